@@ -1,0 +1,3 @@
+"""Learning agents: what they predict, and how they choose their actions."""
+
+__all__: list[str] = []

@@ -1,0 +1,19 @@
+"""Experiments: the one place that joins worlds, agents and measures."""
+
+from importlib import import_module
+from typing import Any
+
+# Loaded on first use, so that `mazeworld --help` does not wait for numba.
+_HOMES = {
+    "Run": "running",
+}
+
+__all__ = [
+    "Run",
+]
+
+
+def __getattr__(name: str) -> Any:
+    if name in _HOMES:
+        return getattr(import_module(f".{_HOMES[name]}", __name__), name)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -1,0 +1,49 @@
+"""The `mazeworld` command. Each subcommand imports what is heavy only when it runs."""
+
+import os
+import sys
+from collections.abc import Sequence
+
+import typer
+
+from . import cid, compare, eci, play, run, show
+from .console import note
+
+app = typer.Typer(
+    help="Measure how intelligent a learning agent is by how well it predicts its world.",
+    add_completion=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+for command in (run.run, play.play, compare.compare, show.show, cid.cid, eci.eci):
+    app.command()(command)
+
+
+@app.callback(invoke_without_command=True)
+def _top(
+    context: typer.Context,
+    version: bool = typer.Option(False, "--version", help="Print the version."),
+) -> None:
+    if version:
+        from importlib import metadata
+
+        print(metadata.version("mazeworld"))
+        raise typer.Exit
+    if context.invoked_subcommand is None:
+        print(context.get_help())
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    """Run a command. Bad input ends in a short message and exit status 2, not a traceback."""
+    os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
+    try:
+        sys.exit(app(arguments, prog_name="mazeworld", standalone_mode=False))
+    except typer.TyperException as error:
+        message = error.format_message()
+    except OSError as error:
+        message = f"{error.filename}: {error.strerror}" if error.filename else str(error)
+    except (ValueError, ImportError) as error:
+        message = str(error)
+    except MemoryError:
+        message = "this job needs more memory than the machine has"
+    note(f"mazeworld: {message}")
+    sys.exit(2)
