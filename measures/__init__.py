@@ -1,15 +1,26 @@
 """Measures of intelligence, as mathematics on plain arrays."""
 
 from .classifier import hash_order
+from .compression import describe, diversity
 from .distance import hellinger
 from .experience import Eci, EciConstants, eci
+from .score import Score, across_worlds
+from .slope import fluid
 from .statistics import Interval, improvement, interval, iqm
+from .tracker import Tracker, crystallized
 
 __all__ = [
     "Eci",
     "EciConstants",
     "Interval",
+    "Score",
+    "Tracker",
+    "across_worlds",
+    "crystallized",
+    "describe",
+    "diversity",
     "eci",
+    "fluid",
     "hash_order",
     "hellinger",
     "improvement",

@@ -1,0 +1,65 @@
+"""Compression as a stand-in for Kolmogorov complexity: K/L of Eq. 3 and the factor of Eq. 4."""
+
+import lzma
+import zlib
+from collections.abc import Iterable
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from ._checks import Floats
+from ._jit import kernel
+
+Bytes = NDArray[np.uint8]
+
+_SMALLEST_DICTIONARY = 4096
+
+
+@kernel(inline="always")
+def twelfths(probability: float) -> np.uint8:
+    """A probability as one byte. Twelfths keep 1/2, 1/3, 1/4 and 1/6 off the rounding edges."""
+    return np.uint8(np.int32(12 * probability + 0.5 + 1e-9))
+
+
+@kernel
+def table_bytes(table: Floats) -> Bytes:
+    """Every probability of a two-dimensional table, as a byte."""
+    rounded = np.empty(table.shape, dtype=np.uint8)
+    for row in range(table.shape[0]):
+        for column in range(table.shape[1]):
+            rounded[row, column] = twelfths(table[row, column])
+    return rounded
+
+
+def compression_ratio(rounded: Bytes) -> float:
+    """K/L: the length after raw deflate over the length before, at most 1."""
+    return min(len(zlib.compress(rounded.data, 6, -15)) / rounded.size, 1.0)
+
+
+def describe(contexts: ArrayLike, truth: ArrayLike) -> bytes:
+    """A world's description for `diversity`: each context's values, then its rounded rows.
+
+    `contexts` has shape (contexts, values) and `truth` (contexts, ...). A value takes one byte,
+    or more in a world whose values pass 255.
+    """
+    values = np.asarray(contexts)
+    values = values.astype(np.min_scalar_type(values.max()).newbyteorder(">"), order="C")
+    rows = table_bytes(np.array(truth, dtype=np.float64).reshape(len(values), -1))
+    return np.hstack([values.view(np.uint8), rows]).tobytes()
+
+
+def diversity(descriptions: Iterable[bytes]) -> float:
+    """K(all descriptions joined) / sum of K(each): 1 for one world, about 1/2 for two copies."""
+    ordered = sorted(descriptions)
+    if not ordered:
+        raise ValueError("diversity needs the description of at least one world")
+    if len(ordered) == 1:
+        return 1.0
+    return _lzma_length(b"".join(ordered)) / sum(map(_lzma_length, ordered))
+
+
+def _lzma_length(data: bytes) -> int:
+    # The dictionary holds the whole input: deflate's 32 KiB window would miss a repeated world.
+    size = max(len(data), _SMALLEST_DICTIONARY)
+    filters = [{"id": lzma.FILTER_LZMA2, "preset": 6, "dict_size": size}]
+    return len(lzma.compress(data, format=lzma.FORMAT_RAW, filters=filters))

@@ -1,0 +1,174 @@
+"""The prediction match (Eq. 2) and K/L of a table, kept up to date as a few rows change."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from ._checks import Floats, distributions, sensor_distributions
+from ._jit import kernel
+from .compression import Bytes, compression_ratio, table_bytes, twelfths
+from .distance import row_distance
+from .score import Score, score_of
+
+Ints = NDArray[np.int64]
+
+_TOTAL, _STALE = 0, 1
+
+
+def crystallized(
+    predictions: ArrayLike, truth: ArrayLike, sensors: Sequence[int] | None = None
+) -> Score[float]:
+    """Þc and Þc* of a table of predictions. Both tables have shape (..., values), in table order.
+
+    With `sensors`, the last axis holds several distributions of these lengths, side by side.
+    """
+    tracker = Tracker(truth, sensors)
+    tracker.replace(predictions)
+    return tracker.score
+
+
+def uniform(sensors: Sequence[int]) -> Floats:
+    """The uniform distributions of these lengths, side by side."""
+    return np.repeat(1 / np.array(sensors), sensors)
+
+
+class Tracker:
+    """Scores a table of predictions online. It starts from uniform predictions.
+
+    `truth` and `sensors` are as for `crystallized`. An *entry* is one line along the last axis;
+    entries are numbered in table order.
+    """
+
+    def __init__(self, truth: ArrayLike, sensors: Sequence[int] | None = None) -> None:
+        if sensors is None:
+            truth = distributions(truth, "truth")
+            sensors = truth.shape[-1:]
+        self._sensors = tuple(sensors)
+        truth = sensor_distributions(truth, self._sensors, "truth")
+        self._shape = truth.shape
+        truth = np.array(truth).reshape(-1, truth.shape[-1])
+        self._true_complexity = compression_ratio(table_bytes(truth))
+        self._root_truth = np.sqrt(truth, out=truth)
+        self._edges = np.cumsum([0, *self._sensors])
+        self._rows = len(truth) * len(self._sensors)
+        # Matches are summed as integers, so the total never drifts from a fresh sum.
+        self._unit = 2.0 ** (62 - self._rows.bit_length())
+        self._matches = np.zeros(len(truth), dtype=np.int64)
+        self._rounded = np.zeros(truth.shape, dtype=np.uint8)
+        self._state = np.array([0, True], dtype=np.int64)
+        self._ratio = math.nan
+        self._assign(np.arange(len(truth)), np.tile(uniform(self._sensors), (len(truth), 1)))
+        self._chance_matches = self._matches.copy()
+        self._pm_chance = int(self._state[_TOTAL]) / self._unit
+
+    @property
+    def score(self) -> Score[float]:
+        """The score of the predictions as they stand."""
+        pm = int(self._state[_TOTAL]) / self._unit
+        return score_of(pm, self._complexity(), self._pm_chance, self._rows, self._true_complexity)
+
+    @property
+    def ceiling(self) -> Score[float]:
+        """The score of the truth itself."""
+        complexity = self._true_complexity
+        return score_of(float(self._rows), complexity, self._pm_chance, self._rows, complexity)
+
+    def matches(self, *, chance: bool = False) -> Floats:
+        """Each entry's mean of 1 - H, for the predictions or for uniform ones."""
+        matches = self._chance_matches if chance else self._matches
+        return matches.reshape(self._shape[:-1]) / (self._unit * len(self._sensors))
+
+    def replace(self, predictions: ArrayLike) -> None:
+        """Take a whole new table."""
+        table = sensor_distributions(predictions, self._sensors, "predictions")
+        if table.shape != self._shape:
+            raise ValueError(f"the predictions have shape {table.shape}, the truth {self._shape}")
+        self._assign(np.arange(len(self._matches)), table.reshape(self._rounded.shape))
+
+    def update(self, entries: ArrayLike, predictions: ArrayLike) -> None:
+        """Take new predictions, with shape (len(entries), values), for these entries."""
+        entries = np.asarray(entries)
+        table = sensor_distributions(predictions, self._sensors, "predictions")
+        if entries.dtype.kind not in "iu" or entries.min(initial=0) < 0:
+            raise ValueError("entries must be whole numbers, counted from 0")
+        self._assign(entries.astype(np.int64), table)
+
+    def follow(
+        self, times: Ints, entries: Ints, predictions: Floats, marks: Ints, *, compress: bool = True
+    ) -> Score[Floats]:
+        """Apply changes in order of time, and give the score after each time in `marks`.
+
+        Negative entries are skipped. For speed, the predictions are trusted to be distributions.
+        Without `compress`, the complexity and Þc are left as NaN.
+        """
+        expected = (len(times), self._shape[-1])
+        if entries.shape != expected[:1] or predictions.shape != expected:
+            raise ValueError(f"the predictions must have shape {expected}: one for each entry")
+        if entries.max(initial=0) >= len(self._matches):
+            raise ValueError(f"entry {entries.max()} is past the last, {len(self._matches) - 1}")
+        pm, ratios = np.empty(len(marks)), np.empty(len(marks))
+        change = mark = 0
+        ratio = self._ratio if compress else math.nan
+        while True:
+            change, mark = _follow(
+                times, entries, predictions, change, marks, mark, pm, ratios, ratio, compress,
+                self._root_truth, self._edges, self._unit, self._matches, self._rounded, self._state
+            )  # fmt: skip
+            if mark == len(marks):
+                return score_of(pm, ratios, self._pm_chance, self._rows, self._true_complexity)
+            ratio = self._complexity()
+
+    def _assign(self, entries: Ints, table: Floats) -> None:
+        times = np.zeros(entries.size, dtype=np.int64)
+        self.follow(times, entries, np.require(table, requirements="CW"), times[:0])
+
+    def _complexity(self) -> float:
+        if self._state[_STALE]:
+            self._ratio = compression_ratio(self._rounded)
+            self._state[_STALE] = False
+        return self._ratio
+
+
+@kernel
+def _follow(
+    times: Ints,
+    entries: Ints,
+    predictions: Floats,
+    change: int,
+    marks: Ints,
+    mark: int,
+    pm: Floats,
+    ratios: Floats,
+    ratio: float,
+    compress: bool,
+    root_truth: Floats,
+    edges: Ints,
+    unit: float,
+    matches: Ints,
+    rounded: Bytes,
+    state: Ints,
+) -> tuple[int, int]:
+    """Work on from `change` and `mark`. Stops early at a mark that needs a new K/L."""
+    total, stale = state[_TOTAL], state[_STALE]
+    while True:
+        while change < len(times) and (mark == len(marks) or times[change] <= marks[mark]):
+            entry = entries[change]
+            if entry >= 0:
+                match = 0.0
+                for sensor in range(len(edges) - 1):
+                    start, stop = edges[sensor], edges[sensor + 1]
+                    match += 1 - row_distance(predictions, change, root_truth, entry, start, stop)
+                total += np.int64(match * unit) - matches[entry]
+                matches[entry] = np.int64(match * unit)
+                for column in range(rounded.shape[1]):
+                    byte = twelfths(predictions[change, column])
+                    stale |= byte != rounded[entry, column]
+                    rounded[entry, column] = byte
+            change += 1
+        if mark == len(marks) or (stale and compress):
+            state[_TOTAL], state[_STALE] = total, stale
+            return change, mark
+        pm[mark], ratios[mark] = total / unit, ratio
+        mark += 1
