@@ -1,0 +1,69 @@
+"""The file in which an agent is saved: NumPy's .npz with a JSON header, and no pickles."""
+
+import json
+import os
+import secrets
+import zipfile
+import zlib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+FORMAT = 1
+FilePath = str | os.PathLike[str]
+
+
+def write_archive(
+    path: FilePath,
+    kind: str,
+    settings: Mapping[str, Any],
+    arrays: Mapping[str, np.ndarray],
+    *,
+    overwrite: bool = False,
+) -> None:
+    """Save atomically: a failure leaves whatever was at `path` as it was."""
+    path = Path(path)
+    if path.exists() and not overwrite:
+        raise FileExistsError(f"{path} already exists; choose another name, or ask to overwrite")
+    header = json.dumps({"format": FORMAT, "kind": kind, "settings": settings})
+    contents: dict[str, Any] = {"header": np.array(header), **arrays}
+    path.parent.mkdir(parents=True, exist_ok=True)
+    scratch = path.with_name(f".partial-{secrets.token_hex(4)}.npz")
+    try:
+        np.savez_compressed(scratch, **contents)
+        scratch.replace(path)
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, str(path)) from None
+    finally:
+        scratch.unlink(missing_ok=True)
+
+
+def read_archive(path: FilePath, kind: str) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
+    """The settings and the arrays that `write_archive` saved."""
+    with Path(path).open("rb") as file:
+        try:
+            arrays = dict(np.lib.npyio.NpzFile(file, allow_pickle=False))
+            header = json.loads(str(arrays.pop("header")))
+            version, found, settings = header["format"], header["kind"], header["settings"]
+        except _DAMAGE:
+            raise ValueError(f"{path} is damaged, or is not a saved {kind}") from None
+    if version != FORMAT:
+        raise ValueError(f"{path} has format {version}, and this mazeworld reads format {FORMAT}")
+    if found != kind:
+        raise ValueError(f"{path} holds a saved {found}, not a saved {kind}")
+    return settings, arrays
+
+
+# RuntimeError covers what zipfile raises for flags and methods that a damaged header names.
+_DAMAGE = (
+    zipfile.BadZipFile,
+    zlib.error,
+    EOFError,
+    KeyError,
+    OSError,
+    RuntimeError,
+    TypeError,
+    ValueError,
+)
