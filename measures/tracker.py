@@ -58,7 +58,7 @@ class Tracker:
         self._matches = np.zeros(len(truth), dtype=np.int64)
         self._rounded = np.zeros(truth.shape, dtype=np.uint8)
         self._state = np.array([0, True], dtype=np.int64)
-        self._ratio = math.nan
+        self._ratio = self._pm_chance = math.nan
         self._assign(np.arange(len(truth)), np.tile(uniform(self._sensors), (len(truth), 1)))
         self._chance_matches = self._matches.copy()
         self._pm_chance = int(self._state[_TOTAL]) / self._unit
