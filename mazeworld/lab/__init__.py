@@ -5,11 +5,15 @@ from typing import Any
 
 # Loaded on first use, so that `mazeworld --help` does not wait for numba.
 _HOMES = {
+    "EciResult": "eci",
+    "run_eci": "eci",
     "Run": "running",
 }
 
 __all__ = [
+    "EciResult",
     "Run",
+    "run_eci",
 ]
 
 

@@ -1,0 +1,57 @@
+"""`mazeworld eci`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from .console import note, print_json, print_table, progress_bar
+from .options import Json, Out, Overwrite, Seed
+
+
+def eci(
+    data: Annotated[
+        Path | None,
+        Option(
+            metavar="DIR",
+            help="The folder that holds mnist/ and fashion-mnist/. "
+            "Without it, scikit-learn's small digits stand in.",
+        ),
+    ] = None,
+    download: Annotated[
+        bool, Option("--download", help="Fetch missing files (16 MB) into --data or your cache.")
+    ] = False,
+    mirror: Annotated[
+        str | None,
+        Option(metavar="URL", help="Download from this copy of mnist/ and fashion-mnist/."),
+    ] = None,
+    seed: Seed = 0,
+    out: Out = None,
+    overwrite: Overwrite = False,
+    json: Json = False,
+) -> None:
+    """Train a CNN, and measure its ECI and whether it knows what is new to it."""
+    if mirror and not download:
+        raise ValueError("--mirror says where to download from; add --download")
+
+    from ..eci import download_mnist, run_eci
+    from ..eci.result import SAVED_FILES
+    from ..eci.tables import tables
+    from ..output import prepare_folder
+
+    if out:
+        prepare_folder(out, SAVED_FILES, overwrite=overwrite)
+    if download:
+        with progress_bar("Downloading") as progress:
+            data = download_mnist(data, mirror, progress)
+        note(f"The data is in {data}")
+    with progress_bar("Training and scoring") as progress:
+        result = run_eci(data, seed=seed, progress=progress)
+    if json:
+        print_json(result.summary())
+    else:
+        for table in tables(result):
+            print_table(*table)
+        print(*result.notes, sep="\n")
+    if out:
+        note(f"Saved the figures and data in {result.save(out, overwrite=overwrite)}")

@@ -1,0 +1,106 @@
+"""The paper's Figure 1 as measured, and the curves of learning."""
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from sklearn.metrics import roc_curve
+
+from measures import experience
+
+from ... import palette
+from ..plotting import styled_figure
+from .network import BATCH_SIZE
+from .paper import PAPER, papers_set
+from .result import SET_TITLES, EciResult
+from .tables import PARTS, normalized_parts
+
+_COLORS = {
+    "test": palette.BLUE,
+    "noise": palette.RED,
+    "fashion": palette.ORANGE,
+    "held_out": palette.PURPLE,
+}
+
+
+def overview(result: EciResult) -> Figure:
+    """SPD's confidence, its ROC curves and the parts of ECI."""
+    with styled_figure(13, 4.4) as figure:
+        panels = (_confidence, _roc, _parts)
+        for draw, axes in zip(panels, figure.subplots(1, 3), strict=True):
+            draw(axes, result)
+        _title(figure, result)
+    return figure
+
+
+def learning(result: EciResult) -> Figure:
+    """Þc and Þc* beside their slopes."""
+    curves = result.learning
+    with styled_figure(10, 3.8) as figure:
+        left, right = figure.subplots(1, 2, sharex=True)
+        for axes, key, name, title, unit in (
+            (left, "pc", "Þc", "Crystallized intelligence", "compressed prediction match"),
+            (right, "pf", "Þf", "Fluid intelligence", "change for each update"),
+        ):
+            axes.plot(curves["step"], curves[f"{key}_star"], color=palette.BLUE, label=f"{name}*")
+            axes.plot(curves["step"], curves[key], color=palette.ORANGE, label=name)
+            axes.set(title=title, xlabel=f"updates, of {BATCH_SIZE} examples each", ylabel=unit)
+            axes.legend()
+        _title(figure, result)
+    return figure
+
+
+def _title(figure: Figure, result: EciResult) -> None:
+    data = "MNIST" if result.data == "mnist" else "scikit-learn's digits (not the paper's data)"
+    title = f"A CNN trained on {result.examples:,} examples of {data}, seed {result.seed}"
+    figure.suptitle(title, x=0.005, ha="left", color=palette.MUTED, fontsize=10)
+
+
+def _confidence(axes: Axes, result: EciResult) -> None:
+    sets = {n: s["spd"] for n, s in result.scores.items() if papers_set(n) in PAPER["confidence"]}
+    bins = np.histogram_bin_edges(np.concatenate(list(sets.values())), 50).tolist()
+    for name, values in sets.items():
+        color = _COLORS[papers_set(name)]
+        axes.hist(values, bins, density=True, color=color, alpha=0.6, label=SET_TITLES[name])
+        mean = PAPER["confidence"][papers_set(name)]["mean"]
+        axes.axvline(mean, ymax=0.76, color=color, linestyle="--")
+    axes.plot([], [], "--", color=palette.MUTED, label="the paper's means")
+    axes.set(title="(a) SPD confidence", xlabel="confidence C", ylabel="density")
+    axes.set_ylim(0, axes.get_ylim()[1] * 1.25)
+    axes.legend(ncols=2, loc="upper left")
+
+
+def _roc(axes: Axes, result: EciResult) -> None:
+    for new, old in result.pairs.items():
+        familiar, unfamiliar = result.scores[old]["spd"], result.scores[new]["spd"]
+        is_new = np.repeat([False, True], [len(familiar), len(unfamiliar)])
+        false_alarms, caught, _ = roc_curve(is_new, -np.concatenate([familiar, unfamiliar]))
+        label = f"{SET_TITLES[new]} {result.auroc['spd'][new].value:.3f}"
+        if papers := PAPER["auroc"]["spd"].get(papers_set(new)):
+            label += f" (paper {papers:.3f})"
+        axes.plot(false_alarms, caught, color=_COLORS[papers_set(new)], label=label)
+    axes.plot([0, 1], [0, 1], ":", color=palette.MUTED, linewidth=1)
+    axes.set(
+        title="(b) Detection by SPD",
+        xlabel="share of familiar digits flagged",
+        ylabel="share of unfamiliar images flagged",
+    )
+    axes.legend(title="AUROC", loc="lower right", frameon=True, edgecolor="none", alignment="left")
+
+
+def _parts(axes: Axes, result: EciResult) -> None:
+    ours = [*normalized_parts(result).values(), *(result.estimates[k] for k in ("eci", "eci_star"))]
+    theirs = [*experience.normalized(*(PAPER[key] for key in PARTS)), PAPER["eci"]]
+    value, low, high = np.array(ours).T
+    places = np.arange(len(ours))
+    errors = np.maximum([value - low, high - value], 0)
+    bars = (
+        axes.bar(places - 0.22, value, 0.42, yerr=errors, color=palette.BLUE, label="measured"),
+        axes.bar(places[:-1] + 0.22, theirs, 0.42, color=palette.MUTED, alpha=0.45, label="paper"),
+    )
+    for group in bars:
+        axes.bar_label(group, fmt=lambda v: f"{v:.3f}".removeprefix("0"), fontsize=7.5, padding=2)
+    axes.set_xticks(places, [*(key.upper() for key in PARTS), "ECI", "ECI*"], color=palette.INK)
+    axes.set(title="(c) ECI and its parts", ylabel="normalised, from 0 to 1")
+    axes.set_ylim(0, axes.get_ylim()[1] * 1.15)
+    axes.grid(axis="x", visible=False)
+    axes.legend(ncols=2, loc="upper right")

@@ -1,0 +1,147 @@
+"""The paper's Tables 1 to 5 as measured, with its own figures beside ours, and one of learning."""
+
+import math
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import numpy as np
+
+from measures import Interval, experience, ood
+
+from ..cli.console import number
+from .detection import DROPOUT_PASSES, NETWORKS
+from .estimates import describe, separation
+from .paper import PAPER, papers_set
+from .result import SET_TITLES, EciResult
+
+PARTS = ("cr", "ter", "cdr", "eei")
+
+_ESTIMATES = {
+    "accuracy": "accuracy",
+    "target_accuracy": "accuracy in the other domain",
+    "tuned_accuracy": "accuracy after tuning",
+    "cr": "compression ratio (CR)",
+    "ter": "tacit extraction rate (TER)",
+    "cdr": "cross-domain retention (CDR)",
+    "eei": "experience efficiency (EEI)",
+    "eci": "ECI",
+    "eci_weighted": "confidence-weighted ECI",
+    "eci_star": "ECI*",
+}
+_DETECTORS = {
+    "max_softmax": ("max softmax", 1),
+    "mahalanobis_only": ("Mahalanobis only", 1),
+    "spd": ("SPD", 1),
+    "mc_dropout": ("MC dropout", DROPOUT_PASSES),
+    "deep_ensemble": ("deep ensemble", NETWORKS),
+    "class_mahalanobis": ("class Mahalanobis", 1),
+}
+_LEARNING_ROWS = (0, 10, 20, 30, 50, 100, 150, 200)
+
+
+class Table(NamedTuple):
+    title: str
+    headers: list[str]
+    rows: list[list[str]]
+
+
+def tables(result: EciResult) -> list[Table]:
+    """All tables, in the paper's order."""
+    detectors = {key: [title, str(passes)] for key, (title, passes) in _DETECTORS.items()}
+    ablations = {
+        key: [key.replace("_", " ").replace("spd", "full SPD").replace("maha", "Maha")]
+        for key in ood.ABLATIONS
+    }
+    return [
+        _confidence(result),
+        _separation(result),
+        _components(result),
+        _areas(result, "Table 4. AUROC of each detector", ["detector", "passes"], detectors),
+        _areas(result, "Table 5. AUROC of SPD with signals removed", ["signals"], ablations),
+        _learning(result),
+    ]
+
+
+def _confidence(result: EciResult) -> Table:
+    spreads = ["std", "median", "min", "max"]
+    rows = []
+    for name, scores in result.scores.items():
+        ours = describe(scores["spd"])
+        mean = Interval(ours["mean"], ours["low"], ours["high"])
+        rows.append([SET_TITLES[name], *_cells(mean, 4), *(number(ours[k], 4) for k in spreads)])
+        if theirs := PAPER["confidence"].get(papers_set(name)):
+            figures = [number(theirs[key], 4) for key in spreads]
+            rows.append(["  paper", number(theirs["mean"], 4), "", *figures])
+    return Table("Table 1. SPD confidence", ["set", "mean", "95% interval", *spreads], rows)
+
+
+def _separation(result: EciResult) -> Table:
+    def row(title: str, area: Interval, test: dict[str, float]) -> list[str]:
+        p = f"{test['p']:.2g}" if test["p"] >= 1e-300 else "< 1e-300"
+        return [title, *_cells(area, 4), number(test["t"], 1), p]
+
+    rows = []
+    for new, old in result.pairs.items():
+        test = separation(result.scores[old]["spd"], result.scores[new]["spd"])
+        rows.append(row(SET_TITLES[new], result.auroc["spd"][new], test))
+        if theirs := PAPER["separation"].get(papers_set(new)):
+            area = Interval(PAPER["auroc"]["spd"][papers_set(new)], theirs["low"], theirs["high"])
+            rows.append(row("  paper", area, theirs))
+    headers = ["set", "AUROC", "95% interval", "Welch's t", "p"]
+    return Table("Table 2. SPD tells unfamiliar sets from familiar digits", headers, rows)
+
+
+def normalized_parts(result: EciResult) -> dict[str, Interval]:
+    """Each part on its scale from 0 to 1. The scaling keeps order, so it keeps intervals too."""
+    bounds = np.array([result.estimates[key] for key in PARTS]).T
+    scaled = np.array([experience.normalized(*b, constants=result.constants) for b in bounds]).T
+    return {key: Interval(*row) for key, row in zip(PARTS, scaled, strict=True)}
+
+
+def _components(result: EciResult) -> Table:
+    scaled = normalized_parts(result)
+    rows = [
+        [
+            title,
+            *_cells(result.estimates[key], 4),
+            number(scaled[key].value, 4) if key in scaled else "",
+            _papers(PAPER.get(key)),
+        ]
+        for key, title in _ESTIMATES.items()
+    ]
+    headers = ["", "measured", "95% interval", "normalised", "paper"]
+    return Table(f"Table 3. ECI after {result.examples:,} examples", headers, rows)
+
+
+def _areas(result: EciResult, title: str, headers: list[str], rows: dict[str, list[str]]) -> Table:
+    def cells(detector: str) -> Iterable[str]:
+        for name, area in result.auroc[detector].items():
+            yield f"{area.value:.4f} [{area.low:.3f}, {area.high:.3f}]"
+            if in_paper[name]:
+                yield _papers(PAPER["auroc"].get(detector, {}).get(papers_set(name)))
+
+    in_paper = {name: papers_set(name) in PAPER["separation"] for name in result.pairs}
+    for name, is_in in in_paper.items():
+        headers = [*headers, SET_TITLES[name], *["paper"] * is_in]
+    return Table(title, headers, [[*start, *cells(key)] for key, start in rows.items()])
+
+
+def _learning(result: EciResult) -> Table:
+    columns = result.learning
+    shown = np.flatnonzero(np.isin(columns["step"], _LEARNING_ROWS))
+    points = [{key: column[i] for key, column in columns.items()} for i in shown] + [result.final]
+    digits = {"step": 0, "accuracy": 4, "skill": 3, "pc": 1, "pc_star": 1, "pf": 2, "pf_star": 2}
+    return Table(
+        "Intelligence during training (not in the paper)",
+        ["updates", "accuracy", "skill", "Þc", "Þc*", "Þf", "Þf*"],
+        [[number(p.get(key, math.nan), n) for key, n in digits.items()] for p in points],
+    )
+
+
+def _cells(estimate: Interval, digits: int) -> list[str]:
+    value, low, high = (number(figure, digits) for figure in estimate)
+    return [value, f"[{low}, {high}]"]
+
+
+def _papers(figure: float | None) -> str:
+    return "-" if figure is None else f"{figure:.4f}".removesuffix("0").removesuffix("0")
