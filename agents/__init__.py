@@ -1,3 +1,32 @@
 """Learning agents: what they predict, and how they choose their actions."""
 
-__all__: list[str] = []
+from . import catalog as catalog
+from . import history as history
+from . import planning as planning
+from . import predictors as predictors
+from . import walk as walk
+from .catalog import load, make, save
+from .counts import Backoff, Counts
+from .interface import Agent, Spec, Step
+from .learner import Learner
+from .policies import Curious, QLearning, RandomWalk, Script
+from .predictors import Noise, Oracle, Uniform
+
+__all__ = [
+    "Agent",
+    "Backoff",
+    "Counts",
+    "Curious",
+    "Learner",
+    "Noise",
+    "Oracle",
+    "QLearning",
+    "RandomWalk",
+    "Script",
+    "Spec",
+    "Step",
+    "Uniform",
+    "load",
+    "make",
+    "save",
+]

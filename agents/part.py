@@ -1,0 +1,53 @@
+"""What predictors and policies have in common: options, and knowledge that can be saved."""
+
+import inspect
+import math
+from collections.abc import Mapping
+from functools import cache
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+from .interface import Spec
+
+
+class Part:
+    """Half of an agent. Its options are its keyword-only arguments, kept under the same names."""
+
+    def __init__(self, spec: Spec, rng: np.random.Generator | int = 0) -> None:
+        self.spec = spec
+        self.rng = np.random.default_rng(rng)
+
+    @classmethod
+    @cache
+    def option_names(cls) -> tuple[str, ...]:
+        parameters = inspect.signature(cls).parameters.values()
+        return tuple(p.name for p in parameters if p.kind is p.KEYWORD_ONLY)
+
+    @property
+    def options(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in self.option_names()}
+
+    def knowledge(self) -> dict[str, np.ndarray]:
+        """All that has been learnt."""
+        return {}
+
+    def restore(self, knowledge: Mapping[str, np.ndarray]) -> None:
+        """Take over what `knowledge()` gave. It comes from a file, so it is checked."""
+
+
+def in_range(value: object, name: str, low: float, high: float = math.inf) -> float:
+    """`value` as a float, once it is known to be a finite number from `low` to `high`."""
+    if not isinstance(value, Real) or not math.isfinite(value) or not low <= float(value) <= high:
+        bounds = f"of at least {low}" if high == math.inf else f"from {low} to {high}"
+        raise ValueError(f"{name} must be a number {bounds}, not {value!r}")
+    return float(value)
+
+
+def restored(saved: np.ndarray, like: np.ndarray, lines: int) -> np.ndarray:
+    """A saved array, once it is known to have `lines` lines of the same kind as those of `like`."""
+    fits = saved.shape == (lines, *like.shape[1:]) and saved.dtype == like.dtype
+    if not fits or not np.isfinite(saved).all():
+        raise ValueError("its tables do not fit its settings")
+    return np.ascontiguousarray(saved)
