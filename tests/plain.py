@@ -1,0 +1,138 @@
+"""The definitions written out plainly, sharing no code with the product, and mazes to try."""
+
+import zlib
+from collections import defaultdict
+from itertools import product
+
+import numpy as np
+from hypothesis import strategies as st
+
+from mazeworld import Maze
+
+AHEAD = [(-1, 0), (0, 1), (1, 0), (0, -1)]
+
+
+@st.composite
+def mazes(draw, largest=5):
+    rows, columns = draw(st.integers(1, largest)), draw(st.integers(1, largest))
+    rng = np.random.default_rng(draw(st.integers(0, 10_000)))
+    grid = rng.choice(3, size=(rows, columns), p=[0.6, 0.28, 0.12])
+    start = rng.integers(rows), rng.integers(columns), rng.integers(4)
+    grid[start[:2]] = 0
+    return Maze(grid, [start])
+
+
+def cell(grid, row, column):
+    return int(grid[row, column]) if 0 <= row < len(grid) and 0 <= column < grid.shape[1] else 1
+
+
+def sense(grid, pose):
+    row, column, heading = pose
+    around = [AHEAD[(heading + turn) % 4] for turn in (-1, 0, 1)] + [(0, 0)]
+    return tuple(cell(grid, row + down, column + across) for down, across in around)
+
+
+def move(grid, pose, action):
+    row, column, heading = pose
+    if action < 2:
+        return row, column, (heading + (1 if action else -1)) % 4
+    ahead = row + AHEAD[heading][0], column + AHEAD[heading][1]
+    return pose if cell(grid, *ahead) == 1 else (*ahead, heading)
+
+
+def poses(maze):
+    found = [tuple(start) for start in maze.starts]
+    for pose in found:
+        found += {move(maze.grid, pose, action) for action in range(3)} - set(found)
+    return found
+
+
+def plans(horizon, actions=3):
+    return [plan for n in range(1, horizon + 1) for plan in product(range(actions), repeat=n)]
+
+
+def truth(maze, memory=0, horizon=1, slip=0.0):
+    """The contexts in order, and their table."""
+
+    def paths(pose, actions):
+        for slipped in product([False, True] if slip else [False], repeat=len(actions)):
+            visited = [pose]
+            for action, slips in zip(actions, slipped, strict=True):
+                visited.append(visited[-1] if slips else move(maze.grid, visited[-1], action))
+            yield visited, slip ** sum(slipped) * (1 - slip) ** (len(actions) - sum(slipped))
+
+    sums = defaultdict(lambda: np.zeros((len(plans(horizon)), 4, 3)))
+    for pose, past in product(poses(maze), product(range(3), repeat=memory)):
+        for index, plan in enumerate(plans(horizon)):
+            for visited, chance in paths(pose, past + plan):
+                seen = [sense(maze.grid, each) for each in visited]
+                context = (
+                    *(x for pair in zip(seen, past, strict=False) for x in pair),
+                    seen[memory],
+                )
+                sums[context][index, range(4), seen[-1]] += chance
+    contexts = sorted(sums)
+    table = np.array([sums[context] for context in contexts])
+    return contexts, table / table.sum(axis=-1, keepdims=True)
+
+
+def counted(maze, actions, contexts, memory=0, horizon=1):
+    """The count agent's table before the first of these actions, and after each."""
+    counts = defaultdict(lambda: np.zeros((4, 3)))
+    pose = maze.starts[0]
+    past = [sense(maze.grid, pose)]
+    for action in [None, *actions]:
+        if action is not None:
+            pose = move(maze.grid, pose, action)
+            past += [action, sense(maze.grid, pose)]
+        for length in range(1, horizon + 1):
+            start = len(past) - 1 - 2 * (length + memory)
+            if start >= 0:
+                context, plan = past[start : -2 * length], past[-2 * length :: 2]
+                counts[tuple(context), tuple(plan)][range(4), past[-1]] += 1
+        table = np.array(
+            [[counts[context, plan] for plan in plans(horizon)] for context in contexts]
+        )
+        table[table.sum(axis=-1) == 0] = 1
+        yield table / table.sum(axis=-1, keepdims=True)
+
+
+def match(p, q):
+    return (1 - np.linalg.norm(np.sqrt(p) - np.sqrt(q), axis=-1) / np.sqrt(2)).sum()
+
+
+def complexity(table):
+    data = np.floor(12 * table + 0.5 + 1e-9).astype(np.uint8).tobytes()
+    return min(1, len(zlib.compress(data, 6, -15)) / len(data))
+
+
+def scores(predictions, table):
+    """pm, Þc and Þc*."""
+    pm, chance = match(predictions, table), match(1 / table.shape[-1], table)
+    return pm, pm * complexity(predictions), max(pm - chance, 0) * complexity(table)
+
+
+class Counter:
+    """A user's count agent."""
+
+    def __init__(self, spec, rng):
+        self.spec, self.rng, self.counts, self.latest = spec, rng, {}, []
+
+    def act(self, observation):
+        return self.rng.integers(self.spec.actions)
+
+    def learn(self, step):
+        self.latest = [(context, plan) for context, plan, _ in step.examples]
+        for context, plan, outcome in step.examples:
+            rows = self.counts.setdefault((context, plan), [np.zeros(n) for n in self.spec.sensors])
+            for row, reading in zip(rows, outcome, strict=True):
+                row[reading] += 1
+
+    def predict(self, context, plan):
+        rows = self.counts.get((context, plan)) or [np.ones(n) for n in self.spec.sensors]
+        return [row / row.sum() for row in rows]
+
+
+class TellingCounter(Counter):
+    def changed(self):
+        return self.latest
