@@ -1,13 +1,12 @@
 """The colours of every picture, plot and report.
 
-The hues are from Okabe and Ito's colour-blind-safe set. Its vermilion and bluish green stand for
-the red polynomial and green tangent of Gamez's figure.
+The hues are from Okabe and Ito's colour-blind-safe set, but for the red, which is Paul Tol's.
 """
 
 BLUE = "#0072B2"
 ORANGE = "#E69F00"
 GREEN = "#009E73"
-RED = "#D55E00"
+RED = "#CC3311"
 PURPLE = "#CC79A7"
 SKY = "#56B4E9"
 YELLOW = "#F0E442"

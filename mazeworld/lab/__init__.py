@@ -7,12 +7,16 @@ from typing import Any
 _HOMES = {
     "EciResult": "eci",
     "run_eci": "eci",
+    "Result": "result",
     "Run": "running",
+    "run": "result",
 }
 
 __all__ = [
     "EciResult",
+    "Result",
     "Run",
+    "run",
     "run_eci",
 ]
 

@@ -6,7 +6,7 @@ import math
 import os
 import platform
 import tempfile
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -53,7 +53,9 @@ def write_json(path: Path, value: Any) -> None:
         scratch.write_text(to_json(value) + "\n", encoding="utf-8")
 
 
-def write_csv(path: Path, columns: Mapping[str, ArrayLike]) -> None:
+def write_csv(
+    path: Path, columns: Mapping[str, ArrayLike], progress: Callable[[int, int], None] | None = None
+) -> None:
     """Write or replace a CSV file. NaN is an empty cell, and no text can act as a formula."""
     arrays = [np.asarray(column) for column in columns.values()]
     with (
@@ -65,6 +67,8 @@ def write_csv(path: Path, columns: Mapping[str, ArrayLike]) -> None:
         for start in range(0, len(arrays[0]), _ROWS_AT_ONCE):
             cells = [_cells(array[start : start + _ROWS_AT_ONCE]) for array in arrays]
             writer.writerows(zip(*cells, strict=True))
+            if progress:
+                progress(start + len(cells[0]), len(arrays[0]))
 
 
 def versions(*more: str) -> dict[str, str]:
