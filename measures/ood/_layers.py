@@ -45,7 +45,8 @@ def matching_layers(layers: Layers, units: Mapping[Hashable, int]) -> list[Singl
 
 def _checked(layers: Layers) -> dict[Hashable, Singles]:
     if not isinstance(layers, Mapping):
-        layers = dict(enumerate(layers if isinstance(layers, list | tuple) else [layers]))
+        several: Any = layers if isinstance(layers, list | tuple) else [layers]
+        layers = dict(enumerate(several))
     arrays = {name: _checked_layer(values, name) for name, values in layers.items()}
     counts = {name: len(array) for name, array in arrays.items()}
     if len(set(counts.values())) != 1:

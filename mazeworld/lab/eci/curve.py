@@ -9,9 +9,10 @@ import measures
 from .data import CLASSES, Examples
 from .network import Learner
 
-EVERY = 5
+EVERY = 10
 """Updates between two measurements: each costs a pass over the whole test set."""
 HALF_WINDOW = 10
+"""Short, since the steepest learning is over after 30 updates."""
 
 
 class Curve:

@@ -1,5 +1,7 @@
 """The paper's Figure 1 as measured, and the curves of learning."""
 
+from typing import Any
+
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -20,11 +22,12 @@ _COLORS = {
     "fashion": palette.ORANGE,
     "held_out": palette.PURPLE,
 }
+_BELOW: dict[str, Any] = {"loc": "upper left", "bbox_to_anchor": (0, -0.17), "borderaxespad": 0}
 
 
 def overview(result: EciResult) -> Figure:
     """SPD's confidence, its ROC curves and the parts of ECI."""
-    with styled_figure(13, 4.4) as figure:
+    with styled_figure(13, 4.9) as figure:
         panels = (_confidence, _roc, _parts)
         for draw, axes in zip(panels, figure.subplots(1, 3), strict=True):
             draw(axes, result)
@@ -50,8 +53,10 @@ def learning(result: EciResult) -> Figure:
 
 
 def _title(figure: Figure, result: EciResult) -> None:
-    data = "MNIST" if result.data == "mnist" else "scikit-learn's digits (not the paper's data)"
+    data = "MNIST" if result.data == "mnist" else "scikit-learn's digits"
     title = f"A CNN trained on {result.examples:,} examples of {data}, seed {result.seed}"
+    if result.data != "mnist":
+        title += ". This is not the paper's data: its figures are for MNIST and Fashion-MNIST."
     figure.suptitle(title, x=0.005, ha="left", color=palette.MUTED, fontsize=10)
 
 
@@ -62,11 +67,11 @@ def _confidence(axes: Axes, result: EciResult) -> None:
         color = _COLORS[papers_set(name)]
         axes.hist(values, bins, density=True, color=color, alpha=0.6, label=SET_TITLES[name])
         mean = PAPER["confidence"][papers_set(name)]["mean"]
-        axes.axvline(mean, ymax=0.76, color=color, linestyle="--")
+        axes.axvline(mean, color=color, linestyle="--")
     axes.plot([], [], "--", color=palette.MUTED, label="the paper's means")
     axes.set(title="(a) SPD confidence", xlabel="confidence C", ylabel="density")
-    axes.set_ylim(0, axes.get_ylim()[1] * 1.25)
-    axes.legend(ncols=2, loc="upper left")
+    axes.locator_params(axis="x", nbins=6)
+    axes.legend(ncols=2, **_BELOW)
 
 
 def _roc(axes: Axes, result: EciResult) -> None:
@@ -74,7 +79,7 @@ def _roc(axes: Axes, result: EciResult) -> None:
         familiar, unfamiliar = result.scores[old]["spd"], result.scores[new]["spd"]
         is_new = np.repeat([False, True], [len(familiar), len(unfamiliar)])
         false_alarms, caught, _ = roc_curve(is_new, -np.concatenate([familiar, unfamiliar]))
-        label = f"{SET_TITLES[new]} {result.auroc['spd'][new].value:.3f}"
+        label = f"{SET_TITLES[new]}: AUROC {result.auroc['spd'][new].value:.3f}"
         if papers := PAPER["auroc"]["spd"].get(papers_set(new)):
             label += f" (paper {papers:.3f})"
         axes.plot(false_alarms, caught, color=_COLORS[papers_set(new)], label=label)
@@ -84,7 +89,7 @@ def _roc(axes: Axes, result: EciResult) -> None:
         xlabel="share of familiar digits flagged",
         ylabel="share of unfamiliar images flagged",
     )
-    axes.legend(title="AUROC", loc="lower right", frameon=True, edgecolor="none", alignment="left")
+    axes.legend(**_BELOW)
 
 
 def _parts(axes: Axes, result: EciResult) -> None:
@@ -101,6 +106,6 @@ def _parts(axes: Axes, result: EciResult) -> None:
         axes.bar_label(group, fmt=lambda v: f"{v:.3f}".removeprefix("0"), fontsize=7.5, padding=2)
     axes.set_xticks(places, [*(key.upper() for key in PARTS), "ECI", "ECI*"], color=palette.INK)
     axes.set(title="(c) ECI and its parts", ylabel="normalised, from 0 to 1")
-    axes.set_ylim(0, axes.get_ylim()[1] * 1.15)
+    axes.set_ylim(0, axes.get_ylim()[1] * 1.05)
     axes.grid(axis="x", visible=False)
-    axes.legend(ncols=2, loc="upper right")
+    axes.legend(ncols=2, **_BELOW)

@@ -15,7 +15,7 @@ from measures.ood.networks import seeded
 from .data import Examples, Images
 
 BATCH_SIZE = 64
-READING_BATCH = 128
+READING_BATCH = 64
 """Small enough for a batch's feature maps to stay in the processor's cache."""
 
 
@@ -66,9 +66,8 @@ class Learner:
             for _ in range(epochs):
                 for batch in torch.randperm(len(examples)).split(BATCH_SIZE):
                     self.optimizer.zero_grad()
-                    nn.functional.cross_entropy(
-                        self.network(images[batch]), labels[batch]
-                    ).backward()
+                    logits = self.network(images[batch])
+                    nn.functional.cross_entropy(logits, labels[batch]).backward()
                     self.optimizer.step()
                     self.updates += 1
                     after_update()

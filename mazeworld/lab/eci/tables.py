@@ -93,9 +93,11 @@ def _separation(result: EciResult) -> Table:
 
 def normalized_parts(result: EciResult) -> dict[str, Interval]:
     """Each part on its scale from 0 to 1. The scaling keeps order, so it keeps intervals too."""
-    bounds = np.array([result.estimates[key] for key in PARTS]).T
-    scaled = np.array([experience.normalized(*b, constants=result.constants) for b in bounds]).T
-    return {key: Interval(*row) for key, row in zip(PARTS, scaled, strict=True)}
+    scaled = [
+        experience.normalized(cr, ter, cdr, eei, result.constants)
+        for cr, ter, cdr, eei in zip(*(result.estimates[key] for key in PARTS), strict=True)
+    ]
+    return {key: Interval(*row) for key, *row in zip(PARTS, *scaled, strict=True)}
 
 
 def _components(result: EciResult) -> Table:
@@ -116,7 +118,7 @@ def _components(result: EciResult) -> Table:
 def _areas(result: EciResult, title: str, headers: list[str], rows: dict[str, list[str]]) -> Table:
     def cells(detector: str) -> Iterable[str]:
         for name, area in result.auroc[detector].items():
-            yield f"{area.value:.4f} [{area.low:.3f}, {area.high:.3f}]"
+            yield " ".join(_cells(area, 4)).replace("0.", ".")
             if in_paper[name]:
                 yield _papers(PAPER["auroc"].get(detector, {}).get(papers_set(name)))
 
