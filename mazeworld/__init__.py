@@ -4,13 +4,23 @@ from importlib import import_module
 from types import ModuleType
 
 from .catalog import load_maze
+from .env import MazeEnv
 from .maze import Maze, Pose
+from .registration import register_envs
+from .solving import solve
+from .universes import Universe, load_universe
 
 __all__ = [
     "Maze",
+    "MazeEnv",
     "Pose",
+    "Universe",
     "load_maze",
+    "solve",
+    "load_universe",
 ]
+
+register_envs()
 
 
 def __getattr__(name: str) -> ModuleType:

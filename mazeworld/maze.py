@@ -1,8 +1,10 @@
 """A maze: a grid of cells, and the poses in which the agent may start."""
 
-from collections.abc import Iterable
+import operator
+from collections.abc import Iterable, Sequence
 from functools import cached_property
-from typing import NamedTuple
+from os import PathLike
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -11,6 +13,9 @@ EMPTY, WALL, REWARD = 0, 1, 2
 NORTH, EAST, SOUTH, WEST = 0, 1, 2, 3
 CELL_SYMBOLS = ".#R"
 HEADING_SYMBOLS = "^>v<"
+HEADING_NAMES = ("north", "east", "south", "west")
+MAX_CELLS = 4096 * 4096
+_REARRANGED = ", rearranged"
 
 
 class Pose(NamedTuple):
@@ -22,24 +27,155 @@ class Pose(NamedTuple):
 
 
 class Maze:
-    """An immutable maze. `grid` holds 0 (empty), 1 (wall) and 2 (reward); outside it is wall."""
+    """An immutable maze. `grid` holds 0 (empty), 1 (wall) and 2 (reward); outside it is wall.
 
-    def __init__(self, grid: ArrayLike, starts: Iterable[Pose], name: str = "maze") -> None:
-        self.grid: NDArray[np.int8] = np.array(grid, dtype=np.int8)
-        self.grid.flags.writeable = False
-        self.starts = tuple(Pose(*start) for start in starts)
-        self.name = name
+    Each of `starts` is (row, column) or (row, column, heading); they are kept in reading order.
+    With none, the agent faces north on the first empty cell of the largest connected region.
+    Mazes are equal if their grids and starts are, whatever their names.
+    """
+
+    grid: NDArray[np.int8]
+    starts: tuple[Pose, ...]
+    name: str
+
+    def __init__(
+        self, grid: ArrayLike, starts: Iterable[Sequence[int]] = (), name: str = "maze"
+    ) -> None:
+        vars(self).update(grid=_checked_grid(grid), name=str(name))
+        if not isinstance(starts, Iterable):
+            raise ValueError(f"starts is a list of (row, column, heading), not {starts!r}")
+        poses = sorted({self.pose_at(start) for start in starts})
+        vars(self).update(starts=tuple(poses or [self._default_start()]))
+
+    @classmethod
+    def _unchecked(cls, grid: NDArray[np.int8], starts: tuple[Pose, ...], name: str) -> "Maze":
+        """Take over parts that are known to be right."""
+        maze = cls.__new__(cls)
+        vars(maze).update(grid=_read_only(grid), starts=starts, name=name)
+        return maze
+
+    def _rearranged(self, grid: NDArray[np.int8], starts: tuple[Pose, ...]) -> "Maze":
+        """The same walls with other rewards or starts, under a name that says so."""
+        maze = self._unchecked(grid, starts, self.name.removesuffix(_REARRANGED) + _REARRANGED)
+        vars(maze).update(regions=self.regions)
+        return maze
+
+    @cached_property
+    def regions(self) -> NDArray[np.int32]:
+        """For each cell, the number of its connected region. Walls have 0."""
+        from scipy import ndimage
+
+        return _read_only(ndimage.label(self.grid != WALL)[0])
 
     @cached_property
     def reachable(self) -> NDArray[np.bool_]:
         """For each cell, whether the agent can get there from some start."""
-        from scipy import ndimage
+        has_start = np.zeros(self.regions.max() + 1, dtype=np.bool_)
+        has_start[[self.regions[row, column] for row, column, _ in self.starts]] = True
+        return _read_only(has_start[self.regions])
 
-        regions, _ = ndimage.label(self.grid != WALL)
-        return np.isin(regions, [regions[start.row, start.column] for start in self.starts])
+    def pose_at(self, place: Any, what: str = "start") -> Pose:
+        """(row, column) or (row, column, heading) as a Pose, if the agent can stand there."""
+        try:
+            pose = Pose(*map(operator.index, place))
+        except TypeError:
+            raise ValueError(
+                f"a {what} is (row, column) or (row, column, heading) in whole numbers, "
+                f"not {place!r}"
+            ) from None
+        rows, columns = self.grid.shape
+        if not (0 <= pose.row < rows and 0 <= pose.column < columns):
+            raise ValueError(
+                f"the {what} {pose[:2]} is outside the maze, "
+                f"which has rows 0 to {rows - 1} and columns 0 to {columns - 1}"
+            )
+        if self.grid[pose.row, pose.column] == WALL:
+            raise ValueError(f"the {what} {pose[:2]} is in a wall")
+        if not NORTH <= pose.heading <= WEST:
+            raise ValueError(f"a heading is 0 north, 1 east, 2 south or 3 west, not {pose.heading}")
+        return pose
+
+    def text(self, poses: Iterable[Pose]) -> str:
+        """The text form, with an arrow at each of these poses."""
+        symbols = np.frombuffer(CELL_SYMBOLS.encode(), dtype=np.uint8)[self.grid]
+        for row, column, heading in poses:
+            symbols[row, column] = ord(HEADING_SYMBOLS[heading])
+        return b"\n".join(map(bytes, symbols)).decode()
+
+    def save(self, path: str | PathLike[str], *, overwrite: bool = False) -> None:
+        """Write a file that `load_maze` reads as an equal maze: .json, .csv, or else text.
+
+        Only .json can hold a start on a reward, or two starts in a cell; the others refuse them.
+        """
+        from .formats import write_file
+
+        write_file(self, path, overwrite=overwrite)
+
+    def _default_start(self) -> Pose:
+        largest = np.bincount(self.regions.ravel())[1:].argmax() + 1
+        region = self.regions == largest
+        empty = region & (self.grid == EMPTY)
+        first = int((empty if empty.any() else region).argmax())
+        return Pose(*divmod(first, self.grid.shape[1]))
 
     def __str__(self) -> str:
-        symbols = np.array(list(CELL_SYMBOLS))[self.grid]
-        for row, column, heading in self.starts:
-            symbols[row, column] = HEADING_SYMBOLS[heading]
-        return "\n".join("".join(row) for row in symbols)
+        return self.text(self.starts)
+
+    def __repr__(self) -> str:
+        return f"<Maze {self.name!r}, {self.grid.shape[0]} x {self.grid.shape[1]}>"
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, Maze):
+            return NotImplemented
+        return self.starts == other.starts and np.array_equal(self.grid, other.grid)
+
+    def __hash__(self) -> int:
+        return self._hash
+
+    @cached_property
+    def _hash(self) -> int:
+        return hash((self.grid.shape, self.grid.tobytes(), self.starts))
+
+    def __setattr__(self, name: str, value: object) -> None:
+        raise AttributeError(f"a Maze cannot change; make a new Maze with another {name}")
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return self._unchecked, (self.grid, self.starts, self.name)
+
+
+def check_size(rows: int, columns: int) -> None:
+    if rows * columns == 0:
+        raise ValueError("the maze is empty")
+    if rows * columns > MAX_CELLS:
+        raise ValueError(
+            f"a maze of {rows} x {columns} is too large: "
+            f"the limit is {MAX_CELLS:,} cells, such as 4096 x 4096"
+        )
+
+
+def _checked_grid(grid: ArrayLike) -> NDArray[np.int8]:
+    try:
+        cells = np.asarray(grid)
+    except ValueError:
+        raise ValueError("the rows of a maze must all have the same length") from None
+    if cells.size and (cells.ndim != 2 or cells.dtype.kind not in "biuf"):
+        raise ValueError(
+            f"a grid is a 2-D array of numbers, not {cells.dtype} with shape {cells.shape}; "
+            "load_maze reads text and files"
+        )
+    check_size(*(cells.shape if cells.size else (0, 0)))
+    unknown = (cells != EMPTY) & (cells != WALL) & (cells != REWARD)
+    if unknown.any():
+        row, column = divmod(int(unknown.argmax()), cells.shape[1])
+        raise ValueError(
+            f"unknown value {cells[row, column]} at grid[{row}, {column}]: cells are 0 (empty), "
+            "1 (wall) and 2 (reward). For other values, give load_maze a legend"
+        )
+    if (cells == WALL).all():
+        raise ValueError("the maze is all wall, so the agent has nowhere to stand")
+    return _read_only(np.array(cells, dtype=np.int8, order="C"))
+
+
+def _read_only(array: NDArray[Any]) -> NDArray[Any]:
+    array.setflags(write=False)
+    return array

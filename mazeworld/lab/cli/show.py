@@ -1,0 +1,91 @@
+"""`mazeworld show`: draw a maze, or save it as a picture or in another form."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Argument, Option
+
+from .console import note, print_json
+from .options import Json, Legend, Overwrite
+
+if TYPE_CHECKING:
+    from ...maze import Maze
+
+_PICTURES = (".png", ".jpg", ".jpeg", ".gif", ".bmp", ".webp", ".pdf")
+_SUFFIXES = (*_PICTURES, ".txt", ".csv", ".json")
+_MOST_COLUMNS_ON_A_TERMINAL = 300
+
+
+def show(
+    maze: Annotated[
+        str, Argument(help="A name (t, line, u, square, s, x, perfect:21x21:seed=3) or a file.")
+    ] = "t",
+    legend: Legend = None,
+    out: Annotated[
+        Path | None,
+        Option(metavar="FILE", help="Save a picture (.png) or the maze (.txt, .csv, .json)."),
+    ] = None,
+    overwrite: Overwrite = False,
+    json: Json = False,
+) -> None:
+    """Draw a maze, and count the poses and rewards that can be reached."""
+    import sys
+
+    from ...catalog import load_maze
+
+    if out and out.suffix.lower() not in _SUFFIXES:
+        raise ValueError(f"--out takes a file that ends in {', '.join(_SUFFIXES)}, not {out}")
+    if out and out.exists() and not overwrite:
+        raise FileExistsError(f"{out} already exists; choose another name, or pass --overwrite")
+    loaded = load_maze(maze, legend)
+    facts = _facts(loaded)
+    if out:
+        _save(loaded, out)
+        note(f"Saved {out}")
+    if json:
+        print_json(facts)
+        return
+    if facts["columns"] > _MOST_COLUMNS_ON_A_TERMINAL and sys.stdout.isatty():
+        note("This maze is too wide for a terminal; --out FILE.png draws it.")
+    else:
+        print(loaded, end="\n\n")
+    print(
+        f"{loaded.name}: {facts['rows']} x {facts['columns']}, with {facts['poses']:,} poses and "
+        f"{facts['rewards']:,} reward{'s' * (facts['rewards'] != 1)} within reach"
+    )
+    if facts["shortest_solution"]:
+        start = " from the first start" * (len(loaded.starts) > 1)
+        print(f"Steps in the shortest solution{start}: {facts['shortest_solution']:,}")
+
+
+def _facts(maze: "Maze") -> dict[str, Any]:
+    from ...maze import REWARD
+    from ...solving import solve
+
+    rewards = int((maze.grid[maze.reachable] == REWARD).sum())
+    try:
+        shortest = len(solve(maze)) if rewards else None
+    except ValueError:  # The rewards are within reach of other starts only.
+        shortest = None
+    return {
+        "name": maze.name,
+        "rows": maze.grid.shape[0],
+        "columns": maze.grid.shape[1],
+        "poses": 4 * int(maze.reachable.sum()),
+        "rewards": rewards,
+        "starts": maze.starts,
+        "shortest_solution": shortest,
+    }
+
+
+def _save(maze: "Maze", path: Path) -> None:
+    if path.suffix.lower() not in _PICTURES:
+        maze.save(path, overwrite=True)
+        return
+    from PIL import Image
+
+    from ...atomic import writing
+    from ...rendering import picture
+
+    with writing(path, overwrite=True) as scratch:
+        Image.fromarray(picture(maze)).save(scratch)

@@ -1,0 +1,5 @@
+"""The native vector environment. Importing it loads numba."""
+
+from .env import MazeVectorEnv
+
+__all__ = ["MazeVectorEnv"]
