@@ -6,6 +6,7 @@ from . import planning as planning
 from . import predictors as predictors
 from . import walk as walk
 from .catalog import load, make, save
+from .cid import Cid
 from .counts import Backoff, Counts
 from .interface import Agent, Spec, Step
 from .learner import Learner
@@ -15,6 +16,7 @@ from .predictors import Noise, Oracle, Uniform
 __all__ = [
     "Agent",
     "Backoff",
+    "Cid",
     "Counts",
     "Curious",
     "Learner",

@@ -3,6 +3,7 @@
 from .classifier import hash_order
 from .compression import describe, diversity
 from .distance import hellinger
+from .divergence import kl, s0
 from .experience import Eci, EciConstants, eci
 from .score import Score, across_worlds
 from .slope import fluid
@@ -26,4 +27,6 @@ __all__ = [
     "improvement",
     "interval",
     "iqm",
+    "kl",
+    "s0",
 ]

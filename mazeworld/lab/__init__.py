@@ -10,6 +10,7 @@ _HOMES = {
     "Result": "result",
     "Run": "running",
     "run": "result",
+    "train_cid": "cid",
 }
 
 __all__ = [
@@ -18,6 +19,7 @@ __all__ = [
     "Run",
     "run",
     "run_eci",
+    "train_cid",
 ]
 
 

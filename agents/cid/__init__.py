@@ -1,0 +1,5 @@
+"""Cid, the Boltzmann machine of Rose (2013)."""
+
+from .learner import Cid, Schedule
+
+__all__ = ["Cid", "Schedule"]

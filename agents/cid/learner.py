@@ -1,0 +1,156 @@
+"""Cid (Rose 2013): a Boltzmann machine that looks at his universe by day and dreams by night."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from measures._checks import Floats, whole_number
+
+from .._archive import FilePath, read_archive, write_archive
+from .exact import correlations, with_bias
+from .gibbs import Bits
+from .machine import Machine, Seed, bits, positive
+
+_CHAINS = 1024
+_CLAMPED_SWEEPS = 8
+# Without it the weights grow until no chain can leave the pattern that it is in.
+_WEIGHT_DECAY = 1e-4
+_MOMENTUM, _SQUARES_MEMORY, _GRADIENT_FLOOR = 0.7, 0.99, 1e-3
+_STATE = ("parameters", "_mean", "_square", "_chains")
+
+
+@dataclass(frozen=True)
+class Schedule:
+    """How Cid learns."""
+
+    lessons: int = 10
+    """The changes to his weights in one night. Each uses its own share of the day's looks."""
+    rate: float = 0.01
+    """About how far a weight can move in one early lesson, in units of the temperature."""
+    settling: float = 20.0
+    """The rate on day d is rate / (1 + (d / settling)**2)."""
+    sweeps: int = 5
+    """How many Gibbs sweeps each of his 1,024 dreams goes on for in a lesson."""
+
+    def __post_init__(self) -> None:
+        for name in ("lessons", "sweeps"):
+            object.__setattr__(self, name, whole_number(getattr(self, name), name, 1))
+        for name in ("rate", "settling"):
+            object.__setattr__(self, name, positive(getattr(self, name), name))
+
+
+class Cid(Machine):
+    """Learns by the Boltzmann rule: correlations with the visible units clamped to what he saw,
+    minus correlations while he dreams. He is born with random weights and biases.
+    """
+
+    def __init__(
+        self,
+        layers: Sequence[int] = (1, 4, 4),
+        temperature: float = 1.0,
+        *,
+        schedule: Schedule | None = None,
+        seed: Seed = 0,
+    ) -> None:
+        super().__init__(layers, temperature)
+        self.schedule = schedule or Schedule()
+        self.days = 0
+        self._rng = np.random.default_rng(np.random.default_rng(seed).integers(2**63))
+        outer_units = self.layers[0] + self.layers[2]
+        spread = 2 / np.sqrt(outer_units)
+        self.parameters = _from_centred(self._rng.normal(0, spread, self.parameters.shape))
+        self._lessons = 0
+        self._mean, self._square = np.zeros((2, *self.parameters.shape))
+        self._chains = self._rng.integers(2, size=(outer_units, _CHAINS), dtype=np.uint8)
+
+    def learn(self, looks: ArrayLike) -> None:
+        """One day and night, from `looks` of shape (looks, visible) and Gibbs sampling alone."""
+        seen = bits(looks, self.layers[0], "looks")
+        lessons, rng = self.schedule.lessons, self._rng
+        for lesson in range(lessons):
+            # Strided, so that sorted looks teach as well as shuffled ones.
+            share = seen[lesson % len(seen) :: lessons]
+            outer = np.empty((len(self._chains), len(share)), np.uint8)
+            outer[: self.layers[0]] = share.T
+            outer[self.layers[0] :] = rng.random((self.layers[2], len(share))) < 0.5
+            awake = correlations(self._run(outer, _CLAMPED_SWEEPS, rng, clamped=True), outer)
+            dreamt = self._run(self._chains, self.schedule.sweeps, rng, clamped=False)
+            contrast = awake - correlations(dreamt, self._chains)
+            contrast[:-1, :-1] -= _WEIGHT_DECAY * self._couplings()[:-1, :-1]
+            self._resample(dreamt, self._adjust(contrast))
+        self.days += 1
+
+    def learn_exactly(self, probabilities: ArrayLike) -> None:
+        """One day and night, with exact expectations under the universe's true `probabilities`."""
+        for _ in range(self.schedule.lessons):
+            self._adjust(self._exact_contrast(probabilities))
+        self.days += 1
+
+    def save(self, path: FilePath, *, overwrite: bool = False) -> None:
+        """Write an .npz file, from which he goes on exactly as he would have here."""
+        settings = {
+            "layers": self.layers,
+            "temperature": float(self.temperature),
+            "schedule": asdict(self.schedule),
+            "days": self.days,
+            "lessons": self._lessons,
+            "random": self._rng.bit_generator.state,
+        }
+        arrays = {name.lstrip("_"): getattr(self, name) for name in _STATE}
+        write_archive(path, "Cid", settings, arrays, overwrite=overwrite)
+
+    @classmethod
+    def load(cls, path: FilePath) -> Self:
+        """The Cid that `save` wrote."""
+        settings, arrays = read_archive(path, "Cid")
+        try:
+            schedule = Schedule(**settings["schedule"])
+            cid = cls(settings["layers"], settings["temperature"], schedule=schedule)
+            cid.days = whole_number(settings["days"], "days", 0)
+            cid._lessons = whole_number(settings["lessons"], "lessons", 0)
+            cid._rng.bit_generator.state = settings["random"]
+            for name in _STATE:
+                saved, ours = arrays[name.lstrip("_")], getattr(cid, name)
+                if saved.shape != ours.shape or not np.isfinite(saved).all():
+                    raise ValueError(f"its {name.lstrip('_')} array does not fit its brain")
+                np.copyto(ours, saved, casting="safe")
+            bits(cid._chains, _CHAINS, "its chains")
+        except (KeyError, OverflowError, TypeError, ValueError) as error:
+            raise ValueError(f"{path} is a damaged Cid: {error}") from None
+        return cid
+
+    def _adjust(self, contrast: Floats) -> Floats:
+        """One step of Adam (Kingma and Ba 2015), taken as if the units were -1/2 and +1/2."""
+        contrast[:-1] -= contrast[-1] / 2
+        contrast[:, :-1] -= contrast[:, -1:] / 2
+        self._lessons += 1
+        self._mean += (1 - _MOMENTUM) * (contrast - self._mean)
+        self._square += (1 - _SQUARES_MEMORY) * (contrast**2 - self._square)
+        size = np.sqrt(self._square / (1 - _SQUARES_MEMORY**self._lessons)) + _GRADIENT_FLOOR
+        rate = self.schedule.rate / (1 + (self.days / self.schedule.settling) ** 2)
+        step = _from_centred(rate * self._mean / size)
+        self.parameters += self.temperature * step
+        return step
+
+    def _resample(self, middle: Bits, step: Floats) -> None:
+        """Copy the dreams that `step` made likelier, and drop those that it made less likely.
+
+        Chains seldom cross between far-apart patterns. Left to catch up by themselves, they would
+        go on asking for a change that has been made, and the weights would swing to and fro.
+        """
+        gains = (with_bias(middle) * (step @ with_bias(self._chains))).sum(axis=0)
+        shares = np.exp(gains - gains.max()).cumsum()
+        marks = (np.arange(_CHAINS) + self._rng.random()) * shares[-1] / _CHAINS
+        self._chains = self._chains.take(np.searchsorted(shares[:-1], marks), axis=1)
+
+
+def _from_centred(centred: Floats) -> Floats:
+    """The parameters for units of 0 and 1 that act as `centred` does for units of -1/2 and 1/2."""
+    parameters = centred.copy()
+    parameters[:-1, -1] -= centred[:-1, :-1].sum(axis=1) / 2
+    parameters[-1, :-1] -= centred[:-1, :-1].sum(axis=0) / 2
+    parameters[-1, -1] = 0
+    return parameters

@@ -1,0 +1,124 @@
+"""A Boltzmann machine in three groups: visible units, a first hidden group and a second."""
+
+from collections.abc import Sequence
+from numbers import Real
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from measures._checks import Floats, distributions, whole_number
+
+from .exact import Enumeration
+from .gibbs import Bits, run_chains
+
+MOST_UNITS = 4096
+Seed = int | np.random.Generator | np.random.SeedSequence
+
+# A brain is long frozen at this weight over temperature, and its sums still fit in a float32.
+_FROZEN = 1e30
+
+
+class Machine:
+    """Units are 0 or 1, and a state's probability is proportional to exp(-E / temperature), where
+    -E = visible @ U @ first + first @ W @ second + biases @ units.
+
+    `weights` and `biases` can be changed in place. A state lists the visible units, then the first
+    hidden group, then the second. Pattern `i` of the visible units is `i` written in binary.
+    """
+
+    def __init__(self, layers: Sequence[int] = (1, 4, 4), temperature: float = 1.0) -> None:
+        if np.ndim(layers) != 1 or len(layers) != 3:
+            raise ValueError(f"layers must be three sizes, such as (1, 4, 4), not {layers!r}")
+        self.layers = visible, first, second = (
+            whole_number(layers[0], "the number of visible units", 1),
+            whole_number(layers[1], "the size of the first hidden group", 1),
+            whole_number(layers[2], "the size of the second hidden group", 0),
+        )
+        if max(self.layers) > MOST_UNITS:
+            raise ValueError(f"a group has at most {MOST_UNITS:,} units, not {max(self.layers):,}")
+        self.temperature = positive(temperature, "temperature")
+        self.parameters: Floats = np.zeros((first + 1, visible + second + 1))
+        """[[U.T, W, first biases], [visible biases, second biases, 0]]: a bias is the weight to
+        one more unit, which is always on."""
+
+    @property
+    def weights(self) -> tuple[Floats, Floats]:
+        """U, of shape (visible, first), and W, of shape (first, second)."""
+        visible = self.layers[0]
+        return self.parameters[:-1, :visible].T, self.parameters[:-1, visible:-1]
+
+    @property
+    def biases(self) -> tuple[Floats, Floats, Floats]:
+        """The biases of the visible units, of the first hidden group and of the second."""
+        visible, last_row = self.layers[0], self.parameters[-1]
+        return last_row[:visible], self.parameters[:-1, -1], last_row[visible:-1]
+
+    def distribution(self) -> Floats:
+        """The exact probability of each of the 2**visible patterns."""
+        return Enumeration(self._couplings(), self.layers[0]).visible
+
+    def gradient(self, probabilities: ArrayLike) -> Floats:
+        """The exact gradient of KL(probabilities || distribution), shaped like `parameters`."""
+        return -self._exact_contrast(probabilities) / self.temperature
+
+    def gibbs(
+        self, states: ArrayLike, sweeps: int = 1, *, seed: Seed = 0, clamped: bool = False
+    ) -> Bits:
+        """Where chains that begin in `states`, (chains, units), are after `sweeps` Gibbs sweeps.
+
+        A sweep draws each unit once, but leaves the visible units as they are if `clamped`.
+        """
+        units = bits(states, sum(self.layers), "states").T
+        visible, first, _ = self.layers
+        in_middle = slice(visible, visible + first)
+        outer = np.ascontiguousarray(np.delete(units, in_middle, axis=0))
+        sweeps = whole_number(sweeps, "sweeps", 1)
+        middle = self._run(outer, sweeps, np.random.default_rng(seed), clamped)
+        return np.concatenate([outer[:visible], middle, outer[visible:]]).T
+
+    def dream(self, count: int = 1, sweeps: int = 200, *, seed: Seed = 0) -> Bits:
+        """`count` states of all units, each from its own free chain that began at random."""
+        rng = np.random.default_rng(seed)
+        shape = whole_number(count, "count", 1), sum(self.layers)
+        return self.gibbs(rng.integers(2, size=shape, dtype=np.uint8), sweeps, seed=rng)
+
+    def _run(self, outer: Bits, sweeps: int, rng: np.random.Generator, clamped: bool) -> Bits:
+        """Move the chains `outer`, (units, chains), on in place. Returns their middle units."""
+        middle = np.empty((self.layers[1], outer.shape[1]), np.uint8)
+        couplings = self._couplings().astype(np.float32)
+        key = rng.integers(2**64, dtype=np.uint64)
+        run_chains(couplings, middle, outer, self.layers[0] if clamped else 0, sweeps, key)
+        return middle
+
+    def _exact_contrast(self, probabilities: ArrayLike) -> Floats:
+        """The correlations when clamped to `probabilities`, minus those when running free."""
+        wanted, patterns = distributions(probabilities, "probabilities"), 2 ** self.layers[0]
+        if wanted.shape != (patterns,):
+            raise ValueError(f"probabilities must have shape ({patterns},), not {wanted.shape}")
+        states = Enumeration(self._couplings(), self.layers[0])
+        return states.correlations(wanted / wanted.sum() - states.visible)
+
+    def _couplings(self) -> Floats:
+        """The parameters over the temperature."""
+        largest = np.abs(self.parameters).max()
+        if not np.isfinite(largest):
+            raise ValueError("the weights and biases must all be finite")
+        return self.parameters / max(positive(self.temperature, "temperature"), largest / _FROZEN)
+
+
+def positive(value: object, name: str) -> float:
+    """`value` as a float, once it is known to be finite and above 0."""
+    if isinstance(value, bool) or not isinstance(value, Real) or not 0 < float(value) < np.inf:
+        raise ValueError(f"{name} must be a finite number above 0, not {value!r}")
+    return float(value)
+
+
+def bits(values: ArrayLike, width: int, name: str) -> NDArray[np.uint8]:
+    """`values` as bytes, once they are known to be rows of `width` zeros and ones."""
+    rows = np.asarray(values)
+    if rows.ndim != 2 or rows.shape[1] != width or not len(rows):
+        raise ValueError(f"{name} must have shape (1 or more, {width}), not {rows.shape}")
+    ones = rows == 1
+    if not (ones | (rows == 0)).all():
+        raise ValueError(f"{name} must hold only 0 and 1")
+    return ones.view(np.uint8)

@@ -1,0 +1,123 @@
+"""The pictures of a `CidResult`."""
+
+import textwrap
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.colors import ListedColormap
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
+
+from measures import kl
+
+from ... import palette
+from ...universes import Universe
+from ..plotting import draw_band, literal, styled_figure
+from .result import CidResult
+from .training import inverse
+
+_MOST_DAYS_DRAWN = 200
+_MOST_PATTERNS_DRAWN = 24
+
+
+def all_figures(result: CidResult) -> dict[str, Figure]:
+    figures = {"progress": _progress(result), "dream": _dream(result)}
+    return figures | ({"path": _path(result)} if result.universe.bits == 1 else {})
+
+
+def _progress(result: CidResult) -> Figure:
+    first, seeds = result.runs[0], len(result.runs)
+    days = np.unique(np.linspace(0, first.day, _MOST_DAYS_DRAWN).round().astype(int)).tolist()
+    with styled_figure(9, 3.8) as figure:
+        left, right = figure.subplots(1, 2)
+        for name, label, color in (
+            ("kl", "Cid, exact" if first.exact else "Cid", palette.BLUE),
+            ("counter_kl", "frequency counter", palette.ORANGE),
+        ):
+            band = np.array(result.estimates(name, days)).T
+            # A log axis has no place for 0 or infinity.
+            band[(band < 1e-300) | np.isinf(band)] = np.nan
+            draw_band(left, days, *band, color=color, label=label)
+            draw_band(right, days, *inverse(band), color=color)
+        dashed = {"color": palette.MUTED, "linestyle": "--", "linewidth": 1}
+        left.axhline(first.threshold, label=f"Enlightenment: KL < {first.threshold:g}", **dashed)
+        right.axhline(1 / first.threshold, **dashed)
+        left.set(title=f"KL in {_name(result)}", ylabel="nats")
+        right.set(title="S0 = 1 / KL", ylabel="1 / nats")
+        for axes in (left, right):
+            axes.set(xlabel="day", yscale="log", xlim=(0, first.day))
+            axes.xaxis.set_major_locator(MaxNLocator(integer=True, steps=[1, 2, 5, 10]))
+        note = f"Interquartile mean of {seeds} seeds, with its 95% interval" if seeds > 1 else None
+        figure.legend(loc="outside lower center", ncols=3, title=note, title_fontsize=9)
+    return figure
+
+
+def _path(result: CidResult) -> Figure:
+    """Rose's chart of KL over P_B(0), with the first seed's days on it."""
+    truth, history = result.universe.probabilities, result.runs[0].history
+    zeros, divergences = history["p_zero"], history["kl"]
+    grid = np.linspace(0.002, 0.998, 499)
+    with styled_figure(6.5, 4.2) as figure:
+        axes = figure.subplots()
+        axes.plot(grid, kl(truth, np.column_stack([grid, 1 - grid])), color=palette.MUTED)
+        label = f"the universe: P(0) = {truth[0]:g}"
+        axes.axvline(truth[0], color=palette.INK, linestyle=":", linewidth=1, label=label)
+        for where, marker, size, color, label in (
+            (slice(None), "o", 4, palette.BLUE, "Cid after each night"),
+            (0, "s", 8, palette.ORANGE, "at birth"),
+            (-1, "*", 13, palette.GREEN, f"on day {len(zeros) - 1}"),
+        ):
+            point = zeros[where], divergences[where]
+            axes.plot(*point, marker, markersize=size, color=color, label=label, clip_on=False)
+        top = max(2, 1.1 * divergences[np.isfinite(divergences)].max(initial=0))
+        axes.set(xlim=(0, 1), ylim=(0, top), ylabel="KL, nats")
+        axes.set(
+            xlabel="$P_B(0)$: how often Cid dreams a 0", title=f"Cid's path in {_name(result)}"
+        )
+        axes.legend(loc="upper center", frameon=True, edgecolor="none", framealpha=1)
+    return figure
+
+
+def _dream(result: CidResult) -> Figure:
+    """The likeliest patterns of the universe beside Cid's, and all others as one."""
+    universe, dreamt = result.universe, result.p_brain
+    truth = universe.probabilities
+    candidates = np.arange(len(truth)) if len(truth) <= 8 else universe.possible
+    shown = candidates[np.argsort(-truth[candidates], kind="stable")][:_MOST_PATTERNS_DRAWN]
+    shown = np.sort(shown) if len(shown) == len(truth) else shown
+    places = np.arange(min(len(shown) + 1, len(truth)))
+    with styled_figure(max(5.5, 1.2 + 0.5 * len(places)), 4.2) as figure:
+        axes, below = figure.subplots(2, sharex=True, height_ratios=(5, 1))
+        for shift, values, label, color in (
+            (-0.2, truth, "universe", palette.MUTED),
+            (0.2, dreamt, "Cid's dream", palette.BLUE),
+        ):
+            heights = np.append(values[shown], np.delete(values, shown).sum())[: len(places)]
+            axes.bar(places + shift, heights, 0.4, label=label, color=color)
+        axes.set(title=f"Universe and dream: {_name(result)}", ylabel="probability")
+        axes.set(xticks=[], xlim=(-0.6, len(places) - 0.4))
+        figure.legend(loc="outside lower center", ncols=2)
+        below.set_axis_off()
+        for place, pattern in enumerate(shown):
+            _draw_pattern(below, place, universe, pattern)
+        if len(places) > len(shown):
+            below.text(len(shown), 0.95, "all\nothers", ha="center", va="top", fontsize=9)
+    return figure
+
+
+def _draw_pattern(axes: Axes, place: int, universe: Universe, pattern: int) -> None:
+    """Under a pair of bars: the pattern as a picture if it has rows, or else as digits."""
+    if universe.columns == universe.bits:
+        rows = textwrap.wrap(universe.label(pattern), 4)
+        axes.text(place, 0.95, "\n".join(rows), ha="center", va="top", family="monospace", size=9)
+        return
+    inset = axes.inset_axes((place - 0.36, 0, 0.72, 1), transform=axes.get_xaxis_transform())
+    cells = universe.patterns[pattern].reshape(-1, universe.columns)[::-1]
+    colors = ListedColormap([palette.LINE, palette.INK])
+    inset.pcolormesh(cells, cmap=colors, vmin=0, vmax=1, edgecolors=palette.PAPER, linewidth=0.5)
+    inset.set_aspect("equal", anchor="N")
+    inset.set_axis_off()
+
+
+def _name(result: CidResult) -> str:
+    return literal(result.universe.name[:40])

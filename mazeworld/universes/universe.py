@@ -1,0 +1,113 @@
+"""A universe: all that Cid can see, and how often he sees it."""
+
+from collections.abc import Mapping
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+MOST_BITS = 16
+# Lets through a table that was rounded to three places, but not one with a row left out.
+_SUM_TOLERANCE = 0.002
+
+
+class Universe:
+    """An immutable distribution over patterns of bits. Pattern `i` is `i` written in binary.
+
+    `probabilities` lists all 2**bits patterns, or maps some, such as `{"01": 0.3, "10": 0.7}`.
+    `columns` is how many bits go in a row when a pattern is drawn; by default, all of them.
+    """
+
+    def __init__(
+        self,
+        probabilities: ArrayLike | Mapping[str, float],
+        name: str = "universe",
+        columns: int | None = None,
+    ) -> None:
+        try:
+            if isinstance(probabilities, Mapping):
+                table = _spread_out(probabilities)
+            else:
+                table = np.array(probabilities, dtype=np.float64)
+        except TypeError as error:
+            raise ValueError(f"the probabilities must be numbers: {error}") from None
+        self.bits = table.size.bit_length() - 1
+        if table.ndim != 1 or self.bits < 1 or table.size != 2**self.bits:
+            raise ValueError(f"a universe needs 2, 4, 8, ... probabilities, not {table.shape}")
+        _check_width(self.bits)
+        if not ((table >= 0) & (table <= 1)).all():
+            wrong = table[~((table >= 0) & (table <= 1))][0]
+            raise ValueError(f"a probability lies between 0 and 1, and {wrong:g} does not")
+        if abs(table.sum() - 1) > _SUM_TOLERANCE:
+            raise ValueError(f"the probabilities sum to {table.sum():.6g}, not 1")
+        if columns is not None and (columns not in range(1, self.bits + 1) or self.bits % columns):
+            raise ValueError(f"{self.bits} bits do not fill rows of {columns!r} columns")
+        self.probabilities: NDArray[np.float64] = table / table.sum()
+        self.probabilities.flags.writeable = False
+        self.name = name
+        self.columns = columns or self.bits
+
+    @classmethod
+    def from_samples(cls, samples: ArrayLike, name: str = "samples") -> Self:
+        """The relative frequencies of the rows of `samples`, which hold 0 and 1."""
+        rows = np.asarray(samples)
+        if rows.ndim != 2 or not rows.size or not np.isin(rows, (0, 1)).all():
+            raise ValueError("samples must be a table of 0 and 1, with one sample in each row")
+        _check_width(rows.shape[1])
+        numbers = np.ravel_multi_index(tuple(rows.T.astype(np.uint8)), (2,) * rows.shape[1])
+        return cls(np.bincount(numbers, minlength=2 ** rows.shape[1]) / len(rows), name)
+
+    @cached_property
+    def patterns(self) -> NDArray[np.uint8]:
+        """The bits of every pattern, possible or not, with shape (2**bits, bits)."""
+        patterns = all_patterns(self.bits)
+        patterns.flags.writeable = False
+        return patterns
+
+    @cached_property
+    def possible(self) -> NDArray[np.intp]:
+        """The numbers of the patterns that can be seen."""
+        return np.flatnonzero(self.probabilities)
+
+    def label(self, pattern: int) -> str:
+        """A pattern's bits as text."""
+        return format(pattern, f"0{self.bits}b")
+
+    def draw(self, count: int, rng: np.random.Generator) -> NDArray[np.intp]:
+        """The pattern numbers of `count` independent looks."""
+        return self.possible[self._edges.searchsorted(rng.random(count), side="right")]
+
+    def look(self, count: int, seed: int | np.random.Generator = 0) -> NDArray[np.uint8]:
+        """The bits of `count` independent looks, with shape (count, bits)."""
+        return self.patterns[self.draw(count, np.random.default_rng(seed))]
+
+    @cached_property
+    def _edges(self) -> NDArray[np.float64]:
+        return self.probabilities[self.possible].cumsum()[:-1]
+
+    def __repr__(self) -> str:
+        return f"<Universe {self.name!r}: {len(self.possible)} of {2**self.bits} patterns>"
+
+
+def all_patterns(bits: int) -> NDArray[np.uint8]:
+    """Shape (2**bits, bits), in counting order."""
+    return np.indices((2,) * bits, dtype=np.uint8).reshape(bits, -1).T.copy()
+
+
+def _spread_out(chances: Mapping[str, float]) -> NDArray[np.float64]:
+    first = next(iter(chances), "")
+    for pattern in chances or [first]:
+        if not isinstance(pattern, str) or set(pattern) - {"0", "1"} or not pattern:
+            raise ValueError(f"a pattern is text of 0 and 1, such as '011', not {pattern!r}")
+        if len(pattern) != len(first):
+            raise ValueError(f"the patterns {first} and {pattern} differ in length")
+    _check_width(len(first))
+    table = np.zeros(2 ** len(first))
+    table[[int(pattern, 2) for pattern in chances]] = list(chances.values())
+    return table
+
+
+def _check_width(bits: int) -> None:
+    if bits > MOST_BITS:
+        raise ValueError(f"a universe has at most {MOST_BITS} bits, and this one has {bits}")
