@@ -90,7 +90,7 @@ class Maze:
                 f"which has rows 0 to {rows - 1} and columns 0 to {columns - 1}"
             )
         if self.grid[pose.row, pose.column] == WALL:
-            raise ValueError(f"the {what} {pose[:2]} is in a wall")
+            raise ValueError(f"the {what} {pose[:2]} is in a wall of maze {self.name!r}")
         if not NORTH <= pose.heading <= WEST:
             raise ValueError(f"a heading is 0 north, 1 east, 2 south or 3 west, not {pose.heading}")
         return pose

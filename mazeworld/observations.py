@@ -19,6 +19,11 @@ class Observer:
     """One kind of observation. The envs read the sensors straight from the rules' tables."""
 
     def __init__(self, kind: str, mazes: list[Maze]) -> None:
+        if kind == "pixels":
+            raise ValueError(
+                "for pixels, pass render_mode='rgb_array' and wrap the env in "
+                "gymnasium.wrappers.AddRenderObservation"
+            )
         self.kind = one_of("observation", kind, ("sensors", "pose", "grid"))
         self.shape = mazes[0].grid.shape
         self.check(mazes)

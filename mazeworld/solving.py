@@ -21,7 +21,8 @@ def solve(maze: MazeSource, start: Sequence[int] | None = None) -> str:
     around = surroundings(maze.grid)
     moves = next_states(around)
     offsets = np.arange(0, moves.size + 1, moves.shape[1], dtype=np.int32)
-    graph = csr_array((np.ones(moves.size), moves.ravel(), offsets), shape=(len(moves),) * 2)
+    weights = np.broadcast_to(1.0, moves.size)
+    graph = csr_array((weights, moves.ravel(), offsets), shape=(len(moves),) * 2)
     nearest_first, came_from = csgraph.breadth_first_order(graph, first)
     faces_a_reward = PAYS[..., JUMP].take(around, axis=0).ravel()[nearest_first]
     if not faces_a_reward.any():

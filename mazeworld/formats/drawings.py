@@ -2,6 +2,7 @@
 
 import re
 import textwrap
+import warnings
 from typing import NamedTuple
 
 import numpy as np
@@ -13,6 +14,7 @@ from .symbols import MICROMOUSE, MOVING_AI, PACMAN, Alphabet, Locate, Meanings
 MOVING_AI_SIZE = re.compile(r"\s*(height|width)\s+(\d{1,9})\s*", re.IGNORECASE)
 MICROMOUSE_POSTS = re.compile(r"\s*[o+](?:---|   )[o+]", re.IGNORECASE)
 _PROSE = re.compile(r"\s*(?:[#%;/=-]+ *)?[^\W_](?:[^#%|]|#\d)*")
+_SPACED_WALL = re.compile(r"(\S) \1 \1")
 _WORD = re.compile(r"[^\W\d_]{3,}")
 
 
@@ -33,8 +35,8 @@ class Lines(NamedTuple):
         return lambda row, column: f"line {self.first + row}, column {indent + column * stride + 1}"
 
 
-def read_text(lines: Lines, alphabet: Alphabet) -> NDArray[np.uint8]:
-    lines = _without_title(lines, alphabet)
+def read_text(whole: Lines, alphabet: Alphabet) -> NDArray[np.uint8]:
+    lines = without_title(whole.after(0), alphabet)
     rows = [row.rstrip() for row in lines.rows]
     check_size(len(rows), (max(map(len, rows)) + 1) // 2)
     flush = textwrap.dedent("\n".join(rows)).split("\n")
@@ -43,24 +45,50 @@ def read_text(lines: Lines, alphabet: Alphabet) -> NDArray[np.uint8]:
     floor_is_drawn = any(alphabet[symbol] == EMPTY for symbol in symbols - {" "})
 
     gaps_are_blank = " " in symbols and not any(row[1::2].strip(" ") for row in flush)
-    if gaps_are_blank and (floor_is_drawn or (len(rows) > 1 and max(map(len, flush)) >= 5)):
+    # Where floor is a space, an open room has blank columns too; a spaced-out wall settles it.
+    if gaps_are_blank and (floor_is_drawn or any(_SPACED_WALL.search(row) for row in flush)):
         cells = [row[::2] for row in flush]
         return alphabet.encode(
             cells if floor_is_drawn else _padded(cells), lines.locator(indent, 2)
         )
     if floor_is_drawn and " " not in symbols and not _spaces_square_it(lines.rows, flush):
         return alphabet.encode(flush, lines.locator(indent))
-    # Floor is a space. Spaces past every other symbol count only if they square off an open edge.
-    width = max(map(len, rows))
-    walled_in = all(len(row) == width and alphabet[row[-1]] == WALL for row in rows)
-    if not walled_in and len(set(map(len, lines.rows))) == 1:
-        rows = lines.rows
-    return alphabet.encode(_padded(rows), lines.locator())
+    lines = _with_floor_at_the_edges(lines, whole, alphabet)
+    return alphabet.encode(_padded(lines.rows), lines.locator())
+
+
+def _with_floor_at_the_edges(lines: Lines, whole: Lines, alphabet: Alphabet) -> Lines:
+    """Where floor is a space, blank rows and columns at the edges are floor only if they fit a
+    perfect rectangle and no solid wall shuts them out. Leading spaces always count.
+    """
+    rows = [row.rstrip() for row in lines.rows]
+    width, drawn = len(lines.rows[0]), max(map(len, rows))
+    if any(len(row) != width for row in lines.rows):
+        return Lines(rows, lines.first)
+
+    def is_open(edge: str) -> bool:
+        return any(alphabet[symbol] != WALL for symbol in edge)
+
+    top = lines.first - whole.first
+    bottom = top + len(rows)
+    while top and whole.rows[top - 1] == " " * width and is_open(rows[0].ljust(drawn)):
+        top -= 1
+    while whole.rows[bottom : bottom + 1] == [" " * width] and is_open(rows[-1].ljust(drawn)):
+        bottom += 1
+    if not is_open("".join(row[drawn - 1] for row in lines.rows)):
+        width = drawn
+    if width > drawn or bottom - top > len(rows):
+        warnings.warn(
+            "the spaces along an open edge of this maze are read as floor; if they are stray, "
+            "delete them, and if not, write floor as '.'",
+            stacklevel=1,
+        )
+    return Lines([row[:width] for row in whole.rows[top:bottom]], whole.first + top)
 
 
 def read_pacman(lines: Lines, legend: Meanings) -> NDArray[np.uint8]:
     alphabet = Alphabet(PACMAN, legend)
-    lines = _without_title(lines, alphabet)
+    lines = without_title(lines, alphabet)
     return alphabet.encode(_padded([row.rstrip() for row in lines.rows]), lines.locator())
 
 
@@ -85,7 +113,7 @@ def read_moving_ai(lines: Lines, legend: Meanings) -> NDArray[np.uint8]:
 def read_micromouse(lines: Lines, legend: Meanings) -> NDArray[np.uint8]:
     """Posts stand four characters and two lines apart, so every other character is a cell."""
     alphabet = Alphabet(MICROMOUSE, legend)
-    lines = _without_title(lines, alphabet)
+    lines = without_title(lines, alphabet)
     rows = textwrap.dedent("\n".join(row.rstrip() for row in lines.rows)).split("\n")
     locate = lines.locator(len(lines.rows[0].rstrip()) - len(rows[0]))
     drawn = alphabet.encode(_padded(rows), locate)
@@ -117,7 +145,7 @@ def _spaces_square_it(rows: list[str], stripped: list[str]) -> bool:
     return len(set(map(len, rows))) == 1 < len(set(map(len, stripped)))
 
 
-def _without_title(lines: Lines, alphabet: Alphabet) -> Lines:
+def without_title(lines: Lines, alphabet: Alphabet) -> Lines:
     """Drop words above the maze. A line that could be a mistyped row stays, to be reported."""
     for _ in range(5):
         rest = lines.after(1)
@@ -131,7 +159,11 @@ def _is_title(line: str, next_line: str, alphabet: Alphabet) -> bool:
     words = [word for word in _WORD.findall(line[:200]) if len(set(word.lower())) >= 3]
     if not words or not _PROSE.fullmatch(line[:200]):
         return False
+    letters = "".join(words)
+    if 2 * sum(alphabet[letter] in (WALL, EMPTY) for letter in letters) > len(letters):
+        return False
     if line.lstrip()[0].isalnum() and any(word.istitle() for word in words):
         return True
-    strange = sum(not alphabet.knows(letter) for letter in "".join(words))
-    return strange >= 2 and len(line.rstrip()) != len(next_line.rstrip())
+    is_strange = sum(not alphabet.knows(letter) for letter in letters) >= 2
+    is_one_word = line.strip() == letters and len(letters) > 3  # "base" is all starts and rewards.
+    return (is_strange or is_one_word) and len(line.rstrip()) != len(next_line.rstrip())

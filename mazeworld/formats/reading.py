@@ -53,7 +53,8 @@ def read_rows(rows: Any, legend: Meanings, name: str = "maze") -> Maze:
 
 
 def _read_lines(rows: list[str], legend: Meanings) -> NDArray[np.uint8]:
-    lines = drawings.Lines(rows).after(0)
+    whole = drawings.Lines(rows)
+    lines = whole.after(0)
     if not lines.rows:
         raise ValueError("the maze is empty")
     head = lines.rows[:20]
@@ -73,8 +74,8 @@ def _read_lines(rows: list[str], legend: Meanings) -> NDArray[np.uint8]:
     if counts["#"] < counts["0"] + counts["1"]:
         if re.search(r"\s|\d\.\d", tail[-1]):
             return tables.read_table(lines, " ", legend)
-        return drawings.read_text(lines, Alphabet(TABLE, legend))
-    return drawings.read_text(lines, Alphabet(TEXT, legend))
+        return drawings.read_text(whole, Alphabet(TABLE, legend))
+    return drawings.read_text(whole, Alphabet(TEXT, legend))
 
 
 def _read_json(text: str, legend: Meanings, name: str) -> Maze:

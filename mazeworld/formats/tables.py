@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..maze import check_size
-from .drawings import Lines
+from .drawings import Lines, without_title
 from .symbols import TABLE, TEXT, Alphabet, Locate, Meanings
 
 _INNER_LIST = re.compile(r"\[([^\[\]]*)\]")
@@ -21,10 +21,12 @@ _LABEL = re.compile(r"[^\W\d_]{3}|[^\W\d_][ _]?\d")
 def read_table(lines: Lines, separator: str, legend: Meanings) -> NDArray[np.uint8]:
     """Read CSV. A separator of " " stands for any run of white space."""
     if separator == " ":
+        lines = without_title(lines, Alphabet(TABLE, legend))
         fields = [row.split() for row in lines.rows]
     else:
         try:
-            reader = csv.reader(lines.rows, delimiter=separator, skipinitialspace=True, strict=True)
+            trimmed = (row.rstrip(" ") for row in lines.rows)
+            reader = csv.reader(trimmed, delimiter=separator, skipinitialspace=True, strict=True)
             fields = list(reader)
         except csv.Error as error:
             line = lines.first + reader.line_num - 1
@@ -77,7 +79,9 @@ def read_array(array: Any, legend: Meanings) -> NDArray[np.uint8]:
         check_size(*array.shape)
         if array.dtype.kind in "biuf":
             return _read_numbers(array, Alphabet(TABLE, legend), locate)
-        array = array.astype(str).tolist()
+        if array.dtype.kind == "S":
+            array = np.strings.decode(array, "utf-8", "replace")
+        array = array.tolist()
     if not all(isinstance(row, list | tuple | np.ndarray) and np.iterable(row) for row in array):
         raise ValueError("a maze is a list of rows, such as [[1, 1], [0, 2]] or ['##', '^R']")
     rows = [list(map(str, row)) for row in array]

@@ -1,5 +1,6 @@
 """`mazeworld show`: draw a maze, or save it as a picture or in another form."""
 
+import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -21,6 +22,9 @@ def show(
         str, Argument(help="A name (t, line, u, square, s, x, perfect:21x21:seed=3) or a file.")
     ] = "t",
     legend: Legend = None,
+    solve: Annotated[
+        bool, Option("--solve", help="Also find the fewest actions that reach a reward.")
+    ] = False,
     out: Annotated[
         Path | None,
         Option(metavar="FILE", help="Save a picture (.png) or the maze (.txt, .csv, .json)."),
@@ -29,8 +33,7 @@ def show(
     json: Json = False,
 ) -> None:
     """Draw a maze, and count the poses and rewards that can be reached."""
-    import sys
-
+    from ... import solving
     from ...catalog import load_maze
 
     if out and out.suffix.lower() not in _SUFFIXES:
@@ -39,6 +42,8 @@ def show(
         raise FileExistsError(f"{out} already exists; choose another name, or pass --overwrite")
     loaded = load_maze(maze, legend)
     facts = _facts(loaded)
+    if solve:
+        facts["solution"] = solving.solve(loaded)
     if out:
         _save(loaded, out)
         note(f"Saved {out}")
@@ -53,28 +58,20 @@ def show(
         f"{loaded.name}: {facts['rows']} x {facts['columns']}, with {facts['poses']:,} poses and "
         f"{facts['rewards']:,} reward{'s' * (facts['rewards'] != 1)} within reach"
     )
-    if facts["shortest_solution"]:
-        start = " from the first start" * (len(loaded.starts) > 1)
-        print(f"Steps in the shortest solution{start}: {facts['shortest_solution']:,}")
+    if solve:
+        print(f"Shortest solution, of length {len(facts['solution']):,}: {facts['solution']}")
 
 
 def _facts(maze: "Maze") -> dict[str, Any]:
     from ...maze import REWARD
-    from ...solving import solve
 
-    rewards = int((maze.grid[maze.reachable] == REWARD).sum())
-    try:
-        shortest = len(solve(maze)) if rewards else None
-    except ValueError:  # The rewards are within reach of other starts only.
-        shortest = None
     return {
         "name": maze.name,
         "rows": maze.grid.shape[0],
         "columns": maze.grid.shape[1],
         "poses": 4 * int(maze.reachable.sum()),
-        "rewards": rewards,
+        "rewards": int((maze.grid[maze.reachable] == REWARD).sum()),
         "starts": maze.starts,
-        "shortest_solution": shortest,
     }
 
 
