@@ -16,8 +16,8 @@ __all__ = [
     "Pose",
     "Universe",
     "load_maze",
-    "solve",
     "load_universe",
+    "solve",
 ]
 
 register_envs()
