@@ -47,7 +47,8 @@ def learning(result: EciResult) -> Figure:
             axes.plot(curves["step"], curves[f"{key}_star"], color=palette.BLUE, label=f"{name}*")
             axes.plot(curves["step"], curves[key], color=palette.ORANGE, label=name)
             axes.set(title=title, xlabel=f"updates, of {BATCH_SIZE} examples each", ylabel=unit)
-            axes.legend()
+        left.legend(loc="lower right")
+        right.legend(loc="upper right")
         _title(figure, result)
     return figure
 
