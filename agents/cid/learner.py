@@ -13,12 +13,14 @@ from .._archive import FilePath, read_archive, write_archive
 from .exact import correlations, with_bias
 from .gibbs import Bits
 from .machine import Machine, Seed, bits, positive
+from .threads import one_thread
 
 _CHAINS = 1024
 _CLAMPED_SWEEPS = 8
+_HOTTEST = 1e250  # The weights are of this size, and must not overflow.
 # Without it the weights grow until no chain can leave the pattern that it is in.
 _WEIGHT_DECAY = 1e-4
-_MOMENTUM, _SQUARES_MEMORY, _GRADIENT_FLOOR = 0.7, 0.99, 1e-3
+_MOMENTUM, _SQUARES_MEMORY, _GRADIENT_FLOOR = 0.8, 0.9, 3e-4
 _STATE = ("parameters", "_mean", "_square", "_chains")
 
 
@@ -28,9 +30,9 @@ class Schedule:
 
     lessons: int = 10
     """The changes to his weights in one night. Each uses its own share of the day's looks."""
-    rate: float = 0.01
+    rate: float = 0.025
     """About how far a weight can move in one early lesson, in units of the temperature."""
-    settling: float = 20.0
+    settling: float = 14.0
     """The rate on day d is rate / (1 + (d / settling)**2)."""
     sweeps: int = 5
     """How many Gibbs sweeps each of his 1,024 dreams goes on for in a lesson."""
@@ -45,6 +47,8 @@ class Schedule:
 class Cid(Machine):
     """Learns by the Boltzmann rule: correlations with the visible units clamped to what he saw,
     minus correlations while he dreams. He is born with random weights and biases.
+
+    Those and all their changes are in units of the temperature, so he learns alike at any.
     """
 
     def __init__(
@@ -56,16 +60,19 @@ class Cid(Machine):
         seed: Seed = 0,
     ) -> None:
         super().__init__(layers, temperature)
+        if self.temperature > _HOTTEST:
+            raise ValueError(f"temperature must be at most {_HOTTEST:g}, not {temperature:g}")
         self.schedule = schedule or Schedule()
         self.days = 0
         self._rng = np.random.default_rng(np.random.default_rng(seed).integers(2**63))
         outer_units = self.layers[0] + self.layers[2]
-        spread = 2 / np.sqrt(outer_units)
+        spread = 2 * self.temperature / np.sqrt(outer_units)
         self.parameters = _from_centred(self._rng.normal(0, spread, self.parameters.shape))
         self._lessons = 0
         self._mean, self._square = np.zeros((2, *self.parameters.shape))
         self._chains = self._rng.integers(2, size=(outer_units, _CHAINS), dtype=np.uint8)
 
+    @one_thread()
     def learn(self, looks: ArrayLike) -> None:
         """One day and night, from `looks` of shape (looks, visible) and Gibbs sampling alone."""
         seen = bits(looks, self.layers[0], "looks")
@@ -83,11 +90,21 @@ class Cid(Machine):
             self._resample(dreamt, self._adjust(contrast))
         self.days += 1
 
+    @one_thread()
     def learn_exactly(self, probabilities: ArrayLike) -> None:
         """One day and night, with exact expectations under the universe's true `probabilities`."""
         for _ in range(self.schedule.lessons):
             self._adjust(self._exact_contrast(probabilities))
         self.days += 1
+
+    def dream(self, count: int = 1, sweeps: int = 100, *, seed: Seed = 0) -> Bits:
+        """`count` states of all units, each `sweeps` on from where one of last night's dreams
+        ended. This changes nothing in him.
+        """
+        rng, (visible, first, _) = np.random.default_rng(seed), self.layers
+        outer = self._chains.T[rng.integers(_CHAINS, size=whole_number(count, "count", 1))]
+        # The first hidden group is drawn first, so its values here do not matter.
+        return self.gibbs(np.insert(outer, [visible] * first, 0, axis=1), sweeps, seed=rng)
 
     def save(self, path: FilePath, *, overwrite: bool = False) -> None:
         """Write an .npz file, from which he goes on exactly as he would have here."""

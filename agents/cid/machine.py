@@ -10,6 +10,7 @@ from measures._checks import Floats, distributions, whole_number
 
 from .exact import Enumeration
 from .gibbs import Bits, run_chains
+from .threads import one_thread
 
 MOST_UNITS = 4096
 Seed = int | np.random.Generator | np.random.SeedSequence
@@ -53,14 +54,17 @@ class Machine:
         visible, last_row = self.layers[0], self.parameters[-1]
         return last_row[:visible], self.parameters[:-1, -1], last_row[visible:-1]
 
+    @one_thread()
     def distribution(self) -> Floats:
         """The exact probability of each of the 2**visible patterns."""
         return Enumeration(self._couplings(), self.layers[0]).visible
 
+    @one_thread()
     def gradient(self, probabilities: ArrayLike) -> Floats:
         """The exact gradient of KL(probabilities || distribution), shaped like `parameters`."""
         return -self._exact_contrast(probabilities) / self.temperature
 
+    @one_thread()
     def gibbs(
         self, states: ArrayLike, sweeps: int = 1, *, seed: Seed = 0, clamped: bool = False
     ) -> Bits:
@@ -75,12 +79,6 @@ class Machine:
         sweeps = whole_number(sweeps, "sweeps", 1)
         middle = self._run(outer, sweeps, np.random.default_rng(seed), clamped)
         return np.concatenate([outer[:visible], middle, outer[visible:]]).T
-
-    def dream(self, count: int = 1, sweeps: int = 200, *, seed: Seed = 0) -> Bits:
-        """`count` states of all units, each from its own free chain that began at random."""
-        rng = np.random.default_rng(seed)
-        shape = whole_number(count, "count", 1), sum(self.layers)
-        return self.gibbs(rng.integers(2, size=shape, dtype=np.uint8), sweeps, seed=rng)
 
     def _run(self, outer: Bits, sweeps: int, rng: np.random.Generator, clamped: bool) -> Bits:
         """Move the chains `outer`, (units, chains), on in place. Returns their middle units."""

@@ -12,8 +12,10 @@ from .universe import Universe
 
 MOST_BYTES = 100_000_000
 
-_PROBABILITY_HEADING = re.compile(r"p|p\(.*\)|p_universe|prob.*|chances?")
 _COUNT_HEADING = re.compile(r"counts?|weights?|freq.*")
+_WEIGHT_HEADING = re.compile(rf"p|p\(.*\)|p_universe|prob.*|chances?|{_COUNT_HEADING.pattern}")
+_PATTERN_HEADING = re.compile(r"patterns?|states?|bits")
+_COMMENT = re.compile(r"#(?![A-Z/0]+[!?]|N/A)|```")  # But not a spreadsheet's #DIV/0!
 _WORDS = {"false": 0.0, "true": 1.0}
 
 
@@ -49,14 +51,22 @@ def read_universe(path: Path) -> Universe:
 
 def _lines(path: Path) -> Iterator[str]:
     with path.open(encoding="utf-8-sig") as file:
-        yield from map(str.strip, file)
+        yield from file
 
 
 def _probabilities(lines: Counter[str]) -> dict[str, float]:
-    heading, rows = _split_heading(lines)
-    if _COUNT_HEADING.fullmatch(heading):
-        return _shares(_table(rows, counts=True))
-    if _PROBABILITY_HEADING.fullmatch(heading) or any(map(_belongs_to_a_table, rows)):
+    names, rows = _split_heading(lines)
+    # A first column with no name holds the row numbers of pandas or R; one with no cells, a margin.
+    while names[:1] == [""] or (rows[0].cells[1:] and not any(row.cells[0] for row in rows)):
+        names, rows = names[1:], [row._replace(cells=row.cells[1:] or [""]) for row in rows]
+    for column, name in enumerate(names):
+        if _WEIGHT_HEADING.fullmatch(name):
+            counts = bool(_COUNT_HEADING.fullmatch(name))
+            others = [i for i in range(len(names)) if i != column]
+            bits = [i for i in others if _PATTERN_HEADING.fullmatch(names[i])] or others
+            table = _table([_pick(row, [*bits, column], len(names)) for row in rows], counts)
+            return _shares(table) if counts else table
+    if any(map(_belongs_to_a_table, rows)):
         return _table(rows, counts=False)
     samples = Counter[str]()
     for pattern, row in _patterns(rows, slice(None)):
@@ -71,43 +81,53 @@ def _shares(counts: Mapping[str, float]) -> dict[str, float]:
     return {pattern: count / total for pattern, count in counts.items()}
 
 
-def _split_heading(lines: Counter[str]) -> tuple[str, list[_Row]]:
-    """The name of the last column, if it has one, and the rows below any titles and headings."""
+def _split_heading(lines: Counter[str]) -> tuple[list[str], list[_Row]]:
+    """The names of the columns, if they have any, and the rows below all titles and headings."""
     rows = [_Row(line, cells, times) for line, times in lines.items() if (cells := _cells(line))]
-    start = next((i for i, row in enumerate(rows) if _number(row.cells[0]) is not None), None)
+    start = next((i for i, row in enumerate(rows) if _is_data(row.cells)), None)
     if start is None:
         raise ValueError("it holds no patterns; write rows such as 011,0.25 or samples such as 011")
-    if start and _is_mistyped(rows[start - 1].cells, rows[start].cells):
-        start -= 1
-    return rows[start - 1].cells[-1].lower() if start else "", rows[start:]
+    above, rows = rows[:start], rows[start:]
+    headings = [row.cells for row in above if len(row.cells) == len(rows[0].cells)]
+    # A title can be as wide as the table by chance, and a row of units can follow the names.
+    known = [cells for cells in headings if any(map(_WEIGHT_HEADING.fullmatch, cells))]
+    wider = [row for row in above[-1:] if len(row.cells) == len(rows[0].cells) + 1]
+    unfilled = [row.cells for row in wider if _WEIGHT_HEADING.fullmatch(row.cells[-1])]
+    return (known or unfilled or headings or [[]])[-1], rows
 
 
-def _is_mistyped(cells: list[str], below: list[str]) -> bool:
-    """Whether a row that does not begin with a number is data all the same, and not a heading."""
-    if len(cells) == 1:
-        return len(below) == 1 and sum(map(cells[0].count, "01")) > len(cells[0]) / 2
-    return len(cells) == len(below) and all(_number(cell) is not None for cell in cells[1:])
+def _is_data(cells: list[str]) -> bool:
+    """Mistyped data counts too, so that it is named and never skipped as a heading."""
+    filled = [cell for cell in cells if cell]
+    if len(filled) == 1 and sum(map(filled[0].count, "01")) > len(filled[0]) / 2:
+        return True
+    first, *rest = (_number(cell) is not None for cell in filled)
+    return first or (bool(rest) and all(rest) and (_number(filled[1]) or 0) <= 1)
 
 
 def _cells(line: str) -> list[str]:
-    if line.startswith("#"):
+    line = line.strip(" \n")
+    if _COMMENT.match(line):
         return []
     separator = next((mark for mark in ";\t|," if mark in line), " ")
     row = next(csv.reader([line], delimiter=separator, skipinitialspace=True))
-    return [cell.strip().lstrip("'") for cell in _trimmed(row)]
+    cells = [cell.strip().lstrip("'").lower() for cell in row]
+    while cells and not cells[-1]:
+        cells.pop()
+    return cells
 
 
-def _trimmed(cells: list[str]) -> list[str]:
-    """Without the empty columns that spreadsheets leave at both sides."""
-    filled = [i for i, cell in enumerate(cells) if cell.strip()]
-    return cells[filled[0] : filled[-1] + 1] if filled else []
+def _pick(row: _Row, columns: list[int], width: int) -> _Row:
+    if not max(columns) < len(row.cells) <= width:
+        raise _RowError(row, f"this row fills {len(row.cells)} of the heading's {width} columns")
+    return row._replace(cells=[row.cells[column] for column in columns])
 
 
 def _number(cell: str) -> float | None:
     try:
         value = float(cell.removesuffix("%").replace(",", "."))
     except ValueError:
-        return _WORDS.get(cell.lower())
+        return _WORDS.get(cell)
     return value / 100 if cell.endswith("%") else value
 
 
@@ -155,4 +175,4 @@ def _bits(row: _Row, cell: str) -> str:
         return cell
     if (value := _number(cell)) in (0, 1):
         return f"{value:z.0f}"
-    raise _RowError(row, f"{cell[:20]!r} is not made of 0 and 1")
+    raise _RowError(row, f"{cell[:20]!r} is not made of 0 and 1" if cell else "a cell is empty")

@@ -21,11 +21,11 @@ def defaults(universe: Universe, exact: bool) -> Defaults:
     schedule = agents.cid.Schedule
     if universe.bits == 1:
         if exact:
-            return Defaults((4, 4), schedule(rate=0.02, settling=60), 60, 1e-12)
-        return Defaults((4, 4), schedule(rate=0.015, settling=10), 60, 1e-4)
+            return Defaults((4, 4), schedule(lessons=20, rate=0.02, settling=15), 100, 1e-12)
+        return Defaults((4, 4), schedule(), 100, 1e-4)
     # Each unit of the second group doubles the cost of the exact sum, as each bit does.
     hidden = max(16, 3 * universe.bits), min(4, max(1, 14 - universe.bits))
     if exact:
-        return Defaults(hidden, schedule(rate=0.15, settling=40), 60, 0.01)
+        return Defaults(hidden, schedule(rate=0.15, settling=20), 80, 0.01)
     rate = 0.03 if universe.bits <= 4 else 0.012
-    return Defaults(hidden, schedule(lessons=30, rate=rate, settling=25, sweeps=15), 80, 0.05)
+    return Defaults(hidden, schedule(lessons=30, rate=rate, settling=15, sweeps=25), 80, 0.05)

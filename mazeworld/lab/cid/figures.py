@@ -85,18 +85,22 @@ def _dream(result: CidResult) -> Figure:
     candidates = np.arange(len(truth)) if len(truth) <= 8 else universe.possible
     shown = candidates[np.argsort(-truth[candidates], kind="stable")][:_MOST_PATTERNS_DRAWN]
     shown = np.sort(shown) if len(shown) == len(truth) else shown
-    places = np.arange(min(len(shown) + 1, len(truth)))
+    rest = np.delete(truth, shown).sum(), np.delete(dreamt, shown).sum()
+    # In a universe of very many patterns, a bar for the rest would dwarf those that are shown.
+    dwarfs = bool(rest[0] > truth.max())
+    note = "All other patterns: {:.3f} in the universe, {:.3f} in the dream".format(*rest)
+    places = np.arange(min(len(shown) + (not dwarfs), len(truth)))
     with styled_figure(max(5.5, 1.2 + 0.5 * len(places)), 4.2) as figure:
         axes, below = figure.subplots(2, sharex=True, height_ratios=(5, 1))
-        for shift, values, label, color in (
-            (-0.2, truth, "universe", palette.MUTED),
-            (0.2, dreamt, "Cid's dream", palette.BLUE),
+        for shift, values, others, label, color in (
+            (-0.2, truth, rest[0], "universe", palette.MUTED),
+            (0.2, dreamt, rest[1], "Cid's dream", palette.BLUE),
         ):
-            heights = np.append(values[shown], np.delete(values, shown).sum())[: len(places)]
+            heights = np.append(values[shown], others)[: len(places)]
             axes.bar(places + shift, heights, 0.4, label=label, color=color)
         axes.set(title=f"Universe and dream: {_name(result)}", ylabel="probability")
         axes.set(xticks=[], xlim=(-0.6, len(places) - 0.4))
-        figure.legend(loc="outside lower center", ncols=2)
+        figure.legend(loc="outside lower center", ncols=2, title=note if dwarfs else None)
         below.set_axis_off()
         for place, pattern in enumerate(shown):
             _draw_pattern(below, place, universe, pattern)

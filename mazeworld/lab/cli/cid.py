@@ -35,7 +35,9 @@ def cid(
         str | None,
         Option(metavar="A,B", help="The sizes of the two hidden groups.", show_default=_SUITED),
     ] = None,
-    temperature: Annotated[float, Option(help="The temperature of the brain.")] = 1.0,
+    temperature: Annotated[
+        float, Option(help="The brain's temperature: the scale of its weights.")
+    ] = 1.0,
     threshold: Annotated[
         float | None, Option(help="The KL that counts as Enlightenment.", show_default=_SUITED)
     ] = None,
