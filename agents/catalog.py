@@ -69,7 +69,7 @@ def save(agent: Learner, path: FilePath, *, overwrite: bool = False) -> None:
     if not can_save(agent):
         raise ValueError("only agents made of built-in parts can be saved")
     settings: dict[str, Any] = {"name": agent.name, "spec": asdict(agent.spec)}
-    arrays = {}
+    arrays: dict[str, np.ndarray] = {}
     for role, kinds in _ROLES.items():
         part: Part = getattr(agent, role)
         name = next(name for name, kind in kinds.items() if type(part) is kind)

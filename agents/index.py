@@ -12,6 +12,7 @@ from .history import NOTHING
 from .interface import Ints
 
 _KEY, _SLOT = 0, 1
+_SCRAMBLE = 0x1E3779B97F4A7C15
 
 
 class Index:
@@ -66,7 +67,7 @@ def key_of(context: int, depth: int, spans: Ints) -> int:
 @kernel(inline="always")
 def _place(table: Ints, key: int) -> int:
     mask = len(table) - 2
-    place = np.int64((np.uint64(key) * np.uint64(0x9E3779B97F4A7C15)) >> np.uint64(32)) & mask
+    place = (key * _SCRAMBLE >> 32) & mask
     while (table[place, _KEY] != key) & (table[place, _KEY] != NOTHING):
         place = (place + 1) & mask
     return place

@@ -94,11 +94,11 @@ class Spec:
     def observation_code(self, observation: ArrayLike) -> int:
         readings = np.ravel(observation).tolist()
         if len(readings) != len(self.sensors):
-            raise ValueError(f"{observation} is not a reading of {len(self.sensors)} sensors")
+            raise ValueError(f"{observation!r} is not a reading of {len(self.sensors)} sensors")
         code = 0
         for reading, size in zip(readings, self.sensors, strict=True):
             if reading not in range(size):
-                raise ValueError(f"{observation} is out of range for sensors of {self.sensors}")
+                raise ValueError(f"{observation!r} is out of range for sensors of {self.sensors}")
             code = code * size + int(reading)
         return code
 

@@ -1,5 +1,7 @@
 """An agent made of a predictor and a policy. All the built-in agents are of this kind."""
 
+from typing import Any
+
 import numpy as np
 
 from .history import History, ending_of
@@ -38,6 +40,12 @@ class Learner:
         table = self.predictor.table(np.array([spec.context_code(context)]))
         rows = np.split(table[0, spec.plan_codes[tuple(plan)]], np.cumsum(spec.sensors)[:-1])
         return np.array(rows) if len(set(spec.sensors)) == 1 else rows
+
+    def blank(self) -> "Learner":
+        """An agent with the same options that has learnt nothing."""
+        parts: list[Any] = [self.predictor, self.policy]
+        predictor, policy = (type(p)(p.spec, p.rng.spawn(1)[0], **p.options) for p in parts)
+        return Learner(predictor, policy, self.name)
 
     def begin_episode(self) -> None:
         """Call this after a reset that the last step's `terminated` or `truncated` did not tell."""

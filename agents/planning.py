@@ -5,6 +5,8 @@ Both keep a value for each action in each context that they have met, and take t
 
 from typing import NamedTuple
 
+import numpy as np
+
 from measures._jit import kernel
 
 from .history import GOES_ON, NOTHING, TERMINATED, extend
@@ -14,21 +16,26 @@ from .interface import Floats, Ints
 SUCCESSORS = 8
 """How many different next contexts the curious policy remembers for each action."""
 
-_BACKUPS = 48
+SLOTS_PER_STEP = 4
+
+_BACKUPS = 32
+_VISITS_FOR_HALF_TRUST = 10.0
+_UNTRIED_BONUS = 0.5
+_THIN_EVIDENCE_BONUS = 0.3
 
 # The places in a planner's cursor. LAST_ACTION is NOTHING between `see` and the next action.
 CONTEXT, DEPTH, LAST_ACTION, NEXT_BACKUP = range(4)
 
 
 class Planner(NamedTuple):
-    """A learning policy's state. The last four arrays have a line for each slot of `index`."""
+    """A policy's state. The last four arrays have a line for each slot of the index `slots`."""
 
     curious: bool
     discount: float
     rate: float
     spans: Ints
     cursor: Ints
-    index: Ints
+    slots: Ints
     values: Floats
     tries: Floats
     successors: Ints
@@ -49,18 +56,34 @@ def see(planner: Planner, observation: int) -> None:
     cursor[LAST_ACTION] = NOTHING
 
 
+@kernel(inline="always")
+def _shorter(planner: Planner, depth: int) -> int:
+    """Curiosity plans at two depths. The short one finds new rows soon; the long one knows which
+    way it came, so it keeps going instead of turning back.
+    """
+    return depth - 1 if planner.curious and depth > 0 else depth
+
+
 @kernel
 def choose(planner: Planner, observation: int, proposal: int) -> int:
     """The action to take. A `proposal` of -1 - a asks for the best, and breaks ties from a on."""
     see(planner, observation)
     cursor, values = planner.cursor, planner.values
     action = proposal if proposal >= 0 else -1 - proposal
-    slot = find(planner.index, key_of(cursor[CONTEXT], cursor[DEPTH], planner.spans))
-    if proposal < 0 and slot != NOTHING:
-        first, actions = action, values.shape[1]
-        for offset in range(1, actions):
-            if values[slot, (first + offset) % actions] > values[slot, action]:
-                action = (first + offset) % actions
+    depth = cursor[DEPTH]
+    long = find(planner.slots, key_of(cursor[CONTEXT], depth, planner.spans))
+    short = find(planner.slots, key_of(cursor[CONTEXT], _shorter(planner, depth), planner.spans))
+    if proposal < 0 and long != NOTHING and short != NOTHING:
+        first, actions, best = action, values.shape[1], -np.inf
+        visits = 0.0
+        for other in range(actions):
+            visits += planner.tries[long, other]
+        trust = visits / (visits + _VISITS_FOR_HALF_TRUST)
+        for offset in range(actions):
+            other = (first + offset) % actions
+            value = values[short, other] + trust * values[long, other]
+            if value > best:
+                action, best = other, value
     cursor[LAST_ACTION] = action
     return action
 
@@ -87,51 +110,60 @@ def _note_successor(planner: Planner, slot: int, action: int, successor: int) ->
     successors[slot, action, place], arrivals[slot, action, place] = successor, 1
 
 
-@kernel(inline="always")
-def _back_up(planner: Planner, slot: int) -> None:
-    """One step of value iteration, where an action pays more the less it has been tried."""
-    values, arrivals = planner.values, planner.arrivals
+@kernel
+def _back_up(model: tuple[Floats, Floats, Ints, Floats, float], slot: int) -> None:
+    """One step of value iteration. An action pays about the error left in its predictions: more
+    the less it has been tried, and the more its outcomes have varied.
+    """
+    values, tries, successors, arrivals, discount = model
     for action in range(values.shape[1]):
-        tries = planner.tries[slot, action]
-        ahead = 0.0
+        tried = tries[slot, action]
+        if tried == 0:
+            values[slot, action] = _UNTRIED_BONUS / (1 - discount)
+            continue
+        ahead, variety = 0.0, 1.0
         for place in range(SUCCESSORS):
             if arrivals[slot, action, place] == 0:
                 break
-            successor = planner.successors[slot, action, place]
-            ahead += arrivals[slot, action, place] * _best_value(values, successor)
-        if tries == 0:
-            values[slot, action] = 1 / (1 - planner.discount)
-        else:
-            values[slot, action] = (1 + tries) ** -planner.rate + planner.discount * ahead / tries
+            share = arrivals[slot, action, place] / tried
+            variety -= share * share
+            ahead += share * _best_value(values, successors[slot, action, place])
+        bonus = (variety + _THIN_EVIDENCE_BONUS / tried) / np.sqrt(tried)
+        values[slot, action] = bonus + discount * ahead
 
 
 @kernel(inline="always")
 def _learn(planner: Planner, action: int, reward: float, seen: int, ending: int) -> None:
-    cursor, spans, values = planner.cursor, planner.spans, planner.values
-    context, depth = extend(cursor[CONTEXT], cursor[DEPTH], action, seen, spans, values.shape[1])
-    slot = add(planner.index, key_of(cursor[CONTEXT], cursor[DEPTH], spans))
+    cursor, spans, values, index = planner.cursor, planner.spans, planner.values, planner.slots
+    model = (values, planner.tries, planner.successors, planner.arrivals, planner.discount)
+    here, depth = cursor[CONTEXT], cursor[DEPTH]
+    there, next_depth = extend(here, depth, action, seen, spans, values.shape[1])
     goes_on = ending != TERMINATED
-    successor = add(planner.index, key_of(context, depth, spans)) if goes_on else slot
-    planner.tries[slot, action] += 1
-    if planner.curious:
-        if goes_on:
-            _note_successor(planner, slot, action, successor)
-        used = slots_used(planner.index)
-        backups = min(used, _BACKUPS)
-        for turn in range(-2, backups + 1):
-            other = (cursor[NEXT_BACKUP] + turn) % used
-            _back_up(planner, slot if turn == -1 else other if 0 <= turn < backups else successor)
-        cursor[NEXT_BACKUP] = (cursor[NEXT_BACKUP] + backups) % used
-    else:
-        target = reward + planner.discount * goes_on * _best_value(values, successor)
-        values[slot, action] += planner.rate * (target - values[slot, action])
+    for level in range(_shorter(planner, depth), depth + 1):
+        next_level = next_depth if level == depth else level
+        slot, successor = (
+            add(index, key_of(here, level, spans)),
+            add(index, key_of(there, next_level, spans)),
+        )
+        planner.tries[slot, action] += 1
+        if planner.curious:
+            if goes_on:
+                _note_successor(planner, slot, action, successor)
+            for nearby in (successor, slot, successor):
+                _back_up(model, nearby)
+        else:
+            target = reward + planner.discount * goes_on * _best_value(values, successor)
+            values[slot, action] += planner.rate * (target - values[slot, action])
+    for _ in range(min(slots_used(index), _BACKUPS) if planner.curious else 0):
+        cursor[NEXT_BACKUP] = (cursor[NEXT_BACKUP] + 1) % slots_used(index)
+        _back_up(model, cursor[NEXT_BACKUP])
 
 
 @kernel
 def follow(
     planner: Planner, action: int, reward: float, seen: int, ending: int, learning: bool
 ) -> None:
-    """Take in what came of an action in the present context. Needs room for two new slots."""
+    """Take in what came of an action. Needs room for SLOTS_PER_STEP."""
     if learning:
         _learn(planner, action, reward, seen, ending)
     planner.cursor[LAST_ACTION] = action

@@ -65,18 +65,18 @@ class _Learning(Policy):
     """Takes the action of highest value, or with probability `explore` a random one."""
 
     _curious: bool
-    rate: float
+    rate = 0.0
 
-    def _prepare(self, explore: float, discount: float, lookback: int | None) -> None:
+    def _prepare(self, explore: float, discount: float, lookback: int) -> None:
         self.explore = in_range(explore, "explore", 0, 1)
         self.discount = in_range(discount, "discount", 0, 0.9999)
         spec = self.spec
-        self.lookback = spec.memory if lookback is None else whole_number(lookback, "lookback", 0)
+        self.lookback = whole_number(lookback, "lookback", 0)
         self._spans = Spec(spec.sensors, spec.actions, min(self.lookback, 64)).spans
         self._cursor = np.array([0, NOTHING, NOTHING, 0], dtype=np.int64)
         self._index = Index()
         model = (0, spec.actions, planning.SUCCESSORS if self._curious else 0)
-        self._tables = {
+        self._tables: dict[str, np.ndarray] = {
             "values": np.zeros((0, spec.actions)),
             "tries": np.zeros((0, spec.actions)),
             "successors": np.zeros(model, dtype=np.int64),
@@ -89,11 +89,13 @@ class _Learning(Policy):
         return np.where(draws[:, 1] < self.explore, actions, -1 - actions)
 
     def planner(self, steps: int) -> Planner:
-        room = min(len(self._index) + 2 * steps, int(self._spans.sum()))
+        room = min(len(self._index) + planning.SLOTS_PER_STEP * steps, int(self._spans.sum()))
         self._index.reserve(room)
         self._tables = {name: with_lines(table, room) for name, table in self._tables.items()}
         settings = (self._curious, self.discount, self.rate)
-        return Planner(*settings, self._spans, self._cursor, self._index.table, **self._tables)
+        return Planner(
+            *settings, self._spans, self._cursor, self._index.table, *self._tables.values()
+        )
 
     def act(self, observation: Observation) -> int:
         sight = self.spec.observation_code(observation)
@@ -115,12 +117,17 @@ class _Learning(Policy):
 
     def knowledge(self) -> dict[str, np.ndarray]:
         used = {name: table[: len(self._index)] for name, table in self._tables.items()}
-        return {"keys": self._index.keys, **used}
+        return {
+            "keys": self._index.keys,
+            "next_backup": self._cursor[[planning.NEXT_BACKUP]],
+            **used,
+        }
 
     def restore(self, knowledge: Mapping[str, np.ndarray]) -> None:
         self._index = Index.restored(knowledge["keys"], self._spans)
         used = len(self._index)
         self._tables = {k: restored(knowledge[k], like, used) for k, like in self._tables.items()}
+        (self._cursor[planning.NEXT_BACKUP],) = restored(knowledge["next_backup"], self._cursor, 1)
         if not np.isin(self._tables["successors"], np.arange(used)).all():
             raise ValueError("its model leads to contexts that it does not hold")
 
@@ -128,7 +135,7 @@ class _Learning(Policy):
 class Curious(_Learning):
     """Learns where actions lead, from its sensors alone, and plans toward the least tried.
 
-    It tells contexts apart by the last `lookback` steps: by default, the measurement's memory.
+    It tells contexts apart by the last `lookback` steps: by default, one more than `memory`.
     """
 
     _curious = True
@@ -138,13 +145,15 @@ class Curious(_Learning):
         spec: Spec,
         rng: np.random.Generator | int = 0,
         *,
-        explore: float = 0.05,
+        explore: float = 0.1,
         discount: float = 0.9,
-        rate: float = 1.0,
         lookback: int | None = None,
     ) -> None:
         super().__init__(spec, rng)
-        self.rate = rate
+        if lookback is None:
+            lookback = spec.memory + (
+                int(spec.spans[-1]) * int(spec.spans[0]) * spec.actions < 2**62
+            )
         self._prepare(explore, discount, lookback)
 
 
@@ -165,4 +174,4 @@ class QLearning(_Learning):
     ) -> None:
         super().__init__(spec, rng)
         self.rate = in_range(rate, "rate", 0, 1)
-        self._prepare(explore, discount, lookback)
+        self._prepare(explore, discount, spec.memory if lookback is None else lookback)

@@ -5,9 +5,10 @@ from .compression import describe, diversity
 from .distance import hellinger
 from .divergence import kl, s0
 from .experience import Eci, EciConstants, eci
+from .likeliest import accuracy
 from .score import Score, across_worlds
 from .slope import fluid
-from .statistics import Interval, improvement, interval, iqm
+from .statistics import Interval, improvement, interval, iqm, separated
 from .tracker import Tracker, crystallized
 
 __all__ = [
@@ -16,6 +17,7 @@ __all__ = [
     "Interval",
     "Score",
     "Tracker",
+    "accuracy",
     "across_worlds",
     "crystallized",
     "describe",
@@ -29,4 +31,5 @@ __all__ = [
     "iqm",
     "kl",
     "s0",
+    "separated",
 ]

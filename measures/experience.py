@@ -81,6 +81,7 @@ def eci(
     tuning_examples: int = 100,
     *,
     chance: float,
+    target_chance: float | None = None,
     confidence: ArrayLike | None = None,
     constants: EciConstants = PAPER,
 ) -> Eci:
@@ -88,7 +89,8 @@ def eci(
 
     After `examples` examples a learner has `accuracy` in its own domain and `target_accuracy` in
     another. After `tuning_examples` more it has `tuned_accuracy` in its own. Guessing has the
-    accuracy `chance`. `confidence` holds SPD's confidence in each test example.
+    accuracy `chance`, or `target_chance` in the other domain if that differs. `confidence` holds
+    SPD's confidence in each test example.
     """
     cr = compression_ratio(accuracy, constants)
     ter = extraction_rate(accuracy, tuned_accuracy, tuning_examples)
@@ -96,10 +98,11 @@ def eci(
     eei = efficiency_index(accuracy, examples, constants)
     published = composite(cr, ter, cdr, eei, constants)
 
-    source, target, tuned, human = (
+    source, tuned, human = (
         above_chance(value, chance)
-        for value in (accuracy, target_accuracy, tuned_accuracy, constants.human_accuracy)
+        for value in (accuracy, tuned_accuracy, constants.human_accuracy)
     )
+    target = above_chance(target_accuracy, chance if target_chance is None else target_chance)
     if human == 0:
         raise ValueError(
             f"chance ({chance:g}) must be below human_accuracy ({constants.human_accuracy:g})"

@@ -21,7 +21,7 @@ def fluid(series: ArrayLike, half_window: int = 50, degree: int = 2, every: int 
     """
     points = points_each_side(half_window, degree, every)
     try:
-        values = np.require(series, dtype=np.float64, requirements="CW")
+        values = np.require(series, dtype=np.float64, requirements=["C", "W"])
     except (TypeError, ValueError) as error:
         raise ValueError(f"series is not an array of numbers: {error}") from None
     if values.ndim != 1:
@@ -32,7 +32,7 @@ def fluid(series: ArrayLike, half_window: int = 50, degree: int = 2, every: int 
 
 
 def window_polynomial(
-    steps: Floats, series: Floats, centre: int, half_window: int = 50, degree: int = 2
+    steps: np.ndarray, series: Floats, centre: int, half_window: int = 50, degree: int = 2
 ) -> Polynomial:
     """The polynomial whose slope is Þf at index `centre`. Its `domain` is the window, in steps."""
     first = np.searchsorted(steps, steps[centre] - half_window)

@@ -4,7 +4,9 @@ the Statistical Precipice".
 Scores have shape (runs, tasks), or (runs,) for one task.
 """
 
-from collections.abc import Callable
+import math
+from collections.abc import Callable, Sequence
+from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
@@ -78,6 +80,35 @@ def improvement(
         resampled_wins += np.concatenate(batches)
     pairs = x.size * len(y)
     return _summarize(wins / pairs, [resampled_wins / pairs], min(len(x), len(y)), confidence)
+
+
+def separated(samples: Sequence[ArrayLike], level: float = 0.05) -> NDArray[np.bool_]:
+    """[i, j]: whether the runs in sample i are higher than those in sample j, beyond chance.
+
+    This is the two-sided Mann-Whitney test, with Holm's correction for the number of pairs. Unlike
+    a bootstrap, it claims nothing from a handful of runs.
+    """
+    from scipy.stats import mannwhitneyu
+
+    runs = [_as_table(sample).ravel() for sample in samples]
+    pairs = []
+    for i, j in combinations(range(len(runs)), 2):
+        wins, p = mannwhitneyu(runs[i], runs[j])
+        higher_first = (i, j) if wins > len(runs[i]) * len(runs[j]) / 2 else (j, i)
+        # No p-value is below the chance that one sample draws all the highest runs.
+        least = 2 / math.comb(len(runs[i]) + len(runs[j]), len(runs[i]))
+        pairs.append((1.0 if np.isnan(p) else max(p, least), higher_first))
+    higher = np.zeros((len(runs), len(runs)), dtype=np.bool_)
+    for done, (p, pair) in enumerate(sorted(pairs)):
+        if p > level / (len(pairs) - done):
+            break
+        higher[pair] = True
+    return higher
+
+
+def iqm_by_task(tables: Floats) -> Floats:
+    """The IQM of each task: shape (..., runs, tasks) gives (..., tasks)."""
+    return _middle_mean(np.swapaxes(tables, -1, -2)[..., None])
 
 
 def _as_table(scores: ArrayLike) -> Floats:

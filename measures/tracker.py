@@ -122,7 +122,7 @@ class Tracker:
 
     def _assign(self, entries: Ints, table: Floats) -> None:
         times = np.zeros(entries.size, dtype=np.int64)
-        self.follow(times, entries, np.require(table, requirements="CW"), times[:0])
+        self.follow(times, entries, np.require(table, requirements=["C", "W"]), times[:0])
 
     def _complexity(self) -> float:
         if self._state[_STALE]:

@@ -110,9 +110,10 @@ def test_nothing_is_learnt_while_learning_is_off():
     run = lab.Run("t", "curious")
     run.advance(30)
     before, run.learning = run.score, False
+    known = copy.deepcopy(run.agent.policy.knowledge())
     run.advance(500)
     assert run.score == before
-    assert run.agent.policy.knowledge()["tries"].sum() == 30
+    np.testing.assert_equal(run.agent.policy.knowledge(), known)
     run.learning = True
     run.advance(500)
     assert run.score.pm > before.pm
