@@ -6,6 +6,7 @@ from types import ModuleType
 from .catalog import load_maze
 from .env import MazeEnv
 from .maze import Maze, Pose
+from .oracle import sweep
 from .registration import register_envs
 from .solving import solve
 from .universes import Universe, load_universe
@@ -18,6 +19,7 @@ __all__ = [
     "load_maze",
     "load_universe",
     "solve",
+    "sweep",
 ]
 
 register_envs()

@@ -19,6 +19,7 @@ _CELL_COLORS = np.array(
     [pygame.Color(color)[:3] for color in (palette.PAPER, palette.WALL, palette.PAPER)], np.uint8
 )
 _SMALLEST_WITH_DETAIL = 8
+_SMALLEST_WITH_NUMBERS = 12
 _SMALLEST_WITH_LABELS = 30
 _OVERSAMPLING = 4
 
@@ -158,4 +159,8 @@ def _sensor_mark(number: int, tile: int) -> pygame.Surface:
         tag = label.get_rect().inflate(4, 0).move_to(topleft=(tile // 32, tile // 32))
         pygame.draw.rect(mark, palette.PURPLE, tag, border_radius=tile // 14)
         mark.blit(label, label.get_rect(center=tag.center))
+    elif tile >= _SMALLEST_WITH_NUMBERS and number < 4:  # The agent covers S4's.
+        mark.fill(palette.PURPLE, mark.get_rect().inflate(-2, -2))
+        label = load_font(tile * 2 // 3, bold=True).render(f"{number}", True, palette.INK)
+        mark.blit(label, label.get_rect(center=mark.get_rect().center))
     return mark

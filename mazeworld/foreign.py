@@ -21,7 +21,8 @@ class Coding:
     """Numbers an env's observations and actions from 0."""
 
     def __init__(self, env: gymnasium.Env) -> None:
-        self._observations, self._actions = env.observation_space, env.action_space
+        self._observations = env.observation_space
+        self._actions: Any = env.action_space
         sensors = _sizes(self._observations)
         if sensors is None or not isinstance(self._actions, spaces.Discrete | spaces.MultiDiscrete):
             kinds = f"{type(self._observations).__name__} and {type(self._actions).__name__}"

@@ -5,15 +5,18 @@ weight with which the history ends in the state, so one more action is one matri
 """
 
 import math
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import csr_array
 
 from .catalog import MazeSource, load_maze
 from .rules import maze_world
 from .truth import Truth, check_depth, check_size
 from .world import World
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
 
 Ints = NDArray[np.int64]
 Floats = NDArray[np.float64]
@@ -63,7 +66,7 @@ class _Sweeper:
         readings = np.stack(np.unravel_index(np.arange(self.sights), world.sensors), axis=1)
         columns = (readings + np.cumsum([0, *world.sensors[:-1]])).ravel()
         starts = np.arange(0, columns.size + 1, len(world.sensors))
-        self.readings = csr_array((np.ones(columns.size), columns, starts))
+        self.readings = _sparse((np.ones(columns.size), columns, starts))
 
     def sums(self, states: NDArray[np.integer], weights: Floats) -> tuple[Ints, Floats]:
         """The contexts that are met, and their unnormalised rows."""
@@ -96,29 +99,37 @@ class _Sweeper:
         sums[np.searchsorted(codes, new[0])] += new[1]
         return codes, sums
 
-    def _outcomes(self, targets: NDArray[np.int32], count: int) -> csr_array:
+    def _outcomes(self, targets: NDArray[np.int32], count: int) -> "csr_array":
         """From each state to each (action, target), with that outcome's chance."""
         actions = self.world.actions
-        index = np.int32 if max(targets.size, actions * count) < 2**31 else np.int64
+        index: type[np.integer] = (
+            np.int32 if max(targets.size, actions * count) < 2**31 else np.int64
+        )
         columns = targets + count * np.arange(actions, dtype=index)[:, None]
         chances = np.broadcast_to(self.world.chances, targets.shape)
         starts = np.arange(0, targets.size + 1, targets[0].size, dtype=index)
-        return csr_array((chances.ravel(), columns.ravel(), starts), (self.states, actions * count))
+        return _sparse((chances.ravel(), columns.ravel(), starts), (self.states, actions * count))
 
     def _split_by_sight(
         self, codes: Ints, rows: np.ndarray, states: np.ndarray, weights: Floats
-    ) -> tuple[Ints, csr_array]:
+    ) -> tuple[Ints, "csr_array"]:
         """Extend each history by what is seen in the state where it ends."""
         extended = rows.astype(np.int64) * self.sights + self.world.observations[states]
         met = np.bincount(extended) > 0
         kept = np.flatnonzero(met)
         self._check(len(kept))
         rows = (np.cumsum(met, dtype=states.dtype) - 1)[extended]
-        belief = csr_array((weights, (rows, states)), (len(kept), self.states))
+        belief = _sparse((weights, (rows, states)), (len(kept), self.states))
         return codes[kept // self.sights] * self.sights + kept % self.sights, belief
 
     def _check(self, contexts: int) -> None:
         check_size(self.world.sensors, self.world.actions, self.memory, self.horizon, contexts)
+
+
+def _sparse(*parts: tuple) -> "csr_array":
+    from scipy.sparse import csr_array  # Not at the top: `import mazeworld` is to stay quick.
+
+    return csr_array(*parts)
 
 
 def _distinct_states(world: World, depth: int) -> tuple[NDArray[np.int32], Floats]:

@@ -15,6 +15,7 @@ def register_envs() -> None:
             _register(f"MazeWorld-{name.title()}-v0", maze=name)
     for name in GENERATORS:
         _register(f"MazeWorld-{name.title()}-v0", maze=name, new_maze=True)
+    gymnasium.register("Universe-v0", entry_point="mazeworld.universes.env:UniverseEnv")
 
 
 def _register(env_id: str, **arguments: Any) -> None:

@@ -2,7 +2,6 @@
 
 import os
 import sys
-from typing import Any
 
 import numpy as np
 
@@ -36,8 +35,8 @@ def pixels(surface: pygame.Surface) -> Colors:
     return data.reshape(surface.get_height(), surface.get_width(), 3).copy()
 
 
-def open_window(title: str, size: tuple[int, int], instead: str, **options: Any) -> pygame.Window:
-    """A window of its own. With no display, the error advises what to do `instead`."""
+def require_display(instead: str) -> None:
+    """Start pygame's display, and not its audio. With none, advise what to do `instead`."""
     no_display = OSError(f"there is no display to open a window on; {instead}")
     chosen = "SDL_VIDEODRIVER" in os.environ
     # Asking SDL when nothing is there makes it print errors of its own.
@@ -53,7 +52,6 @@ def open_window(title: str, size: tuple[int, int], instead: str, **options: Any)
         raise no_display from None
     if not chosen and pygame.display.get_driver() in ("offscreen", "dummy"):
         raise no_display
-    return pygame.Window(title, size, **options)
 
 
 class Renderer:
@@ -91,7 +89,8 @@ class Renderer:
         if self._dismissed:
             return
         if self._window is None or not pygame.display.get_init():
-            self._window = open_window("mazeworld", surface.size, 'use render_mode="rgb_array"')
+            require_display('use render_mode="rgb_array"')
+            self._window = pygame.Window("mazeworld", surface.size)
         if self._window.size != surface.size:
             self._window.size = surface.size
         self._window.get_surface().blit(surface)

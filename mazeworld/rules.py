@@ -33,6 +33,11 @@ READINGS[..., 1] = _AHEAD
 READINGS[..., 2] = _AHEAD[:, _TO_THE_RIGHT]
 READINGS[..., 3] = OWN_CELL[:, None]
 
+OBSERVATIONS = np.array(
+    np.ravel_multi_index(tuple(np.moveaxis(READINGS, -1, 0)), SENSORS), np.int32
+)
+"""[surroundings, heading]: the four readings as one number."""
+
 PAYS = np.zeros((len(_CELLS), 4, len(ACTION_LETTERS)), dtype=np.bool_)
 """[surroundings, heading, action]: whether the action earns the reward of 1."""
 PAYS[..., JUMP] = _AHEAD == REWARD
@@ -85,7 +90,6 @@ def maze_world(maze: Maze, slip: float = 0.0) -> World:
     """The tables of a maze that never ends. With slip, outcome 1 is the action having no effect."""
     slip = probability("slip", slip)
     around = surroundings(maze.grid)
-    codes = np.ravel_multi_index(tuple(np.moveaxis(READINGS, -1, 0)), SENSORS).astype(np.int32)
     states = np.arange(around.size * 4, dtype=np.int32)
     moves = next_states(around)[..., None]
     rewards = PAYS.astype(np.float32).take(around, axis=0).reshape(moves.shape)
@@ -98,7 +102,7 @@ def maze_world(maze: Maze, slip: float = 0.0) -> World:
     return World(
         name=maze.name,
         sensors=SENSORS,
-        observations=codes.take(around, axis=0).ravel(),
+        observations=OBSERVATIONS.take(around, axis=0).ravel(),
         moves=moves,
         chances=np.tile(np.array(chances, dtype=np.float64), (1, 3, 1)),
         rewards=rewards,

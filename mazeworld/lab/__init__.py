@@ -1,29 +1,34 @@
 """Experiments: the one place that joins worlds, agents and measures."""
 
 from importlib import import_module
-from typing import Any
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from .cid import train_cid
+    from .comparison import Comparison, compare
+    from .eci import run_eci
+    from .result import Result, run
+    from .running import Run
+
+__all__ = ["Comparison", "Result", "Run", "compare", "run", "run_eci", "train_cid"]
 
 # Loaded on first use, so that `mazeworld --help` does not wait for numba.
 _HOMES = {
-    "EciResult": "eci",
-    "run_eci": "eci",
+    "Comparison": "comparison",
     "Result": "result",
     "Run": "running",
+    "compare": "comparison",
     "run": "result",
+    "run_eci": "eci",
     "train_cid": "cid",
 }
-
-__all__ = [
-    "EciResult",
-    "Result",
-    "Run",
-    "run",
-    "run_eci",
-    "train_cid",
-]
 
 
 def __getattr__(name: str) -> Any:
     if name in _HOMES:
         return getattr(import_module(f".{_HOMES[name]}", __name__), name)
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return __all__

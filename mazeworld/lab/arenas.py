@@ -1,17 +1,20 @@
 """The places in which agents are measured: a maze or an env, together with its truth."""
 
-import os
+import math
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
+from itertools import count
+from typing import Any
 
 import gymnasium
 import numpy as np
 
 import measures
 
-from ..catalog import MazeSource, load_maze
+from ..catalog import MazeSource, lists_mazes, load_maze
 from ..foreign import Coding, env_name, published_world
+from ..formats import Legend
 from ..maze import Maze
 from ..oracle import sweep_world
 from ..rules import maze_world
@@ -44,6 +47,27 @@ class Arena:
     def description(self) -> bytes:
         return measures.describe(self.truth.contexts, self.truth.probabilities)
 
+    @cached_property
+    def oracle(self) -> measures.Score[float]:
+        return measures.Tracker(self.truth.probabilities, self.truth.sensors).ceiling
+
+    @property
+    def caveat(self) -> str:
+        """What a reader must know if the truth is only an estimate."""
+        if not self.truth.samples:
+            return ""
+        error, room = self.truth.pm_error, self.oracle.pm_max - self.oracle.pm_chance
+        return (
+            f"The truth of {self.name} is estimated from {self.truth.samples:,} random steps, so "
+            f"Þc* is uncertain by about {error * self.oracle.complexity:.2f} and skill by about "
+            f"{error / room if room else math.nan:.3f}."
+        )
+
+    def summary(self) -> dict[str, Any]:
+        truth = self.truth
+        sampled = {"truth": "sampled", "samples": truth.samples, "pm_error": truth.pm_error}
+        return {"name": self.name} | (sampled if truth.samples else {"truth": "exact"})
+
     @property
     def world(self) -> World:
         assert not isinstance(self.place, gymnasium.Env)
@@ -57,14 +81,17 @@ class Arena:
         return agents.walk.Walker(self.world, rng, state)
 
 
-def open_arenas(maze: Mazes | None, env: Envs | None, settings: Settings) -> list[Arena]:
-    """The arenas for these mazes and envs, which one agent must be able to live in."""
-    mazes = [load_maze(source) for source in _each(maze)]
+def open_arenas(
+    maze: Mazes | None, env: Envs | None, settings: Settings, legend: Legend = None
+) -> list[Arena]:
+    """The arenas for these mazes and envs, with names that tell them apart."""
+    mazes = [load_maze(source, legend) for source in listed(maze)]
     arenas: list[Arena] = []
     size = 0
-    for place in [*mazes, *_each(env)]:
-        opened = maze_arena if isinstance(place, Maze) else _env_arena
-        arenas.append(opened(place, settings))
+    places: list[Any] = [*mazes, *listed(env)]
+    for place in places:
+        is_maze = len(arenas) < len(mazes)
+        arenas.append(maze_arena(place, settings) if is_maze else _env_arena(place, settings))
         size += arenas[-1].truth.probabilities.size
         if size > MAX_PROBABILITIES:
             raise ValueError(
@@ -73,7 +100,17 @@ def open_arenas(maze: Mazes | None, env: Envs | None, settings: Settings) -> lis
             )
     if not arenas:
         raise ValueError("give at least one maze or env")
-    return arenas
+    names = numbered(arena.name for arena in arenas)
+    return [replace(arena, name=name) for arena, name in zip(arenas, names, strict=True)]
+
+
+def numbered(names: Iterable[str]) -> list[str]:
+    """The names, with (2), (3) and so on after those that repeat."""
+    distinct: dict[str, None] = {}
+    for name in names:
+        options = (f"{name} ({n})" if n > 1 else name for n in count(1))
+        distinct[next(option for option in options if option not in distinct)] = None
+    return list(distinct)
 
 
 def check_alike(arenas: Sequence[Arena]) -> None:
@@ -108,13 +145,12 @@ def _env_arena(env: str | gymnasium.Env, settings: Settings) -> Arena:
     return Arena(env_name(env), env, 0.0, truth)
 
 
-def _each(sources: Mazes | Envs | None) -> list:
-    """One source or several, as a list. A list of lists of cells is one maze."""
+def listed(sources: Mazes | Envs | None) -> list:
+    """One maze or env, or several, as a list. A list of a maze's rows is one maze."""
     if sources is None:
         return []
-    if isinstance(sources, str | np.ndarray) or not isinstance(sources, Iterable):
+    if not isinstance(sources, list | tuple):
         return [sources]
-    items = list(sources)
-    kinds = str | os.PathLike | Maze | gymnasium.Env
-    several = all(isinstance(item, kinds) or np.ndim(item) == 2 for item in items)
-    return items if several else [items]
+    is_drawn = all(isinstance(row, str) and set(row) <= set(" .#R^>v<") for row in sources)
+    is_rows = is_drawn or not all(isinstance(item, str | gymnasium.Env) for item in sources)
+    return [sources] if sources and is_rows and not lists_mazes(sources) else list(sources)

@@ -44,8 +44,8 @@ class Recorder(Protocol):
     def expect(self, points: int) -> None:
         """About this many more points are coming."""
 
-    def record(self, steps: np.ndarray, score: Score, rewards: Floats, states: np.ndarray) -> None:
-        """Take the points of a block, and all the states that it passed through."""
+    def record(self, steps: np.ndarray, score: Score, rewards: Floats, trail: np.ndarray) -> None:
+        """Take the points of a block, and the trail of all its steps."""
 
 
 class FullRecord:
@@ -58,17 +58,13 @@ class FullRecord:
     def expect(self, points: int) -> None:
         # One more is kept free for a last step that falls between two measurements.
         needed = self._points + points + 1
-        if needed > MAX_POINTS + 2:
-            raise ValueError(
-                f"that makes {needed - 2:,} measurements, and the limit is {MAX_POINTS:,}; "
-                "raise `every`, the steps between measurements"
-            )
+        check_points(needed - 2)
         if needed > self._lines.shape[1]:
             kept = self._lines[:, : self._points]
             self._lines = np.empty((5, max(needed, 2 * self._points)))
             self._lines[:, : self._points] = kept
 
-    def record(self, steps: np.ndarray, score: Score, rewards: Floats, states: np.ndarray) -> None:
+    def record(self, steps: np.ndarray, score: Score, rewards: Floats, trail: np.ndarray) -> None:
         self._points = self._write(self._lines, score, rewards, len(steps))
 
     def curves(
@@ -92,6 +88,14 @@ class FullRecord:
         for line, value in zip(lines, values, strict=True):
             line[self._points : stop] = value
         return stop
+
+
+def check_points(points: int) -> None:
+    if points > MAX_POINTS:
+        raise ValueError(
+            f"that makes {points:,} measurements in one run, and the limit is {MAX_POINTS:,}; "
+            "raise `every`, the steps between measurements"
+        )
 
 
 def thinned(values: Floats, points: int) -> NDArray[np.intp]:

@@ -48,7 +48,7 @@ class BlockDriver:
     def advance(
         self, walker: "Walker", steps: int, actions: np.ndarray | None, learning: bool, marks: Any
     ) -> tuple[np.ndarray, np.ndarray, "Changes"]:
-        """The states reached, the rewards, and the changes in the watched contexts."""
+        """The trail, the rewards, and the changes in the watched contexts."""
         agent = self.agent
         proposals = agent.policy.propose(steps) if actions is None else actions
         trail, rewards = walker.walk(proposals, agent.policy.planner(steps), learning)
@@ -57,7 +57,7 @@ class BlockDriver:
         else:
             agent.history.clear()
             changes = agents.predictors.Changes.none(agent.spec)
-        return trail[:, agents.history.STATE], rewards, changes
+        return trail, rewards, changes
 
 
 class StepDriver:
@@ -86,7 +86,7 @@ class StepDriver:
     ) -> tuple[np.ndarray, np.ndarray, "Changes"]:
         """Like `BlockDriver.advance`. Changed rows are asked for at `marks` and at the end."""
         spec, agent = self._spec, self.agent
-        states, rewards = np.empty(steps, dtype=np.int64), np.empty(steps)
+        lines, rewards = [], np.empty(steps)
         asking_times = {*marks.tolist(), steps}
         changed: set[Any] = set()
         times, questions, answers = [], [], []
@@ -98,7 +98,8 @@ class StepDriver:
                 before = spec.observation_of(walker.observation)
                 chosen[0] = self._action(agent.act, before) if actions is None else actions[t]
                 trail, paid = walker.walk(chosen)
-                _, action, seen, ending, states[t] = trail[0].tolist()
+                lines += trail.tolist()
+                _, action, seen, ending, _ = lines[-1]
                 rewards[t] = reward = paid.item()
                 if learning:
                     ended = ending == agents.history.TERMINATED, ending == agents.history.TRUNCATED
@@ -121,7 +122,7 @@ class StepDriver:
             np.array(entries, dtype=np.int64),
             self._answers.checked(answers, questions.__getitem__),
         )
-        return states, rewards, changes
+        return np.array(lines, dtype=np.int64), rewards, changes
 
     def _action(self, act: Callable[[Any], Any], observation: tuple[int, ...]) -> int:
         action = act(observation)

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 from measures import Score
 from measures._checks import whole_number
 
+from ..formats import Legend
 from ..maze import Maze
 from ..rules import ACTION_LETTERS
 from . import output
@@ -66,7 +67,7 @@ class Result(Curves):
             "seed": self.seed,
             "oracle": asdict(self.oracle),
             "mazes": [
-                describe_arena(arena) | asdict(score)
+                arena.summary() | asdict(score)
                 for arena, score in zip(self.arenas, self.scores, strict=True)
             ],
             "settings": asdict(self.settings),
@@ -109,6 +110,7 @@ def run(
     seed: int = 0,
     *,
     env: Envs | None = None,
+    legend: Legend = None,
     actions: str | Sequence[int] | None = None,
     learning: bool = True,
     progress: Callable[[int, int], None] | None = None,
@@ -123,7 +125,7 @@ def run(
     if steps is None:
         steps = DEFAULT_STEPS if script is None else len(script)
     steps = whole_number(steps, "steps", 0)
-    running = Run(maze, agent, seed, env=env, **settings)
+    running = Run(maze, agent, seed, env=env, legend=legend, **settings)
     running.learning = learning
     return finish(running, steps, script, progress)
 
@@ -155,12 +157,6 @@ def finish(
         actions=script,
         arenas=arenas,
     )
-
-
-def describe_arena(arena: Arena) -> dict[str, Any]:
-    truth = arena.truth
-    sampled = {"truth": "sampled", "samples": truth.samples, "pm_error": truth.pm_error}
-    return {"name": arena.name} | (sampled if truth.samples else {"truth": "exact"})
 
 
 def parse_actions(actions: str | Sequence[int]) -> list[int]:

@@ -8,6 +8,7 @@ import numpy as np
 from measures import Score
 from measures._checks import whole_number
 
+from ..formats import Legend
 from .agent_sources import AgentError, AgentSource, build_agent, label_of
 from .answers import describe_row
 from .arenas import Arena, Envs, Mazes, open_arenas
@@ -35,10 +36,11 @@ class Run:
         seed: int = 0,
         *,
         env: Envs | None = None,
+        legend: Legend = None,
         **settings: Any,
     ) -> None:
         chosen = Settings(**settings)
-        arenas = open_arenas("t" if maze is None and env is None else maze, env, chosen)
+        arenas = open_arenas("t" if maze is None and env is None else maze, env, chosen, legend)
         self._start(arenas, agent, seed, chosen, FullRecord(), compress=True)
 
     @classmethod
@@ -66,13 +68,11 @@ class Run:
         recorder: Recorder,
         compress: bool,
     ) -> None:
-        self.seed, self.label = whole_number(seed, "seed", 0), label_of(agent)
-        self.spec = arenas[0].spec
-        agent_rng, self._world_rng = np.random.default_rng(self.seed).spawn(2)
-        self.agent = build_agent(agent, self.spec, agent_rng)
+        self.seed, self.spec = whole_number(seed, "seed", 0), arenas[0].spec
+        self._agent_rng, self._world_rng = np.random.default_rng(self.seed).spawn(2)
+        self._take_on(agent)
         self.learning = True
         self.steps, self.reward = 0, 0.0
-        self._driver = driver_for(self.agent, self.label, self.spec)
         self._recorder, self._compress, self.settings = recorder, compress, settings
         self._score_in(arenas)
         entries = len(self._board.contexts) * len(self.spec.plans)
@@ -82,7 +82,7 @@ class Run:
         )
         self.enter(0)
         recorder.expect(1)
-        recorder.record(np.zeros(1, np.int64), self.score, np.zeros(1), np.array([self.state]))
+        recorder.record(np.zeros(1, np.int64), self.score, np.zeros(1), np.empty((0, 5), np.int64))
 
     @property
     def score(self) -> Score[float]:
@@ -140,7 +140,7 @@ class Run:
             size = min(stop - self.steps, driver.block if driver.names_changes else to_mark)
             marks = np.arange(to_mark, size + 1, every)
             forced = script.propose(size) if script else None
-            states, rewards, changes = driver.advance(
+            trail, rewards, changes = driver.advance(
                 self._walker, size, forced, self.learning, marks
             )
             if driver.names_changes:
@@ -150,7 +150,7 @@ class Run:
                 score = self.score if len(marks) else self._board.ceiling
             rewards[0] += self.reward
             totals = rewards.cumsum()
-            self._recorder.record(marks + self.steps, score, totals[to_mark - 1 :: every], states)
+            self._recorder.record(marks + self.steps, score, totals[to_mark - 1 :: every], trail)
             self.steps, self.reward = self.steps + size, float(totals[-1])
             if progress:
                 progress(self.steps)
@@ -158,6 +158,11 @@ class Run:
     def predictions(self) -> list[np.ndarray]:
         """The agent's table for each maze, with shape (contexts, plans, sum(sensors))."""
         return list(self._board.tables(self._driver))
+
+    def _take_on(self, agent: AgentSource) -> None:
+        """Go on with another agent. `_score_in` must follow."""
+        self.agent, self.label = build_agent(agent, self.spec, self._agent_rng), label_of(agent)
+        self._driver = driver_for(self.agent, self.label, self.spec)
 
     def _score_in(self, arenas: Sequence[Arena]) -> None:
         """Be scored in these arenas from now on."""

@@ -18,6 +18,7 @@ class LiveWalker:
     """Steps a copy of the env itself, where `agents.walk.Walker` would read tables."""
 
     state = agents.history.NOTHING
+    observation: int
 
     def __init__(self, env: gymnasium.Env, rng: np.random.Generator) -> None:
         self._env, self._coding = copy.deepcopy(env), Coding(env)
@@ -44,7 +45,7 @@ class LiveWalker:
         return trail, rewards
 
     def _begin(self, seed: int | None) -> None:
-        self.observation: int = self._coding.observation_code(self._env.reset(seed=seed)[0])
+        self.observation = self._coding.observation_code(self._env.reset(seed=seed)[0])
 
 
 def sampled_truth(env: gymnasium.Env, memory: int, horizon: int, samples: int) -> Truth:

@@ -8,6 +8,7 @@ import numpy as np
 
 import measures
 from measures import Score
+from measures._checks import Floats
 
 from .arenas import Arena, check_alike
 from .drivers import BlockDriver, StepDriver
@@ -68,7 +69,7 @@ class Scoreboard:
         for tracker, table in zip(self.trackers, self.tables(driver), strict=True):
             tracker.replace(table)
 
-    def follow(self, changes: "Changes", marks: np.ndarray, compress: bool) -> Score[np.ndarray]:
+    def follow(self, changes: "Changes", marks: np.ndarray, compress: bool) -> Score[Floats]:
         """Take in a block's changes, and give the score at each mark."""
         times, entries, predictions = changes
         scores = [

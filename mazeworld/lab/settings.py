@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, replace
+from typing import Any
 
 from measures._checks import whole_number
 from measures.slope import points_each_side
@@ -55,12 +56,17 @@ class Settings:
             large = compressed > _LARGEST_COMPRESSED_AT_EVERY_STEP
             for_compressing = 2 * compressed / _LARGEST_COMPRESSED_AT_EVERY_STEP if large else 1
             for_asking = max(10, asked / _ENTRIES_ASKED_PER_STEP) if asked else 1
-            every = _round_up(max(for_compressing, for_asking))
-        half_window = self.half_window or max(_HALF_WINDOW, every * math.ceil(self.degree / 2))
+            every = round_up(max(for_compressing, for_asking))
+        half_window = self.half_window or fitting_reach(_HALF_WINDOW, every, self.degree)
         return replace(self, every=every, half_window=half_window)
 
 
-def _round_up(value: float) -> int:
+def fitting_reach(half_window: int, every: int, degree: int) -> int:
+    """`half_window`, or more if it holds too few points to fix the polynomial."""
+    return max(half_window, every * math.ceil(degree / 2))
+
+
+def round_up(value: float) -> Any:
     """The next of 1, 2, 5, 10, 20, 50 and so on."""
     power = 10 ** math.floor(math.log10(value))
     return next(digit * power for digit in (1, 2, 5, 10) if digit * power >= value)

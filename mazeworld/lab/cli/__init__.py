@@ -1,7 +1,9 @@
 """The `mazeworld` command. Each subcommand imports what is heavy only when it runs."""
 
+import io
 import os
 import sys
+import warnings
 from collections.abc import Sequence
 
 import typer
@@ -35,6 +37,9 @@ def _top(
 def main(arguments: Sequence[str] | None = None) -> None:
     """Run a command. Bad input ends in a short message and exit status 2, not a traceback."""
     os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
+    warnings.formatwarning = lambda message, *_, **__: f"mazeworld: warning: {message}\n"
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")
     try:
         sys.exit(app(arguments, prog_name="mazeworld", standalone_mode=False))
     except typer.TyperException as error:

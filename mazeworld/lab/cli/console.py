@@ -1,6 +1,5 @@
 """What the commands print. Results go to standard output; all else goes to standard error."""
 
-import math
 import sys
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -8,6 +7,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from ..output import to_json
+from ..tables import Table
 
 Progress = Callable[[int, int], None]
 """Called with the work done so far and the work in all."""
@@ -24,25 +24,7 @@ def print_json(value: Any) -> None:
 
 
 def print_table(title: str, headers: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
-    """A table whose first column is set left and the others right. Cells are never cut short."""
-    from rich import box
-    from rich.console import Console
-    from rich.table import Table
-
-    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False)
-    for column, header in enumerate(headers):
-        table.add_column(header, justify="right" if column else "left", no_wrap=True)
-    for row in rows:
-        table.add_row(*row)
-    console = Console(markup=False, emoji=False, highlight=False, width=10_000)
-    console.print(title, style="bold", end="\n\n")
-    console.print(table, end="")
-    console.print()
-
-
-def number(value: float, digits: int = 2) -> str:
-    """A figure for a table; a dash where there is none."""
-    return "-" if math.isnan(value) else f"{value:z,.{digits}f}"
+    print(Table(title, headers, list(rows)))
 
 
 @contextmanager

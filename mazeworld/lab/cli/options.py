@@ -41,6 +41,9 @@ HalfWindow = Annotated[
     int | None, Option(help="Steps on each side of the window for Þf. By default 50.")
 ]
 Degree = Annotated[int, Option(help="The degree of the polynomial for Þf.")]
+Record = Annotated[
+    Path | None, Option(metavar="FILE.gif", help="Record the window as a GIF. Needs no display.")
+]
 Log = Annotated[bool, Option("--log", help="Report log2 of Þc and Þc*.")]
 Samples = Annotated[
     int, Option(help="Steps from which to estimate the truth of an env that does not publish it.")

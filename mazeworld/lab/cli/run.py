@@ -1,16 +1,14 @@
 """`mazeworld run`."""
 
-import math
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
-from ...catalog import load_maze
+from ..tables import number
 from . import options
-from .console import announce_compiling, note, number, print_json, print_table, progress_bar
+from .console import announce_compiling, note, print_json, print_table, progress_bar
 
 if TYPE_CHECKING:
-    from ..arenas import Arena
     from ..result import Result
 
 
@@ -35,13 +33,13 @@ def run(
     samples: options.Samples = 50_000,
     out: options.Out = None,
     dot: Annotated[
-        int | None, Option(help="The step of the figure's red dot. By default, past the peak of Þf.")
+        int | None,
+        Option(help="The step of the figure's red dot. By default, past the peak of Þf."),
     ] = None,
     overwrite: options.Overwrite = False,
     json: options.Json = False,
 ) -> None:
     """Measure one agent's Þc and Þf as it learns, through each maze in turn."""
-    mazes = [load_maze(source, legend) for source in maze] if maze else None
     announce_compiling()
     from .. import output
     from .. import result as results
@@ -50,9 +48,9 @@ def run(
         output.prepare_folder(out, results.FILES, overwrite=overwrite)
     with progress_bar("Measuring") as progress:
         result = results.run(
-            mazes, agent, steps, seed, env=env or None, actions=actions, learning=learning,
-            progress=progress, memory=memory, horizon=horizon, slip=slip, every=every,
-            half_window=half_window, degree=degree, log=log, samples=samples,
+            maze or None, agent, steps, seed, env=env or None, legend=legend, actions=actions,
+            learning=learning, progress=progress, memory=memory, horizon=horizon, slip=slip,
+            every=every, half_window=half_window, degree=degree, log=log, samples=samples,
         )  # fmt: skip
     if json:
         print_json(result.summary())
@@ -62,14 +60,6 @@ def run(
         with progress_bar("Saving") as progress:
             result.save(out, dot=dot, overwrite=overwrite, progress=progress)
         note(f"Saved in {out}. The figure is {out / 'figure.png'}.")
-
-
-def sampling_note(arena: "Arena", pm_range: float) -> str:
-    truth = arena.truth
-    return (
-        f"The truth of {arena.name} is estimated from {truth.samples:,} random steps: the match is "
-        f"uncertain by about {truth.pm_error:.2f}, and skill by {truth.pm_error / pm_range:.3f}."
-    )
 
 
 def _print(result: "Result") -> None:
@@ -101,6 +91,6 @@ def _print(result: "Result") -> None:
         print_table("In each maze, at the end", ["", "Þc*", "Þc", "skill"], lines)
     if result.settings.every != 1:
         print(f"Measured every {result.settings.every:,} steps; --every changes that.")
-    for arena, score in zip(result.arenas, result.scores, strict=True):
-        if arena.truth.samples:
-            print(sampling_note(arena, score.pm_max - score.pm_chance or math.nan))
+    for arena in result.arenas:
+        if arena.caveat:
+            print(arena.caveat)

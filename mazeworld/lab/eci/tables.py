@@ -8,7 +8,7 @@ import numpy as np
 
 from measures import Interval, experience, ood
 
-from ..cli.console import number
+from ..tables import number
 from .detection import DROPOUT_PASSES, NETWORKS
 from .estimates import describe, separation
 from .paper import PAPER, papers_set
