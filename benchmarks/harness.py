@@ -1,6 +1,11 @@
 """What the benchmark scripts share. Each has a `measure()` that yields rows, for `report`."""
 
 import math
+import os
+import shlex
+import subprocess
+import sys
+import tempfile
 import time
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
@@ -35,6 +40,39 @@ def best_seconds(*jobs: Callable[[], object], repeats: int = 5) -> list[float]:
             job()
             taken.append(time.perf_counter() - began)
     return [min(taken[1:]) for taken in times]
+
+
+def command(arguments: str, repeats: int = 1, *, cold: bool = False) -> tuple[float, float]:
+    """The best seconds and the peak megabytes of `mazeworld ...`, run in an empty folder.
+
+    `cold` starts it with an empty numba cache.
+    """
+    return min(_process(["-m", "mazeworld", *shlex.split(arguments)], cold) for _ in range(repeats))
+
+
+def python(code: str) -> tuple[float, float]:
+    """The seconds and the peak megabytes of a new Python process that runs this code."""
+    return _process(["-c", code], cold=False)
+
+
+def _process(arguments: list[str], cold: bool) -> tuple[float, float]:
+    # A child starts with its parent's peak memory, so a small process in between does the timing.
+    with tempfile.TemporaryDirectory() as folder:
+        environment = os.environ | ({"NUMBA_CACHE_DIR": f"{folder}/cache"} if cold else {})
+        words = [sys.executable, "-c", _STOPWATCH, sys.executable, *arguments]
+        job = subprocess.run(words, cwd=folder, env=environment, capture_output=True, text=True)
+    if job.returncode:
+        raise RuntimeError(f"{shlex.join(arguments)} failed:\n{job.stderr}")
+    seconds, kilobytes = map(float, job.stdout.split())
+    return seconds, kilobytes / 1024
+
+
+_STOPWATCH = """
+import resource, subprocess, sys, time
+began = time.perf_counter()
+subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True)
+print(time.perf_counter() - began, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+"""
 
 
 def report(rows: Iterable[Row]) -> None:

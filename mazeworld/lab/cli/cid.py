@@ -2,17 +2,18 @@
 
 import math
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Annotated
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
 from .console import announce_compiling, note, print_json, print_table, progress_bar
-from .options import Json, Legend, Out, Overwrite, Seed
+from .options import Json, Legend, Out, Overwrite, Record, Seed
 
 if TYPE_CHECKING:
     from measures import Interval
 
-    from ..cid import CidResult
+    from ..cid import CidResult, CidTraining
 
 _SUITED = "to suit the universe"
 _DAYS_LISTED = 10
@@ -29,7 +30,9 @@ def cid(
     exact: Annotated[
         bool, Option("--exact", help="Learn from exact expectations instead of samples.")
     ] = False,
-    days: Annotated[int | None, Option(help="How long to train.", show_default=_SUITED)] = None,
+    days: Annotated[
+        int | None, Option(min=1, help="How long to train.", show_default=_SUITED)
+    ] = None,
     looks: Annotated[int, Option(help="How many looks Cid takes in a day.")] = 43_200,
     hidden: Annotated[
         str | None,
@@ -47,34 +50,56 @@ def cid(
     out: Out = None,
     overwrite: Overwrite = False,
     json: Json = False,
+    watch: Annotated[
+        bool, Option("--watch", help="Watch him learn and dream in a window.")
+    ] = False,
+    record: Record = None,
 ) -> None:
     """Train Cid, a Boltzmann machine, until his dreams match his universe."""
     from ...universes import load_universe
-    from ..cid import train_cid
 
+    if (watch or record) and (out or json or seeds != 1):
+        raise ValueError("--watch and --record show one Cid, and take no --seeds, --out or --json")
+    world = load_universe(universe, legend)
+    settings: dict[str, Any] = {"exact": exact, "temperature": temperature, "looks": looks}
+    settings |= {"hidden": None if hidden is None else _sizes(hidden), "threshold": threshold}
     announce_compiling()
+    from ..cid import CidTraining, train_cid
+
+    if watch or record:
+        _show(lambda: CidTraining(world, seed=seed, **settings), days, record, overwrite)
+        return
     with progress_bar("Looking and dreaming") as progress:
         result = train_cid(
-            load_universe(universe, legend),
-            days=days,
-            seed=seed,
-            seeds=seeds,
-            out=out,
-            overwrite=overwrite,
-            progress=progress,
-            exact=exact,
-            hidden=None if hidden is None else _sizes(hidden),
-            temperature=temperature,
-            looks=looks,
-            threshold=threshold,
-        )
+            world, days=days, seed=seed, seeds=seeds, out=out, overwrite=overwrite,
+            progress=progress, **settings,
+        )  # fmt: skip
     if json:
         print_json(result.summary())
     else:
         _print_days(result)
         _print_verdict(result)
     if out:
-        note(f"Saved in {out}")
+        note(f"Saved in {out}.")
+
+
+def _show(
+    birth: "Callable[[], CidTraining]", days: int | None, record: Path | None, overwrite: bool
+) -> None:
+    from ...rendering import require_display
+    from ..window import loop
+    from ..window.cid_player import CidPlayer
+
+    if record is None:
+        require_display("leave out --watch, or use --record FILE.gif")
+        loop.show(CidPlayer(birth, days))
+        return
+    player = CidPlayer(birth, days)
+    player.speed = loop.pace_of(player.days)
+    with progress_bar("Recording") as progress:
+        moments = loop.spread(player.days, player.live, progress)
+        loop.record(player, moments, record, overwrite=overwrite)
+    note(f"Saved {record}.")
 
 
 def _sizes(text: str) -> tuple[int, int]:

@@ -1,0 +1,81 @@
+"""Þc and Þf at every step, beside a plain NumPy loop that recomputes them from scratch."""
+
+import tempfile
+import zlib
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+from harness import Row, best_seconds, command, python, report
+
+import mazeworld
+from mazeworld import lab
+from mazeworld.rules import maze_world
+
+PLAIN_STEPS = 5000
+
+
+def plain_loop(maze, actions):
+    """The same four curves. It is given the truth and the maze's tables for free."""
+    world, truth = maze_world(mazeworld.load_maze(maze)), mazeworld.sweep(maze)
+    table, contexts = truth.table, np.searchsorted(truth.codes, world.observations).tolist()
+    readings = np.column_stack(np.unravel_index(world.observations, world.sensors))
+    root_truth, sensors, offsets = np.sqrt(table), np.arange(4), np.arange(-50, 51)
+
+    def match(p):
+        return (1 - np.sqrt(((np.sqrt(p) - root_truth) ** 2).sum(axis=-1) / 2)).sum()
+
+    def complexity(p):
+        data = np.floor(12 * p + 0.5 + 1e-9).astype(np.uint8).tobytes()
+        return min(len(zlib.compress(data, 6, -15)) / len(data), 1)
+
+    def loop():
+        chance, true_complexity = match(np.full(table.shape, 1 / 3)), complexity(table)
+        counts, state = np.zeros(table.shape), world.starts[0]
+        levels, slopes = np.zeros((len(actions), 2)), np.full((len(actions), 2), np.nan)
+        for step, action in enumerate(actions):
+            context, state = contexts[state], world.moves[state, action, 0]
+            counts[context, action, sensors, readings[state]] += 1
+            totals = counts.sum(axis=-1, keepdims=True)
+            p = np.where(totals > 0, counts / np.maximum(totals, 1), 1 / 3)
+            pm = match(p)
+            levels[step] = pm * complexity(p), max(pm - chance, 0) * true_complexity
+            if step >= 100:
+                slopes[step - 50] = np.polyfit(offsets, levels[step - 100 : step + 1], 2)[1]
+        return levels, slopes
+
+    return loop
+
+
+def measure():
+    actions = np.random.default_rng(0).integers(3, size=PLAIN_STEPS).tolist()
+    plain, ours = plain_loop("x", actions), lab.run("x", actions=actions)
+    levels, slopes = plain()
+    assert np.allclose(levels.T, [ours.pc[1:], ours.pc_star[1:]])
+    assert np.allclose(slopes[50:-50].T, [ours.pf[51:-50], ours.pf_star[51:-50]])
+
+    sizes = {5000: 50, 1_000_000: 1000}
+    theirs, *times = best_seconds(plain, *(partial(lab.run, "x", "count", n) for n in sizes))
+    for (steps, target), seconds in zip(sizes.items(), times, strict=True):
+        job = f"`lab.run` on `x`, {steps:,} steps, sweep included"
+        yield Row(job, steps / seconds, "steps/s", "NumPy loop", PLAIN_STEPS / theirs, target)
+
+    runs = [lab.Run(f"obstacles:{side}x{side}") for side in (16, 1024)]
+    times = best_seconds(*(partial(run.advance, 500_000) for run in runs))
+    for run, seconds in zip(runs, times, strict=True):
+        yield Row(f"`Run.advance` on `{run.arena.name}`", 500_000 / seconds, "steps/s")
+    (seconds,) = best_seconds(lambda: [runs[0].advance() for _ in range(2000)])
+    yield Row("`Run.advance`, one step at a time", 2000 / seconds, "steps/s")
+
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder) / "large.txt"
+        mazeworld.load_maze("obstacles:1024x1024").save(path)
+        seconds, megabytes = python(f"import mazeworld; mazeworld.sweep({str(path)!r})")
+    yield Row("open and sweep a 1024 × 1024 file, with start-up", seconds, "s", target=2)
+    yield Row("the same, peak memory", megabytes, "MB", target=1000)
+    yield Row("`mazeworld run --json`", command("run --json", repeats=3)[0], "s", target=1.5)
+    yield Row("`mazeworld --help`", command("--help", repeats=3)[0], "s", target=0.5)
+
+
+if __name__ == "__main__":
+    report(measure())

@@ -1,0 +1,55 @@
+"""`mazeworld play`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from . import options
+from .console import announce_compiling, note, progress_bar
+
+
+def play(
+    maze: options.Mazes = None,
+    agent: options.Agent = "count",
+    seed: options.Seed = 0,
+    speed: Annotated[float, Option(help="Steps a second; inf for as fast as it goes.")] = 30,
+    legend: options.Legend = None,
+    memory: options.Memory = 0,
+    horizon: options.Horizon = 1,
+    slip: options.Slip = 0.0,
+    every: options.Every = None,
+    half_window: options.HalfWindow = None,
+    degree: options.Degree = 2,
+    out: Annotated[
+        Path, Option(metavar="DIR", help="Where the keys W, S and C save their files.")
+    ] = Path(),
+    record: options.Record = None,
+    steps: Annotated[int | None, Option(min=1, help="Steps to record. By default 600.")] = None,
+    overwrite: options.Overwrite = False,
+) -> None:
+    """Watch an agent learn in a window, drive it, and edit its maze."""
+    if record is None and steps is not None:
+        raise ValueError("--steps says how much to record, so it needs --record FILE.gif")
+    from ...rendering import require_display
+    from ..window import loop
+
+    if record is None:
+        require_display("use `mazeworld run` for figures, or --record FILE.gif for an animation")
+    announce_compiling()
+    from ..window.controls import Player
+    from ..window.session import Session
+
+    session = Session(
+        maze or (), agent, seed, speed=speed, folder=out, legend=legend, memory=memory,
+        horizon=horizon, slip=slip, every=every, half_window=half_window, degree=degree,
+    )  # fmt: skip
+    if record is None:
+        loop.show(Player(session))
+        return
+    total = steps or 600
+    session.speed = session.pace = loop.pace_of(total)
+    with progress_bar("Recording") as progress:
+        moments = loop.spread(total, session.run.advance, progress)
+        loop.record(Player(session), moments, record, overwrite=overwrite)
+    note(f"Saved {record}.")

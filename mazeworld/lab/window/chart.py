@@ -1,0 +1,114 @@
+"""A small line chart with labelled axes."""
+
+import math
+
+import numpy as np
+import pygame
+from numpy.typing import ArrayLike
+from pygame import Rect
+
+from ... import palette
+from ..settings import round_up
+from .pen import Pen, cut
+
+Range = tuple[float, float]
+
+
+class Chart:
+    """Draws its axes when it is made. With `decades`, y values are logarithms to base 10.
+
+    An x axis without a label gets no ticks.
+    """
+
+    def __init__(
+        self,
+        pen: Pen,
+        rect: Rect,
+        x: Range,
+        y: Range,
+        labels: tuple[str, str],
+        decades: bool = False,
+    ) -> None:
+        self._pen, self.x, self._y = pen, x, y
+        self.area = area = cut(rect, pen.px(62), pen.px(6), pen.px(6), pen.px(32))
+        y_ticks = _ticks(y, 4, 1 if decades else 0)
+        for tick, label in zip(y_ticks, _labels(y_ticks), strict=True):
+            level = round(self.at(x[0], tick)[0, 1])
+            pygame.draw.line(pen.surface, palette.LINE, (area.left, level), (area.right, level))
+            label = f"1e{tick:.0f}" if decades else label
+            pen.text(label, 11.5, palette.MUTED, midright=(area.left - pen.px(5), level))
+        x_ticks = _ticks(x, 3 if x[0] >= 1e5 else 5, 1) if labels[0] else np.empty(0)
+        for tick, label in zip(x_ticks, _labels(x_ticks), strict=True):
+            place = round(self.at(tick, y[0])[0, 0])
+            pygame.draw.line(
+                pen.surface, palette.MUTED, (place, area.bottom), (place, area.bottom + 3)
+            )
+            half = pen.width(label, 11.5) // 2
+            place = min(place, rect.right + pen.px(8) - half)
+            pen.text(label, 11.5, palette.MUTED, midtop=(place, area.bottom + pen.px(5)))
+        pygame.draw.line(pen.surface, palette.MUTED, area.bottomleft, area.bottomright)
+        pen.text(labels[0], 12, palette.MUTED, midbottom=(area.centerx, rect.bottom + pen.px(4)))
+        pen.text(
+            labels[1],
+            12,
+            palette.MUTED,
+            upright=True,
+            midleft=(rect.left - pen.px(3), area.centery),
+        )
+
+    def at(self, x: ArrayLike, y: ArrayLike) -> np.ndarray:
+        """The pixels of points, with shape (n, 2)."""
+        across = np.subtract(x, self.x[0]) / (self.x[1] - self.x[0])
+        up = np.subtract(y, self._y[0]) / (self._y[1] - self._y[0])
+        area = self.area
+        return np.column_stack([area.left + across * area.width, area.bottom - up * area.height])
+
+    def x_at(self, pixel: int) -> float:
+        return self.x[0] + (pixel - self.area.left) / self.area.width * (self.x[1] - self.x[0])
+
+    def line(self, x: ArrayLike, y: ArrayLike, color: str, width: float = 2) -> None:
+        points = self.at(x, y)
+        points = points[np.isfinite(points[:, 1])]
+        self._pen.surface.set_clip(self.area.inflate(0, self._pen.px(6)))
+        thinning = len(points) // self.area.width + 1
+        self._pen.line(np.concatenate([points[:-1:thinning], points[-1:]]), color, width)
+        self._pen.surface.set_clip(None)
+
+    def dot(self, x: float, y: float, color: str) -> None:
+        self._pen.dot(tuple(self.at(x, np.clip(y, *self._y))[0]), color, 4.5)
+
+    def dashes(self, x: Range, y: float, color: str) -> None:
+        (start, level), (stop, _) = (
+            self.at(np.clip(x, *self.x), [y, y]).round().astype(int).tolist()
+        )
+        dash = self._pen.px(5)
+        for left in range(start, stop, 2 * dash):
+            self._pen.surface.fill(color, (left, level, min(dash, stop - left), 1))
+
+    def events(self, events: list[tuple[int, str]]) -> None:
+        """An upright line for each (x, label). Where labels would clash, the later one wins."""
+        pen, free = self._pen, self.area.right
+        for x, label in reversed(events):
+            if self.x[0] < x <= self.x[1]:
+                place = round(self.at(x, 0)[0, 0])
+                pen.surface.fill(palette.PURPLE, (place, self.area.top, 1, self.area.height))
+                label = label.partition(":")[0][-14:]
+                width = pen.width(label, 11.5) + pen.px(6)
+                left = place if place + width <= self.area.right else place - width
+                if left + width <= free and left >= self.area.left:
+                    pen.text(label, 11.5, bottomleft=(left + pen.px(3), self.area.bottom - 1))
+                    free = left
+
+
+def _ticks(span: Range, most: int, smallest_gap: float) -> np.ndarray:
+    gap = round_up(max((span[1] - span[0]) / most, smallest_gap))
+    return np.arange(math.ceil(span[0] / gap), math.floor(span[1] / gap) + 1) * float(gap)
+
+
+def _labels(ticks: np.ndarray) -> list[str]:
+    """As short as all the ticks allow."""
+    for unit, suffix in ((1e5, " M"), (1e4, " k")):
+        if len(ticks) > 1 and ticks[1] - ticks[0] >= unit:
+            scale = 1e6 if suffix == " M" else 1e3
+            return [f"{tick / scale:,.10g}{suffix}" if tick else "0" for tick in ticks]
+    return [f"{tick:z,.12g}" for tick in ticks.round(9)]

@@ -1,0 +1,143 @@
+"""Draws Cid: his brain as he dreams, his dreams beside the universe, and KL and S0."""
+
+import math
+from itertools import pairwise
+from pathlib import Path
+
+import numpy as np
+import pygame
+from pygame import Rect
+
+from ... import palette
+from ..cid.training import CidTraining
+from .chart import Chart
+from .frame import draw_header, draw_keys
+from .pen import Pen, columns, cut, rows
+
+_MOST_UNITS, _MOST_PATTERNS = 32, 16
+_LOWEST_KL = 1e-18
+
+
+def draw_cid(
+    pen: Pen,
+    surface: pygame.Surface,
+    training: CidTraining,
+    dream: np.ndarray,
+    days: int,
+    pace: str,
+    keys: list[tuple[str, str]],
+) -> None:
+    history, since = training.history, training.enlightened_on
+    enlightenment = (
+        ("not yet", palette.MUTED) if since is None else (f"since day {since:,}", palette.GREEN)
+    )
+    facts = [
+        ("universe", Path(training.universe.name).name, palette.INK, 230),
+        ("learns from", "expectations" if training.exact else "samples", palette.INK, 160),
+        ("day", f"{training.day:,}", palette.INK, 100),
+        ("days a second", pace, palette.INK, 130),
+        ("match, 1 − H", f"{history['match'][-1]:.4f}", palette.BLUE, 130),
+        ("Enlightenment", *enlightenment, 165),
+    ]
+    area = draw_keys(pen, draw_header(pen, pen.begin(surface), "Cid", facts), keys)
+    left, right = columns(cut(area, bottom=pen.px(4)), [0.4, 0.6], pen.px(10))
+    upper, lower = rows(right, [1, 1], pen.px(10))
+    _draw_brain(pen, left, training, dream)
+    _draw_patterns(pen, upper, training)
+    span = 0, max(days, training.day)
+    kl, counter = (np.log10(np.maximum(history[name], _LOWEST_KL)) for name in ("kl", "counter_kl"))
+    goal = math.log10(training.threshold)
+    panels = [
+        ("KL", "Nats from the truth. Grey: a frequency counter.", 1, history["kl"][-1]),
+        ("S0", "1 / KL, his intelligence. Dashes: Enlightenment.", -1, history["s0"][-1]),
+    ]
+    for rect, (name, caption, sign, now) in zip(
+        columns(lower, [1, 1], pen.px(10)), panels, strict=True
+    ):
+        inside = pen.card(rect, name, caption, f"{now:.3g}")
+        shown = sign * np.concatenate([kl, counter[np.isfinite(counter)], [goal]])
+        shown = shown[np.isfinite(shown)]
+        decades = math.floor(shown.min() - 0.2), math.ceil(shown.max() + 0.2)
+        chart = Chart(pen, inside, span, decades, ("day", name), decades=True)
+        chart.dashes(span, sign * goal, palette.INK)
+        for curve, color in ((counter, palette.MUTED), (kl, palette.BLUE)):
+            chart.line(np.arange(len(curve)), sign * curve, color)
+        chart.dot(training.day, sign * kl[-1], palette.BLUE)
+
+
+def _draw_brain(pen: Pen, rect: Rect, training: CidTraining, dream: np.ndarray) -> None:
+    layers = training.brain.layers
+    caption = "He dreams by Gibbs sampling. Lit units are on."
+    if max(layers) > _MOST_UNITS:
+        caption = f"The first {_MOST_UNITS} units of each group. Lit units are on."
+    inside = pen.card(rect, "His brain", caption, " + ".join(map(str, layers)))
+    x = pen.key("positive weight", palette.BLUE, (inside.left, inside.bottom - pen.px(7)))
+    pen.key("negative weight; stronger is darker", palette.RED, (x, inside.bottom - pen.px(7)))
+    area = cut(inside, top=pen.px(24), bottom=pen.px(26))
+    places = []
+    for part, size, name in zip(
+        columns(area, [1] * 3, 0), layers, ("visible", "hidden", "hidden"), strict=True
+    ):
+        shown = min(size, _MOST_UNITS)
+        places.append(
+            [(part.centerx, part.top + (i + 0.5) * part.height / shown) for i in range(shown)]
+        )
+        pen.text(name * bool(size), 13, bold=True, midtop=(part.centerx, inside.top))
+
+    strongest = max(1.0, *(np.abs(weights).max(initial=0) for weights in training.brain.weights))
+    links = [
+        (abs(weights[i, j]) / strongest, weights[i, j] > 0, start, stop)
+        for weights, (starts, stops) in zip(training.brain.weights, pairwise(places), strict=True)
+        for i, start in enumerate(starts)
+        for j, stop in enumerate(stops)
+    ]
+    for strength, positive, start, stop in sorted(links):
+        color = pygame.Color(palette.PAPER).lerp(
+            palette.BLUE if positive else palette.RED, 0.12 + 0.88 * strength
+        )
+        if len(links) <= 100:
+            pen.line(np.array([start, stop]), color, 1 + 1.5 * strength)
+        else:
+            pygame.draw.aaline(pen.surface, color, start, stop)
+    radius = min(pen.px(18), 0.4 * area.height / min(max(layers), _MOST_UNITS))
+    for group, units in zip(places, np.split(dream, np.cumsum(layers)[:-1]), strict=True):
+        for centre, is_on in zip(group, units, strict=False):
+            pygame.draw.aacircle(pen.surface, palette.INK, centre, radius)
+            pygame.draw.aacircle(
+                pen.surface, palette.YELLOW if is_on else palette.WALL, centre, radius - 1.5
+            )
+
+
+def _draw_patterns(pen: Pen, rect: Rect, training: CidTraining) -> None:
+    universe, dreamt = training.universe, training.p_brain
+    truth = universe.probabilities
+    likeliest = np.sort(np.argsort(-truth, kind="stable")[:_MOST_PATTERNS])
+    shown = likeliest if len(truth) <= _MOST_PATTERNS else likeliest[truth[likeliest] > 0]
+    caption = "How likely each pattern of the visible units is."
+    if len(shown) < len(truth):
+        rests = (max(1 - p[shown].sum(), 0) for p in (truth, dreamt))
+        caption += " All others: {:.3f} in the universe, {:.3f} in dreams.".format(*rests)
+    inside = pen.card(rect, "The universe beside his dreams", caption)
+    x = pen.key("the universe", palette.ORANGE, (inside.left, inside.bottom - pen.px(7)))
+    pen.key("his dreams", palette.BLUE, (x, inside.bottom - pen.px(7)))
+    across = universe.columns if universe.bits > universe.columns or universe.bits <= 4 else 4
+    down = math.ceil(universe.bits / across)
+    top = 1.15 * max(truth.max(), dreamt[shown].max())
+    above = cut(inside, bottom=pen.px(12 + 8 * down))
+    chart = Chart(pen, above, (0, len(shown)), (0, top), ("", "probability"))
+    width = min(chart.area.width // len(shown) // 3, pen.px(70))
+    side = min(pen.px(16 if down == 1 else 9), (chart.area.width // len(shown) - 4) // across)
+    for place, pattern in enumerate(shown):
+        for table, color, shift in ((truth, palette.ORANGE, -width), (dreamt, palette.BLUE, 1)):
+            x, y = chart.at(place + 0.5, table[pattern])[0].round().astype(int).tolist()
+            pen.surface.fill(color, (x + shift, y, width, chart.area.bottom - y))
+        for bit, is_on in enumerate(universe.patterns[pattern]):
+            row, column = divmod(bit, across)
+            cell = Rect(
+                x + (column - across / 2) * side,
+                chart.area.bottom + pen.px(7) + row * side,
+                side + 1,
+                side + 1,
+            )
+            pen.surface.fill(palette.YELLOW if is_on else palette.WALL, cell)
+            pygame.draw.rect(pen.surface, palette.INK, cell, 1)

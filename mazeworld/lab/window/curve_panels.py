@@ -1,0 +1,123 @@
+"""The three live plots: Þc with its polynomial, Þf, and Þc* over the whole run."""
+
+import math
+
+import numpy as np
+from pygame import Rect
+
+from measures.slope import window_polynomial
+
+from ... import palette
+from ..curves import Curves
+from ..settings import fitting_reach
+from ..tables import number
+from .chart import Chart, Range
+from .pen import Pen, columns
+from .session import Session
+from .timeline import PC_STAR, STEP
+
+_WINDOWS_ON_SHOW = 6
+_LEAST_SLOPE_ON_SHOW = 0.02
+
+
+def draw_curves(pen: Pen, rect: Rect, session: Session) -> list[Chart]:
+    settings, now = session.run.settings, session.run.steps
+    focus = now if session.dot is None else session.dot
+    every = settings.every or 1
+    spacing = session.timeline.spacing(focus - 2 * _WINDOWS_ON_SHOW * session.half_window, every)
+    reach = fitting_reach(session.half_window, spacing, settings.degree)
+    width = 2 * _WINDOWS_ON_SHOW * reach
+    last = max(min(focus + width // 2, now), min(width, max(now, 4 * reach)))
+    span = max(last - width, 0), last
+    curves = session.curves(span[0] - reach, last + reach)
+    fitted = np.flatnonzero(~np.isnan(curves.pf))
+    centre = int(fitted[np.abs(curves.step[fitted] - focus).argmin()]) if len(fitted) else None
+    reach = fitting_reach(
+        session.half_window, session.timeline.spacing(span[0] - reach, every), settings.degree
+    )
+
+    left, middle, right = columns(rect, [1] * 3, pen.px(10))
+    charts = [
+        _draw_crystallized(pen, left, session, curves, span, centre, reach),
+        _draw_fluid(pen, middle, curves, span, centre, reach),
+        _draw_whole_run(pen, right, session, curves, centre),
+    ]
+    for chart in charts:
+        chart.events([mark[:2] for mark in session.timeline.marks])
+    return charts
+
+
+def _draw_crystallized(
+    pen: Pen,
+    rect: Rect,
+    session: Session,
+    curves: Curves,
+    span: Range,
+    centre: int | None,
+    reach: int,
+) -> Chart:
+    caption = "How much it knows. Dashes: the oracle."
+    inside = pen.card(rect, "Þc, crystallized intelligence", caption, number(session.run.score.pc))
+    levels = _oracle_levels(session, "pc", span)
+    top = max(curves.pc.max(initial=1), *(level for _, level in levels))
+    chart = Chart(pen, inside, span, (0, 1.12 * top), ("step", "Þc"))
+    for stretch, level in levels:
+        chart.dashes(stretch, level, palette.INK)
+    chart.line(curves.step, curves.pc, palette.BLUE)
+    if centre is not None:
+        fit = window_polynomial(curves.step, curves.pc, centre, reach, session.run.settings.degree)
+        step = curves.step[centre]
+        ends = step + 1.4 * (fit.domain - step)
+        chart.line(*fit.linspace(24), palette.RED, 3.5)
+        chart.line(ends, fit(step) + curves.pf[centre] * (ends - step), palette.GREEN, 2.4)
+        chart.dot(step, fit(step), palette.RED)
+    return chart
+
+
+def _draw_fluid(
+    pen: Pen, rect: Rect, curves: Curves, span: Range, centre: int | None, reach: int
+) -> Chart:
+    caption = f"How fast it learns: the green slope, over ±{reach:,} steps."
+    slope = math.nan if centre is None else curves.pf[centre]
+    inside = pen.card(rect, "Þf, fluid intelligence", caption, number(slope, 3))
+    low = min(np.fmin.reduce(curves.pf, initial=0), -_LEAST_SLOPE_ON_SHOW / 2)
+    high = np.fmax.reduce(curves.pf, initial=_LEAST_SLOPE_ON_SHOW)
+    margin = 0.1 * (high - low)
+    chart = Chart(pen, inside, span, (low - margin, high + margin), ("step", "Þf, per step"))
+    chart.line(curves.step, curves.pf, palette.GREEN)
+    if centre is None:
+        pen.text(f"begins at step {2 * reach:,}", 12.5, palette.MUTED, center=chart.area.center)
+    else:
+        chart.dot(curves.step[centre], slope, palette.RED)
+    return chart
+
+
+def _draw_whole_run(
+    pen: Pen, rect: Rect, session: Session, curves: Curves, centre: int | None
+) -> Chart:
+    run = session.run
+    figure = f"{number(run.score.pc_star)} of {number(run.oracle.pc_star)}"
+    caption = "What it knows beyond chance. Dashes: the ceiling."
+    inside = pen.card(rect, "Þc*, the whole run", caption, figure)
+    span = 0, max(run.steps, 200)
+    levels = _oracle_levels(session, "pc_star", span)
+    top = max(1e-3, *(level for _, level in levels))
+    chart = Chart(pen, inside, span, (0, 1.12 * top), ("step", "Þc*"))
+    for stretch, level in levels:
+        chart.dashes(stretch, level, palette.INK)
+    overview = session.timeline.overview(chart.area.width - 2)
+    chart.line(overview[STEP], overview[PC_STAR], palette.BLUE)
+    if centre is not None:
+        chart.dot(curves.step[centre], curves.pc_star[centre], palette.RED)
+    return chart
+
+
+def _oracle_levels(session: Session, name: str, span: Range) -> list[tuple[Range, float]]:
+    """The oracle's figure in each stretch between two marks."""
+    marks = session.timeline.marks
+    ends = [*(mark.step for mark in marks[1:]), math.inf]
+    return [
+        ((mark.step, end), getattr(mark.oracle, name))
+        for mark, end in zip(marks, ends, strict=True)
+        if end > span[0] and mark.step <= span[1]
+    ]

@@ -1,0 +1,115 @@
+"""Text, cards and lines, in a design that is laid out for 1280 x 800 and scaled to the window."""
+
+from functools import lru_cache
+from itertools import pairwise
+
+import numpy as np
+import pygame
+from pygame import Rect
+
+from ... import palette
+from ...drawing import load_font
+
+DESIGN_SIZE = (1280, 800)
+SMALLEST_SIZE = (1024, 640)
+
+
+class Pen:
+    """Draws on one surface. It notes where each text went, so that a test can look for clashes."""
+
+    def __init__(self) -> None:
+        self._font = lru_cache(maxsize=64)(load_font)
+        self._rendered = lru_cache(maxsize=1024)(self._render)
+        self.texts: list[tuple[str, Rect]] = []
+
+    def begin(self, surface: pygame.Surface) -> Rect:
+        """Clear the surface, and give the area inside its margins."""
+        self.surface, self.texts = surface, []
+        self._scale = min(surface.width / DESIGN_SIZE[0], surface.height / DESIGN_SIZE[1])
+        surface.fill(palette.BACKGROUND)
+        return surface.get_rect().inflate(-self.px(24), -self.px(16))
+
+    def px(self, length: float) -> int:
+        return round(length * self._scale)
+
+    def text(
+        self,
+        text: str,
+        size: float = 13,
+        color: str = palette.INK,
+        *,
+        bold: bool = False,
+        room: int | None = None,
+        upright: bool = False,
+        **anchor: tuple[float, float],
+    ) -> Rect:
+        """Write at an anchor such as `midleft=(x, y)`. Text wider than `room` ends in dots."""
+        image, shown = self._rendered(text, self.px(size), color, bold, room, upright)
+        rect = image.get_rect(**anchor)
+        self.surface.blit(image, rect)
+        self.texts.append((shown, rect))
+        return rect
+
+    def width(self, text: str, size: float = 13, *, bold: bool = False) -> int:
+        return self._font(self.px(size), bold=bold).size(text)[0]
+
+    def card(self, rect: Rect, title: str, caption: str, figure: str = "") -> Rect:
+        """A white panel with a heading, a line that explains it and a figure. Gives its inside."""
+        pygame.draw.rect(self.surface, palette.PAPER, rect, border_radius=self.px(8))
+        inside = rect.inflate(-self.px(24), -self.px(18))
+        taken = self.text(figure, 15, palette.BLUE, bold=True, topright=inside.topright).width
+        self.text(title, 15, bold=True, room=inside.width - taken, topleft=inside.topleft)
+        below = inside.left, inside.top + self.px(21)
+        self.text(caption, 12.5, palette.MUTED, room=inside.width, topleft=below)
+        return cut(inside, top=self.px(44))
+
+    def key(self, label: str, color: str, midleft: tuple[int, int]) -> int:
+        """A colour and its meaning, for a legend. Gives the x at which the next may go."""
+        swatch = Rect(0, 0, self.px(11), self.px(11)).move_to(midleft=midleft)
+        pygame.draw.rect(self.surface, color, swatch, border_radius=self.px(2))
+        at = swatch.right + self.px(5), swatch.centery
+        return self.text(label, 12, palette.MUTED, midleft=at).right + self.px(14)
+
+    def line(self, points: np.ndarray, color: str | pygame.Color, width: float = 2) -> None:
+        """A smooth line through points with shape (n, 2). pygame's own are one pixel wide."""
+        if len(points) < 2:
+            return
+        spread = max(width * self._scale - 1, 0.2) / 2
+        if spread > 0.75:
+            pygame.draw.lines(
+                self.surface, color, False, (points + 0.5).tolist(), round(2 * spread)
+            )
+        for shift in ((-spread, 0), (spread, 0), (0, -spread), (0, spread)):
+            pygame.draw.aalines(self.surface, color, False, (points + shift).tolist())
+
+    def dot(self, centre: tuple[float, float], color: str, radius: float) -> None:
+        pygame.draw.aacircle(self.surface, palette.PAPER, centre, self.px(radius + 1.5))
+        pygame.draw.aacircle(self.surface, color, centre, self.px(radius))
+
+    def _render(
+        self, text: str, size: int, color: str, bold: bool, room: int | None, upright: bool
+    ) -> tuple[pygame.Surface, str]:
+        font = self._font(size, bold=bold)
+        shown = kept = " ".join(text.splitlines())[:300]
+        while room is not None and kept and font.size(shown)[0] > room:
+            kept = kept[:-1]
+            shown = kept + "…"
+        image = font.render(shown, True, color)
+        return pygame.transform.rotate(image, 90) if upright else image, shown
+
+
+def cut(rect: Rect, left: int = 0, top: int = 0, right: int = 0, bottom: int = 0) -> Rect:
+    """The rectangle with these margins taken off."""
+    return Rect(rect.x + left, rect.y + top, rect.w - left - right, rect.h - top - bottom)
+
+
+def columns(rect: Rect, shares: list[float], gap: int) -> list[Rect]:
+    edges = np.cumsum([0, *shares]) / sum(shares) * (rect.width + gap)
+    return [
+        Rect(rect.x + int(a), rect.y, int(b) - int(a) - gap, rect.h) for a, b in pairwise(edges)
+    ]
+
+
+def rows(rect: Rect, shares: list[float], gap: int) -> list[Rect]:
+    turned = columns(Rect(rect.y, rect.x, rect.h, rect.w), shares, gap)
+    return [Rect(part.y, part.x, part.h, part.w) for part in turned]

@@ -1,0 +1,236 @@
+"""The state of `mazeworld play`, and all that the user can do to it. No pygame in here."""
+
+import copy
+import math
+import time
+from collections import deque
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ...catalog import BUILT_IN, MazeSource, load_maze
+from ...formats import Legend
+from ...maze import Maze, Pose
+from ...rules import pose_of, surroundings
+from ..agent_sources import AgentSource, is_agent, label_of
+from ..arenas import maze_arena
+from ..curves import Curves
+from ..our_agents import agents
+from ..running import Run
+from ..settings import Settings
+from . import editing
+from .sweeping import Sweep
+from .timeline import Timeline
+
+SPEEDS = (1, 2, 5, 10, 30, 100, 300, 1000, 10_000, 100_000, math.inf)
+HALF_WINDOWS = (5, 10, 20, 50, 100, 200, 500)
+MORE_MAZES = (*BUILT_IN, "rooms:15x21", "perfect:15x21")
+
+_SECONDS_OF_WORK_IN_A_FRAME = 0.009
+_LONGEST_CATCH_UP = 0.25
+_SECONDS_OF_A_MESSAGE = 5.0
+_EDITS_TO_UNDO = 50
+
+
+class Session:
+    """A run that is scored in the maze that the agent is in now."""
+
+    def __init__(
+        self,
+        mazes: Sequence[MazeSource] = (),
+        agent: AgentSource = "count",
+        seed: int = 0,
+        *,
+        speed: float = 30,
+        folder: Path = Path(),
+        legend: Legend = None,
+        **settings: Any,
+    ) -> None:
+        if not speed > 0:
+            raise ValueError(f"speed must be above 0 steps a second, not {speed}")
+        chosen = [load_maze(source, legend) for source in mazes]
+        others = [name for name in MORE_MAZES if all(name != maze.name for maze in chosen)]
+        self._mazes: deque[MazeSource] = deque([*chosen, *others])
+        built_in = [name for name in agents.catalog.BUILT_IN if name != label_of(agent)]
+        self._agents = deque([copy.deepcopy(agent), *built_in])
+        self.timeline, asked = Timeline(), Settings(**settings)
+        arena = maze_arena(load_maze(self._mazes[0]), asked)
+        self.run = Run._in([arena], agent, seed, asked, self.timeline)
+        self.speed, self.folder = speed, folder
+        self.half_window = self.run.settings.half_window or 0
+        self.exploring, self.shows_knowledge = True, True
+        self.dot: int | None = None
+        """The step of the red dot. None keeps it as late as the window allows."""
+        self.sweep: Sweep | None = None
+        self.message, self.is_refusal, self._message_seconds = "", False, 0.0
+        self.pace = 0.0
+        """The steps a second that it really takes."""
+        self._owed, self._chunk = 0.0, 1
+        self._undoable: deque[tuple[Maze, int]] = deque(maxlen=_EDITS_TO_UNDO)
+        self._arrive(self.maze.name, keeps_visits=False)
+
+    @property
+    def maze(self) -> Maze:
+        assert isinstance(self.run.arena.place, Maze)
+        return self.run.arena.place
+
+    @property
+    def pose(self) -> Pose:
+        """Where to draw the agent. A sweep borrows it without moving it."""
+        return pose_of(self.maze, self.sweep.state if self.sweep else self.run.state)
+
+    def tick(self, seconds: float) -> None:
+        """Let this much time pass. It stops short of the speed rather than hold up the frame."""
+        self._message_seconds -= seconds
+        if self._message_seconds < 0:
+            self.message = ""
+        before = self.run.steps
+        if self.exploring and self.sweep:
+            self.sweep.play(min(seconds, _LONGEST_CATCH_UP), self.speed)
+            self._end_sweep_if_done()
+        elif self.exploring and seconds > 0:
+            self._owed = min(self._owed + self.speed * seconds, self.speed * _LONGEST_CATCH_UP + 1)
+            self._work_off_steps()
+        if seconds > 0:
+            self.pace += ((self.run.steps - before) / seconds - self.pace) * min(2 * seconds, 1)
+
+    def say(self, message: str, *, refusal: bool = False) -> None:
+        self.message, self.is_refusal = message, refusal
+        self._message_seconds = _SECONDS_OF_A_MESSAGE
+
+    def drive(self, action: int) -> None:
+        self.exploring, self.sweep = False, None
+        self.run.advance(1, [action])
+
+    def step_once(self) -> None:
+        self.exploring = False
+        if self.sweep:
+            self.sweep.beat += 1
+            self._end_sweep_if_done()
+        else:
+            self.run.advance(1)
+
+    def toggle_exploring(self) -> None:
+        self.exploring = not self.exploring
+
+    def toggle_knowledge(self) -> None:
+        self.shows_knowledge = not self.shows_knowledge
+
+    def toggle_learning(self) -> None:
+        self.run.learning = not self.run.learning
+        self._mark(f"learning {'on' if self.run.learning else 'off'}")
+
+    def toggle_sweep(self) -> None:
+        self.sweep = None if self.sweep else Sweep(self.run.arena.world)
+        self.exploring |= self.sweep is not None
+
+    def change_speed(self, direction: int) -> None:
+        self.speed, self._owed = _next_of(SPEEDS, self.speed, direction), 0.0
+
+    def change_window(self, direction: int) -> None:
+        self.half_window = int(_next_of(HALF_WINDOWS, self.half_window, direction))
+
+    def move_dot(self, step: float | None) -> None:
+        """Put the dot on a step. Past the last that has a whole window, it follows the run."""
+        follows = step is None or step >= self.run.steps - self.half_window
+        self.dot = None if step is None or follows else max(int(step), self.half_window)
+
+    def nudge_dot(self, direction: int) -> None:
+        now = self.run.steps - self.half_window if self.dot is None else self.dot
+        spacing = self.timeline.spacing(now, self.run.settings.every or 1)
+        self.move_dot(now + direction * max(self.half_window // 10, spacing))
+
+    def curves(self, first: float = 0, last: float = math.inf) -> Curves:
+        settings = self.run.settings
+        return self.timeline.curves(
+            first, last, settings.every or 1, self.half_window, settings.degree
+        )
+
+    def forget(self) -> None:
+        self._start_agent("forgot")
+        self.say("The agent has forgotten everything.")
+
+    def next_agent(self, direction: int) -> None:
+        self._agents.rotate(-direction)
+        self._start_agent(label_of(self._agents[0]))
+        self.say(f"Now a new {self.run.label} agent, which has learnt nothing.")
+
+    def next_maze(self, direction: int) -> None:
+        self._mazes[0] = self.maze
+        self._mazes.rotate(-direction)
+        self._undoable.clear()
+        maze = load_maze(self._mazes[0])
+        self._move_to(maze, None, maze.name, keeps_visits=False)
+        self.say(f"Now in {maze.name}. The agent keeps what it knows.")
+
+    def set_cells(self, cells: Iterable[editing.Cell], content: int) -> None:
+        standing = pose_of(self.maze, self.run.state)
+        self._edit(editing.with_cells(self.maze, cells, content, standing), self.run.state)
+
+    def set_start(self, cell: editing.Cell) -> None:
+        self._edit(editing.with_start(self.maze, cell), None)
+
+    def undo(self) -> None:
+        if not self._undoable:
+            raise ValueError("There is no edit to undo.")
+        maze, state = self._undoable.pop()
+        may_stay = maze.reachable[pose_of(maze, self.run.state)[:2]]
+        self._move_to(maze, self.run.state if may_stay else state, "undo")
+
+    def _edit(self, maze: Maze, state: int | None) -> None:
+        if maze != self.maze:
+            before = self.maze, self.run.state
+            self._move_to(maze, state, "edit")
+            self._undoable.append(before)
+
+    def _move_to(
+        self, maze: Maze, state: int | None, label: str, keeps_visits: bool = True
+    ) -> None:
+        self.run._score_in([maze_arena(maze, self.run.settings)])
+        self.run.enter(0, state)
+        self._arrive(label, keeps_visits)
+
+    def _start_agent(self, label: str) -> None:
+        run, source = self.run, self._agents[0]
+        run._take_on(copy.deepcopy(source) if is_agent(source) else source)
+        if type(run.agent) is agents.Learner:  # A saved agent comes with knowledge.
+            run._take_on(run.agent.blank())
+        run._score_in([run.arena])
+        run.enter(0, run.state)
+        self._arrive(label, keeps_visits=False)
+
+    def _arrive(self, label: str, keeps_visits: bool) -> None:
+        self.sweep, self._chunk = None, 1
+        self.surroundings = surroundings(self.maze.grid)
+        if not keeps_visits:
+            self.timeline.visited = np.zeros(self.maze.grid.shape, dtype=np.bool_)
+        self.timeline.visited[self.pose[:2]] = True
+        self.timeline.latest_steps = self.timeline.latest_steps[:0]
+        self._mark(label)
+
+    def _mark(self, label: str) -> None:
+        self.timeline.mark(self.run.steps, label, self.run.oracle)
+
+    def _end_sweep_if_done(self) -> None:
+        if self.sweep and self.sweep.done:
+            self.sweep = None
+            self.say("The sweep is done. Those tallies are the truth that the agent is held to.")
+
+    def _work_off_steps(self) -> None:
+        now = time.perf_counter()
+        deadline = now + _SECONDS_OF_WORK_IN_A_FRAME
+        while self._owed >= 1 and now < deadline:
+            steps, began = int(min(self._owed, self._chunk)), now
+            self.run.advance(steps)
+            self._owed -= steps
+            now = time.perf_counter()
+            # Chunks of about a quarter of the frame's allowance, whatever a step costs.
+            fitting = steps * _SECONDS_OF_WORK_IN_A_FRAME / 4 / max(now - began, 1e-6)
+            self._chunk = max(int(min(fitting, 2 * self._chunk, 100_000)), 1)
+
+
+def _next_of(choices: Sequence[float], current: float, direction: int) -> float:
+    beyond = [choice for choice in choices[::direction] if (choice - current) * direction > 0]
+    return beyond[0] if beyond else current
