@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 
 import numpy as np
+from numpy import uint64 as unsigned
 
 from measures._checks import whole_number
 from measures._jit import kernel
@@ -40,6 +41,7 @@ class Counts(Predictor):
                 f"{spec.memory}; raise the measurement's memory"
             )
         self._sensors = np.array(spec.sensors, dtype=np.int64)
+        self._sizes = self._sensors.repeat(self._sensors).astype(np.float64)
         self._spans = spec.spans[: self.memory + 1]
         self._index = Index()
         # The last column holds each line's total.
@@ -52,7 +54,8 @@ class Counts(Predictor):
 
     def table(self, contexts: Ints) -> Floats:
         known = (self._index.table, self._counts, self._spans, self._shortest)
-        return _table(contexts, *known, self._sensors, self.prior)
+        table = np.divide(*_table(contexts, *known, self._sizes, self.prior))
+        return table.reshape(len(contexts), len(self.spec.plans), len(self._sizes))
 
     def totals(self, contexts: Ints) -> Floats:
         """How much evidence each prediction rests on, with shape (contexts, plans)."""
@@ -70,9 +73,10 @@ class Counts(Predictor):
         known = (self._index.table, self._counts, self._spans, self._shortest)
         groups = (watch.contexts, watch.index.table, watch.starts, watch.members)
         room = len(examples) * watch.most_changes
-        return Changes(
-            *_learn(examples, slots, *known, self._sensors, self.prior, self.forget, *groups, room)
-        )
+        outcomes = self._sensors, self._sizes, self.prior, self.forget
+        times, entries, (above, below) = _learn(examples, slots, *known, *outcomes, *groups, room)
+        changed = above[: len(times)]
+        return Changes(times, entries, np.divide(changed, below[: len(times)], out=changed))
 
     def knowledge(self) -> dict[str, np.ndarray]:
         return {"keys": self._index.keys, "counts": self._counts[: len(self._index)]}
@@ -118,19 +122,17 @@ def _best_slot(
 
 
 @kernel(inline="always")
-def _frequencies(
-    counts: Floats, slot: int, plan: int, sensors: Ints, prior: float, out: Floats, line: int
+def _fractions(
+    counts: Floats, slot: int, plan: int, sizes: Floats, prior: float, out: Floats, line: int
 ) -> None:
-    start = 0
-    for sensor in range(len(sensors)):
-        size = sensors[sensor]
-        for column in range(start, start + size):
-            if slot == NOTHING:
-                out[line, column] = 1 / size
-            else:
-                total = counts[slot, plan, -1] + prior * size
-                out[line, column] = (counts[slot, plan, column] + prior) / total
-        start += size
+    """A line's numerators and denominators. Dividing them all in one pass later is faster."""
+    known = slot != NOTHING
+    slot, plan, line, width = unsigned(slot), unsigned(plan), unsigned(line), unsigned(len(sizes))
+    column, total = unsigned(0), counts[slot, plan, width] if known else 0.0
+    while column < width:
+        out[0, line, column] = counts[slot, plan, column] + prior if known else 1.0
+        out[1, line, column] = total + prior * sizes[column] if known else sizes[column]
+        column += unsigned(1)
 
 
 @kernel
@@ -140,16 +142,16 @@ def _table(
     counts: Floats,
     spans: Ints,
     shortest: int,
-    sensors: Ints,
+    sizes: Floats,
     prior: float,
 ) -> Floats:
-    plans, width = counts.shape[1], counts.shape[2] - 1
-    table = np.empty((len(contexts) * plans, width))
+    plans = counts.shape[1]
+    fractions = np.empty((2, len(contexts) * plans, len(sizes)))
     for i in range(len(contexts)):
         for plan in range(plans):
             slot, _ = _best_slot(contexts[i], plan, index, counts, spans, shortest)
-            _frequencies(counts, slot, plan, sensors, prior, table, i * plans + plan)
-    return table.reshape(len(contexts), plans, width)
+            _fractions(counts, slot, plan, sizes, prior, fractions, i * plans + plan)
+    return fractions
 
 
 @kernel
@@ -175,6 +177,20 @@ def _slots(examples: Ints, index: Ints, spans: Ints, shortest: int) -> Ints:
     return slots
 
 
+@kernel(inline="always")
+def _tally(line: Floats, outcome: int, sensors: Ints, place_values: Floats, forget: float) -> None:
+    if forget:
+        for column in range(len(line)):
+            line[column] *= 1 - forget
+    line[-1] += 1
+    # The outcome's digits are the readings. Multiplying finds them faster than dividing does.
+    start, leading = 0, 0
+    for sensor in range(unsigned(len(sensors))):
+        digits = np.int64((outcome + 0.5) * place_values[sensor])
+        line[unsigned(start + digits - leading * sensors[sensor])] += 1
+        start, leading = start + sensors[sensor], digits
+
+
 @kernel
 def _learn(
     examples: Ints,
@@ -184,6 +200,7 @@ def _learn(
     spans: Ints,
     shortest: int,
     sensors: Ints,
+    sizes: Floats,
     prior: float,
     forget: float,
     watched: Ints,
@@ -192,32 +209,29 @@ def _learn(
     members: Ints,
     room: int,
 ) -> tuple[Ints, Ints, Floats]:
-    plans, width = counts.shape[1], counts.shape[2] - 1
     times, entries = np.empty(room, dtype=np.int64), np.empty(room, dtype=np.int64)
-    predictions = np.empty((room, width))
+    fractions, place_values = np.empty((2, room, len(sizes))), np.empty(len(sensors))
+    span = spans[0]
+    for sensor in range(len(sensors)):
+        span //= sensors[sensor]
+        place_values[sensor] = 1 / span
     changes = 0
     for e in range(len(examples)):
-        plan = examples[e, PLAN]
+        context, plan = examples[e, CONTEXT], examples[e, PLAN]
         for depth in range(shortest, min(len(spans), examples[e, DEPTH] + 1)):
-            slot = slots[e, depth]
-            if forget:
-                for column in range(width + 1):
-                    counts[slot, plan, column] *= 1 - forget
-            counts[slot, plan, width] += 1
-            rest, start = np.uint64(examples[e, OUTCOME]), width
-            for sensor in range(len(sensors) - 1, -1, -1):
-                size = np.uint64(sensors[sensor])
-                start -= sensors[sensor]
-                counts[slot, plan, start + np.int64(rest % size)] += 1
-                rest //= size
-        group = find(groups, key_of(examples[e, CONTEXT], shortest, spans))
+            line = counts[unsigned(slots[e, depth]), unsigned(plan)]
+            _tally(line, examples[e, OUTCOME], sensors, place_values, forget)
+        group = find(groups, key_of(context, shortest, spans))
         if group == NOTHING:
             continue
-        for place in range(starts[group], starts[group + 1]):
-            member = members[place]
-            slot, depth = _best_slot(watched[member], plan, index, counts, spans, shortest)
-            if slot != NOTHING and slot == slots[e, depth]:
-                times[changes], entries[changes] = examples[e, TIME], member * plans + plan
-                _frequencies(counts, slot, plan, sensors, prior, predictions, changes)
-                changes += 1
-    return times[:changes], entries[:changes], predictions[:changes]
+        for place in range(starts[unsigned(group)], starts[unsigned(group + 1)]):
+            member = members[unsigned(place)]
+            slot, depth = slots[e, len(spans) - 1], len(spans) - 1
+            if slot == NOTHING or watched[unsigned(member)] != context:
+                slot, depth = _best_slot(watched[member], plan, index, counts, spans, shortest)
+                if slot == NOTHING or slot != slots[e, depth]:
+                    continue
+            times[changes], entries[changes] = examples[e, TIME], member * counts.shape[1] + plan
+            _fractions(counts, slot, plan, sizes, prior, fractions, changes)
+            changes += 1
+    return times[:changes], entries[:changes], fractions

@@ -83,8 +83,10 @@ class Spec:
         """How many contexts are possible with 0, 1, ... `memory` past steps."""
         sights = math.prod(self.sensors)
         spans = [sights * (self.actions * sights) ** depth for depth in range(self.memory + 1)]
-        if spans[-1] >= 2**62:
-            raise ValueError(f"memory {self.memory} has too many possible contexts to number")
+        if sights > 2**40 or spans[-1] >= 2**62:
+            raise ValueError(
+                f"these sensors with memory {self.memory} have too many possible contexts"
+            )
         return np.array(spans, dtype=np.int64)
 
     @cached_property

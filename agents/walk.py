@@ -30,6 +30,8 @@ class Walker:
 
     def __init__(self, world: Any, rng: np.random.Generator, state: int | None = None) -> None:
         self._rng = rng
+        # Random numbers in a step: one for the outcome and one for the next start, if needed.
+        self._draws = 2 if len(world.starts) > 1 else int(world.moves.shape[2] > 1)
         self._observations = world.observations
         start_odds = np.cumsum(world.start_chances)
         self._tables = (
@@ -54,7 +56,7 @@ class Walker:
         self, proposals: Ints, planner: Planner | None = None, learning: bool = True
     ) -> tuple[Ints, Floats]:
         """The trail and the rewards of these actions, which must be in range."""
-        draws = self._rng.random((len(proposals), 2))
+        draws = self._rng.random((len(proposals), self._draws))
         return _walk(self._place, proposals, draws, planner, learning, *self._tables)
 
 
@@ -80,12 +82,12 @@ def _walk(
         sight, action = np.int64(observations[state]), proposals[t]
         if planner is not None:
             action = choose(planner, sight, action)
-        outcome, luck, odds = 0, draws[t, 0], state if len(chances) > 1 else 0
+        outcome, odds = 0, 0.0
         for passed in range(moves.shape[2] - 1):
-            luck -= chances[odds, action, passed]
-            outcome += luck >= 0
-        rewards[t] = payoffs[state, action, outcome]
-        state, elapsed = moves[state, action, outcome], elapsed + 1
+            odds += chances[state if len(chances) > 1 else 0, action, passed]
+            outcome += draws[t, 0] >= odds
+        move = np.uint64(state), np.uint64(action), np.uint64(outcome)
+        rewards[t], state, elapsed = payoffs[move], moves[move], elapsed + 1
         seen = np.int64(observations[state])
         ending = TERMINATED if terminal[state] else TRUNCATED if elapsed == step_limit else GOES_ON
         trail[t, OBSERVATION], trail[t, ACTION], trail[t, NEXT_OBSERVATION] = sight, action, seen

@@ -16,7 +16,7 @@ PLAIN_STEPS = 5000
 
 
 def plain_loop(maze, actions):
-    """The same four curves. It is given the truth and the maze's tables for free."""
+    """The same four curves. Like a repeated `lab.run`, it has the truth at hand already."""
     world, truth = maze_world(mazeworld.load_maze(maze)), mazeworld.sweep(maze)
     table, contexts = truth.table, np.searchsorted(truth.codes, world.observations).tolist()
     readings = np.column_stack(np.unravel_index(world.observations, world.sensors))
@@ -57,7 +57,7 @@ def measure():
     sizes = {5000: 50, 1_000_000: 1000}
     theirs, *times = best_seconds(plain, *(partial(lab.run, "x", "count", n) for n in sizes))
     for (steps, target), seconds in zip(sizes.items(), times, strict=True):
-        job = f"`lab.run` on `x`, {steps:,} steps, sweep included"
+        job = f"`lab.run` on `x`, {steps:,} steps"
         yield Row(job, steps / seconds, "steps/s", "NumPy loop", PLAIN_STEPS / theirs, target)
 
     runs = [lab.Run(f"obstacles:{side}x{side}") for side in (16, 1024)]

@@ -10,7 +10,7 @@ print(comparison, end="\n\n")
 
 richest = max(comparison.ranking, key=lambda standing: standing.figures["reward"].value)
 wisest = comparison.ranking[0]
-if richest is wisest or comparison.winner is None:
+if richest.rank == 1:
     print("These runs do not show reward and intelligence coming apart.")
 else:
     reward, pc_star = (

@@ -4,6 +4,7 @@ import errno
 import os
 import re
 from collections.abc import Sequence
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -51,7 +52,7 @@ def load_maze(source: MazeSource, legend: formats.Legend = None) -> Maze:
             f"a maze is a name, a path, text, an array or a Maze, not {type(source).__name__}"
         )
     if (name := source.lower()) in BUILT_IN:
-        return formats.read_rows(BUILT_IN[name].split("/"), {}, name)
+        return _built_in(name)
     if recipe := recipe_for(source):
         return recipe.make(recipe.seed or 0)
     if "\n" in source or "\r" in source or not source.strip():
@@ -66,6 +67,11 @@ def load_maze(source: MazeSource, legend: formats.Legend = None) -> Maze:
 def lists_mazes(source: object) -> bool:
     """Whether this is a list of mazes, rather than the rows of one."""
     return isinstance(source, list | tuple) and any(map(_is_whole_maze, source))
+
+
+@cache
+def _built_in(name: str) -> Maze:
+    return formats.read_rows(BUILT_IN[name].split("/"), {}, name)
 
 
 def _is_whole_maze(item: object) -> bool:

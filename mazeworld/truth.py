@@ -29,6 +29,9 @@ class Truth:
     pm_error: float = 0.0
     """For a sampled table, about how far sampling may move a prediction match."""
 
+    def __post_init__(self) -> None:
+        self.probabilities.setflags(write=False)  # Runs in the same maze share one table.
+
     @property
     def contexts(self) -> NDArray[np.int64]:
         """A line for each context: readings, action, readings and so on, oldest first."""

@@ -15,25 +15,18 @@ Bytes = NDArray[np.uint8]
 _SMALLEST_DICTIONARY = 4096
 
 
-@kernel(inline="always")
-def twelfths(probability: float) -> np.uint8:
-    """A probability as one byte. Twelfths keep 1/2, 1/3, 1/4 and 1/6 off the rounding edges."""
-    return np.uint8(np.int32(12 * probability + 0.5 + 1e-9))
-
-
 @kernel
 def table_bytes(table: Floats) -> Bytes:
-    """Every probability of a two-dimensional table, as a byte."""
-    rounded = np.empty(table.shape, dtype=np.uint8)
-    for row in range(table.shape[0]):
-        for column in range(table.shape[1]):
-            rounded[row, column] = twelfths(table[row, column])
-    return rounded
+    """Each probability as a byte. Twelfths keep 1/2, 1/3, 1/4 and 1/6 off the rounding edges."""
+    probabilities, rounded = table.ravel(), np.empty(table.size, dtype=np.uint8)
+    for i in range(len(rounded)):
+        rounded[i] = np.int32(12 * probabilities[i] + 0.5 + 1e-9)
+    return rounded.reshape(table.shape)
 
 
-def compression_ratio(rounded: Bytes) -> float:
+def compression_ratio(rounded: bytes) -> float:
     """K/L: the length after raw deflate over the length before, at most 1."""
-    return min(len(zlib.compress(rounded.data, 6, -15)) / rounded.size, 1.0)
+    return min(len(zlib.compress(rounded, 6, -15)) / len(rounded), 1.0)
 
 
 def describe(contexts: ArrayLike, truth: ArrayLike) -> bytes:

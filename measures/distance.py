@@ -6,22 +6,31 @@ from numpy.typing import ArrayLike
 from ._checks import Floats, distributions
 from ._jit import kernel
 
+Index = np.uint64
+
 
 @kernel(inline="always")
-def row_distance(p: Floats, p_row: int, root_q: Floats, q_row: int, start: int, stop: int) -> float:
-    """H between columns `start:stop` of two rows. Q comes as square roots, to be used again."""
-    total = 0.0
-    for column in range(start, stop):
-        gap = np.sqrt(p[p_row, column]) - root_q[q_row, column]
+def squared_gap(a: Floats, a_start: Index, b: Floats, b_start: Index, length: Index) -> float:
+    """The sum in Eq. 1, over two stretches of square roots."""
+    total, offset = 0.0, np.uint64(0)
+    while offset < length:
+        gap = a[a_start + offset] - b[b_start + offset]
         total += gap * gap
-    return min(np.sqrt(total / 2), 1.0)
+        offset += np.uint64(1)
+    return total
+
+
+@kernel(inline="always")
+def distance_of(gap: float) -> float:
+    return min(np.sqrt(gap / 2), 1.0)
 
 
 @kernel
-def _distances(p: Floats, root_q: Floats) -> Floats:
-    distances = np.empty(len(p))
-    for row in range(len(p)):
-        distances[row] = row_distance(p, row, root_q, row, 0, p.shape[1])
+def _distances(root_p: Floats, root_q: Floats, values: int) -> Floats:
+    distances = np.empty(len(root_p) // values)
+    for row in range(len(distances)):
+        start = np.uint64(row * values)
+        distances[row] = distance_of(squared_gap(root_p, start, root_q, start, np.uint64(values)))
     return distances
 
 
@@ -34,5 +43,5 @@ def hellinger(p: ArrayLike, q: ArrayLike) -> Floats:
     if p.shape[-1] != q.shape[-1]:
         raise ValueError(f"p has {p.shape[-1]} values in each row, but q has {q.shape[-1]}")
     shape = np.broadcast_shapes(p.shape, q.shape)
-    p, root_q = (np.broadcast_to(x, shape).copy().reshape(-1, shape[-1]) for x in (p, np.sqrt(q)))
-    return _distances(p, root_q).reshape(shape[:-1])[()]
+    root_p, root_q = (np.sqrt(np.broadcast_to(rows, shape)).ravel() for rows in (p, q))
+    return _distances(root_p, root_q, shape[-1]).reshape(shape[:-1])[()]

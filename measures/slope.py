@@ -26,9 +26,11 @@ def fluid(series: ArrayLike, half_window: int = 50, degree: int = 2, every: int 
         raise ValueError(f"series is not an array of numbers: {error}") from None
     if values.ndim != 1:
         raise ValueError(f"series must have one dimension, but has shape {values.shape}")
-    if len(values) <= 2 * points:
-        return np.full(len(values), np.nan)
-    return _slopes(values, _weights(points, degree) / every)
+    slopes = np.empty(len(values))  # NumPy's own allocation is quicker than numba's when large.
+    slopes[:points] = slopes[-points:] = np.nan
+    if len(values) > 2 * points:
+        _fill_slopes(values, _weights(points, degree) / every, slopes)
+    return slopes
 
 
 def window_polynomial(
@@ -61,20 +63,22 @@ def _weights(points: int, degree: int) -> Floats:
     return (slopes_at_centre @ np.linalg.pinv(basis))[points + 1 :] / points
 
 
-@kernel
-def _slopes(values: Floats, weights: Floats) -> Floats:
+@kernel(fastmath={"contract"})
+def _fill_slopes(values: Floats, weights: Floats, slopes: Floats) -> None:
     points = len(weights)
-    slopes = np.full(len(values), np.nan)
-    # Chunks stay in the cache, and the loop over neighbouring centres vectorises.
+    # Chunks stay in the cache, and the loop over neighbouring centres vectorises. It takes five
+    # weights in a pass, as storing the sums costs more than adding to them.
     for start in range(points, len(values) - points, _CHUNK):
         chunk = slopes[start : min(start + _CHUNK, len(values) - points)]
         chunk[:] = 0.0
-        for offset in range(1, points + 1):
-            right, left, weight = (
-                values[start + offset :],
-                values[start - offset :],
-                weights[offset - 1],
-            )
+        for done in range(0, points - points % 5, 5):
+            right, left = values[start + done + 1 :], values[start - done - 5 :]
             for i in range(len(chunk)):
-                chunk[i] += weight * (right[i] - left[i])
-    return slopes
+                total = chunk[i]
+                for k in range(5):
+                    total += weights[np.uint64(done + k)] * (right[i + k] - left[i + 4 - k])
+                chunk[i] = total
+        for done in range(points - points % 5, points):
+            right, left = values[start + done + 1 :], values[start - done - 1 :]
+            for i in range(len(chunk)):
+                chunk[i] += weights[done] * (right[i] - left[i])

@@ -7,14 +7,11 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ._checks import Floats, distributions, sensor_distributions
-from ._jit import kernel
-from .compression import Bytes, compression_ratio, table_bytes, twelfths
-from .distance import row_distance
+from .compression import compression_ratio, table_bytes
+from .matching import Ints, match_changes, round_until_stale, sum_matches
 from .score import Score, score_of
 
-Ints = NDArray[np.int64]
-
-_TOTAL, _STALE = 0, 1
+_REMEMBERED_BYTES = 1 << 16
 
 
 def crystallized(
@@ -49,7 +46,7 @@ class Tracker:
         truth = sensor_distributions(truth, self._sensors, "truth")
         self._shape = truth.shape
         truth = np.array(truth).reshape(-1, truth.shape[-1])
-        self._true_complexity = compression_ratio(table_bytes(truth))
+        self._true_complexity = compression_ratio(table_bytes(truth).tobytes())
         self._root_truth = np.sqrt(truth, out=truth)
         self._edges = np.cumsum([0, *self._sensors])
         self._rows = len(truth) * len(self._sensors)
@@ -57,16 +54,17 @@ class Tracker:
         self._unit = 2.0 ** (62 - self._rows.bit_length())
         self._matches = np.zeros(len(truth), dtype=np.int64)
         self._rounded = np.zeros(truth.shape, dtype=np.uint8)
-        self._state = np.array([0, True], dtype=np.int64)
+        self._total, self._stale = 0, True
+        self._remembered: dict[bytes, float] = {}
         self._ratio = self._pm_chance = math.nan
         self._assign(np.arange(len(truth)), np.tile(uniform(self._sensors), (len(truth), 1)))
         self._chance_matches = self._matches.copy()
-        self._pm_chance = int(self._state[_TOTAL]) / self._unit
+        self._pm_chance = self._total / self._unit
 
     @property
     def score(self) -> Score[float]:
         """The score of the predictions as they stand."""
-        pm = int(self._state[_TOTAL]) / self._unit
+        pm = self._total / self._unit
         return score_of(pm, self._complexity(), self._pm_chance, self._rows, self._true_complexity)
 
     @property
@@ -108,67 +106,33 @@ class Tracker:
             raise ValueError(f"the predictions must have shape {expected}: one for each entry")
         if entries.max(initial=0) >= len(self._matches):
             raise ValueError(f"entry {entries.max()} is past the last, {len(self._matches) - 1}")
-        pm, ratios = np.empty(len(marks)), np.empty(len(marks))
+        matches = match_changes(entries, predictions, self._root_truth, self._edges)
+        pm, self._total = sum_matches(
+            times, entries, matches, marks, self._unit, self._matches, self._total
+        )
+        rounded, ratios = table_bytes(predictions), np.full(len(marks), math.nan)
+        wanted = marks if compress else marks[:0]
         change = mark = 0
-        ratio = self._ratio if compress else math.nan
         while True:
-            change, mark = _follow(
-                times, entries, predictions, change, marks, mark, pm, ratios, ratio, compress,
-                self._root_truth, self._edges, self._unit, self._matches, self._rounded, self._state
+            self._stale, change, mark = round_until_stale(
+                times, entries, rounded, wanted, self._rounded, ratios, self._ratio, self._stale,
+                change, mark,
             )  # fmt: skip
-            if mark == len(marks):
+            if mark == len(wanted):
                 return score_of(pm, ratios, self._pm_chance, self._rows, self._true_complexity)
-            ratio = self._complexity()
+            self._complexity()
 
     def _assign(self, entries: Ints, table: Floats) -> None:
         times = np.zeros(entries.size, dtype=np.int64)
         self.follow(times, entries, np.require(table, requirements=["C", "W"]), times[:0])
 
     def _complexity(self) -> float:
-        if self._state[_STALE]:
-            self._ratio = compression_ratio(self._rounded)
-            self._state[_STALE] = False
+        if self._stale:
+            # A probability near a rounding edge flips back and forth, so tables come again.
+            table = self._rounded.tobytes()
+            if table not in self._remembered:
+                if len(self._remembered) * len(table) > _REMEMBERED_BYTES:
+                    self._remembered.clear()
+                self._remembered[table] = compression_ratio(table)
+            self._ratio, self._stale = self._remembered[table], False
         return self._ratio
-
-
-@kernel
-def _follow(
-    times: Ints,
-    entries: Ints,
-    predictions: Floats,
-    change: int,
-    marks: Ints,
-    mark: int,
-    pm: Floats,
-    ratios: Floats,
-    ratio: float,
-    compress: bool,
-    root_truth: Floats,
-    edges: Ints,
-    unit: float,
-    matches: Ints,
-    rounded: Bytes,
-    state: Ints,
-) -> tuple[int, int]:
-    """Work on from `change` and `mark`. Stops early at a mark that needs a new K/L."""
-    total, stale = state[_TOTAL], state[_STALE]
-    while True:
-        while change < len(times) and (mark == len(marks) or times[change] <= marks[mark]):
-            entry = entries[change]
-            if entry >= 0:
-                match = 0.0
-                for sensor in range(len(edges) - 1):
-                    start, stop = edges[sensor], edges[sensor + 1]
-                    match += 1 - row_distance(predictions, change, root_truth, entry, start, stop)
-                total += np.int64(match * unit) - matches[entry]
-                matches[entry] = np.int64(match * unit)
-                for column in range(rounded.shape[1]):
-                    byte = twelfths(predictions[change, column])
-                    stale |= byte != rounded[entry, column]
-                    rounded[entry, column] = byte
-            change += 1
-        if mark == len(marks) or (stale and compress):
-            state[_TOTAL], state[_STALE] = total, stale
-            return change, mark
-        pm[mark], ratios[mark] = total / unit, ratio
-        mark += 1

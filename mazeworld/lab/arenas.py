@@ -31,6 +31,11 @@ Envs = str | gymnasium.Env | Sequence[str | gymnasium.Env]
 _tables_of = lru_cache(maxsize=2)(maze_world)
 
 
+@lru_cache(maxsize=2)
+def _truth_of(maze: Maze, slip: float, memory: int, horizon: int) -> Truth:
+    return sweep_world(_tables_of(maze, slip), memory, horizon)
+
+
 @dataclass(frozen=True, eq=False)
 class Arena:
     name: str
@@ -124,7 +129,7 @@ def check_alike(arenas: Sequence[Arena]) -> None:
 
 
 def maze_arena(maze: Maze, settings: Settings) -> Arena:
-    truth = sweep_world(_tables_of(maze, settings.slip), settings.memory, settings.horizon)
+    truth = _truth_of(maze, settings.slip, settings.memory, settings.horizon)
     return Arena(maze.name, maze, settings.slip, truth)
 
 

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
     Walker = agents.walk.Walker | LiveWalker
 
-_BLOCK = 4096
+_BLOCK = 8000
 _PROBABILITIES_IN_A_BLOCK = 1 << 21
 
 
