@@ -23,7 +23,7 @@ def kernel(function: Callable[..., Any] | None = None, **options: Any) -> Any:
     names = [function.__module__, *(callee.__qualname__ for callee in callees)]
     source = Path(function.__code__.co_filename).read_bytes()
     function.__qualname__ += f"_{zlib.crc32(source + ' '.join(names).encode()):08x}"
-    options = {"error_model": "numpy", **options}
+    options = {"error_model": "numpy", "nogil": True, **options}
     try:
         return numba.njit(function, cache=True, **options)
     except RuntimeError:  # Nowhere to write a cache: compile in each process instead.

@@ -65,37 +65,41 @@ def sum_matches(
 
 
 @kernel
-def round_until_stale(
+def take_snapshots(
     times: Ints,
     entries: Ints,
     new: Bytes,
     marks: Ints,
     kept: Bytes,
-    ratios: Floats,
-    ratio: float,
     stale: bool,
-    change: int,
-    mark: int,
-) -> tuple[bool, int, int]:
-    """Put new bytes among those `kept`, from `change` and `mark` on, and fill in `ratios`.
+    snapshots: Bytes,
+    showing: Ints,
+) -> tuple[bool, np.int64, int, int]:
+    """Put new bytes among those `kept`, and copy the table at each mark by which it has changed.
 
-    Stops at a mark that needs a new K/L because a byte has changed, and says where it got to.
+    `showing` gets the number of snapshots taken up to each mark. It stops early if there is no room
+    for another, and gives whether the table is stale, and the changes, marks and snapshots done.
     """
-    width, at = unsigned(kept.shape[1]), unsigned(change)
-    while True:
+    width, change, taken = unsigned(kept.shape[1]), unsigned(0), 0
+    for mark in range(len(marks) + 1):
         until = marks[mark] if mark < len(marks) else np.iinfo(np.int64).max
-        while at < unsigned(len(times)) and times[at] <= until:
-            if entries[at] >= 0:
-                entry, differences, column = unsigned(entries[at]), 0, unsigned(0)
+        while change < unsigned(len(times)) and times[change] <= until:
+            if entries[change] >= 0:
+                entry, differences, column = unsigned(entries[change]), 0, unsigned(0)
                 while column < width:
-                    differences |= new[at, column] ^ kept[entry, column]
+                    differences |= new[change, column] ^ kept[entry, column]
                     column += unsigned(1)
                 if differences:
                     stale = True
                     for column in range(width):
-                        kept[entry, column] = new[at, column]
-            at += unsigned(1)
-        if stale or mark == len(marks):
-            return stale, np.int64(at), mark
-        ratios[mark] = ratio
-        mark += 1
+                        kept[entry, column] = new[change, column]
+            change += unsigned(1)
+        if mark == len(marks) or (stale and taken == len(snapshots)):
+            break
+        if stale:
+            table, snapshot = kept.ravel(), snapshots[taken]
+            for i in range(len(table)):
+                snapshot[i] = table[i]
+            stale, taken = False, taken + 1
+        showing[mark] = taken
+    return stale, np.int64(change), mark, taken

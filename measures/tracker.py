@@ -4,14 +4,16 @@ import math
 from collections.abc import Sequence
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from ._checks import Floats, distributions, sensor_distributions
-from .compression import compression_ratio, table_bytes
-from .matching import Ints, match_changes, round_until_stale, sum_matches
+from ._overlap import in_halves
+from .compression import Bytes, compression_ratio, table_bytes
+from .matching import Ints, match_changes, sum_matches, take_snapshots
 from .score import Score, score_of
 
-_REMEMBERED_BYTES = 1 << 16
+_BYTES_OF_SNAPSHOTS = 1 << 22
+_BYTES_FOR_A_THREAD = 1 << 15
 
 
 def crystallized(
@@ -55,7 +57,6 @@ class Tracker:
         self._matches = np.zeros(len(truth), dtype=np.int64)
         self._rounded = np.zeros(truth.shape, dtype=np.uint8)
         self._total, self._stale = 0, True
-        self._remembered: dict[bytes, float] = {}
         self._ratio = self._pm_chance = math.nan
         self._assign(np.arange(len(truth)), np.tile(uniform(self._sensors), (len(truth), 1)))
         self._chance_matches = self._matches.copy()
@@ -110,17 +111,36 @@ class Tracker:
         pm, self._total = sum_matches(
             times, entries, matches, marks, self._unit, self._matches, self._total
         )
-        rounded, ratios = table_bytes(predictions), np.full(len(marks), math.nan)
-        wanted = marks if compress else marks[:0]
+        ratios = self._ratios(
+            times, entries, table_bytes(predictions), marks if compress else marks[:0]
+        )
+        ratios = ratios if compress else pm * math.nan
+        return score_of(pm, ratios, self._pm_chance, self._rows, self._true_complexity)
+
+    def _ratios(self, times: Ints, entries: Ints, rounded: Bytes, marks: Ints) -> Floats:
+        """K/L at each mark. Only a table in which some byte has changed is compressed again."""
+        size = self._rounded.size
+        room = min(len(marks), max(_BYTES_OF_SNAPSHOTS // size, 2))
+        snapshots, showing = np.empty((room, size), np.uint8), np.empty(len(marks), np.int64)
+        ratios = [self._ratio]
         change = mark = 0
         while True:
-            self._stale, change, mark = round_until_stale(
-                times, entries, rounded, wanted, self._rounded, ratios, self._ratio, self._stale,
-                change, mark,
+            self._stale, changes, passed, taken = take_snapshots(
+                times[change:], entries[change:], rounded[change:], marks[mark:], self._rounded,
+                self._stale, snapshots, showing[mark:],
             )  # fmt: skip
-            if mark == len(wanted):
-                return score_of(pm, ratios, self._pm_chance, self._rows, self._true_complexity)
-            self._complexity()
+            showing[mark : mark + passed] += len(ratios) - 1
+            # A probability near a rounding edge flips back and forth, so tables come again.
+            tables = [snapshot.tobytes() for snapshot in snapshots[:taken]]
+            distinct = list(dict.fromkeys(tables))
+            found = in_halves(
+                compression_ratio, distinct, len(distinct) * size > _BYTES_FOR_A_THREAD
+            )
+            ratios += map(dict(zip(distinct, found, strict=True)).__getitem__, tables)
+            change, mark = change + changes, mark + passed
+            if mark == len(marks):
+                self._ratio = ratios[-1]
+                return np.array(ratios)[showing]
 
     def _assign(self, entries: Ints, table: Floats) -> None:
         times = np.zeros(entries.size, dtype=np.int64)
@@ -128,11 +148,5 @@ class Tracker:
 
     def _complexity(self) -> float:
         if self._stale:
-            # A probability near a rounding edge flips back and forth, so tables come again.
-            table = self._rounded.tobytes()
-            if table not in self._remembered:
-                if len(self._remembered) * len(table) > _REMEMBERED_BYTES:
-                    self._remembered.clear()
-                self._remembered[table] = compression_ratio(table)
-            self._ratio, self._stale = self._remembered[table], False
+            self._ratio, self._stale = compression_ratio(self._rounded.tobytes()), False
         return self._ratio
