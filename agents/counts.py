@@ -127,11 +127,11 @@ def _fractions(
 ) -> None:
     """A line's numerators and denominators. Dividing them all in one pass later is faster."""
     known = slot != NOTHING
-    slot, plan, line, width = unsigned(slot), unsigned(plan), unsigned(line), unsigned(len(sizes))
-    column, total = unsigned(0), counts[slot, plan, width] if known else 0.0
+    row, at, width = (unsigned(slot), unsigned(plan)), unsigned(line), unsigned(len(sizes))
+    column, total = unsigned(0), counts[row[0], row[1], width] if known else 0.0
     while column < width:
-        out[0, line, column] = counts[slot, plan, column] + prior if known else 1.0
-        out[1, line, column] = total + prior * sizes[column] if known else sizes[column]
+        out[0, at, column] = counts[row[0], row[1], column] + prior if known else 1.0
+        out[1, at, column] = total + prior * sizes[column] if known else sizes[column]
         column += unsigned(1)
 
 
@@ -186,7 +186,7 @@ def _tally(line: Floats, outcome: int, sensors: Ints, place_values: Floats, forg
     # The outcome's digits are the readings. Multiplying finds them faster than dividing does.
     start, leading = 0, 0
     for sensor in range(unsigned(len(sensors))):
-        digits = np.int64((outcome + 0.5) * place_values[sensor])
+        digits = int((outcome + 0.5) * place_values[sensor])
         line[unsigned(start + digits - leading * sensors[sensor])] += 1
         start, leading = start + sensors[sensor], digits
 

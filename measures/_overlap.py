@@ -15,6 +15,6 @@ def in_halves(work: Callable[[Item], Result], items: list[Item], worthwhile: boo
     half = len(items) // 2
     # A thread for each call, because one that was kept would not survive a fork.
     with ThreadPoolExecutor(1) as helper:
-        first = helper.submit(in_halves, work, items[:half], False)
-        second = in_halves(work, items[half:], False)
+        first = helper.submit(lambda: [work(item) for item in items[:half]])
+        second = [work(item) for item in items[half:]]
         return first.result() + second

@@ -91,8 +91,8 @@ def take_snapshots(
                     column += unsigned(1)
                 if differences:
                     stale = True
-                    for column in range(width):
-                        kept[entry, column] = new[change, column]
+                    for each in range(width):
+                        kept[entry, each] = new[change, each]
             change += unsigned(1)
         if mark == len(marks) or (stale and taken == len(snapshots)):
             break

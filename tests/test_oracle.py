@@ -44,7 +44,7 @@ def test_the_sweep_equals_stepping_the_env_from_every_pose(maze):
 def test_sweeping_in_parts_changes_nothing(monkeypatch):
     maze = load_maze("obstacles:41x45:seed=1")
     whole = sweep(maze, 1, 2, 0.1)
-    monkeypatch.setattr(oracle, "_PATHS_AT_ONCE", 1)
+    monkeypatch.setattr(oracle, "_WEIGHTS_AT_ONCE", 900)
     parts = sweep(maze, 1, 2, 0.1)
     assert np.array_equal(parts.codes, whole.codes)
     np.testing.assert_allclose(parts.table, whole.table, atol=1e-12)
