@@ -1,5 +1,7 @@
 """Learning agents: what they predict, and how they choose their actions."""
 
+from pkgutil import extend_path
+
 from . import catalog as catalog
 from . import history as history
 from . import planning as planning
@@ -32,3 +34,7 @@ __all__ = [
     "make",
     "save",
 ]
+
+# Python prefers this package to a project's own `agents/` folder that has no `__init__.py`.
+# This keeps the modules in that folder importable.
+__path__ = extend_path(__path__, __name__)

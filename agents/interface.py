@@ -9,7 +9,7 @@ from typing import NamedTuple, Protocol
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from measures._checks import whole_number
+from measures._checks import sensor_sizes, whole_number
 
 Observation = tuple[int, ...]
 """One reading for each sensor."""
@@ -65,8 +65,7 @@ class Spec:
     horizon: int = 1
 
     def __post_init__(self) -> None:
-        sensors = tuple(whole_number(size, "a sensor's size", 1) for size in self.sensors)
-        object.__setattr__(self, "sensors", sensors)
+        object.__setattr__(self, "sensors", sensor_sizes(self.sensors))
         for name, least in (("actions", 1), ("memory", 0), ("horizon", 1)):
             object.__setattr__(self, name, whole_number(getattr(self, name), name, least))
 

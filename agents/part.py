@@ -16,6 +16,8 @@ class Part:
     """Half of an agent. Its options are its keyword-only arguments, kept under the same names."""
 
     def __init__(self, spec: Spec, rng: np.random.Generator | int = 0) -> None:
+        if not hasattr(spec, "plan_codes"):
+            raise ValueError(f"spec must be an agents.Spec, not {spec!r}")
         self.spec = spec
         self.rng = np.random.default_rng(rng)
 

@@ -50,7 +50,7 @@ class Script(Policy):
         self, spec: Spec, rng: np.random.Generator | int = 0, *, actions: Sequence[int] = ()
     ) -> None:
         super().__init__(spec, rng)
-        self.actions = [spec.action_code(action) for action in actions]
+        self.actions = [spec.action_code(action) for action in np.ravel(actions).tolist()]
         if not self.actions:
             raise ValueError("a script needs at least one action")
         self._script = np.array(self.actions, dtype=np.int64)

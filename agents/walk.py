@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from measures._checks import whole_number
 from measures._jit import kernel
 
 from .history import (
@@ -40,7 +41,7 @@ class Walker:
         )  # fmt: skip
         if state is None:
             state = world.starts[np.searchsorted(start_odds[:-1], rng.random(), side="right")]
-        elif not 0 <= state < len(world.moves):
+        elif whole_number(state, "state", 0) >= len(world.moves):
             raise ValueError(f"the world has no state {state}")
         self._place = np.array([state, 0], dtype=np.int64)
 

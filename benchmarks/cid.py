@@ -4,14 +4,12 @@ Needs `pip install dwave-samplers scikit-learn`. Cid's graph is bipartite, so it
 of a restricted Boltzmann machine, and all three samplers get the same weights and biases.
 """
 
-import subprocess
-import sys
 from collections.abc import Iterator
 
 import dimod
 import numpy as np
 from dwave.samplers import SimulatedAnnealingSampler
-from harness import Row, best_seconds, report
+from harness import Row, best_seconds, command, report
 from sklearn.neural_network import BernoulliRBM
 
 from agents import Cid
@@ -22,9 +20,7 @@ CHAINS = 1024
 def measure() -> Iterator[Row]:
     yield from _gibbs("9 units", Cid((1, 4, 4)), sweeps=1000, dwave_chains=CHAINS)
     yield from _gibbs("256 + 256 units", Cid((256, 256, 0)), sweeps=20, dwave_chains=1)
-    command = [sys.executable, "-m", "mazeworld", "cid"]
-    (seconds,) = best_seconds(lambda: subprocess.run(command, check=True, capture_output=True))
-    yield Row("`mazeworld cid`, with start-up", seconds, "s", target=2)
+    yield Row("`mazeworld cid`, with start-up", command("cid", repeats=3)[0], "s", target=2)
 
 
 def _gibbs(name: str, cid: Cid, sweeps: int, dwave_chains: int) -> Iterator[Row]:

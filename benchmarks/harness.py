@@ -87,6 +87,8 @@ def report(rows: Iterable[Row]) -> None:
 
 def short(value: float) -> str:
     """A figure to three significant digits."""
+    if math.isinf(value):
+        return "∞"
     if value >= 1e6:
         return f"{short(value / 1e6)} M"
     return f"{float(f'{value:.3g}'):,g}"

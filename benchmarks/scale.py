@@ -1,6 +1,6 @@
 """Each command on usual and on large inputs: seconds, start-up included, and peak memory."""
 
-from harness import Row, command, report
+from harness import command, short
 
 HUNDRED_MAZES = [f"--maze loops:15x15:seed={seed}" for seed in range(100)]
 
@@ -12,6 +12,7 @@ WARM = [
     "run --steps 10000000",
     "run --steps 1000000 --out results",
     "run --steps 10000000 --out results",
+    "run --agent curious --steps 100000",
     "run --agent curious --steps 1000000",
     "run --maze rooms:324x324",
     "run --maze rooms:1024x1024",
@@ -45,14 +46,9 @@ def title(arguments):
     return shown.replace(" --out results", " --out DIR")
 
 
-def measure():
-    for arguments in COLD:
-        command(arguments)
-        yield Row(f"{title(arguments)}, compiling", command(arguments, cold=True)[0], "s")
-    for arguments in WARM:
-        seconds, megabytes = command(arguments)
-        yield Row(f"{title(arguments)} ({megabytes:,.0f} MB)", seconds, "s")
-
-
 if __name__ == "__main__":
-    report(measure())
+    print("| `mazeworld ...` | seconds | peak MB | seconds with a cold cache |\n|---|--:|--:|--:|")
+    for arguments in WARM:
+        seconds, megabytes = command(arguments, repeats=3 if arguments in COLD else 1)
+        cold = short(command(arguments, cold=True)[0]) if arguments in COLD else ""
+        print(f"| {title(arguments)} | {short(seconds)} | {megabytes:,.0f} | {cold} |", flush=True)

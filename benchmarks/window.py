@@ -9,7 +9,6 @@ import time
 from functools import partial
 
 import gymnasium
-import minigrid  # noqa: F401 (registers its envs)
 import numpy as np
 import pygame
 from harness import Row, best_seconds, report
@@ -62,7 +61,7 @@ def measure():
         maze = f"rooms:{side}x{side}"
         envs = [
             gymnasium.make("mazeworld:MazeWorld-v0", maze=maze, render_mode="rgb_array"),
-            gymnasium.make(peer, render_mode="rgb_array"),
+            gymnasium.make(f"minigrid:{peer}", render_mode="rgb_array"),
         ]
         ours, theirs = best_seconds(*(partial(film, env) for env in envs), repeats=3)
         (shape,) = {env.render().shape for env in envs}

@@ -5,8 +5,10 @@ from collections.abc import Collection
 from numbers import Integral, Real
 from typing import Any
 
+import numpy as np
 
-def whole_number(name: str, value: Any, least: int = 0, most: int = 2**63 - 1) -> int:
+
+def whole_number(value: Any, name: str, least: int = 0, most: int = 2**63 - 1) -> int:
     if isinstance(value, bool) or not isinstance(value, Integral):
         raise ValueError(f"{name} must be a whole number, not {value!r}")
     if not least <= int(value) <= most:
@@ -15,13 +17,19 @@ def whole_number(name: str, value: Any, least: int = 0, most: int = 2**63 - 1) -
     return int(value)
 
 
-def probability(name: str, value: Any) -> float:
+def probability(value: Any, name: str) -> float:
     if isinstance(value, bool) or not isinstance(value, Real) or not 0 <= float(value) <= 1:
         raise ValueError(f"{name} is a probability from 0 to 1, not {value!r}")
     return float(value)
 
 
-def one_of(name: str, value: Any, choices: Collection[str]) -> str:
+def flag(value: Any, name: str) -> bool:
+    if not isinstance(value, bool | np.bool_):
+        raise ValueError(f"{name} is True or False, not {value!r}")
+    return bool(value)
+
+
+def one_of(value: Any, name: str, choices: Collection[str]) -> str:
     if not isinstance(value, str) or value not in choices:
         raise ValueError(
             f"unknown {name} {value!r}{did_you_mean(value, choices)} "

@@ -59,7 +59,7 @@ class MazeEnv(gymnasium.Env):
         legend: Legend = None,
         render_mode: str | None = None,
     ) -> None:
-        self._slip = probability("slip", slip)
+        self._slip = probability(slip, "slip")
         self._episodes = Episodes(
             maze, task, start, rewards, new_maze, maze_seeds, step_limit, legend
         )

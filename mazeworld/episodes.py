@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ._checks import one_of, whole_number
+from ._checks import flag, one_of, whole_number
 from .catalog import MazeSource, lists_mazes, load_maze
 from .formats import Legend
 from .generators import Recipe, recipe_for
@@ -44,14 +44,12 @@ class Episodes:
         step_limit: int | str | None,
         legend: Legend,
     ) -> None:
-        if not isinstance(new_maze, bool | np.bool_):
-            raise ValueError(f"new_maze is True or False, not {new_maze!r}")
-        self.task = one_of("task", task, ("goal", "explore"))
+        self.task = one_of(task, "task", ("goal", "explore"))
         if step_limit is not None and step_limit != "auto":
-            step_limit = whole_number('step_limit (or "auto", or None)', step_limit, 1, NO_LIMIT)
+            step_limit = whole_number(step_limit, 'step_limit (or "auto", or None)', 1, NO_LIMIT)
         self._step_limit, self._legend = step_limit, legend
         self._seeds = _checked_seeds(maze_seeds)
-        self.new_maze = bool(new_maze) or maze_seeds is not None
+        self.new_maze = flag(new_maze, "new_maze") or maze_seeds is not None
         self._choose_mazes(maze)
         if maze_seeds is not None and not self._recipe:
             raise ValueError("maze_seeds needs a generator, such as maze='perfect:21x21'")
@@ -64,7 +62,7 @@ class Episodes:
         if not isinstance(options, Mapping):
             raise ValueError(f"options is a dict, such as {{'start': (0, 0)}}, not {options!r}")
         for key in options:
-            one_of("reset option", key, _OPTIONS)
+            one_of(key, "reset option", _OPTIONS)
         changed = copy.copy(self)
         if "maze" in options:
             changed.new_maze = False
@@ -181,5 +179,5 @@ def _checked_seeds(seeds: Any) -> Sequence[int]:
     if not isinstance(seeds, range | list) or not seeds or seeds[DRAWS:]:
         raise ValueError(f"maze_seeds holds 1 to 2**32 seeds, such as range(100), not {seeds!r}")
     for seed in (seeds[0], seeds[-1]) if isinstance(seeds, range) else seeds:
-        whole_number("each of maze_seeds", seed)
+        whole_number(seed, "each of maze_seeds")
     return seeds

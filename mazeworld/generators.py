@@ -84,5 +84,5 @@ def recipe_for(name: object) -> Recipe | None:
     value = float(given.get(setting.name, setting.default)) if setting else 0.0
     if setting and not setting.least <= value <= setting.most:
         raise ValueError(f"{setting.name} is from {setting.least} to {setting.most}, not {value:g}")
-    seed = whole_number("seed", int(given["seed"])) if "seed" in given else None
+    seed = whole_number(int(given["seed"]), "seed") if "seed" in given else None
     return Recipe(kind, rows, columns, value, seed)

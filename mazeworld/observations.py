@@ -24,7 +24,7 @@ class Observer:
                 "for pixels, pass render_mode='rgb_array' and wrap the env in "
                 "gymnasium.wrappers.AddRenderObservation"
             )
-        self.kind = one_of("observation", kind, ("sensors", "pose", "grid"))
+        self.kind = one_of(kind, "observation", ("sensors", "pose", "grid"))
         self.shape = mazes[0].grid.shape
         self.check(mazes)
 
@@ -60,7 +60,7 @@ class Display:
 
     def __init__(self, mode: str | None) -> None:
         if mode is not None:
-            one_of("render_mode", mode, METADATA["render_modes"])
+            one_of(mode, "render_mode", METADATA["render_modes"])
         self._mode = mode
         self._renderer: Any = None
 

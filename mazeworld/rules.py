@@ -88,7 +88,7 @@ def next_states(around: NDArray[np.uint8]) -> NDArray[np.int32]:
 
 def maze_world(maze: Maze, slip: float = 0.0) -> World:
     """The tables of a maze that never ends. With slip, outcome 1 is the action having no effect."""
-    slip = probability("slip", slip)
+    slip = probability(slip, "slip")
     around = surroundings(maze.grid)
     states = np.arange(around.size * 4, dtype=np.int32)
     moves = next_states(around)[..., None]

@@ -7,6 +7,8 @@ from itertools import product
 import numpy as np
 from numpy.typing import NDArray
 
+from ._checks import whole_number
+
 MAX_PROBABILITIES = 50_000_000
 MAX_MEMORY = 12
 MAX_HORIZON = 24
@@ -71,7 +73,5 @@ def check_depth(memory: int, horizon: int) -> None:
     """Refuse a memory or a horizon that makes no sense, or that no table could hold."""
     limits = (("memory", memory, 0, MAX_MEMORY), ("horizon", horizon, 1, MAX_HORIZON))
     for name, value, least, most in limits:
-        if isinstance(value, bool) or not isinstance(value, int | np.integer) or value < least:
-            raise ValueError(f"{name} must be a whole number of at least {least}, not {value!r}")
-        if value > most:
+        if whole_number(value, name, least) > most:
             raise ValueError(f"{name} {value} needs a table too large to fit; lower the {name}")

@@ -2,6 +2,8 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial
+from numbers import Real
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -14,14 +16,13 @@ SUM_TOLERANCE = 1e-4
 
 def distributions(values: ArrayLike, name: str) -> Floats:
     """`values` as floats, once every row along the last axis is known to be a distribution."""
-    rows = _numbers(values, name)
-    return sensor_distributions(rows, rows.shape[-1:], name)
+    return sized_distributions(values, None, name)[0]
 
 
 def sensor_distributions(values: ArrayLike, sensors: Sequence[int], name: str) -> Floats:
     """Like `distributions`, where the last axis holds several of these lengths, side by side."""
-    table = _numbers(values, name)
-    if table.shape[-1] != sum(sensors) or min(sensors) < 1:
+    table = numbers(values, name)
+    if table.shape[-1] != sum(sensors):
         raise ValueError(f"{name} has {table.shape[-1]} values in each row, not {sum(sensors)}")
 
     def describe(line: int, sensor: int) -> str:
@@ -61,14 +62,40 @@ def whole_number(value: object, name: str, least: int) -> int:
     """`value` as an int, once it is known to be a whole number of at least `least`."""
     if isinstance(value, bool) or not isinstance(value, int | np.integer) or value < least:
         raise ValueError(f"{name} must be a whole number of at least {least}, not {value!r}")
+    if value >= 2**63:
+        raise ValueError(f"{name} must be below 2^63, not {value}")
     return int(value)
 
 
-def _numbers(values: ArrayLike, name: str) -> Floats:
+def positive(value: object, name: str) -> float:
+    """`value` as a float, once it is known to be finite and above 0."""
+    if isinstance(value, bool) or not isinstance(value, Real) or not 0 < float(value) < np.inf:
+        raise ValueError(f"{name} must be a finite number above 0, not {value!r}")
+    return float(value)
+
+
+def sensor_sizes(sensors: Any) -> tuple[int, ...]:
+    """How many values each sensor has, as a tuple."""
+    if np.ndim(sensors) != 1 or not len(sensors):
+        raise ValueError(f"sensors lists each sensor's number of values, not {sensors!r}")
+    return tuple(whole_number(size, "a sensor's number of values", 1) for size in sensors)
+
+
+def sized_distributions(
+    values: ArrayLike, sensors: Any, name: str
+) -> tuple[Floats, tuple[int, ...]]:
+    """The checked table and its sensors. Without `sensors`, the last axis is one distribution."""
+    table = numbers(values, name)
+    sizes = table.shape[-1:] if sensors is None else sensor_sizes(sensors)
+    return sensor_distributions(table, sizes, name), sizes
+
+
+def numbers(values: ArrayLike, name: str) -> Floats:
+    """`values` as an array of floats that is not empty."""
     try:
         array = np.asarray(values, dtype=np.float64)
     except (TypeError, ValueError) as error:
         raise ValueError(f"{name} is not an array of numbers: {error}") from None
     if array.ndim == 0 or array.size == 0:
-        raise ValueError(f"{name} must hold at least one distribution, but has shape {array.shape}")
+        raise ValueError(f"{name} must hold at least one row, but has shape {array.shape}")
     return array

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ._checks import Floats
+from ._checks import Floats, numbers
 from ._jit import kernel
 
 Bytes = NDArray[np.uint8]
@@ -35,17 +35,20 @@ def describe(contexts: ArrayLike, truth: ArrayLike) -> bytes:
     `contexts` has shape (contexts, values) and `truth` (contexts, ...). A value takes one byte,
     or more in a world whose values pass 255.
     """
-    values = np.asarray(contexts)
+    values, table = np.asarray(contexts), np.array(numbers(truth, "truth"))
+    if values.ndim != 2 or values.dtype.kind not in "iu" or len(values) != len(table):
+        raise ValueError(f"contexts must be whole numbers with shape ({len(table)}, values)")
     values = values.astype(np.min_scalar_type(values.max()).newbyteorder(">"), order="C")
-    rows = table_bytes(np.array(truth, dtype=np.float64).reshape(len(values), -1))
+    rows = table_bytes(table.reshape(len(values), -1))
     return np.hstack([values.view(np.uint8), rows]).tobytes()
 
 
 def diversity(descriptions: Iterable[bytes]) -> float:
     """K(all descriptions joined) / sum of K(each): 1 for one world, about 1/2 for two copies."""
-    ordered = sorted(descriptions)
-    if not ordered:
-        raise ValueError("diversity needs the description of at least one world")
+    ordered = list(descriptions) if isinstance(descriptions, Iterable) else []
+    if {type(description) for description in ordered} != {bytes}:
+        raise ValueError("descriptions must hold the bytes that `describe` gives for each world")
+    ordered.sort()
     if len(ordered) == 1:
         return 1.0
     return _lzma_length(b"".join(ordered)) / sum(map(_lzma_length, ordered))

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ._checks import distributions, sensor_distributions
+from ._checks import sensor_distributions, sized_distributions
 
 _TIE = 1e-9
 
@@ -17,17 +17,12 @@ def accuracy(
 
     Where the prediction ties, each of its likeliest values gets an equal part of the row.
     """
-    sensors = sensors or distributions(truth, "truth").shape[-1:]
-    tables = [
-        sensor_distributions(table, sensors, name)
-        for table, name in ((predictions, "predictions"), (truth, "truth"))
-    ]
-    if tables[0].shape != tables[1].shape:
-        raise ValueError(
-            f"the predictions have shape {tables[0].shape}, the truth {tables[1].shape}"
-        )
+    truth, sensors = sized_distributions(truth, sensors, "truth")
+    predictions = sensor_distributions(predictions, sensors, "predictions")
+    if predictions.shape != truth.shape:
+        raise ValueError(f"the predictions have shape {predictions.shape}, the truth {truth.shape}")
     shares = []
-    for rows in np.split(np.stack(tables), np.cumsum(sensors)[:-1], axis=-1):
+    for rows in np.split(np.stack([predictions, truth]), np.cumsum(sensors)[:-1], axis=-1):
         guessed, right = rows >= rows.max(axis=-1, keepdims=True) - _TIE
         shares.append(((guessed & right).sum(axis=-1) / guessed.sum(axis=-1)).mean())
     return float(np.mean(shares))

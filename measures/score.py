@@ -9,7 +9,7 @@ from typing import Generic, TypeVar
 
 import numpy as np
 
-from ._checks import Floats
+from ._checks import Floats, positive
 
 Value = TypeVar("Value", float, Floats)
 
@@ -49,10 +49,9 @@ def across_worlds(
 
     With `log`, each becomes log2 of itself, or 0 where it is below 1.
     """
-    if not scores:
-        raise ValueError("there must be a score for at least one world")
-    if not 0 < diversity < math.inf:
-        raise ValueError(f"diversity must be a positive number, not {diversity}")
+    if not isinstance(scores, Sequence) or {type(score) for score in scores} != {Score}:
+        raise ValueError("scores must be a list with a Score for each world")
+    diversity = positive(diversity, "diversity")
     pm, pm_chance, pm_max, pc, pc_star = (
         reduce(add, (getattr(score, name) for score in scores))
         for name in ("pm", "pm_chance", "pm_max", "pc", "pc_star")

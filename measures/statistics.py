@@ -12,10 +12,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-Floats = NDArray[np.float64]
+from ._checks import Floats, numbers, positive, whole_number
+
 Statistic = Callable[[Floats], Floats]
 """Maps a stack of score tables (..., runs, tasks) to one number for each table."""
 
+_MOST_RESAMPLES = 10_000_000
 _NUMBERS_AT_ONCE = 1 << 20
 
 
@@ -43,7 +45,7 @@ def interval(
     """A statistic, by default the IQM, with its stratified percentile-bootstrap interval."""
     statistic = statistic or _middle_mean
     table = _as_table(scores)
-    rng = np.random.default_rng(seed)
+    rng = np.random.default_rng(whole_number(seed, "seed", 0))
     estimates = [
         statistic(np.take_along_axis(table[None], rng.integers(len(table), size=shape), axis=1))
         for shape in _batches(resamples, table.shape)
@@ -66,14 +68,15 @@ def improvement(
     x, y = _as_table(scores), _as_table(others)
     if x.shape[1] != y.shape[1]:
         raise ValueError(f"the scores cover {x.shape[1]} and {y.shape[1]} tasks; they must agree")
-    rng = np.random.default_rng(seed)
+    rng = np.random.default_rng(whole_number(seed, "seed", 0))
+    sizes = [size for size, _ in _batches(resamples, (len(x) + len(y),))]
     wins, resampled_wins = 0.0, np.zeros(resamples)
     for ours, theirs in zip(x.T, np.sort(y, axis=0).T, strict=True):
         below, up_to = (np.searchsorted(theirs, ours, side) for side in ("left", "right"))
         wins += (below + up_to).sum() / 2
         # A resample only reweights the runs, so the order found above serves them all.
         batches = []
-        for size, _ in _batches(resamples, (len(x) + len(y),)):
+        for size in sizes:
             our_weights, their_weights = (_draw_counts(rng, size, len(z)) for z in (x, y))
             beaten = np.pad(their_weights.cumsum(axis=1), ((0, 0), (1, 0)))
             batches.append((our_weights * (beaten[:, below] + beaten[:, up_to])).sum(axis=1) / 2)
@@ -100,7 +103,7 @@ def separated(samples: Sequence[ArrayLike], level: float = 0.05) -> NDArray[np.b
         pairs.append((1.0 if np.isnan(p) else max(p, least), higher_first))
     higher = np.zeros((len(runs), len(runs)), dtype=np.bool_)
     for done, (p, pair) in enumerate(sorted(pairs)):
-        if p > level / (len(pairs) - done):
+        if p > positive(level, "level") / (len(pairs) - done):
             break
         higher[pair] = True
     return higher
@@ -112,8 +115,8 @@ def iqm_by_task(tables: Floats) -> Floats:
 
 
 def _as_table(scores: ArrayLike) -> Floats:
-    table = np.asarray(scores, dtype=np.float64)
-    if table.ndim not in (1, 2) or table.size == 0:
+    table = numbers(scores, "scores")
+    if table.ndim not in (1, 2):
         raise ValueError(f"scores must have shape (runs,) or (runs, tasks), not {table.shape}")
     if np.isnan(table).any():
         raise ValueError("the scores hold NaN")
@@ -127,8 +130,8 @@ def _middle_mean(tables: Floats) -> Floats:
 
 
 def _batches(resamples: int, shape: tuple[int, ...]) -> list[tuple[int, ...]]:
-    if resamples < 1:
-        raise ValueError(f"resamples must be at least 1, not {resamples}")
+    if whole_number(resamples, "resamples", 1) > _MOST_RESAMPLES:
+        raise ValueError(f"resamples can be at most {_MOST_RESAMPLES:,}, not {resamples:,}")
     size = max(1, _NUMBERS_AT_ONCE // int(np.prod(shape)))
     return [(min(size, resamples - done), *shape) for done in range(0, resamples, size)]
 
@@ -140,7 +143,7 @@ def _draw_counts(rng: np.random.Generator, resamples: int, runs: int) -> NDArray
 
 
 def _summarize(value: float, estimates: list[Floats], runs: int, confidence: float) -> Interval:
-    if not 0 < confidence < 1:
+    if positive(confidence, "confidence") >= 1:
         raise ValueError(f"confidence must lie between 0 and 1, not {confidence}")
     if runs < 2:
         return Interval(float(value), np.nan, np.nan)

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ._checks import Floats, distributions, sensor_distributions
+from ._checks import Floats, sensor_distributions, sized_distributions
 from ._overlap import in_halves
 from .compression import Bytes, compression_ratio, table_bytes
 from .matching import Ints, match_changes, sum_matches, take_snapshots
@@ -41,11 +41,7 @@ class Tracker:
     """
 
     def __init__(self, truth: ArrayLike, sensors: Sequence[int] | None = None) -> None:
-        if sensors is None:
-            truth = distributions(truth, "truth")
-            sensors = truth.shape[-1:]
-        self._sensors = tuple(sensors)
-        truth = sensor_distributions(truth, self._sensors, "truth")
+        truth, self._sensors = sized_distributions(truth, sensors, "truth")
         self._shape = truth.shape
         truth = np.array(truth).reshape(-1, truth.shape[-1])
         self._true_complexity = compression_ratio(table_bytes(truth).tobytes())

@@ -16,7 +16,7 @@ from mazeworld import lab  # noqa: E402
 from mazeworld.lab import eci  # noqa: E402
 from mazeworld.lab.eci import data, experiment  # noqa: E402
 from mazeworld.lab.eci.curve import Curve  # noqa: E402
-from mazeworld.lab.eci.network import Learner, cnn  # noqa: E402
+from mazeworld.lab.eci.network import Classifier, cnn  # noqa: E402
 from mazeworld.lab.eci.result import SAVED_FILES  # noqa: E402
 
 
@@ -90,7 +90,7 @@ def test_intelligence_grows_and_its_growth_fades(run):
 
 
 def test_a_test_set_sorted_by_label_scores_the_same(digits):
-    learner = Learner(8, 10, np.random.default_rng(0))
+    learner = Classifier(8, 10, np.random.default_rng(0))
     learner.train(digits.train, 1)
     by_label = digits.test[np.argsort(digits.test.labels)]
     assert Curve(learner, by_label).measure() == Curve(learner, digits.test).measure()

@@ -7,12 +7,12 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from measures._checks import Floats, whole_number
+from measures._checks import Floats, positive, whole_number
 
 from .._archive import FilePath, read_archive, write_archive
 from .exact import correlations, with_bias
 from .gibbs import Bits
-from .machine import Machine, Seed, bits, positive
+from .machine import Machine, Seed, bits
 from .threads import one_thread
 
 _CHAINS = 1024

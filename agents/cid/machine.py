@@ -1,12 +1,11 @@
 """A Boltzmann machine in three groups: visible units, a first hidden group and a second."""
 
 from collections.abc import Sequence
-from numbers import Real
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from measures._checks import Floats, distributions, whole_number
+from measures._checks import Floats, distributions, positive, whole_number
 
 from .exact import Enumeration
 from .gibbs import Bits, run_chains
@@ -102,13 +101,6 @@ class Machine:
         if not np.isfinite(largest):
             raise ValueError("the weights and biases must all be finite")
         return self.parameters / max(positive(self.temperature, "temperature"), largest / _FROZEN)
-
-
-def positive(value: object, name: str) -> float:
-    """`value` as a float, once it is known to be finite and above 0."""
-    if isinstance(value, bool) or not isinstance(value, Real) or not 0 < float(value) < np.inf:
-        raise ValueError(f"{name} must be a finite number above 0, not {value!r}")
-    return float(value)
 
 
 def bits(values: ArrayLike, width: int, name: str) -> NDArray[np.uint8]:

@@ -93,7 +93,7 @@ def read_legend(legend: Legend) -> Meanings:
     meanings: Meanings = {}
     for symbol, word in entries:
         plain = " " if str(symbol).strip() == "space" else _plain(str(symbol))
-        code = _LEGEND_WORDS[one_of("meaning in the legend:", str(word).lower(), _LEGEND_WORDS)]
+        code = _LEGEND_WORDS[one_of(str(word).lower(), "meaning in the legend:", _LEGEND_WORDS)]
         if meanings.setdefault(plain, code) != code:
             raise ValueError(f"the legend gives {plain!r} two meanings")
     return meanings

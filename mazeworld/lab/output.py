@@ -20,6 +20,8 @@ from numpy.typing import ArrayLike
 from ..atomic import writing
 
 FolderPath = str | os.PathLike[str]
+Progress = Callable[[int, int], None]
+"""Called with the work done so far and the work in all."""
 
 _ROWS_AT_ONCE = 4096
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
@@ -57,7 +59,7 @@ def write_json(path: Path, value: Any) -> None:
 
 
 def write_csv(
-    path: Path, columns: Mapping[str, ArrayLike], progress: Callable[[int, int], None] | None = None
+    path: Path, columns: Mapping[str, ArrayLike], progress: Progress | None = None
 ) -> None:
     """Write or replace a CSV file. NaN is an empty cell, and no text can act as a formula."""
     arrays = [np.asarray(column) for column in columns.values()]

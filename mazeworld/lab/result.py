@@ -1,9 +1,11 @@
 """`run`: a whole measurement in one call, and what it gives back."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
 from typing import TYPE_CHECKING, Any
+
+import numpy as np
 
 from measures import Score
 from measures._checks import whole_number
@@ -85,7 +87,7 @@ class Result(Curves):
         *,
         dot: int | None = None,
         overwrite: bool = False,
-        progress: Callable[[int, int], None] | None = None,
+        progress: output.Progress | None = None,
     ) -> None:
         """Write the curves, the settings, the figure and, if it is a built-in one, the agent."""
         from .plotting import save_figure
@@ -113,7 +115,7 @@ def run(
     legend: Legend = None,
     actions: str | Sequence[int] | None = None,
     learning: bool = True,
-    progress: Callable[[int, int], None] | None = None,
+    progress: output.Progress | None = None,
     **settings: Any,
 ) -> Result:
     """Measure an agent as it takes `steps` steps in each maze in turn, scored on all throughout.
@@ -134,17 +136,10 @@ def finish(
     running: Run,
     steps: int,
     script: Sequence[int] | None = None,
-    progress: Callable[[int, int], None] | None = None,
+    progress: output.Progress | None = None,
 ) -> Result:
-    """Take a new run through each of its arenas."""
-    arenas = running._board.arenas
-    total = steps * len(arenas)
-    running._recorder.expect(total // (running.settings.every or 1))
-    for index in range(len(arenas)):
-        if index:
-            running.enter(index)
-        running.advance(steps, script, (lambda done: progress(done, total)) if progress else None)
-    running._check_named_changes()
+    """Take a new run through each of its mazes, and gather its result."""
+    running.visit_each(steps, script, progress)
     return Result(
         **running.curves.columns(),
         final=running.score,
@@ -155,14 +150,14 @@ def finish(
         seed=running.seed,
         settings=running.settings,
         actions=script,
-        arenas=arenas,
+        arenas=running.board.arenas,
     )
 
 
 def parse_actions(actions: str | Sequence[int]) -> list[int]:
     """A script as numbers. In text, an action is L, R or J, or a digit; the rest is spacing."""
     if not isinstance(actions, str):
-        return list(actions)
+        return np.ravel(actions).tolist()
     numbers = {letter: n for n, letter in enumerate(ACTION_LETTERS)} | {
         f"{n}": n for n in range(10)
     }

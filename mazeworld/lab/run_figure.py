@@ -6,6 +6,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from measures._checks import whole_number
 from measures.slope import window_polynomial
 
 from .. import palette
@@ -21,7 +22,7 @@ _MOST_NAMED_MAZES = 12
 
 
 def draw_run(result: "Result", dot: int | None) -> Figure:
-    centre = _shoulder(result) if dot is None else _nearest_fit(result, dot)
+    centre = _shoulder(result) if dot is None else _nearest_fit(result, whole_number(dot, "dot", 0))
     prefix = "log₂ " if result.settings.log else ""
     with styled_figure(11, 7) as figure:
         figure.suptitle(literal(result.title), x=0.01, ha="left", color=palette.MUTED, wrap=True)

@@ -8,6 +8,7 @@ import numpy as np
 from measures import Score
 from measures._checks import whole_number
 
+from .._checks import flag
 from ..formats import Legend
 from .agent_sources import AgentError, AgentSource, build_agent, label_of
 from .answers import describe_row
@@ -15,6 +16,7 @@ from .arenas import Arena, Envs, Mazes, open_arenas
 from .curves import Curves, FullRecord, Recorder
 from .drivers import StepDriver, driver_for
 from .our_agents import agents
+from .output import Progress
 from .scoreboard import Scoreboard
 from .settings import Settings
 
@@ -44,7 +46,7 @@ class Run:
         self._start(arenas, agent, seed, chosen, FullRecord(), compress=True)
 
     @classmethod
-    def _in(
+    def in_arenas(
         cls,
         arenas: Sequence[Arena],
         agent: AgentSource,
@@ -70,15 +72,15 @@ class Run:
     ) -> None:
         self.seed, self.spec = whole_number(seed, "seed", 0), arenas[0].spec
         self._agent_rng, self._world_rng = np.random.default_rng(self.seed).spawn(2)
-        self._take_on(agent)
+        self.take_on(agent)
         self.learning = True
         self.steps, self.reward = 0, 0.0
         self._recorder, self._compress, self.settings = recorder, compress, settings
-        self._score_in(arenas)
+        self.score_in(arenas)
         entries = len(self._board.contexts) * len(self.spec.plans)
         self.settings = settings.settled(
             compressed=max(arena.truth.probabilities.size for arena in arenas) * compress,
-            asked=0 if self._driver.names_changes else entries,
+            asked=0 if self.driver.names_changes else entries,
         )
         self.enter(0)
         recorder.expect(1)
@@ -87,7 +89,7 @@ class Run:
     @property
     def score(self) -> Score[float]:
         """The score now, across all the mazes."""
-        return self._fresh_board.score
+        return self.board.score
 
     @property
     def oracle(self) -> Score[float]:
@@ -97,7 +99,7 @@ class Run:
     @property
     def scores(self) -> list[Score[float]]:
         """The score now in each maze."""
-        return [tracker.score for tracker in self._fresh_board.trackers]
+        return [tracker.score for tracker in self.board.trackers]
 
     @property
     def state(self) -> int:
@@ -112,14 +114,28 @@ class Run:
         last = self.steps, self.score, self.reward
         return self._recorder.curves(settings.every, settings.half_window, settings.degree, last)
 
+    def visit_each(
+        self, steps: int, actions: Sequence[int] | None = None, progress: Progress | None = None
+    ) -> None:
+        """Take `steps` steps in each maze in turn, beginning in the first."""
+        mazes, began = len(self._board.arenas), self.steps
+        total = whole_number(steps, "steps", 0) * mazes
+        self._recorder.expect(total // (self.settings.every or 1))
+        report = (lambda step: progress(step - began, total)) if progress else None
+        for index in range(mazes):
+            if self.arena is not self._board.arenas[index]:
+                self.enter(index)
+            self.advance(steps, actions, report)
+        self._check_named_changes()
+
     def enter(self, index: int, state: int | None = None) -> None:
         """Put the agent at the start of one of the mazes. It keeps what it knows."""
         arenas = self._board.arenas
-        if index not in range(len(arenas)):
+        if whole_number(index, "index", 0) >= len(arenas):
             raise ValueError(f"this run has mazes 0 to {len(arenas) - 1}, not {index!r}")
-        self.arena = arenas[index]
+        self.arena: Arena = arenas[index]
         self._walker = self.arena.walker(self._world_rng, state)
-        self._driver.begin_episode()
+        self.driver.begin_episode()
 
     def advance(
         self,
@@ -133,20 +149,19 @@ class Run:
         """
         stop = self.steps + whole_number(steps, "steps", 0)
         script = None if actions is None else agents.Script(self.spec, actions=actions)
-        every, driver = self.settings.every or 1, self._driver
+        every, driver = self.settings.every or 1, self.driver
+        learning = flag(self.learning, "learning")
         self._recorder.expect(stop // every - self.steps // every)
         while self.steps < stop:
             to_mark = every - self.steps % every
             size = min(stop - self.steps, driver.block if driver.names_changes else to_mark)
             marks = np.arange(to_mark, size + 1, every)
             forced = script.propose(size) if script else None
-            trail, rewards, changes = driver.advance(
-                self._walker, size, forced, self.learning, marks
-            )
+            trail, rewards, changes = driver.advance(self._walker, size, forced, learning, marks)
             if driver.names_changes:
                 score: Score = self._board.follow(changes, marks, self._compress)
             else:
-                self._stale |= self.learning
+                self._stale |= learning
                 score = self.score if len(marks) else self._board.ceiling
             rewards[0] += self.reward
             totals = rewards.cumsum()
@@ -157,33 +172,37 @@ class Run:
 
     def predictions(self) -> list[np.ndarray]:
         """The agent's table for each maze, with shape (contexts, plans, sum(sensors))."""
-        return list(self._board.tables(self._driver))
+        return list(self._board.tables(self.driver))
 
-    def _take_on(self, agent: AgentSource) -> None:
-        """Go on with another agent. `_score_in` must follow."""
+    def take_on(self, agent: AgentSource) -> None:
+        """Go on with another agent. `score_in` must follow."""
         self.agent, self.label = build_agent(agent, self.spec, self._agent_rng), label_of(agent)
-        self._driver = driver_for(self.agent, self.label, self.spec)
+        self.driver = driver_for(self.agent, self.label, self.spec)
 
-    def _score_in(self, arenas: Sequence[Arena]) -> None:
+    def score_in(self, arenas: Sequence[Arena]) -> None:
         """Be scored in these arenas from now on."""
         self._board = Scoreboard(arenas, self.settings.log)
-        self._driver.watch(self._board.contexts)
+        self.driver.watch(self._board.contexts)
         self._stale = True
-        self._board = self._fresh_board
+        self._catch_up()
 
     @property
-    def _fresh_board(self) -> Scoreboard:
-        if self._stale:
-            self._board.ask(self._driver)
-            self._stale = False
+    def board(self) -> Scoreboard:
+        """The scores in each arena, up to date."""
+        self._catch_up()
         return self._board
+
+    def _catch_up(self) -> None:
+        if self._stale:
+            self._board.ask(self.driver)
+            self._stale = False
 
     def _check_named_changes(self) -> None:
         """An agent that leaves rows out of `changed()` would get a wrong score in silence."""
-        if not (isinstance(self._driver, StepDriver) and self._driver.names_changes):
+        if not (isinstance(self.driver, StepDriver) and self.driver.names_changes):
             return
         followed = [tracker.matches() for tracker in self._board.trackers]
-        self._board.ask(self._driver)
+        self._board.ask(self.driver)
         for arena, tracker, old in zip(
             self._board.arenas, self._board.trackers, followed, strict=True
         ):

@@ -7,7 +7,7 @@ from typing import Any
 from measures._checks import whole_number
 from measures.slope import points_each_side
 
-from .._checks import probability
+from .._checks import flag, probability
 from ..truth import check_depth
 
 DEFAULT_STEPS = 1000
@@ -40,7 +40,8 @@ class Settings:
 
     def __post_init__(self) -> None:
         check_depth(self.memory, self.horizon)
-        probability("slip", self.slip)
+        flag(self.log, "log")
+        probability(self.slip, "slip")
         every = 1 if self.every is None else whole_number(self.every, "every", 1)
         whole_number(self.samples, "samples", 2)
         whole_number(self.degree, "degree", 1)

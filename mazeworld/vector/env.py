@@ -62,21 +62,21 @@ class MazeVectorEnv(VectorEnv):
         autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
         max_episode_steps: int | None = None,
     ) -> None:
-        self.num_envs = whole_number("num_envs", num_envs, 1, MAX_ENVS)
+        self.num_envs = whole_number(num_envs, "num_envs", 1, MAX_ENVS)
         if not isinstance(autoreset_mode, AutoresetMode):
-            one_of("autoreset_mode", autoreset_mode, [mode.value for mode in AutoresetMode])
+            one_of(autoreset_mode, "autoreset_mode", [mode.value for mode in AutoresetMode])
         self.autoreset_mode = mode = AutoresetMode(autoreset_mode)
         self.metadata = {**METADATA, "autoreset_mode": mode}
         cap = NO_LIMIT
         if max_episode_steps not in (None, -1):
-            cap = whole_number("max_episode_steps", max_episode_steps, 1)
+            cap = whole_number(max_episode_steps, "max_episode_steps", 1)
         episodes = Episodes(maze, task, start, rewards, new_maze, maze_seeds, step_limit, legend)
         episodes.check_count(self.num_envs)
         self._observer = Observer(observation, episodes.mazes)
         self._display = Display(render_mode)
         self.render_mode = render_mode
         restarts = mode is AutoresetMode.NEXT_STEP
-        self._batch = Batch(self.num_envs, episodes, probability("slip", slip), restarts, cap)
+        self._batch = Batch(self.num_envs, episodes, probability(slip, "slip"), restarts, cap)
         self._kernel_restarts = restarts and self._batch.goes_home
         self._has_begun = False
 
@@ -214,9 +214,9 @@ class MazeVectorEnv(VectorEnv):
             return
         seeds: Sequence[int | None]
         if np.iterable(seed):
-            seeds = [s if s is None else whole_number("seed", s, 0, _MAX_SEED) for s in seed]
+            seeds = [s if s is None else whole_number(s, "seed", 0, _MAX_SEED) for s in seed]
         else:
-            first = whole_number("seed", seed, 0, _MAX_SEED)
+            first = whole_number(seed, "seed", 0, _MAX_SEED)
             super().reset(seed=first)
             seeds = range(first, first + self.num_envs)
         if len(seeds) != self.num_envs:

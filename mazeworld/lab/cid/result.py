@@ -1,6 +1,6 @@
 """Training Cid over several seeds, and what comes of it."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -11,7 +11,7 @@ from measures import Interval, interval
 from measures._checks import Floats, whole_number
 
 from ...universes import Universe, UniverseSource, load_universe
-from ..output import FolderPath, prepare_folder, versions, write_csv, write_json
+from ..output import FolderPath, Progress, prepare_folder, versions, write_csv, write_json
 from .training import CidTraining, inverse, settling_day
 
 if TYPE_CHECKING:
@@ -126,7 +126,7 @@ def train_cid(
     seeds: int = 1,
     out: FolderPath | None = None,
     overwrite: bool = False,
-    progress: Callable[[int, int], None] | None = None,
+    progress: Progress | None = None,
     **settings: Any,
 ) -> CidResult:
     """Train a new Cid for each of `seeds` seeds, counting up from `seed`, and save in `out`.

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from measures import hellinger, kl
-from measures._checks import Floats, whole_number
+from measures._checks import Floats, positive, whole_number
 
 from ...universes import UniverseSource, load_universe
 from ..our_agents import agents
@@ -43,9 +43,7 @@ class CidTraining:
         usual = defaults(self.universe, exact)
         self.usual_days = usual.days
         """How long `train_cid` goes on by default. `advance` has no end."""
-        self.threshold = agents.cid.machine.positive(
-            usual.threshold if threshold is None else threshold, "threshold"
-        )
+        self.threshold = positive(usual.threshold if threshold is None else threshold, "threshold")
         hidden = usual.hidden if hidden is None else hidden
         if np.shape(hidden) != (2,):
             raise ValueError(f"hidden must be two sizes, such as (4, 4), not {hidden!r}")

@@ -52,7 +52,7 @@ def compare(
         with progress_bar("Comparing") as progress, warnings.catch_warnings():
             warnings.simplefilter("ignore", comparison.AgentFailure)
             result = comparison.compare(
-                maze or None, agent or comparison.DEFAULT_AGENTS, steps, range(seed, seed + seeds),
+                maze or None, agent or comparison.DEFAULT_AGENTS, steps, seeds, seed=seed,
                 env=env or None, held_out=held_out, carry=carry, legend=legend, out=out,
                 overwrite=overwrite, workers=workers, scheduler=scheduler, progress=progress,
                 memory=memory, horizon=horizon, slip=slip, every=every, half_window=half_window,

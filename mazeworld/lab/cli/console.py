@@ -2,15 +2,12 @@
 
 import sys
 import time
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
-from ..output import to_json
+from ..output import Progress, to_json
 from ..tables import Table
-
-Progress = Callable[[int, int], None]
-"""Called with the work done so far and the work in all."""
 
 _SECONDS_BEFORE_A_BAR = 0.7
 

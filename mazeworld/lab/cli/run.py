@@ -40,6 +40,8 @@ def run(
     json: options.Json = False,
 ) -> None:
     """Measure one agent's Þc and Þf as it learns, through each maze in turn."""
+    if dot is not None and not out:
+        raise ValueError("--dot places the figure's red dot, so it needs --out DIR")
     announce_compiling()
     from .. import output
     from .. import result as results

@@ -2,7 +2,7 @@
 
 import textwrap
 import warnings
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import closing
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
@@ -113,6 +113,7 @@ def compare(
     steps: int = DEFAULT_STEPS,
     seeds: int | Iterable[int] = 10,
     *,
+    seed: int = 0,
     env: Envs | None = None,
     held_out: Mazes | None = None,
     carry: bool = False,
@@ -121,18 +122,20 @@ def compare(
     overwrite: bool = False,
     workers: int | None = None,
     scheduler: str | None = None,
-    progress: Callable[[int, int], None] | None = None,
+    progress: output.Progress | None = None,
     **settings: Any,
 ) -> Comparison:
     """Run every agent in every maze (by default Gamez's six) with every seed, and rank by Þc*.
 
-    Each run starts fresh, or with `carry` goes through all the mazes. `seeds` is a count or a list.
-    `agents` may be a dict, whose keys label them. With `out`, runs are kept as they finish and the
-    same call resumes. `settings` are the fields of `Settings`.
+    Each run starts fresh, or with `carry` goes through all the mazes. `seeds` is a list, or a
+    count from `seed` up. `agents` may be a dict, whose keys label them. With `out`, runs are kept
+    as they finish and the same call resumes. `settings` are the fields of `Settings`.
     """
     if workers is not None:
         whole_number(workers, "workers", 1)
     maze = list(BUILT_IN) if maze is None and env is None else maze
+    if not isinstance(seeds, Iterable):
+        seeds = range(whole_number(seed, "seed", 0), seed + whole_number(seeds, "seeds", 1))
     design = make_design(
         maze, env, held_out, legend, agents, steps, seeds, carry, Settings(**settings)
     )

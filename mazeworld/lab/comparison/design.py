@@ -17,6 +17,7 @@ import numpy as np
 
 from measures._checks import whole_number
 
+from ..._checks import flag
 from ...formats import Legend
 from ...maze import Maze
 from ..agent_sources import AgentError, AgentSource, build_agent, file_of, is_agent, label_of
@@ -82,7 +83,7 @@ def make_design(
     legend: Legend,
     agents: AgentSource | Iterable[AgentSource] | Mapping[str, AgentSource],
     steps: int,
-    seeds: int | Iterable[int],
+    seeds: Iterable[int],
     carry: bool,
     settings: Settings,
 ) -> Design:
@@ -90,7 +91,7 @@ def make_design(
     if settings.log:
         raise ValueError("a comparison has no `log`: the logarithm would change no ranking")
     labelled, seeds = _labelled(agents), _seeds(seeds)
-    steps = whole_number(steps, "steps", 1)
+    steps, carry = whole_number(steps, "steps", 1), flag(carry, "carry")
     arenas = open_arenas(maze, env, settings, legend)
     unseen = open_arenas(held_out, None, settings, legend) if listed(held_out) else []
     if carry or unseen:
@@ -140,9 +141,7 @@ def _labelled(agents: Any) -> dict[str, AgentSource]:
     return {str(label): source for label, source in agents.items()}
 
 
-def _seeds(seeds: int | Iterable[int]) -> Sequence[int]:
-    if not isinstance(seeds, Iterable):
-        return range(whole_number(seeds, "seeds", 1))
+def _seeds(seeds: Iterable[int]) -> Sequence[int]:
     if isinstance(seeds, range) and seeds and min(seeds[0], seeds[-1]) >= 0:
         return seeds
     chosen = [whole_number(seed, "a seed", 0) for seed in seeds]

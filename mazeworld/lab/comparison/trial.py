@@ -60,7 +60,7 @@ def attempt(trials: Sequence[Trial]) -> list[tuple[Key, Outcome]]:
 
 def _figures(trial: Trial) -> dict[str, Any]:
     agent = fresh(trial.agent, trial.seed)
-    run = Run._in(trial.arenas, agent, trial.seed, trial.settings, compress=False)
+    run = Run.in_arenas(trial.arenas, agent, trial.seed, trial.settings, compress=False)
     result = finish(run, trial.steps)
     peak, skilled = result.peak("pf_star"), result.skill >= TARGET_SKILL
     kept = np.searchsorted(result.step, trial.curve_steps)
@@ -78,7 +78,7 @@ def _figures(trial: Trial) -> dict[str, Any]:
 def _transfer(run: Run, trial: Trial) -> dict[str, Any]:
     """The trained agent's scores in the held-out mazes, where it learns nothing, and its ECI."""
     board = Scoreboard(trial.held_out, log=False)
-    tables = list(board.tables(run._driver))
+    tables = list(board.tables(run.driver))
     for tracker, table in zip(board.trackers, tables, strict=True):
         tracker.replace(table)
     figures: dict[str, Any] = {}

@@ -7,7 +7,7 @@ from scipy.special import softmax
 import measures
 
 from .data import CLASSES, Examples
-from .network import Learner
+from .network import Classifier
 
 EVERY = 10
 """Updates between two measurements: each costs a pass over the whole test set."""
@@ -18,7 +18,7 @@ HALF_WINDOW = 10
 class Curve:
     """Measures a learner when asked. A step is one update, on one batch."""
 
-    def __init__(self, learner: Learner, test: Examples) -> None:
+    def __init__(self, learner: Classifier, test: Examples) -> None:
         self._learner = learner
         self._test = test[measures.hash_order(test.images)]
         self._truth = np.eye(CLASSES)[self._test.labels]

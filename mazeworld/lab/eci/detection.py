@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from measures import ood
 
 from .data import Examples, Images
-from .network import Learner
+from .network import Classifier
 
 NETWORKS = 5
 DROPOUT_PASSES = 50
@@ -20,7 +20,7 @@ Scores = dict[str, NDArray[np.float64]]
 
 
 def detect(
-    ensemble: Sequence[Learner], train: Examples, sets: Mapping[str, Images]
+    ensemble: Sequence[Classifier], train: Examples, sets: Mapping[str, Images]
 ) -> dict[str, Scores]:
     """Fit the detectors to the first learner's training examples, and score each set."""
     learner, *others = ensemble

@@ -10,13 +10,12 @@ import torch
 from measures import EciConstants, experience, ood
 from measures._checks import whole_number
 
-from ..cli.console import Progress
-from ..output import FolderPath
+from ..output import FolderPath, Progress
 from .curve import EVERY, Curve
 from .data import CLASSES, KNOWN_CLASSES, Data, Examples, load
 from .detection import NETWORKS, detect
 from .estimates import eci_intervals
-from .network import BATCH_SIZE, Learner, count_updates
+from .network import BATCH_SIZE, Classifier, count_updates
 from .result import EciResult
 
 # For the progress bar: training on an image takes about as long as reading this many.
@@ -47,7 +46,7 @@ def run_eci(
 def _experiment(
     data: Data, seed: int, rng: np.random.Generator, constants: EciConstants, meter: "_Meter"
 ) -> EciResult:
-    def train(learner: Learner, examples: Examples, curve: Curve | None = None) -> None:
+    def train(learner: Classifier, examples: Examples, curve: Curve | None = None) -> None:
         def after_update() -> None:
             if curve:
                 curve.record()
@@ -56,7 +55,7 @@ def _experiment(
         learner.train(examples, data.epochs, after_update)
 
     side = data.noise.shape[-1]
-    ensemble = [Learner(side, CLASSES, child) for child in rng.spawn(NETWORKS)]
+    ensemble = [Classifier(side, CLASSES, child) for child in rng.spawn(NETWORKS)]
     learner = ensemble[0]
     curve = Curve(learner, data.test)
     train(learner, data.train, curve)
@@ -68,7 +67,7 @@ def _experiment(
     scores = detect(ensemble, data.train, sets)
     meter.add(NETWORKS * sum(map(len, sets.values())))
 
-    narrow = [Learner(side, KNOWN_CLASSES, child) for child in rng.spawn(NETWORKS)]
+    narrow = [Classifier(side, KNOWN_CLASSES, child) for child in rng.spawn(NETWORKS)]
     for other in narrow:
         train(other, data.known_train)
     is_known = data.test.labels < KNOWN_CLASSES

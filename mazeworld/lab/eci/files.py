@@ -13,8 +13,7 @@ from numpy.typing import NDArray
 
 from measures.ood._extra import require
 
-from ..cli.console import Progress
-from ..output import FolderPath, prepare_folder
+from ..output import FolderPath, Progress, prepare_folder
 
 
 class IdxFile(NamedTuple):

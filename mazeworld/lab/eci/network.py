@@ -45,7 +45,7 @@ def count_updates(examples: Examples, epochs: int) -> int:
     return epochs * math.ceil(len(examples) / BATCH_SIZE)
 
 
-class Learner:
+class Classifier:
     """A CNN with its optimiser and its own randomness."""
 
     def __init__(self, side: int, classes: int, rng: np.random.Generator) -> None:

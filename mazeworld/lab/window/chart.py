@@ -31,7 +31,7 @@ class Chart:
     ) -> None:
         self._pen, self.x, self._y = pen, x, y
         self.area = area = cut(rect, pen.px(62), pen.px(6), pen.px(6), pen.px(32))
-        y_ticks = _ticks(y, 4, 1 if decades else 0)
+        y_ticks = _ticks(y, 5, 1 if decades else 0)
         for tick, label in zip(y_ticks, _labels(y_ticks), strict=True):
             level = round(self.at(x[0], tick)[0, 1])
             pygame.draw.line(pen.surface, palette.LINE, (area.left, level), (area.right, level))
@@ -87,17 +87,21 @@ class Chart:
 
     def events(self, events: list[tuple[int, str]]) -> None:
         """An upright line for each (x, label). Where labels would clash, the later one wins."""
-        pen, free = self._pen, self.area.right
-        for x, label in reversed(events):
-            if self.x[0] < x <= self.x[1]:
-                place = round(self.at(x, 0)[0, 0])
-                pen.surface.fill(palette.PURPLE, (place, self.area.top, 1, self.area.height))
-                label = label.partition(":")[0][-14:]
-                width = pen.width(label, 11.5) + pen.px(6)
-                left = place if place + width <= self.area.right else place - width
-                if left + width <= free and left >= self.area.left:
-                    pen.text(label, 11.5, bottomleft=(left + pen.px(3), self.area.bottom - 1))
-                    free = left
+        pen, area, (first, last) = self._pen, self.area, self.x
+        shown = [(round(self.at(x, 0)[0, 0]), text) for x, text in events if first < x <= last]
+        for place, _ in shown:
+            pen.surface.fill(palette.PURPLE, (place, area.top, 1, area.height))
+        free = area.right
+        for place, text in reversed(shown):
+            label = text.partition(":")[0][-14:]
+            tag = Rect(place + 1, 0, pen.width(label, 11.5) + pen.px(6), pen.px(15))
+            tag.bottom = area.bottom
+            if tag.right > area.right:
+                tag.right = place
+            if area.left <= tag.left and tag.right <= free:
+                pen.surface.fill(palette.PAPER, tag)
+                pen.text(label, 11.5, center=tag.center)
+                free = tag.left
 
 
 def _ticks(span: Range, most: int, smallest_gap: float) -> np.ndarray:

@@ -57,7 +57,8 @@ def _draw_crystallized(
     reach: int,
 ) -> Chart:
     caption = "How much it knows. Dashes: the oracle."
-    inside = pen.card(rect, "Þc, crystallized intelligence", caption, number(session.run.score.pc))
+    shown = session.run.score.pc if session.dot is None or centre is None else curves.pc[centre]
+    inside = pen.card(rect, "Þc, crystallized intelligence", caption, number(shown))
     levels = _oracle_levels(session, "pc", span)
     top = max(curves.pc.max(initial=1), *(level for _, level in levels))
     chart = Chart(pen, inside, span, (0, 1.12 * top), ("step", "Þc"))

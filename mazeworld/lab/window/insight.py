@@ -34,7 +34,7 @@ def forecast(session: Session) -> Forecast:
             _SHAPE
         )
         if truth.memory == run.spec.memory:
-            predicted = run._driver.table(np.array([context]))[0, : _SHAPE[0]].reshape(_SHAPE)
+            predicted = run.driver.table(np.array([context]))[0, : _SHAPE[0]].reshape(_SHAPE)
             matches = 1 - measures.hellinger(predicted, true)
     return Forecast(run.spec.observation_of(sight), predicted, true, matches)
 
@@ -42,7 +42,7 @@ def forecast(session: Session) -> Forecast:
 def knowledge(session: Session) -> np.ndarray:
     """For each kind of surroundings, the agent's skill there from 0 to 1, over all headings."""
     run = session.run
-    (tracker,), sights = run._fresh_board.trackers, int(run.spec.spans[0])
+    (tracker,), sights = run.board.trackers, int(run.spec.spans[0])
     latest = run.arena.truth.codes % sights
     chance = tracker.matches(chance=True).mean(axis=1)
     gained = np.bincount(latest, tracker.matches().mean(axis=1) - chance, sights)

@@ -10,6 +10,7 @@ from PIL import Image
 
 from ...atomic import writing
 from ...rendering import pixels
+from ..output import Progress
 from .pen import DESIGN_SIZE, SMALLEST_SIZE
 
 FRAMES_PER_SECOND = 60
@@ -68,9 +69,7 @@ def pace_of(total: int) -> int:
     return round(_GIF_FRAMES_PER_SECOND * max(total / _MOST_FRAMES, 1))
 
 
-def spread(
-    total: int, advance: Callable[[int], object], progress: Callable[[int, int], None]
-) -> Iterator[None]:
+def spread(total: int, advance: Callable[[int], object], progress: Progress) -> Iterator[None]:
     """Moments for `record`: the start, and then `total` steps shared out over the frames."""
     edges = np.linspace(0, total, min(total, _MOST_FRAMES) + 1).round().astype(int)
     for done, steps in zip(edges.tolist(), np.diff(edges, prepend=0).tolist(), strict=True):

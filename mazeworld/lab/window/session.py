@@ -57,7 +57,7 @@ class Session:
         self._agents = deque([copy.deepcopy(agent), *built_in])
         self.timeline, asked = Timeline(), Settings(**settings)
         arena = maze_arena(load_maze(self._mazes[0]), asked)
-        self.run = Run._in([arena], agent, seed, asked, self.timeline)
+        self.run = Run.in_arenas([arena], agent, seed, asked, self.timeline)
         self.speed, self.folder = speed, folder
         self.half_window = self.run.settings.half_window or 0
         self.exploring, self.shows_knowledge = True, True
@@ -188,16 +188,16 @@ class Session:
     def _move_to(
         self, maze: Maze, state: int | None, label: str, keeps_visits: bool = True
     ) -> None:
-        self.run._score_in([maze_arena(maze, self.run.settings)])
+        self.run.score_in([maze_arena(maze, self.run.settings)])
         self.run.enter(0, state)
         self._arrive(label, keeps_visits)
 
     def _start_agent(self, label: str) -> None:
         run, source = self.run, self._agents[0]
-        run._take_on(copy.deepcopy(source) if is_agent(source) else source)
+        run.take_on(copy.deepcopy(source) if is_agent(source) else source)
         if type(run.agent) is agents.Learner:  # A saved agent comes with knowledge.
-            run._take_on(run.agent.blank())
-        run._score_in([run.arena])
+            run.take_on(run.agent.blank())
+        run.score_in([run.arena])
         run.enter(0, run.state)
         self._arrive(label, keeps_visits=False)
 

@@ -1,0 +1,73 @@
+"""Everything that the docs and the examples show must run."""
+
+import os
+import re
+import shlex
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+NEEDS = {
+    "eci.md": ["sklearn"],
+    "eci_own_model.py": ["sklearn", "torch"],
+    "ppo.py": ["stable_baselines3"],
+}
+
+
+def blocks(page, language):
+    return re.findall(rf"^```{language}\n(.*?)^```", page.read_text(encoding="utf-8"), re.M | re.S)
+
+
+def skip_unless_installed(path):
+    for module in NEEDS.get(path.name, ()):
+        pytest.importorskip(module)
+
+
+@pytest.mark.parametrize("page", [p for p in PAGES if blocks(p, "python")], ids=lambda p: p.name)
+def test_python_blocks(page, tmp_path, monkeypatch):
+    skip_unless_installed(page)
+    monkeypatch.chdir(tmp_path)
+    namespace = {"__name__": "__main__"}
+    for block in blocks(page, "python"):
+        exec(compile(block, page.name, "exec"), namespace)
+
+
+def test_the_commands_shown_have_those_options(cli):
+    shown = "".join(block for page in PAGES for block in blocks(page, "(?:sh)?"))
+    commands = re.findall(r"^mazeworld (.*)", shown, re.M)
+    assert len(commands) > 10
+    for command in commands:
+        assert cli(*shlex.split(command, comments=True), "--help").status == 0, command
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    for target, anchor in re.findall(
+        r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text(encoding="utf-8")
+    ):
+        linked = page.parent / target if target else page
+        assert linked.exists(), target
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", linked.read_text(encoding="utf-8"), re.M)
+            assert anchor in [re.sub(r"[^\w -]", "", h.lower()).replace(" ", "-") for h in headings]
+
+
+@pytest.mark.parametrize("script", sorted(ROOT.glob("examples/*.py")), ids=lambda path: path.name)
+def test_examples(script, tmp_path):
+    skip_unless_installed(script)
+    environment = os.environ | {"OMP_NUM_THREADS": "1", "PYTHONUTF8": "1"}
+    job = subprocess.run(
+        [sys.executable, script],
+        cwd=tmp_path,
+        env=environment,
+        capture_output=True,
+        encoding="utf-8",
+    )
+    assert job.returncode == 0, job.stderr
+    assert job.stdout
+    if script.name in ("q_learning.py", "ppo.py"):
+        assert float(re.findall(r"([\d.]+)%", job.stdout)[-1]) >= 95
