@@ -15,7 +15,7 @@ from mazeworld.lab.window.cid_player import CidPlayer
 from mazeworld.lab.window.controls import Player
 from mazeworld.lab.window.pen import SMALLEST_SIZE
 from mazeworld.lab.window.session import Session
-from mazeworld.maze import REWARD, WALL
+from mazeworld.maze import EMPTY, REWARD
 
 IMAGES = Path(__file__).parent / "images"
 
@@ -23,15 +23,15 @@ IMAGES = Path(__file__).parent / "images"
 def story(session):
     """The agent learns a maze, the maze is edited, and the agent learns again."""
     for frame in range(96):
-        if frame == 48:
-            session.set_cells([(0, 4), (4, 0)], REWARD)
-            session.set_cells([(3, 2)], WALL)
+        if frame == 50:
+            session.set_cells([(1, 0), (2, 0), (2, 1), (2, 3), (2, 4), (3, 4)], EMPTY)
+            session.set_cells([(4, 4)], REWARD)
             session.say("The maze has been edited, so there is more to learn.")
         yield
         session.run.advance(2 if frame < 12 else 6)
 
 
-session = Session(["x"], "curious", seed=0, speed=60)
+session = Session(["t"], "curious", seed=0, speed=60)
 loop.record(Player(session), story(session), IMAGES / "play.gif", overwrite=True)
 
 save_figure(lab.run().figure(), IMAGES / "run.png")

@@ -104,7 +104,10 @@ def test_a_cached_kernel_follows_a_change_in_another_file(tmp_path):
 
 def test_kernels_run_where_no_cache_can_be_written():
     no_cache = "import numba.core.caching as c; c.CacheImpl._locator_classes = []\n"
-    code = "import measures, mazeworld; print(measures.hellinger([1, 0], [0, 1]), mazeworld.load_maze('perfect:1x2').grid.size)"
+    code = (
+        "import measures, mazeworld\n"
+        "print(measures.hellinger([1, 0], [0, 1]), mazeworld.load_maze('perfect:1x2').grid.size)"
+    )
     assert python(no_cache + code) == ["1.0", "2"]
 
 

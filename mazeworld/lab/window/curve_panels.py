@@ -37,14 +37,17 @@ def draw_curves(pen: Pen, rect: Rect, session: Session) -> list[Chart]:
     )
 
     left, middle, right = columns(rect, [1] * 3, pen.px(10))
-    charts = [
+    return [
         _draw_crystallized(pen, left, session, curves, span, centre, reach),
-        _draw_fluid(pen, middle, curves, span, centre, reach),
+        _draw_fluid(pen, middle, session, curves, span, centre, reach),
         _draw_whole_run(pen, right, session, curves, centre),
     ]
-    for chart in charts:
-        chart.events([mark[:2] for mark in session.timeline.marks])
-    return charts
+
+
+def _chart(pen: Pen, rect: Rect, session: Session, x: Range, y: Range, label: str) -> Chart:
+    chart = Chart(pen, rect, x, y, ("step", label))
+    chart.events([mark[:2] for mark in session.timeline.marks])
+    return chart
 
 
 def _draw_crystallized(
@@ -61,7 +64,7 @@ def _draw_crystallized(
     inside = pen.card(rect, "Þc, crystallized intelligence", caption, number(shown))
     levels = _oracle_levels(session, "pc", span)
     top = max(curves.pc.max(initial=1), *(level for _, level in levels))
-    chart = Chart(pen, inside, span, (0, 1.12 * top), ("step", "Þc"))
+    chart = _chart(pen, inside, session, span, (0, 1.12 * top), "Þc")
     for stretch, level in levels:
         chart.dashes(stretch, level, palette.INK)
     chart.line(curves.step, curves.pc, palette.BLUE)
@@ -76,7 +79,13 @@ def _draw_crystallized(
 
 
 def _draw_fluid(
-    pen: Pen, rect: Rect, curves: Curves, span: Range, centre: int | None, reach: int
+    pen: Pen,
+    rect: Rect,
+    session: Session,
+    curves: Curves,
+    span: Range,
+    centre: int | None,
+    reach: int,
 ) -> Chart:
     caption = f"How fast it learns: the green slope, over ±{reach:,} steps."
     slope = math.nan if centre is None else curves.pf[centre]
@@ -84,7 +93,7 @@ def _draw_fluid(
     low = min(np.fmin.reduce(curves.pf, initial=0), -_LEAST_SLOPE_ON_SHOW / 2)
     high = np.fmax.reduce(curves.pf, initial=_LEAST_SLOPE_ON_SHOW)
     margin = 0.1 * (high - low)
-    chart = Chart(pen, inside, span, (low - margin, high + margin), ("step", "Þf, per step"))
+    chart = _chart(pen, inside, session, span, (low - margin, high + margin), "Þf, per step")
     chart.line(curves.step, curves.pf, palette.GREEN)
     if centre is None:
         pen.text(f"begins at step {2 * reach:,}", 12.5, palette.MUTED, center=chart.area.center)
@@ -103,7 +112,7 @@ def _draw_whole_run(
     span = 0, max(run.steps, 200)
     levels = _oracle_levels(session, "pc_star", span)
     top = max(1e-3, *(level for _, level in levels))
-    chart = Chart(pen, inside, span, (0, 1.12 * top), ("step", "Þc*"))
+    chart = _chart(pen, inside, session, span, (0, 1.12 * top), "Þc*")
     for stretch, level in levels:
         chart.dashes(stretch, level, palette.INK)
     overview = session.timeline.overview(chart.area.width - 2)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
 import pygame
@@ -16,7 +16,7 @@ from .pen import DESIGN_SIZE, SMALLEST_SIZE
 FRAMES_PER_SECOND = 60
 _GIF_FRAMES_PER_SECOND = 10
 _GIF_LAST_MILLISECONDS = 2500
-_GIF_COLORS = 128
+_GIF_COLORS = 250
 _MOST_FRAMES = 120
 
 
@@ -91,10 +91,17 @@ def record(
             viewed.draw(surface)
             frames.append(Image.fromarray(pixels(surface)))
         # One palette for all frames leaves unchanged pixels unchanged, which keeps the file small.
-        sample = Image.fromarray(
-            np.vstack([np.asarray(f) for f in frames[::-1][:: len(frames) // 6 + 1]])
-        )
-        colors = sample.quantize(_GIF_COLORS, Image.Quantize.MAXCOVERAGE)
+        colors = _palette(frames[::-1][:: len(frames) // 6 + 1])
         first, *rest = (each.quantize(palette=colors, dither=Image.Dither.NONE) for each in frames)
         durations = [1000 // _GIF_FRAMES_PER_SECOND] * len(rest) + [_GIF_LAST_MILLISECONDS]
         first.save(scratch, "GIF", save_all=True, append_images=rest, duration=durations, loop=0)
+
+
+def _palette(frames: list[Image.Image]) -> Image.Image:
+    """The commonest colours exactly, and as many again that cover the rest."""
+    sample = Image.fromarray(np.vstack([np.asarray(each) for each in frames]))
+    counted: Any = sample.getcolors(sample.width * sample.height)
+    common = [part for _, color in sorted(counted)[-_GIF_COLORS // 2 :] for part in color]
+    colors = sample.quantize(_GIF_COLORS // 2, Image.Quantize.MAXCOVERAGE)
+    colors.putpalette(common + (colors.getpalette() or []))
+    return colors
