@@ -1,10 +1,11 @@
 """What an agent is: three methods, and the few types that they use."""
 
 import math
+import operator
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from itertools import product
-from typing import NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -103,12 +104,15 @@ class Spec:
             code = code * size + int(reading)
         return code
 
-    def action_code(self, action: object) -> int:
-        if not isinstance(action, int | np.integer) or not 0 <= action < self.actions:
-            raise ValueError(
-                f"action {action!r} is not a whole number from 0 to {self.actions - 1}"
-            )
-        return int(action)
+    def action_code(self, action: Any) -> int:
+        try:
+            code = operator.index(action)
+        except TypeError:
+            code = -1
+        if not 0 <= code < self.actions:
+            last = self.actions - 1
+            raise ValueError(f"action {action!r} is not a whole number from 0 to {last}")
+        return code
 
     def context_code(self, context: Context) -> int:
         if len(context) != 2 * self.memory + 1:

@@ -24,7 +24,7 @@ _UNTRIED_BONUS = 0.5
 _THIN_EVIDENCE_BONUS = 0.3
 
 # The places in a planner's cursor. LAST_ACTION is NOTHING between `see` and the next action.
-CONTEXT, DEPTH, LAST_ACTION, NEXT_BACKUP = range(4)
+HERE, HERE_DEPTH, LAST_ACTION, NEXT_BACKUP = range(4)
 
 
 class Planner(NamedTuple):
@@ -46,11 +46,11 @@ class Planner(NamedTuple):
 def see(planner: Planner, observation: int) -> None:
     """Bring the context up to date with what the last action led to."""
     cursor = planner.cursor
-    if cursor[LAST_ACTION] == NOTHING and cursor[CONTEXT] % planner.spans[0] != observation:
-        cursor[DEPTH] = NOTHING
-    if cursor[LAST_ACTION] != NOTHING or cursor[DEPTH] == NOTHING:
-        cursor[CONTEXT], cursor[DEPTH] = extend(
-            cursor[CONTEXT], cursor[DEPTH], cursor[LAST_ACTION], observation,
+    if cursor[LAST_ACTION] == NOTHING and cursor[HERE] % planner.spans[0] != observation:
+        cursor[HERE_DEPTH] = NOTHING
+    if cursor[LAST_ACTION] != NOTHING or cursor[HERE_DEPTH] == NOTHING:
+        cursor[HERE], cursor[HERE_DEPTH] = extend(
+            cursor[HERE], cursor[HERE_DEPTH], cursor[LAST_ACTION], observation,
             planner.spans, planner.values.shape[1],
         )  # fmt: skip
     cursor[LAST_ACTION] = NOTHING
@@ -70,9 +70,9 @@ def choose(planner: Planner, observation: int, proposal: int) -> int:
     see(planner, observation)
     cursor, values = planner.cursor, planner.values
     action = proposal if proposal >= 0 else -1 - proposal
-    depth = cursor[DEPTH]
-    long = find(planner.slots, key_of(cursor[CONTEXT], depth, planner.spans))
-    short = find(planner.slots, key_of(cursor[CONTEXT], _shorter(planner, depth), planner.spans))
+    depth = cursor[HERE_DEPTH]
+    long = find(planner.slots, key_of(cursor[HERE], depth, planner.spans))
+    short = find(planner.slots, key_of(cursor[HERE], _shorter(planner, depth), planner.spans))
     if proposal < 0 and long != NOTHING and short != NOTHING:
         first, actions, best = action, values.shape[1], -np.inf
         visits = 0.0
@@ -136,7 +136,7 @@ def _back_up(model: tuple[Floats, Floats, Ints, Floats, float], slot: int) -> No
 def _learn(planner: Planner, action: int, reward: float, seen: int, ending: int) -> None:
     cursor, spans, values, index = planner.cursor, planner.spans, planner.values, planner.slots
     model = (values, planner.tries, planner.successors, planner.arrivals, planner.discount)
-    here, depth = cursor[CONTEXT], cursor[DEPTH]
+    here, depth = cursor[HERE], cursor[HERE_DEPTH]
     there, next_depth = extend(here, depth, action, seen, spans, values.shape[1])
     goes_on = ending != TERMINATED
     for level in range(_shorter(planner, depth), depth + 1):
@@ -168,4 +168,4 @@ def follow(
         _learn(planner, action, reward, seen, ending)
     planner.cursor[LAST_ACTION] = action
     if ending != GOES_ON:
-        planner.cursor[DEPTH] = NOTHING
+        planner.cursor[HERE_DEPTH] = NOTHING

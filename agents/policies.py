@@ -25,6 +25,11 @@ class Policy(Part):
         """The state of a policy that learns, with room for this many more steps."""
         return None
 
+    @property
+    def runs_in_blocks(self) -> bool:
+        """Whether `propose` and `planner` say all: not if a subclass has changed the rest."""
+        return type(self).act.__module__ == type(self).learn.__module__ == __name__
+
     def act(self, observation: Observation) -> int:
         return int(self.propose(1)[0])
 
@@ -113,7 +118,7 @@ class _Learning(Policy):
             planning.see(planner, seen)
 
     def begin_episode(self) -> None:
-        self._cursor[planning.DEPTH] = NOTHING
+        self._cursor[planning.HERE_DEPTH] = NOTHING
 
     def knowledge(self) -> dict[str, np.ndarray]:
         used = {name: table[: len(self._index)] for name, table in self._tables.items()}

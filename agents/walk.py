@@ -56,7 +56,7 @@ class Walker:
     def walk(
         self, proposals: Ints, planner: Planner | None = None, learning: bool = True
     ) -> tuple[Ints, Floats]:
-        """The trail and the rewards of these actions, which must be in range."""
+        """The trail and the rewards of these actions."""
         draws = self._rng.random((len(proposals), self._draws))
         return _walk(self._place, proposals, draws, planner, learning, *self._tables)
 
@@ -81,6 +81,8 @@ def _walk(
     state, elapsed = place[0], place[1]
     for t in range(len(proposals)):
         sight, action = np.int64(observations[state]), proposals[t]
+        if not (0 if planner is None else -moves.shape[1]) <= action < moves.shape[1]:
+            raise ValueError("the policy proposed an action that the world does not have")
         if planner is not None:
             action = choose(planner, sight, action)
         outcome, odds = 0, 0.0

@@ -6,6 +6,7 @@ from typing import Any
 import gymnasium
 import numpy as np
 from gymnasium import spaces
+from gymnasium.wrappers import OrderEnforcing, PassiveEnvChecker, TimeLimit
 from scipy.sparse import csgraph, csr_array
 
 from .world import World
@@ -54,10 +55,10 @@ class Coding:
 def published_world(env: gymnasium.Env) -> World | None:
     """The tables of an env that publishes `P` and `initial_state_distrib`, as FrozenLake does.
 
-    None if it does not, or if a wrapper or an option may make it behave otherwise.
+    None if it does not, or if a wrapper, a subclass or an option may make it behave otherwise.
     """
     core: Any = env.unwrapped
-    if not (hasattr(core, "P") and hasattr(core, "initial_state_distrib") and _is_bare(env)):
+    if not (hasattr(core, "P") and hasattr(core, "initial_state_distrib") and _is_unchanged(env)):
         return None
     space = env.observation_space
     if (
@@ -86,6 +87,7 @@ def published_world(env: gymnasium.Env) -> World | None:
     possible = np.nonzero(chances)
     graph = csr_array((chances[possible], (possible[0], moves[possible])), (2 * states,) * 2)
     distances = csgraph.dijkstra(graph, indices=starts, min_only=True)
+    limits = [w._max_episode_steps for w in _wrappers(env) if isinstance(w, TimeLimit)]
     return World(
         name=env_name(env),
         sensors=(states,),
@@ -97,20 +99,20 @@ def published_world(env: gymnasium.Env) -> World | None:
         starts=starts,
         start_chances=start_chances[starts],
         reachable=np.flatnonzero(np.isfinite(distances[:states])).astype(np.int32),
-        step_limit=env.spec.max_episode_steps if env.spec else None,
+        step_limit=min(limits, default=None),
     )
 
 
-def _is_bare(env: gymnasium.Env) -> bool:
-    """Whether only the wrappers of `gymnasium.make` stand around it. They change no transition."""
-    harmless = (
-        gymnasium.wrappers.TimeLimit,
-        gymnasium.wrappers.OrderEnforcing,
-        gymnasium.wrappers.PassiveEnvChecker,
-    )
-    while isinstance(env, harmless):
-        env = env.env
-    return env is env.unwrapped
+def _wrappers(env: gymnasium.Env) -> list[gymnasium.Wrapper]:
+    return [env, *_wrappers(env.env)] if isinstance(env, gymnasium.Wrapper) else []
+
+
+def _is_unchanged(env: gymnasium.Env) -> bool:
+    """Whether no subclass, and no wrapper but those of `gymnasium.make`, may bend the rules."""
+    kinds = [kind for kind in type(env.unwrapped).__mro__ if kind is not gymnasium.Env]
+    overridden = any(sum(name in vars(kind) for kind in kinds) > 1 for name in ("step", "reset"))
+    harmless = (TimeLimit, OrderEnforcing, PassiveEnvChecker)
+    return not overridden and all(type(wrapper) in harmless for wrapper in _wrappers(env))
 
 
 def _sizes(space: gymnasium.Space) -> list[int] | None:

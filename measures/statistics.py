@@ -7,7 +7,7 @@ Scores have shape (runs, tasks), or (runs,) for one task.
 import math
 from collections.abc import Callable, Sequence
 from itertools import combinations
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -17,6 +17,7 @@ from ._checks import Floats, numbers, positive, whole_number
 Statistic = Callable[[Floats], Floats]
 """Maps a stack of score tables (..., runs, tasks) to one number for each table."""
 
+_SIDES: Any = ("left", "right")
 _MOST_RESAMPLES = 10_000_000
 _NUMBERS_AT_ONCE = 1 << 20
 
@@ -38,62 +39,80 @@ def interval(
     scores: ArrayLike,
     statistic: Statistic | None = None,
     *,
+    same_seeds: bool = False,
     confidence: float = 0.95,
     resamples: int = 2000,
     seed: int = 0,
 ) -> Interval:
-    """A statistic, by default the IQM, with its stratified percentile-bootstrap interval."""
+    """A statistic, by default the IQM, with its stratified percentile-bootstrap interval.
+
+    With `same_seeds`, the runs in a row share a seed and may rise and fall together, which that
+    interval would miss. It then also covers the one from resampling whole rows.
+    """
     statistic = statistic or _middle_mean
-    table = _as_table(scores)
-    rng = np.random.default_rng(whole_number(seed, "seed", 0))
-    estimates = [
-        statistic(np.take_along_axis(table[None], rng.integers(len(table), size=shape), axis=1))
-        for shape in _batches(resamples, table.shape)
-    ]
-    return _summarize(float(statistic(table)), estimates, len(table), confidence)
+    table, rng = _as_table(scores), np.random.default_rng(whole_number(seed, "seed", 0))
+    runs, tasks = table.shape
+    bootstraps = []
+    for strata in _strata(tasks, same_seeds):
+        drawn = (
+            rng.integers(runs, size=(n, runs, strata)) for n in _batches(resamples, table.size)
+        )
+        resampled = (table[rows, np.arange(tasks)] for rows in drawn)
+        bootstraps.append(np.concatenate([statistic(tables) for tables in resampled]))
+    return _summarize(float(statistic(table)), bootstraps, runs, confidence)
 
 
 def improvement(
     scores: ArrayLike,
     others: ArrayLike,
     *,
+    same_seeds: bool = False,
     confidence: float = 0.95,
     resamples: int = 2000,
     seed: int = 0,
 ) -> Interval:
     """The probability that a run from `scores` beats one from `others` on a random task.
 
-    A tie counts as half. This is the Mann-Whitney statistic, averaged over tasks.
+    A tie counts as half. This is the Mann-Whitney statistic, averaged over tasks. The interval is
+    as in `interval`.
     """
     x, y = _as_table(scores), _as_table(others)
     if x.shape[1] != y.shape[1]:
         raise ValueError(f"the scores cover {x.shape[1]} and {y.shape[1]} tasks; they must agree")
     rng = np.random.default_rng(whole_number(seed, "seed", 0))
-    sizes = [size for size, _ in _batches(resamples, (len(x) + len(y),))]
-    wins, resampled_wins = 0.0, np.zeros(resamples)
-    for ours, theirs in zip(x.T, np.sort(y, axis=0).T, strict=True):
-        below, up_to = (np.searchsorted(theirs, ours, side) for side in ("left", "right"))
-        wins += (below + up_to).sum() / 2
-        # A resample only reweights the runs, so the order found above serves them all.
+
+    def wins(task: int, our_weights: np.ndarray, their_weights: np.ndarray) -> Floats:
+        """A resample only reweights the runs, so one sorting serves them all."""
+        order = np.argsort(y[:, task])
+        below, up_to = (np.searchsorted(y[order, task], x[:, task], side) for side in _SIDES)
+        beaten = np.pad(their_weights[:, order].cumsum(axis=1), ((0, 0), (1, 0)))
+        return (our_weights * (beaten[:, below] + beaten[:, up_to])).sum(axis=1) / 2
+
+    tasks, pairs = x.shape[1], x.size * len(y)
+    bootstraps = []
+    for strata in _strata(tasks, same_seeds):
         batches = []
-        for size in sizes:
-            our_weights, their_weights = (_draw_counts(rng, size, len(z)) for z in (x, y))
-            beaten = np.pad(their_weights.cumsum(axis=1), ((0, 0), (1, 0)))
-            batches.append((our_weights * (beaten[:, below] + beaten[:, up_to])).sum(axis=1) / 2)
-        resampled_wins += np.concatenate(batches)
-    pairs = x.size * len(y)
-    return _summarize(wins / pairs, [resampled_wins / pairs], min(len(x), len(y)), confidence)
+        for size in _batches(resamples, len(x) + len(y)):
+            total = np.zeros(size)
+            for task in range(tasks):
+                if task < strata:
+                    weights = [_draw_counts(rng, size, len(table)) for table in (x, y)]
+                total += wins(task, *weights)
+            batches.append(total / pairs)
+        bootstraps.append(np.concatenate(batches))
+    value = sum(wins(task, np.ones((1, len(x))), np.ones((1, len(y))))[0] for task in range(tasks))
+    return _summarize(value / pairs, bootstraps, min(len(x), len(y)), confidence)
 
 
 def separated(samples: Sequence[ArrayLike], level: float = 0.05) -> NDArray[np.bool_]:
     """[i, j]: whether the runs in sample i are higher than those in sample j, beyond chance.
 
-    This is the two-sided Mann-Whitney test, with Holm's correction for the number of pairs. Unlike
-    a bootstrap, it claims nothing from a handful of runs.
+    This is the two-sided Mann-Whitney test on each run's total over the tasks, with Holm's
+    correction for the number of pairs. Unlike a bootstrap, it claims nothing from a few runs.
     """
     from scipy.stats import mannwhitneyu
 
-    runs = [_as_table(sample).ravel() for sample in samples]
+    runs = [_as_table(sample).sum(axis=1) for sample in samples]
     pairs = []
     for i, j in combinations(range(len(runs)), 2):
         wins, p = mannwhitneyu(runs[i], runs[j])
@@ -129,11 +148,16 @@ def _middle_mean(tables: Floats) -> Floats:
     return ordered[..., quarter : ordered.shape[-1] - quarter].mean(axis=-1)
 
 
-def _batches(resamples: int, shape: tuple[int, ...]) -> list[tuple[int, ...]]:
+def _strata(tasks: int, same_seeds: bool) -> list[int]:
+    """For each bootstrap to be made, how many independent draws it shares out among the tasks."""
+    return [tasks, 1] if same_seeds and tasks > 1 else [tasks]
+
+
+def _batches(resamples: int, numbers_in_each: int) -> list[int]:
     if whole_number(resamples, "resamples", 1) > _MOST_RESAMPLES:
         raise ValueError(f"resamples can be at most {_MOST_RESAMPLES:,}, not {resamples:,}")
-    size = max(1, _NUMBERS_AT_ONCE // int(np.prod(shape)))
-    return [(min(size, resamples - done), *shape) for done in range(0, resamples, size)]
+    size = max(1, _NUMBERS_AT_ONCE // numbers_in_each)
+    return [min(size, resamples - done) for done in range(0, resamples, size)]
 
 
 def _draw_counts(rng: np.random.Generator, resamples: int, runs: int) -> NDArray[np.intp]:
@@ -142,12 +166,12 @@ def _draw_counts(rng: np.random.Generator, resamples: int, runs: int) -> NDArray
     return np.bincount(drawn.ravel(), minlength=drawn.size).reshape(drawn.shape)
 
 
-def _summarize(value: float, estimates: list[Floats], runs: int, confidence: float) -> Interval:
+def _summarize(value: float, bootstraps: list[Floats], runs: int, confidence: float) -> Interval:
     if positive(confidence, "confidence") >= 1:
         raise ValueError(f"confidence must lie between 0 and 1, not {confidence}")
     if runs < 2:
         return Interval(float(value), np.nan, np.nan)
     tail = (1 - confidence) / 2
     # No interpolation, so that infinite scores (a target never reached) give infinite bounds.
-    low, high = np.quantile(np.concatenate(estimates), [tail, 1 - tail], method="nearest")
-    return Interval(float(value), float(low), float(high))
+    lows, highs = np.quantile(bootstraps, [tail, 1 - tail], axis=1, method="nearest")
+    return Interval(float(value), float(lows.min()), float(highs.max()))

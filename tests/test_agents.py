@@ -159,3 +159,31 @@ def test_a_faulty_agent_is_named_with_its_fault(method, body, words):
     faulty = type("Faulty", (plain.Counter,), {method: body})
     with pytest.raises(ValueError, match=f"agent Faulty.*{words}"):
         lab.run("t", faulty, 20)
+
+
+def test_a_policy_of_ones_own_is_obeyed_and_checked():
+    def with_policy(**methods):
+        return agents.Learner(
+            agents.Counts(SPEC), type("Mine", (agents.RandomWalk,), methods)(SPEC)
+        )
+
+    turning = lab.run("t", with_policy(act=lambda *_: 0), 50)
+    assert turning.final == lab.run("t", actions="L" * 50).final
+    for proposals in (
+        lambda _, n: np.full(n, 3),
+        lambda _, n: np.full(n, -1),
+        lambda *_: np.zeros(1),
+    ):
+        with pytest.raises(ValueError, match="propose"):
+            lab.run("t", with_policy(propose=proposals), 50)
+
+
+def test_a_subclass_of_learner_drops_its_history_too_while_learning_is_off():
+    spec, scores = agents.Spec((3, 3, 3, 3), 3, memory=1), []
+    for kind in (agents.Learner, type("Mine", (agents.Learner,), {})):
+        run = lab.Run("t", kind(agents.Counts(spec), agents.RandomWalk(spec)), memory=1)
+        for _ in range(21):
+            run.advance(5)
+            run.learning = not run.learning
+        scores.append(run.score)
+    assert scores[0] == scores[1]

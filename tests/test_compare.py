@@ -6,6 +6,7 @@ import shlex
 import signal
 import subprocess
 import sys
+import threading
 import time
 
 import numpy as np
@@ -13,6 +14,7 @@ import pandas as pd
 import pytest
 from scipy import stats
 
+import agents
 import measures
 from mazeworld import lab
 from mazeworld.lab.comparison import AgentFailure, workers
@@ -106,6 +108,61 @@ def test_an_instance_is_copied_and_reseeded_for_each_run():
     assert agent.counts == {}
     assert runs.pc_star.nunique() == 4
     pd.testing.assert_frame_equal(runs, runs_of(lab.compare("x", {"mine": agent}, 60, 4)))
+
+
+class Borrower(plain.Counter):
+    def __init__(self):
+        super().__init__(lab.Run().spec, None)
+        self.policy, self.library = agents.RandomWalk(self.spec, 1), np.random
+
+    def act(self, observation):
+        return np.array(self.policy.act(observation))
+
+
+def test_seeds_reach_deep_into_an_instance_and_a_class_that_ignores_them_is_named():
+    found = lab.compare("x", {"instance": Borrower(), "class": Borrower}, 60, 4)
+    assert runs_of(found).groupby("agent").pc_star.nunique().to_dict() == {
+        "instance": 4,
+        "class": 1,
+    }
+    assert [note.split()[0] for note in found.summary()["notes"] if "every seed" in note] == [
+        "class"
+    ]
+
+
+def test_rounding_makes_no_winner():
+    def fixed(dtype):
+        rows = np.array([[0.7, 0.29, 0.01]] * 4, dtype)
+        return type("Fixed", (plain.Counter,), {"predict": lambda *_: rows})
+
+    found = lab.compare("t", [fixed(np.float32), fixed(np.float64)], 5, 8)
+    assert runs_of(found).pc_star.nunique() == 2
+    assert (found.winner, *(p.value for p in found.improvements.values())) == (None, 0.5)
+
+
+def test_an_agent_that_cannot_be_pickled_runs_here(monkeypatch):
+    lock = threading.Lock()
+    monkeypatch.setattr(workers, "_SECONDS_WORTH_WORKERS", 0)
+    found = lab.compare(
+        "t", [lambda spec, rng: lock and plain.Counter(spec, rng)], 20, 5, workers=2
+    )
+    assert len(runs_of(found)) == 5
+
+
+def test_resuming_notices_a_change_that_no_file_shows(tmp_path, no_figures):
+    options = {"prior": 0.1}
+
+    def make(spec, rng):
+        return agents.make("count", spec, rng, **options)
+
+    def unseeded(spec):
+        return plain.Counter(spec, np.random.default_rng())
+
+    for _ in range(2):
+        lab.compare("t", [make, unseeded], 200, 2, out=tmp_path)
+    options["prior"] = 5
+    with pytest.raises(ValueError, match="make no longer gives the numbers"):
+        lab.compare("t", [make, unseeded], 200, 2, out=tmp_path)
 
 
 def test_all_agents_share_one_every():
@@ -244,6 +301,7 @@ def test_an_agent_that_raises_costs_only_its_own_runs(cli, tmp_path, no_figures)
         ("--steps=0", "steps"),
         ("--workers=0", "workers"),
         ("--maze=t --held-out=t", "cannot be held out"),
+        ("--maze=^.R --held-out=R/./>", "cannot be held out"),
         ("--env=FrozenLake-v1 --held-out=t", "differ"),
     ],
 )

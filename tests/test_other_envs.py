@@ -92,3 +92,36 @@ def test_the_output_says_that_a_truth_is_sampled(cli):
     (arena,) = cli(*arguments, "--json").json["mazes"]
     assert arena["truth"] == "sampled"
     assert 0 < arena["pm_error"] < arena["pm_max"] / 2
+
+
+def test_a_step_limit_counts_however_it_was_added_and_a_subclass_is_not_trusted():
+    lake = type(gymnasium.make("FrozenLake-v1").unwrapped)
+    limited = (
+        gymnasium.wrappers.TimeLimit(lake(), 2),
+        gymnasium.make("FrozenLake-v1", max_episode_steps=2),
+    )
+    assert lab.run(env=limited[0]).final == lab.run(env=limited[1]).final
+
+    class Costly(lake):
+        def step(self, action):
+            state, _, *rest = super().step(action)
+            return state, -1, *rest
+
+    assert lab.run(env=Costly(), steps=30, samples=500).reward[-1] == -30
+
+
+def test_no_run_replays_the_walk_that_gave_the_truth():
+    class Dice(gymnasium.Env):
+        observation_space, action_space = (
+            gymnasium.spaces.Discrete(12),
+            gymnasium.spaces.Discrete(1),
+        )
+
+        def reset(self, *, seed=None, options=None):
+            super().reset(seed=seed)
+            return 0, {}
+
+        def step(self, action):
+            return self.np_random.integers(12) * self.np_random.integers(2), 0, False, False, {}
+
+    assert lab.run(env=Dice(), steps=1000, samples=1000).final.skill < 0.8

@@ -50,3 +50,16 @@ def test_the_seed_is_used():
 
 def test_one_run_gives_no_interval():
     assert measures.interval([[1, 3]]) == pytest.approx((2, np.nan, np.nan), nan_ok=True)
+
+
+def test_tasks_that_move_together_count_as_one():
+    x, y = np.random.default_rng(0).normal(size=(2, 20, 1))
+    copies = np.tile(x, 6), np.tile(y, 6)
+    for function, samples in ((measures.interval, 1), (measures.improvement, 2)):
+        alone = function(*(x, y)[:samples], resamples=20_000)
+        narrow = function(*copies[:samples], resamples=20_000)
+        assert narrow.high - narrow.low < 0.6 * (alone.high - alone.low)
+        assert function(*copies[:samples], same_seeds=True, resamples=20_000) == pytest.approx(
+            alone, abs=0.02
+        )
+    assert not measures.separated([np.arange(9.0)[None] + 10, np.arange(9.0)[None]]).any()

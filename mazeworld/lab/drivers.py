@@ -22,7 +22,9 @@ _PROBABILITIES_IN_A_BLOCK = 1 << 21
 
 def driver_for(agent: Any, label: str, spec: "agents.Spec") -> "BlockDriver | StepDriver":
     # A subclass may have overridden a method, which the block driver would never call.
-    return BlockDriver(agent) if type(agent) is agents.Learner else StepDriver(agent, label, spec)
+    if type(agent) is agents.Learner and agent.policy.runs_in_blocks:
+        return BlockDriver(agent)
+    return StepDriver(agent, label, spec)
 
 
 class BlockDriver:
@@ -51,6 +53,8 @@ class BlockDriver:
         """The trail, the rewards, and the changes in the watched contexts."""
         agent = self.agent
         proposals = agent.policy.propose(steps) if actions is None else actions
+        if np.shape(proposals) != (steps,) or proposals.dtype != np.int64:
+            raise AgentError(f"agent {agent.name}'s policy must propose {steps} actions as int64")
         trail, rewards = walker.walk(proposals, agent.policy.planner(steps), learning)
         if learning:
             changes = agent.predictor.learn(agent.history.examples(trail), self._watch)
@@ -93,6 +97,8 @@ class StepDriver:
         chosen = np.zeros(1, dtype=np.int64)
         if not learning:
             self._history.clear()
+            if isinstance(agent, agents.Learner):
+                agent.history.clear()
         with blaming(self._label):
             for t in range(steps):
                 before = spec.observation_of(walker.observation)

@@ -5,20 +5,17 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
-
 from measures import Score
 from measures._checks import whole_number
 
 from ..formats import Legend
 from ..maze import Maze
-from ..rules import ACTION_LETTERS
 from . import output
 from .agent_sources import AgentSource
 from .arenas import Arena, Envs, Mazes
 from .curves import Curves
 from .our_agents import agents
-from .running import Run
+from .running import Run, parse_actions
 from .settings import DEFAULT_STEPS, Settings
 
 if TYPE_CHECKING:
@@ -94,6 +91,7 @@ class Result(Curves):
 
         folder = output.prepare_folder(folder, FILES, overwrite=overwrite)
         curves, record, png, pdf, agent = (folder / name for name in FILES)
+        figure = self.figure(dot)
         grids = [str(a.place) if isinstance(a.place, Maze) else None for a in self.arenas]
         more = {"actions": self.actions, "grids": grids, "versions": output.versions()}
         output.write_json(record, {"format": 1} | self.summary() | more)
@@ -102,7 +100,7 @@ class Result(Curves):
             agents.save(self.agent, agent, overwrite=True)
         else:
             agent.unlink(missing_ok=True)
-        save_figure(self.figure(dot), png, pdf)
+        save_figure(figure, png, pdf)
 
 
 def run(
@@ -152,19 +150,3 @@ def finish(
         actions=script,
         arenas=running.board.arenas,
     )
-
-
-def parse_actions(actions: str | Sequence[int]) -> list[int]:
-    """A script as numbers. In text, an action is L, R or J, or a digit; the rest is spacing."""
-    if not isinstance(actions, str):
-        return np.ravel(actions).tolist()
-    numbers = {letter: n for n, letter in enumerate(ACTION_LETTERS)} | {
-        f"{n}": n for n in range(10)
-    }
-    for place, symbol in enumerate(actions, start=1):
-        if symbol.upper() not in numbers and not symbol.isspace() and symbol != ",":
-            raise ValueError(
-                f"unknown action {symbol!r} at place {place} of the script; "
-                "use L (left), R (right), J (jump), or digits"
-            )
-    return [numbers[symbol] for symbol in actions.upper() if symbol in numbers]

@@ -10,6 +10,7 @@ from measures._checks import whole_number
 
 from .._checks import flag
 from ..formats import Legend
+from ..rules import ACTION_LETTERS
 from .agent_sources import AgentError, AgentSource, build_agent, label_of
 from .answers import describe_row
 from .arenas import Arena, Envs, Mazes, open_arenas
@@ -109,6 +110,7 @@ class Run:
     @property
     def curves(self) -> Curves:
         """All that has been measured so far."""
+        self.check_named_changes()
         settings = self.settings
         assert isinstance(self._recorder, FullRecord) and settings.every and settings.half_window
         last = self.steps, self.score, self.reward
@@ -126,7 +128,6 @@ class Run:
             if self.arena is not self._board.arenas[index]:
                 self.enter(index)
             self.advance(steps, actions, report)
-        self._check_named_changes()
 
     def enter(self, index: int, state: int | None = None) -> None:
         """Put the agent at the start of one of the mazes. It keeps what it knows."""
@@ -140,7 +141,7 @@ class Run:
     def advance(
         self,
         steps: int = 1,
-        actions: Sequence[int] | None = None,
+        actions: str | Sequence[int] | None = None,
         progress: Callable[[int], None] | None = None,
     ) -> None:
         """Take `steps` steps. `actions`, repeated as needed, overrule the agent's own choices.
@@ -148,7 +149,9 @@ class Run:
         `progress` is called now and then with the number of steps since the run began.
         """
         stop = self.steps + whole_number(steps, "steps", 0)
-        script = None if actions is None else agents.Script(self.spec, actions=actions)
+        script = (
+            None if actions is None else agents.Script(self.spec, actions=parse_actions(actions))
+        )
         every, driver = self.settings.every or 1, self.driver
         learning = flag(self.learning, "learning")
         self._recorder.expect(stop // every - self.steps // every)
@@ -162,6 +165,7 @@ class Run:
                 score: Score = self._board.follow(changes, marks, self._compress)
             else:
                 self._stale |= learning
+                # With no mark, none of the score is recorded, so the agent need not be asked.
                 score = self.score if len(marks) else self._board.ceiling
             rewards[0] += self.reward
             totals = rewards.cumsum()
@@ -197,7 +201,7 @@ class Run:
             self._board.ask(self.driver)
             self._stale = False
 
-    def _check_named_changes(self) -> None:
+    def check_named_changes(self) -> None:
         """An agent that leaves rows out of `changed()` would get a wrong score in silence."""
         if not (isinstance(self.driver, StepDriver) and self.driver.names_changes):
             return
@@ -212,3 +216,19 @@ class Run:
                     f"agent {self.label}'s prediction for {describe_row(*row)} changed, but its "
                     "changed() did not name it; name every row, or remove changed()"
                 )
+
+
+def parse_actions(actions: str | Sequence[int]) -> list[int]:
+    """A script as numbers. In text, an action is L, R or J, or a digit; the rest is spacing."""
+    if not isinstance(actions, str):
+        return np.ravel(actions).tolist()
+    numbers = {letter: n for n, letter in enumerate(ACTION_LETTERS)} | {
+        f"{n}": n for n in range(10)
+    }
+    for place, symbol in enumerate(actions, start=1):
+        if symbol.upper() not in numbers and not symbol.isspace() and symbol != ",":
+            raise ValueError(
+                f"unknown action {symbol!r} at place {place} of the script; "
+                "use L (left), R (right), J (jump), or digits"
+            )
+    return [numbers[symbol] for symbol in actions.upper() if symbol in numbers]

@@ -57,7 +57,8 @@ def sampled_truth(env: gymnasium.Env, memory: int, horizon: int, samples: int) -
     coding = Coding(env)
     check_size(coding.sensors, coding.actions, memory, horizon, 1)
     spec = agents.Spec(coding.sensors, coding.actions, memory, horizon)
-    policy_rng, env_rng = np.random.default_rng(0).spawn(2)
+    # No whole-number seed gives this stream, so no run can replay the walk that it is judged by.
+    policy_rng, env_rng = np.random.default_rng([1, 1, 1, 1, 1]).spawn(2)
     policy, walker = agents.RandomWalk(spec, policy_rng), LiveWalker(env, env_rng)
     halves = [agents.Learner(agents.Counts(spec), policy) for _ in range(2)]
     codes = np.empty(0, dtype=np.int64)

@@ -83,7 +83,9 @@ def _print(result: "Result") -> None:
     ]
     for key, name in (("peak_pf_star", "peak Þf*"), ("peak_pf", "peak Þf")):
         step = summary[f"{key}_step"]
-        when = "needs a longer run" if step is None else f"at step {step:,}"
+        # At the first step that has a whole window, the true peak may have gone unseen.
+        early = step is not None and step <= (result.settings.half_window or 0)
+        when = "needs a longer run" if step is None else f"{'by' if early else 'at'} step {step:,}"
         rows.append([f"{name:10}fluid, {when}", number(summary[key], 4), ""])
     rows.append(["reward", f"{summary['reward']:,.10g}", ""])
     print_table(result.title, ["", "agent", "oracle"], rows)

@@ -136,6 +136,10 @@ def compare(
     maze = list(BUILT_IN) if maze is None and env is None else maze
     if not isinstance(seeds, Iterable):
         seeds = range(whole_number(seed, "seed", 0), seed + whole_number(seeds, "seeds", 1))
+    elif seed:
+        raise ValueError(
+            "seed is the first of a count of seeds; with a list of seeds, leave it out"
+        )
     design = make_design(
         maze, env, held_out, legend, agents, steps, seeds, carry, Settings(**settings)
     )

@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import accumulate
 from typing import Any
 
 import numpy as np
@@ -20,6 +21,7 @@ TRANSFER_FIGURES = (*(f"held_out_{name}" for name in SCORES), *ECI_FIGURES)
 
 _UNKNOWN = Interval(math.nan, math.nan, math.nan)
 _RESAMPLES_FOR_BANDS = 400
+_ROUNDING = 1e-6
 
 
 class Runs:
@@ -105,10 +107,14 @@ class Analysis:
     @cached_property
     def improvements(self) -> dict[tuple[str, str], Interval]:
         """The probability that one agent's Þc* improves on that of each agent ranked below it."""
-        tables = {a: self._runs.figures["pc_star"][place].T for a, place in self._places.items()}
+        if not self._places:
+            return {}
+        tables = dict(zip(self._places, _with_ties(self._tables("pc_star")), strict=True))
         order = [standing.agent for standing in self.ranking]
         pairs = [(one, other) for i, one in enumerate(order) for other in order[i + 1 :]]
-        return {(a, b): measures.improvement(tables[a], tables[b]) for a, b in pairs}
+        return {
+            (a, b): measures.improvement(tables[a], tables[b], same_seeds=True) for a, b in pairs
+        }
 
     @property
     def winner(self) -> str | None:
@@ -121,6 +127,24 @@ class Analysis:
             self._higher(self._tables("pc_star"), self._weights("pc_star")),
         )
         return best if higher[place].sum() == len(higher) - 1 else None
+
+    @property
+    def ceiling(self) -> float:
+        """The oracle's Þc* over the whole set."""
+        return self.diversity * sum(arena.oracle.pc_star for arena in self.design.arenas)
+
+    def unmoved_by_seeds(self) -> list[str]:
+        """The agents that learn, and yet learn exactly the same with each of several seeds."""
+        unmoved = []
+        for label, place in self._places.items():
+            curves = self._runs.figures["curve_pc_star"][place]
+            if (
+                len(curves[0]) > 1
+                and not np.ptp(curves, axis=1).any()
+                and np.ptp(curves, axis=2).any()
+            ):
+                unmoved.append(label)
+        return unmoved
 
     def band(self, agent: str, group: int | None) -> np.ndarray:
         """Þc* at the design's curve steps, as (value, low, high): in one group, or in the set."""
@@ -164,19 +188,30 @@ class Analysis:
     @staticmethod
     def _higher(tables: np.ndarray, weights: np.ndarray) -> np.ndarray:
         """The test is on each seed's total, since one seed's runs need not be independent."""
+        tables = _with_ties(tables)
         estimates = iqm_by_task(tables) @ weights
         return measures.separated(list(tables @ weights)) & (estimates[:, None] > estimates)
 
 
+def _with_ties(scores: np.ndarray) -> np.ndarray:
+    """Scores that differ only as float32 differs from float64 are made equal."""
+    distinct, places = np.unique(scores, return_inverse=True)
+    rounding = _ROUNDING * distinct[-1]
+    tied = accumulate(distinct.tolist(), lambda kept, new: kept if new - kept <= rounding else new)
+    return np.array(list(tied))[places]
+
+
 def _weighted(table: np.ndarray, weights: np.ndarray, resamples: int = 2000) -> Interval:
-    """The weighted sum of each group's IQM, with seeds resampled within each group."""
+    """The weighted sum of each group's IQM."""
     if np.isnan(table).any():
         return _UNKNOWN
-    return measures.interval(table, lambda t: iqm_by_task(t) @ weights, resamples=resamples)
+    return measures.interval(
+        table, lambda t: iqm_by_task(t) @ weights, same_seeds=True, resamples=resamples
+    )
 
 
 def _median_steps(table: np.ndarray) -> Interval:
     """A run that never got there counts as infinitely slow."""
     return measures.interval(
-        np.nan_to_num(table, nan=np.inf), lambda t: np.median(t, axis=(-2, -1))
+        np.nan_to_num(table, nan=np.inf), lambda t: np.median(t, axis=(-2, -1)), same_seeds=True
     )

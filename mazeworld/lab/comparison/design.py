@@ -1,9 +1,7 @@
 """What a comparison is to run."""
 
-import copy
 import hashlib
 import inspect
-import random
 import shlex
 import sys
 from collections.abc import Iterable, Mapping, Sequence
@@ -12,7 +10,6 @@ from dataclasses import asdict, dataclass, fields
 from functools import cached_property
 from typing import Any
 
-import joblib
 import numpy as np
 
 from measures._checks import whole_number
@@ -24,7 +21,6 @@ from ..agent_sources import AgentError, AgentSource, build_agent, file_of, is_ag
 from ..arenas import Arena, Envs, Mazes, check_alike, listed, numbered, open_arenas
 from ..curves import check_points
 from ..drivers import driver_for
-from ..our_agents import agents as built_in
 from ..settings import Settings
 
 MAX_RUNS = 1_000_000
@@ -97,8 +93,10 @@ def make_design(
     if carry or unseen:
         check_alike([*arenas, *unseen])
     for arena in unseen:
-        if any(arena.place == other.place for other in arenas):
-            raise ValueError(f"{arena.name} cannot be held out, as the agents train in it")
+        if any(_same_truth(arena, other) for other in arenas):
+            raise ValueError(
+                f"{arena.name} cannot be held out, as the agents train in the same maze"
+            )
     if (runs := len(labelled) * len(seeds) * (1 if carry else len(arenas))) > MAX_RUNS:
         raise ValueError(f"that makes {runs:,} runs, and the limit is {MAX_RUNS:,}")
 
@@ -116,25 +114,19 @@ def make_design(
     return Design(labelled, arenas, unseen, seeds, steps, carry, settled, command)
 
 
-def fresh(source: AgentSource, seed: int) -> AgentSource:
-    """A source that starts anew. An agent is copied, and its generators follow the run's seed."""
-    if not is_agent(source):
-        return source
-    agent = copy.deepcopy(source)
-    is_ours = isinstance(agent, built_in.Learner)
-    rng = np.random.default_rng(seed)
-    for holder in (agent.policy,) if is_ours else (agent,):
-        for value in getattr(holder, "__dict__", {}).values():
-            if isinstance(value, np.random.Generator):
-                value.bit_generator.state = type(value.bit_generator)(rng.integers(2**31)).state
-            elif isinstance(value, random.Random | np.random.RandomState):
-                value.seed(int(rng.integers(2**31)))
-    return agent
+def _same_truth(one: Arena, other: Arena) -> bool:
+    """True also of a maze that is only rotated, or whose start has moved."""
+    tables = one.truth.probabilities, other.truth.probabilities
+    return np.array_equal(one.truth.codes, other.truth.codes) and np.allclose(*tables, 0, 1e-12)
 
 
 def _labelled(agents: Any) -> dict[str, AgentSource]:
     if not isinstance(agents, Mapping):
-        sources = list(agents) if isinstance(agents, list | tuple) else [agents]
+        sources = (
+            [agents]
+            if isinstance(agents, str) or is_agent(agents) or not isinstance(agents, Iterable)
+            else list(agents)
+        )
         agents = dict(zip(numbered(map(label_of, sources)), sources, strict=True))
     if not agents:
         raise ValueError("give at least one agent")
@@ -197,10 +189,6 @@ def _agent_digest(source: AgentSource) -> str:
     text = getattr(code, "__qualname__", type(code).__qualname__)
     with suppress(OSError, TypeError):
         text += inspect.getsource(home)
-    state = [getattr(source, name, None) for name in ("args", "keywords", "__defaults__")]
-    state += [cell.cell_contents for cell in getattr(source, "__closure__", None) or ()]
-    with suppress(Exception):  # Whatever cannot be pickled cannot be compared.
-        text += joblib.hash(getattr(source, "__dict__", None) if is_agent(source) else state)
     return _digest(text.encode())
 
 

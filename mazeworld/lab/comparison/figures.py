@@ -26,8 +26,7 @@ def draw_curves(analysis: Analysis) -> Figure:
         whole = "All, by Eq. 4" if len(design.arenas) > 1 else design.arenas[0].name
         if len(design.groups) > MOST_PANELS:
             whole += f" (below, the first {MOST_PANELS} of {len(design.groups)})"
-        ceiling = analysis.diversity * sum(arena.oracle.pc_star for arena in design.arenas)
-        panels: list = [(grid[0, :], None, whole, ceiling)]
+        panels: list = [(grid[0, :], None, whole, analysis.ceiling)]
         panels += [
             (grid[1 + i // columns, i % columns], i, _short(a.name), a.oracle.pc_star)
             for i, a in enumerate(shown)

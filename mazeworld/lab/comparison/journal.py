@@ -5,12 +5,15 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from .. import output
 from .design import Design
-from .trial import Key
+from .trial import Key, Outcome, Trial, attempt
 
 FORMAT = 1
 DESIGN_FILE, RUNS_FILE = "comparison.json", "runs.jsonl"
+_ADVICE = "choose another folder, or pass --overwrite (in Python, overwrite=True)"
 
 
 class Journal:
@@ -22,7 +25,7 @@ class Journal:
         resumes = (Path(folder) / DESIGN_FILE).exists() and not overwrite
         names = (DESIGN_FILE, RUNS_FILE, *reports)
         self.folder = output.prepare_folder(folder, names, overwrite=overwrite or resumes)
-        self._runs, self._shape = self.folder / RUNS_FILE, design.shape
+        self._runs, self._design = self.folder / RUNS_FILE, design
         identity = json.loads(output.to_json(design.identity()))
         if resumes:
             self._check(identity)
@@ -33,7 +36,30 @@ class Journal:
             output.write_json(self.folder / DESIGN_FILE, record | {"versions": output.versions()})
 
     def finished(self) -> Iterator[tuple[Key, dict[str, Any]]]:
-        """The runs kept so far. One whose line a kill cut short is left out, to be run again."""
+        """The runs kept so far, of agents that still give the same numbers."""
+        checked = set()
+        for key, figures in self._lines():
+            if key[0] not in checked:
+                self._check_agent(key, figures)
+                checked.add(key[0])
+            yield key, figures
+
+    def _check_agent(self, key: Key, kept: dict[str, Any]) -> None:
+        """Repeat one run. No digest sees all that an agent depends on, but its numbers do."""
+
+        def repeat() -> Outcome:
+            return attempt([Trial.of(self._design, key)])[0][1]
+
+        # An agent that differs from itself uses randomness of its own, and may go on.
+        if not _alike(again := repeat(), kept) and _alike(again, repeat()):
+            label = list(self._design.agents)[key[0]]
+            raise ValueError(
+                f"{self.folder} holds another comparison: {label} no longer gives the numbers "
+                f"that were kept of it; {_ADVICE}"
+            )
+
+    def _lines(self) -> Iterator[tuple[Key, dict[str, Any]]]:
+        """A line that a kill cut short is left out, so that its run is made again."""
         if not self._runs.exists():
             return
         with self._runs.open("rb") as lines:
@@ -43,7 +69,7 @@ class Journal:
                     agent, group, seed = figures.pop("run")
                     whole = all(
                         i in range(n)
-                        for i, n in zip((agent, group, seed), self._shape, strict=True)
+                        for i, n in zip((agent, group, seed), self._design.shape, strict=True)
                     )
                 except (ValueError, KeyError, TypeError, AttributeError):
                     continue
@@ -61,18 +87,25 @@ class Journal:
 
     def _check(self, identity: dict[str, Any]) -> None:
         path = self.folder / DESIGN_FILE
-        advice = "choose another folder, or pass --overwrite (in Python, overwrite=True)"
         try:
             record = json.loads(path.read_bytes())
             version, kept = record["format"], dict(record["design"])
         except (ValueError, KeyError, TypeError):
-            raise ValueError(f"{path} is damaged; {advice}") from None
+            raise ValueError(f"{path} is damaged; {_ADVICE}") from None
         if version != FORMAT:
             raise ValueError(f"{path} has format {version}, and this mazeworld reads {FORMAT}")
         for name, now in identity.items():
             if (before := kept.get(name)) != now:
                 difference = _difference(name, before, now)
-                raise ValueError(f"{self.folder} holds another comparison: {difference}; {advice}")
+                raise ValueError(f"{self.folder} holds another comparison: {difference}; {_ADVICE}")
+
+
+def _alike(one: Outcome, other: Outcome) -> bool:
+    """By figures that do not depend on the build of zlib."""
+    if isinstance(one, str) or isinstance(other, str):
+        return one == other
+    first, second = (np.array([*run["curve_skill"], run["reward"]], float) for run in (one, other))
+    return first.shape == second.shape and np.allclose(first, second, atol=1e-4, equal_nan=True)
 
 
 def _difference(name: str, before: Any, now: Any) -> str:

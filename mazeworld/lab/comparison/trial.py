@@ -15,7 +15,8 @@ from ..result import finish
 from ..running import Run
 from ..scoreboard import Scoreboard
 from ..settings import Settings
-from .design import Design, fresh
+from .copies import fresh
+from .design import Design
 
 TARGET_SKILL = 0.95
 TUNING_STEPS = 100
@@ -78,9 +79,7 @@ def _figures(trial: Trial) -> dict[str, Any]:
 def _transfer(run: Run, trial: Trial) -> dict[str, Any]:
     """The trained agent's scores in the held-out mazes, where it learns nothing, and its ECI."""
     board = Scoreboard(trial.held_out, log=False)
-    tables = list(board.tables(run.driver))
-    for tracker, table in zip(board.trackers, tables, strict=True):
-        tracker.replace(table)
+    board.ask(run.driver)
     figures: dict[str, Any] = {}
     for name in SCORES:
         figures[f"held_out_{name}"] = getattr(board.score, name)
@@ -88,7 +87,7 @@ def _transfer(run: Run, trial: Trial) -> dict[str, Any]:
 
     examples = run.steps
     accuracy, chance = _accuracies(run.predictions(), trial.arenas)
-    target, target_chance = _accuracies(tables, trial.held_out)
+    target, target_chance = _accuracies(list(board.tables(run.driver)), trial.held_out)
     run.advance(TUNING_STEPS)
     tuned, _ = _accuracies(run.predictions(), trial.arenas)
     figures |= {"accuracy": accuracy, "held_out_accuracy": target}

@@ -31,9 +31,8 @@ def tables(analysis: Analysis, title: str, *, neighbours_only: bool) -> list[Tab
 
 def headline(analysis: Analysis) -> str:
     design = analysis.design
-    places = _count(
-        len(design.arenas), "maze" if isinstance(design.arenas[0].place, Maze) else "env"
-    )
+    kinds = {"maze" if isinstance(arena.place, Maze) else "env" for arena in design.arenas}
+    places = _count(len(design.arenas), kinds.pop() if len(kinds) == 1 else "world")
     counts = (
         f"{_count(len(design.agents), 'agent')} × {places} × {_count(len(design.seeds), 'seed')}"
     )
@@ -66,7 +65,12 @@ def caveats(analysis: Analysis) -> list[str]:
     design = analysis.design
     every = design.settings.every
     sparse = [f"Every agent was measured every {every:,} steps."] if every != 1 else []
-    return sparse + [arena.caveat for arena in design.arenas if arena.caveat]
+    unmoved = [
+        f"{agent} ran the same with every seed, so its interval says nothing about chance. If it "
+        "is meant to be random, give it the run's rng."
+        for agent in analysis.unmoved_by_seeds()
+    ]
+    return sparse + unmoved + [arena.caveat for arena in design.arenas if arena.caveat]
 
 
 def ranking_table(title: str, standings: list[Standing], note: str = "") -> Table:
@@ -86,11 +90,11 @@ def ranking_table(title: str, standings: list[Standing], note: str = "") -> Tabl
 
 
 def _overall_table(analysis: Analysis, title: str) -> Table:
-    oracle = analysis.diversity * sum(arena.oracle.pc_star for arena in analysis.design.arenas)
     note = (
-        f"The oracle's Þc* is {oracle:,.2f}. Figures are interquartile means over seeds; steps are "
-        "the median, with how many runs got there. An agent's rank drops only for each agent that "
-        "the evidence puts ahead of it."
+        f"The oracle's Þc* is {analysis.ceiling:,.2f}. Figures are interquartile means over seeds; "
+        "steps are the median, with how many runs got there. Peak Þf* misses what is learnt in "
+        f"the first {analysis.design.settings.half_window:,} steps, half its window. An agent's "
+        "rank drops only for each agent that the evidence puts ahead of it."
     )
     return ranking_table(title, analysis.ranking, note)
 

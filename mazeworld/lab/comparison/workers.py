@@ -12,6 +12,7 @@ from typing import Any
 
 import joblib
 
+from .copies import can_travel
 from .design import Design
 from .trial import Key, Outcome, Trial, attempt
 
@@ -28,6 +29,9 @@ def outcomes(
     design: Design, keys: list[Key], workers: int | None, scheduler: str | None
 ) -> Outcomes:
     """The outcome of each of these runs, in the order in which they finish."""
+    travels = [can_travel(source) for source in design.agents.values()]
+    yield from _on_this_machine(design, [key for key in keys if not travels[key[0]]], workers=1)
+    keys = [key for key in keys if travels[key[0]]]
     with ExitStack() as stack:
         client = stack.enter_context(_connect(scheduler)) if scheduler else _active_client()
         if client:

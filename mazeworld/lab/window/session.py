@@ -31,6 +31,7 @@ MORE_MAZES = (*BUILT_IN, "rooms:15x21", "perfect:15x21")
 _SECONDS_OF_WORK_IN_A_FRAME = 0.006
 _LONGEST_CATCH_UP = 0.25
 _SECONDS_OF_A_MESSAGE = 5.0
+_SECONDS_BETWEEN_CHECKS = 3.0
 _EDITS_TO_UNDO = 50
 
 
@@ -67,7 +68,7 @@ class Session:
         self.message, self.is_refusal, self._message_seconds = "", False, 0.0
         self.pace = 0.0
         """The steps a second that it really takes."""
-        self._owed, self._chunk = 0.0, 1
+        self._owed, self._chunk, self._unchecked_seconds = 0.0, 1, 0.0
         self._undoable: deque[tuple[Maze, int]] = deque(maxlen=_EDITS_TO_UNDO)
         self._arrive(self.maze.name, keeps_visits=False)
 
@@ -86,6 +87,10 @@ class Session:
         self._message_seconds -= seconds
         if self._message_seconds < 0:
             self.message = ""
+        self._unchecked_seconds += seconds
+        if self._unchecked_seconds > _SECONDS_BETWEEN_CHECKS:
+            self._unchecked_seconds = 0.0
+            self.run.check_named_changes()
         before = self.run.steps
         if self.exploring and self.sweep:
             self.sweep.play(min(seconds, _LONGEST_CATCH_UP), self.speed)
@@ -150,12 +155,15 @@ class Session:
 
     def forget(self) -> None:
         self._start_agent("forgot")
-        self.say("The agent has forgotten everything.")
+        is_ours = type(self.run.agent) is agents.Learner
+        self.say(
+            f"The agent {'has forgotten everything' if is_ours else 'is back to how it began'}."
+        )
 
     def next_agent(self, direction: int) -> None:
         self._agents.rotate(-direction)
         self._start_agent(label_of(self._agents[0]))
-        self.say(f"Now a new {self.run.label} agent, which has learnt nothing.")
+        self.say(f"Now a new {self.run.label} agent takes over.")
 
     def next_maze(self, direction: int) -> None:
         self._mazes[0] = self.maze

@@ -1,0 +1,38 @@
+"""Agents that were handed in as objects: a fresh copy for each run, and sending them to workers."""
+
+import copy
+import random
+import sys
+from typing import Any
+
+import cloudpickle
+import numpy as np
+
+from ..agent_sources import AgentSource, blaming, is_agent, label_of
+
+
+def fresh(source: AgentSource, seed: int) -> AgentSource:
+    """A source that starts anew. An agent is copied, and all its generators follow the seed."""
+    if not is_agent(source):
+        return source
+    # The memo lets modules through uncopied, and afterwards lists every object that was copied.
+    memo: dict[int, Any] = {id(module): module for module in list(sys.modules.values())}
+    shared, rng = len(memo), np.random.default_rng(seed)
+    with blaming(f"{label_of(source)}, as it was copied for a run,"):
+        agent = copy.deepcopy(source, memo)
+    for part in list(memo.values())[shared:]:
+        kind = type(part)
+        if issubclass(kind, np.random.Generator):
+            part.bit_generator.state = type(part.bit_generator)(rng.integers(2**31)).state
+        elif issubclass(kind, random.Random | np.random.RandomState):
+            part.seed(int(rng.integers(2**31)))
+    return agent
+
+
+def can_travel(source: AgentSource) -> bool:
+    """Whether another process can be given this source."""
+    try:
+        cloudpickle.dumps(source)
+    except Exception:  # Pickling runs the object's own code, which may raise anything.
+        return False
+    return True
