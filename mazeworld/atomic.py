@@ -1,5 +1,6 @@
 """Writing a file so that it is either whole or not there."""
 
+import errno
 import os
 import secrets
 from collections.abc import Iterator
@@ -13,6 +14,8 @@ def writing(path: str | os.PathLike[str], *, overwrite: bool = False) -> Iterato
     path = Path(path)
     if path.exists() and not overwrite:
         raise FileExistsError(f"{path} already exists; choose another name, or ask to overwrite")
+    if path.parent.is_file():
+        raise NotADirectoryError(errno.ENOTDIR, "this is a file, not a folder", str(path.parent))
     path.parent.mkdir(parents=True, exist_ok=True)
     scratch = path.with_name(f".partial-{secrets.token_hex(4)}{path.suffix}")
     try:

@@ -97,12 +97,12 @@ def draw_agent(surface: pygame.Surface, view: View, pose: Pose, *, sensors: bool
         x, y = view.corner(pose.row, pose.column)
         pygame.draw.circle(surface, palette.RED, (x + view.tile / 2, y + view.tile / 2), 4)
         return
+    surface.blit(_arrowhead(pose.heading, view.tile), view.corner(pose.row, pose.column))
     if sensors:
         read = [FORWARD[(pose.heading + turn) % 4] for turn in (-1, 0, 1)] + [(0, 0)]
         for number, (row, column) in enumerate(read, start=1):
             mark = _sensor_mark(number, view.tile)
             surface.blit(mark, view.corner(pose.row + row, pose.column + column))
-    surface.blit(_arrowhead(pose.heading, view.tile), view.corner(pose.row, pose.column))
 
 
 def draw_starts(surface: pygame.Surface, view: View, maze: Maze) -> None:

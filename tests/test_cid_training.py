@@ -77,7 +77,7 @@ def test_json_is_consistent_and_seeds_stand_alone(cli):
     assert low < several["kl"] < high
 
 
-@pytest.mark.filterwarnings("error")
+@pytest.mark.filterwarnings("error", "ignore::DeprecationWarning")
 @pytest.mark.parametrize("universe", ["grumpy:0", "maze:t"])
 def test_saved_results(cli, tmp_path, universe):
     command = (

@@ -113,14 +113,26 @@ def test_kernels_run_where_no_cache_can_be_written():
 
 def test_a_full_disk_is_named_and_leaves_the_old_results(cli, tmp_path, monkeypatch):
     assert cli("run", "--steps=9", "--out", tmp_path).status == 0
-    curves, names = (tmp_path / "curves.csv").read_bytes(), sorted(tmp_path.iterdir())
+    before = {path: path.read_bytes() for path in tmp_path.iterdir()}
 
     def full(_):
         raise OSError(errno.ENOSPC, "No space left on device")
 
     monkeypatch.setattr(output, "_cells", full)
     assert cli("run", "--out", tmp_path, "--overwrite").refused("curves.csv: No space left")
-    assert ((tmp_path / "curves.csv").read_bytes(), sorted(tmp_path.iterdir())) == (curves, names)
+    assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
+
+
+@pytest.mark.parametrize("unbuffered", ["", "1"])
+def test_a_closed_pipe_is_quiet_and_loses_nothing(tmp_path, unbuffered):
+    command = [sys.executable, "-m", "mazeworld", "run", "--steps=9", "--out", tmp_path]
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    with subprocess.Popen(
+        command, env=os.environ | {"PYTHONUNBUFFERED": unbuffered}, **pipes
+    ) as job:
+        job.stdout.close()
+        assert b"Error" not in job.stderr.read()
+    assert (tmp_path / "curves.csv").exists()
 
 
 def test_csv_keeps_numbers_exact_and_text_as_text(tmp_path):

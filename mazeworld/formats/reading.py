@@ -104,4 +104,5 @@ def _load_array(path: Path) -> NDArray[Any]:
         return np.lib.format.open_memmap(path, mode="r")
     except (ValueError, SyntaxError, TokenError, TypeError, OverflowError) as error:
         reason = str(error).partition("\n")[0]
+        reason = "its header is damaged" if isinstance(error, SyntaxError | TokenError) else reason
         raise ValueError(f"not a whole .npy array of numbers or text ({reason})") from None

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from .cid import train_cid
     from .comparison import Comparison, compare
-    from .eci import run_eci
+    from .eci import EciResult
     from .result import Result, run
     from .running import Run
 
@@ -19,9 +19,15 @@ _HOMES = {
     "Run": "running",
     "compare": "comparison",
     "run": "result",
-    "run_eci": "eci",
     "train_cid": "cid",
 }
+
+
+def run_eci(data: Any = None, **options: Any) -> "EciResult":
+    """Ghazouani's experiment: see `mazeworld.lab.eci.run_eci`. It needs the `eci` extra."""
+    from . import eci
+
+    return eci.run_eci(data, **options)
 
 
 def __getattr__(name: str) -> Any:

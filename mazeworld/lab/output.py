@@ -7,7 +7,8 @@ import math
 import os
 import platform
 import tempfile
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from functools import lru_cache
 from importlib.metadata import version
 from pathlib import Path
@@ -45,6 +46,26 @@ def prepare_folder(folder: FolderPath, names: Iterable[str], *, overwrite: bool 
     except OSError as error:
         raise OSError(error.errno, error.strerror, str(folder)) from None
     return folder
+
+
+@contextmanager
+def saving(folder: FolderPath, names: Sequence[str], *, overwrite: bool = False) -> Iterator[Path]:
+    """Give a scratch folder for files with these names, and move them in if the block succeeds.
+
+    So a failure leaves the folder as it was, and old results are never mixed with new ones.
+    """
+    folder = prepare_folder(folder, names, overwrite=overwrite)
+    with tempfile.TemporaryDirectory(prefix=".partial-", dir=folder) as scratch:
+        try:
+            yield Path(scratch)
+        except OSError as error:
+            named = folder / Path(error.filename or "").name
+            raise OSError(error.errno, error.strerror, str(named)) from None
+        for name in names:
+            if Path(scratch, name).exists():
+                Path(scratch, name).replace(folder / name)
+            else:
+                (folder / name).unlink(missing_ok=True)
 
 
 def to_json(value: Any, indent: int | None = 2) -> str:

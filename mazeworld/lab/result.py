@@ -89,18 +89,15 @@ class Result(Curves):
         """Write the curves, the settings, the figure and, if it is a built-in one, the agent."""
         from .plotting import save_figure
 
-        folder = output.prepare_folder(folder, FILES, overwrite=overwrite)
-        curves, record, png, pdf, agent = (folder / name for name in FILES)
-        figure = self.figure(dot)
         grids = [str(a.place) if isinstance(a.place, Maze) else None for a in self.arenas]
         more = {"actions": self.actions, "grids": grids, "versions": output.versions()}
-        output.write_json(record, {"format": 1} | self.summary() | more)
-        output.write_csv(curves, self.columns(), progress)
-        if agents.catalog.can_save(self.agent):
-            agents.save(self.agent, agent, overwrite=True)
-        else:
-            agent.unlink(missing_ok=True)
-        save_figure(figure, png, pdf)
+        with output.saving(folder, FILES, overwrite=overwrite) as scratch:
+            curves, record, png, pdf, agent = (scratch / name for name in FILES)
+            save_figure(self.figure(dot), png, pdf)
+            output.write_json(record, {"format": 1} | self.summary() | more)
+            output.write_csv(curves, self.columns(), progress)
+            if agents.catalog.can_save(self.agent):
+                agents.save(self.agent, agent)
 
 
 def run(

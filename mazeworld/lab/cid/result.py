@@ -11,7 +11,7 @@ from measures import Interval, interval
 from measures._checks import Floats, whole_number
 
 from ...universes import Universe, UniverseSource, load_universe
-from ..output import FolderPath, Progress, prepare_folder, versions, write_csv, write_json
+from ..output import FolderPath, Progress, prepare_folder, saving, versions, write_csv, write_json
 from .training import CidTraining, inverse, settling_day
 
 if TYPE_CHECKING:
@@ -92,30 +92,30 @@ class CidResult:
         """Write the summary, the curves, the figures and each seed's brain."""
         from ..plotting import save_figure
 
-        folder = _prepare(folder, [run.seed for run in self.runs], overwrite)
-        days, labels = self.runs[0].day + 1, range(len(self.universe.probabilities))
-        write_json(folder / "cid.json", self.summary())
-        write_csv(
-            folder / "days.csv",
-            {
-                "seed": np.repeat([run.seed for run in self.runs], days),
-                "day": np.tile(np.arange(days), len(self.runs)),
-                **{name: self.curves(name).ravel() for name in self.runs[0].history},
-            },
-        )
-        write_csv(
-            folder / "patterns.csv",
-            {
-                "pattern": [self.universe.label(pattern) for pattern in labels],
-                "p_universe": self.universe.probabilities,
-                "p_brain": self.p_brain,
-            },
-        )
-        for run in self.runs:
-            run.brain.save(folder / _brain_file(run.seed), overwrite=True)
-        for name, figure in self.figures().items():
-            save_figure(figure, folder / f"{name}.png")
-        return folder
+        with saving(folder, _files(self.runs), overwrite=overwrite) as scratch:
+            days, labels = self.runs[0].day + 1, range(len(self.universe.probabilities))
+            write_json(scratch / "cid.json", self.summary())
+            write_csv(
+                scratch / "days.csv",
+                {
+                    "seed": np.repeat([run.seed for run in self.runs], days),
+                    "day": np.tile(np.arange(days), len(self.runs)),
+                    **{name: self.curves(name).ravel() for name in self.runs[0].history},
+                },
+            )
+            write_csv(
+                scratch / "patterns.csv",
+                {
+                    "pattern": [self.universe.label(pattern) for pattern in labels],
+                    "p_universe": self.universe.probabilities,
+                    "p_brain": self.p_brain,
+                },
+            )
+            for run in self.runs:
+                run.brain.save(scratch / _brain_file(run.seed))
+            for name, figure in self.figures().items():
+                save_figure(figure, scratch / f"{name}.png")
+        return Path(folder)
 
 
 def train_cid(
@@ -141,7 +141,7 @@ def train_cid(
     runs = [CidTraining(universe, seed=seed + offset, **settings) for offset in range(seeds)]
     days = days or runs[0].usual_days
     if out is not None:
-        _prepare(out, [run.seed for run in runs], overwrite)
+        prepare_folder(out, _files(runs), overwrite=overwrite)
     for done in range(seeds * days):
         runs[done // days].advance()
         if progress:
@@ -152,8 +152,8 @@ def train_cid(
     return result
 
 
-def _prepare(folder: FolderPath, seeds: Sequence[int], overwrite: bool) -> Path:
-    return prepare_folder(folder, [*_FILES, *map(_brain_file, seeds)], overwrite=overwrite)
+def _files(runs: Sequence[CidTraining]) -> list[str]:
+    return [*_FILES, *(_brain_file(run.seed) for run in runs)]
 
 
 def _brain_file(seed: int) -> str:

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 
 import typer
 
+from ..interrupts import one_interrupt_at_a_time
 from . import cid, compare, eci, play, run, show
 from .console import note
 
@@ -41,7 +42,12 @@ def main(arguments: Sequence[str] | None = None) -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")
     try:
-        sys.exit(app(arguments, prog_name="mazeworld", standalone_mode=False))
+        with one_interrupt_at_a_time():
+            status = app(arguments, prog_name="mazeworld", standalone_mode=False)
+        _flush()
+        sys.exit(status)
+    except BrokenPipeError:
+        sys.exit(1)
     except typer.TyperException as error:
         message = error.format_message()
     except OSError as error:
@@ -52,3 +58,12 @@ def main(arguments: Sequence[str] | None = None) -> None:
         message = "this job needs more memory than the machine has"
     note(f"mazeworld: {message}")
     sys.exit(2)
+
+
+def _flush() -> None:
+    """Meet a closed pipe or a full disk here, and not again as Python exits."""
+    try:
+        sys.stdout.flush()
+    except OSError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        raise

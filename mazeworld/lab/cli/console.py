@@ -56,7 +56,7 @@ def announce_compiling() -> None:
 
         def on_start(self, _: event.Event) -> None:
             if not self.given:
-                note("Compiling kernels. They are cached, so only the first run waits for this.")
+                note("Compiling kernels. Where a cache can be written, only the first run waits.")
             self.given = True
 
         def on_end(self, _: event.Event) -> None:

@@ -47,11 +47,15 @@ def eci(
         note(f"The data is in {data}")
     with progress_bar("Training and scoring") as progress:
         result = run_eci(data, seed=seed, progress=progress)
-    if json:
-        print_json(result.summary())
-    else:
-        for table in tables(result):
-            print_table(*table)
-        print(*result.notes, sep="\n")
+    try:  # Whichever of saving and printing fails, the other must still happen.
+        if out:
+            result.save(out, overwrite=overwrite)
+    finally:
+        if json:
+            print_json(result.summary())
+        else:
+            for table in tables(result):
+                print_table(*table)
+            print(*result.notes, sep="\n")
     if out:
-        note(f"Saved the figures and data in {result.save(out, overwrite=overwrite)}")
+        note(f"Saved in {out}.")

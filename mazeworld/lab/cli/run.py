@@ -54,13 +54,16 @@ def run(
             learning=learning, progress=progress, memory=memory, horizon=horizon, slip=slip,
             every=every, half_window=half_window, degree=degree, log=log, samples=samples,
         )  # fmt: skip
-    if json:
-        print_json(result.summary())
-    else:
-        _print(result)
+    try:  # Whichever of saving and printing fails, the other must still happen.
+        if out:
+            with progress_bar("Saving") as progress:
+                result.save(out, dot=dot, overwrite=overwrite, progress=progress)
+    finally:
+        if json:
+            print_json(result.summary())
+        else:
+            _print(result)
     if out:
-        with progress_bar("Saving") as progress:
-            result.save(out, dot=dot, overwrite=overwrite, progress=progress)
         note(f"Saved in {out}. The figure is {out / 'figure.png'}.")
 
 

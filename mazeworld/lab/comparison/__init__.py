@@ -99,7 +99,8 @@ class Comparison(Analysis):
 
     def save(self, folder: output.FolderPath, *, overwrite: bool = False) -> None:
         """Write the CSV files, the figures and the HTML report."""
-        saving.save(self, output.prepare_folder(folder, saving.FILES, overwrite=overwrite))
+        with output.saving(folder, saving.FILES, overwrite=overwrite) as scratch:
+            saving.save(self, scratch)
 
     def __repr__(self) -> str:
         tables = wording.tables(self, wording.headline(self), neighbours_only=True)
@@ -159,5 +160,5 @@ def compare(
     for message in comparison.failures.values():
         warnings.warn(message, AgentFailure, stacklevel=2)
     if journal:
-        saving.save(comparison, journal.folder)
+        comparison.save(journal.folder, overwrite=True)
     return comparison

@@ -1,6 +1,7 @@
 """From the figures of all runs to estimates, intervals and a ranking."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import accumulate
@@ -197,7 +198,9 @@ def _with_ties(scores: np.ndarray) -> np.ndarray:
     """Scores that differ only as float32 differs from float64 are made equal."""
     distinct, places = np.unique(scores, return_inverse=True)
     rounding = _ROUNDING * distinct[-1]
-    tied = accumulate(distinct.tolist(), lambda kept, new: kept if new - kept <= rounding else new)
+    tied: Iterator[float] = accumulate(
+        distinct.tolist(), lambda kept, new: kept if new - kept <= rounding else new
+    )
     return np.array(list(tied))[places]
 
 

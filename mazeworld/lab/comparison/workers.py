@@ -12,6 +12,7 @@ from typing import Any
 
 import joblib
 
+from ..interrupts import deaf_children
 from .copies import can_travel
 from .design import Design
 from .trial import Key, Outcome, Trial, attempt
@@ -64,7 +65,9 @@ def _on_this_machine(design: Design, keys: list[Key], workers: int) -> Outcomes:
                 batch_size=1,
                 max_nbytes=None,
             )
-            for batch in pool(map(joblib.delayed(attempt), _batches(design, keys[done:], size))):
+            with deaf_children():
+                batches = pool(map(joblib.delayed(attempt), _batches(design, keys[done:], size)))
+            for batch in batches:
                 yield from batch
             return
 

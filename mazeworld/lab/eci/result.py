@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from measures import EciConstants, Interval
 
-from ..output import FolderPath, prepare_folder, versions, write_csv, write_json
+from ..output import FolderPath, saving, versions, write_csv, write_json
 from .detection import Scores
 from .estimates import describe, separation
 from .paper import PAPER
@@ -123,15 +123,15 @@ class EciResult:
         """Write `SAVED_FILES` into a folder."""
         from ..plotting import save_figure
 
-        folder = prepare_folder(folder, SAVED_FILES, overwrite=overwrite)
-        write_json(folder / "eci.json", self.summary())
-        sets = self.scores.values()
-        write_csv(
-            folder / "scores.csv",
-            {"set": np.repeat(list(self.scores), [len(scores["spd"]) for scores in sets])}
-            | {name: np.concatenate([scores[name] for scores in sets]) for name in self.auroc},
-        )
-        write_csv(folder / "learning.csv", self.learning)
-        save_figure(self.figure(), folder / "eci.png", folder / "eci.pdf")
-        save_figure(self.learning_figure(), folder / "learning.png", folder / "learning.pdf")
-        return folder
+        with saving(folder, SAVED_FILES, overwrite=overwrite) as scratch:
+            write_json(scratch / "eci.json", self.summary())
+            sets = self.scores.values()
+            write_csv(
+                scratch / "scores.csv",
+                {"set": np.repeat(list(self.scores), [len(scores["spd"]) for scores in sets])}
+                | {name: np.concatenate([scores[name] for scores in sets]) for name in self.auroc},
+            )
+            write_csv(scratch / "learning.csv", self.learning)
+            save_figure(self.figure(), scratch / "eci.png", scratch / "eci.pdf")
+            save_figure(self.learning_figure(), scratch / "learning.png", scratch / "learning.pdf")
+        return Path(folder)
