@@ -16,12 +16,19 @@ from .interface import Floats, Ints
 SUCCESSORS = 8
 """How many different next contexts the curious policy remembers for each action."""
 
-SLOTS_PER_STEP = 4
+# Curiosity plans at three lengths of history. The shortest finds new rows soon. The longer ones
+# know which way it came, so they keep it going and out of loops. Each counts for more the more
+# often it has been met, and the longest is not learnt until the middle one is familiar.
+LEVELS = 3
+_FULL_WEIGHTS = (1.0, 1.0, 4.0)
+_VISITS_FOR_HALF_WEIGHT = (0.0, 10.0, 150.0)
+_VISITS_TO_GO_DEEPER = (0.0, 20.0, 0.0)
+
+SLOTS_PER_STEP = 2 * LEVELS
 
 _BACKUPS = 32
-_VISITS_FOR_HALF_TRUST = 10.0
-_UNTRIED_BONUS = 0.5
-_THIN_EVIDENCE_BONUS = 0.3
+_UNTRIED_BONUS = 0.2
+_THIN_EVIDENCE_BONUS = 0.1
 
 # The places in a planner's cursor. LAST_ACTION is NOTHING between `see` and the next action.
 HERE, HERE_DEPTH, LAST_ACTION, NEXT_BACKUP = range(4)
@@ -57,33 +64,37 @@ def see(planner: Planner, observation: int) -> None:
 
 
 @kernel(inline="always")
-def _shorter(planner: Planner, depth: int) -> int:
-    """Curiosity plans at two depths. The short one finds new rows soon; the long one knows which
-    way it came, so it keeps going instead of turning back.
-    """
-    return depth - 1 if planner.curious and depth > 0 else depth
+def _shortest(planner: Planner, depth: int) -> int:
+    """The least depth of history that the policy keeps values for, when it has `depth` at hand."""
+    return min(depth, max(len(planner.spans) - LEVELS, 0)) if planner.curious else depth
+
+
+@kernel
+def _visits(tries: Floats, slot: int) -> float:
+    visits = 0.0
+    for action in range(tries.shape[1]):
+        visits += tries[slot, action]
+    return visits
 
 
 @kernel
 def choose(planner: Planner, observation: int, proposal: int) -> int:
     """The action to take. A `proposal` of -1 - a asks for the best, and breaks ties from a on."""
     see(planner, observation)
-    cursor, values = planner.cursor, planner.values
-    action = proposal if proposal >= 0 else -1 - proposal
-    depth = cursor[HERE_DEPTH]
-    long = find(planner.slots, key_of(cursor[HERE], depth, planner.spans))
-    short = find(planner.slots, key_of(cursor[HERE], _shorter(planner, depth), planner.spans))
-    if proposal < 0 and long != NOTHING and short != NOTHING:
-        first, actions, best = action, values.shape[1], -np.inf
-        visits = 0.0
-        for other in range(actions):
-            visits += planner.tries[long, other]
-        trust = visits / (visits + _VISITS_FOR_HALF_TRUST)
-        for offset in range(actions):
-            other = (first + offset) % actions
-            value = values[short, other] + trust * values[long, other]
-            if value > best:
-                action, best = other, value
+    cursor, actions = planner.cursor, planner.values.shape[1]
+    action = proposal
+    if proposal < 0:
+        worth, shortest = np.zeros(actions), _shortest(planner, cursor[HERE_DEPTH])
+        for level in range(cursor[HERE_DEPTH] - shortest + 1):
+            slot = find(planner.slots, key_of(cursor[HERE], shortest + level, planner.spans))
+            visits = 0.0 if slot == NOTHING else _visits(planner.tries, slot)
+            for other in range(actions if visits else 0):
+                weight = _FULL_WEIGHTS[level] * visits / (visits + _VISITS_FOR_HALF_WEIGHT[level])
+                worth[other] += weight * planner.values[slot, other]
+        action = first = -1 - proposal
+        for offset in range(1, actions):
+            if worth[(first + offset) % actions] > worth[action]:
+                action = (first + offset) % actions
     cursor[LAST_ACTION] = action
     return action
 
@@ -121,14 +132,14 @@ def _back_up(model: tuple[Floats, Floats, Ints, Floats, float], slot: int) -> No
         if tried == 0:
             values[slot, action] = _UNTRIED_BONUS / (1 - discount)
             continue
-        ahead, variety = 0.0, 1.0
+        ahead, variety, ending = 0.0, 1.0, 1.0
         for place in range(SUCCESSORS):
             if arrivals[slot, action, place] == 0:
                 break
             share = arrivals[slot, action, place] / tried
-            variety -= share * share
+            variety, ending = variety - share * share, ending - share
             ahead += share * _best_value(values, successors[slot, action, place])
-        bonus = (variety + _THIN_EVIDENCE_BONUS / tried) / np.sqrt(tried)
+        bonus = (variety - ending * ending + _THIN_EVIDENCE_BONUS / tried) / np.sqrt(tried)
         values[slot, action] = bonus + discount * ahead
 
 
@@ -139,7 +150,8 @@ def _learn(planner: Planner, action: int, reward: float, seen: int, ending: int)
     here, depth = cursor[HERE], cursor[HERE_DEPTH]
     there, next_depth = extend(here, depth, action, seen, spans, values.shape[1])
     goes_on = ending != TERMINATED
-    for level in range(_shorter(planner, depth), depth + 1):
+    shortest = _shortest(planner, depth)
+    for level in range(shortest, depth + 1):
         next_level = next_depth if level == depth else level
         slot, successor = (
             add(index, key_of(here, level, spans)),
@@ -154,6 +166,8 @@ def _learn(planner: Planner, action: int, reward: float, seen: int, ending: int)
         else:
             target = reward + planner.discount * goes_on * _best_value(values, successor)
             values[slot, action] += planner.rate * (target - values[slot, action])
+        if _visits(planner.tries, slot) < _VISITS_TO_GO_DEEPER[level - shortest]:
+            break
     for _ in range(min(slots_used(index), _BACKUPS) if planner.curious else 0):
         cursor[NEXT_BACKUP] = (cursor[NEXT_BACKUP] + 1) % slots_used(index)
         _back_up(model, cursor[NEXT_BACKUP])

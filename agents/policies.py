@@ -140,7 +140,7 @@ class _Learning(Policy):
 class Curious(_Learning):
     """Learns where actions lead, from its sensors alone, and plans toward the least tried.
 
-    It tells contexts apart by the last `lookback` steps: by default, one more than `memory`.
+    It tells contexts apart by up to `lookback` past steps: by default, two more than `memory`.
     """
 
     _curious = True
@@ -156,9 +156,9 @@ class Curious(_Learning):
     ) -> None:
         super().__init__(spec, rng)
         if lookback is None:
-            lookback = spec.memory + (
-                int(spec.spans[-1]) * int(spec.spans[0]) * spec.actions < 2**62
-            )
+            growth, span = int(spec.spans[0]) * spec.actions, int(spec.spans[-1])
+            extras = [extra for extra in range(planning.LEVELS) if span * growth**extra < 2**62]
+            lookback = spec.memory + extras[-1]
         self._prepare(explore, discount, lookback)
 
 

@@ -4,19 +4,23 @@ from harness import Row, report
 
 from mazeworld import lab
 
-SEEDS, STEPS = range(1000, 1100), 100_000
-TARGETS = {"u": 2, "s": 2}
-GENERATED = [f"{kind}:21x21:seed=50" for kind in ("perfect", "loops", "rooms", "obstacles")]
+
+def row(job, mazes, steps, seeds, target=float("nan")):
+    ranking = lab.compare(mazes, ["curious", "count"], steps, seeds, seed=1000).ranking
+    found = {standing.agent: standing for standing in ranking}
+    ours, theirs = (found[name].figures["steps_to_skill"].value for name in ("curious", "count"))
+    reached = " against ".join(f"{found[name].reached}" for name in ("curious", "count"))
+    return Row(
+        f"{job} ({reached} of 100 runs got there)", ours, "steps", "random walk", theirs, target
+    )
 
 
 def measure():
-    for maze in [*TARGETS, *GENERATED]:
-        ranking = lab.compare(
-            maze, ["curious", "count"], STEPS // (10 if maze in TARGETS else 1), SEEDS
-        ).ranking
-        steps = {standing.agent: standing.figures["steps_to_skill"].value for standing in ranking}
-        job, target = f"`curious` to skill 0.95 in `{maze}`", TARGETS.get(maze, float("nan"))
-        yield Row(job, steps["curious"], "steps", "random walk", steps["count"], target)
+    for maze in ("u", "s"):
+        yield row(f"`{maze}`", maze, 10_000, seeds=100, target=2)
+    for kind in ("perfect", "loops", "rooms", "obstacles"):
+        mazes = [f"{kind}:21x21:seed={seed}" for seed in range(50, 70)]
+        yield row(f"20 mazes like `{kind}:21x21`", mazes, 200_000, seeds=5)
 
 
 if __name__ == "__main__":

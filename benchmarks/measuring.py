@@ -54,11 +54,14 @@ def measure():
     assert np.allclose(levels.T, [ours.pc[1:], ours.pc_star[1:]])
     assert np.allclose(slopes[50:-50].T, [ours.pf[51:-50], ours.pf_star[51:-50]])
 
-    sizes = {5000: 50, 1_000_000: 1000}
-    theirs, *times = best_seconds(plain, *(partial(lab.run, "x", "count", n) for n in sizes))
-    for (steps, target), seconds in zip(sizes.items(), times, strict=True):
-        job = f"`lab.run` on `x`, {steps:,} steps"
-        yield Row(job, steps / seconds, "steps/s", "NumPy loop", PLAIN_STEPS / theirs, target)
+    theirs, short, long = best_seconds(
+        plain,
+        lambda: [lab.run("x", "count", 5000, seed) for seed in range(50)],
+        lambda: lab.run("x", "count", 1_000_000),
+    )
+    peer = "NumPy loop", PLAIN_STEPS / theirs
+    yield Row("`lab.run` on `x`, 5,000 steps, 50 seeds", 50 * 5000 / short, "steps/s", *peer, 50)
+    yield Row("`lab.run` on `x`, a million steps", 1_000_000 / long, "steps/s", *peer, 1000)
 
     runs = [lab.Run(f"obstacles:{side}x{side}") for side in (16, 1024)]
     times = best_seconds(*(partial(run.advance, 500_000) for run in runs))
