@@ -35,7 +35,7 @@ def draw_run(result: "Result", dot: int | None) -> Figure:
             for axes, values in ((left, pc), (right, pf)):
                 shown = thinned(values, _POINTS)
                 axes.plot(result.step[shown], values[shown], linewidth=1.3, label="agent")
-                _mark_mazes(axes, result, named=not star)
+                _mark_mazes(axes, result, named=axes is rows[0, 0])
             left.axhline(
                 getattr(result.oracle, f"pc{key}"), color=palette.INK, linestyle="--", linewidth=1,
                 label="oracle: the ceiling" if star else "oracle",

@@ -2,7 +2,6 @@
 
 import copy
 import math
-import time
 from collections import deque
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -21,6 +20,7 @@ from ..our_agents import agents
 from ..running import Run
 from ..settings import Settings
 from . import editing
+from .pacing import Pacer
 from .sweeping import Sweep
 from .timeline import Timeline
 
@@ -28,8 +28,6 @@ SPEEDS = (1, 2, 5, 10, 30, 100, 300, 1000, 10_000, 100_000, math.inf)
 HALF_WINDOWS = (5, 10, 20, 50, 100, 200, 500)
 MORE_MAZES = (*BUILT_IN, "rooms:15x21", "perfect:15x21")
 
-_SECONDS_OF_WORK_IN_A_FRAME = 0.006
-_LONGEST_CATCH_UP = 0.25
 _SECONDS_OF_A_MESSAGE = 5.0
 _SECONDS_BETWEEN_CHECKS = 3.0
 _EDITS_TO_UNDO = 50
@@ -68,7 +66,7 @@ class Session:
         self.message, self.is_refusal, self._message_seconds = "", False, 0.0
         self.pace = 0.0
         """The steps a second that it really takes."""
-        self._owed, self._chunk, self._unchecked_seconds = 0.0, 1, 0.0
+        self._pacer, self._unchecked_seconds = Pacer(), 0.0
         self._undoable: deque[tuple[Maze, int]] = deque(maxlen=_EDITS_TO_UNDO)
         self._arrive(self.maze.name, keeps_visits=False)
 
@@ -93,11 +91,10 @@ class Session:
             self.run.check_named_changes()
         before = self.run.steps
         if self.exploring and self.sweep:
-            self.sweep.play(min(seconds, _LONGEST_CATCH_UP), self.speed)
+            self.sweep.play(seconds, self.speed)
             self._end_sweep_if_done()
         elif self.exploring and seconds > 0:
-            self._owed = min(self._owed + self.speed * seconds, self.speed * _LONGEST_CATCH_UP + 1)
-            self._work_off_steps()
+            self._pacer.keep_up(self.run.advance, self.speed, seconds)
         if seconds > 0:
             self.pace += ((self.run.steps - before) / seconds - self.pace) * min(2 * seconds, 1)
 
@@ -132,7 +129,7 @@ class Session:
         self.exploring |= self.sweep is not None
 
     def change_speed(self, direction: int) -> None:
-        self.speed, self._owed = _next_of(SPEEDS, self.speed, direction), 0.0
+        self.speed, self._pacer = _next_of(SPEEDS, self.speed, direction), Pacer()
 
     def change_window(self, direction: int) -> None:
         self.half_window = int(_next_of(HALF_WINDOWS, self.half_window, direction))
@@ -210,7 +207,7 @@ class Session:
         self._arrive(label, keeps_visits=False)
 
     def _arrive(self, label: str, keeps_visits: bool) -> None:
-        self.sweep, self._chunk = None, 1
+        self.sweep, self._pacer = None, Pacer()
         self.surroundings = surroundings(self.maze.grid)
         if not keeps_visits:
             self.timeline.visited = np.zeros(self.maze.grid.shape, dtype=np.bool_)
@@ -225,18 +222,6 @@ class Session:
         if self.sweep and self.sweep.done:
             self.sweep = None
             self.say("The sweep is done. Those tallies are the truth that the agent is held to.")
-
-    def _work_off_steps(self) -> None:
-        now = time.perf_counter()
-        deadline = now + _SECONDS_OF_WORK_IN_A_FRAME
-        while self._owed >= 1 and now < deadline:
-            steps, began = int(min(self._owed, self._chunk)), now
-            self.run.advance(steps)
-            self._owed -= steps
-            now = time.perf_counter()
-            # Chunks of about a quarter of the frame's allowance, whatever a step costs.
-            fitting = steps * _SECONDS_OF_WORK_IN_A_FRAME / 4 / max(now - began, 1e-6)
-            self._chunk = max(int(min(fitting, 2 * self._chunk, 100_000)), 1)
 
 
 def _next_of(choices: Sequence[float], current: float, direction: int) -> float:
