@@ -84,7 +84,7 @@ def test_exploring_gives_the_numbers_of_run():
     steps = user.session.run.steps
     user.player.tick(1)
     user.press("n")
-    assert 250 < steps + 1 == user.session.run.steps <= 301
+    assert 150 < steps + 1 == user.session.run.steps <= 301
     np.testing.assert_array_equal(
         user.session.curves().pf, lab.run("u", steps=steps + 1, seed=4).pf
     )

@@ -15,6 +15,7 @@ from .console import note
 app = typer.Typer(
     help="Measure how intelligent a learning agent is by how well it predicts its world.",
     add_completion=False,
+    rich_markup_mode=None,  # Plain help is easier to read in 80 columns than the boxed kind.
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 for command in (run.run, play.play, compare.compare, show.show, cid.cid, eci.eci):
