@@ -55,7 +55,7 @@ def cid(
     ] = False,
     record: Record = None,
 ) -> None:
-    """Train Cid, a Boltzmann machine, until his dreams match his universe."""
+    """Train Cid, a Boltzmann machine, and score him by KL and S0."""
     from ...universes import load_universe
 
     if (watch or record) and (out or json or seeds != 1):

@@ -30,7 +30,7 @@ def eci(
     overwrite: Overwrite = False,
     json: Json = False,
 ) -> None:
-    """Train a CNN, and measure its ECI and whether it knows what is new to it."""
+    """Train a CNN, and measure its ECI and its novelty detectors."""
     if mirror and not download:
         raise ValueError("--mirror says where to download from; add --download")
 

@@ -39,7 +39,7 @@ def run(
     overwrite: options.Overwrite = False,
     json: options.Json = False,
 ) -> None:
-    """Measure one agent's Þc and Þf as it learns, through each maze in turn."""
+    """Measure one agent's Þc and Þf as it learns."""
     if dot is not None and not out:
         raise ValueError("--dot places the figure's red dot, so it needs --out DIR")
     announce_compiling()
