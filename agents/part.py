@@ -1,7 +1,6 @@
 """What predictors and policies have in common: options, and knowledge that can be saved."""
 
 import inspect
-import math
 from collections.abc import Mapping
 from functools import cache
 from numbers import Real
@@ -39,11 +38,10 @@ class Part:
         """Take over what `knowledge()` gave. It comes from a file, so it is checked."""
 
 
-def in_range(value: object, name: str, low: float, high: float = math.inf) -> float:
-    """`value` as a float, once it is known to be a finite number from `low` to `high`."""
-    if not isinstance(value, Real) or not math.isfinite(value) or not low <= float(value) <= high:
-        bounds = f"of at least {low}" if high == math.inf else f"from {low} to {high}"
-        raise ValueError(f"{name} must be a number {bounds}, not {value!r}")
+def in_range(value: object, name: str, low: float, high: float) -> float:
+    """`value` as a float, once it is known to be a number from `low` to `high`."""
+    if not isinstance(value, Real) or not low <= float(value) <= high:
+        raise ValueError(f"{name} must be a number from {low} to {high}, not {value!r}")
     return float(value)
 
 

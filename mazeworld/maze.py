@@ -13,7 +13,6 @@ EMPTY, WALL, REWARD = 0, 1, 2
 NORTH, EAST, SOUTH, WEST = 0, 1, 2, 3
 CELL_SYMBOLS = ".#R"
 HEADING_SYMBOLS = "^>v<"
-HEADING_NAMES = ("north", "east", "south", "west")
 MAX_CELLS = 4096 * 4096
 _REARRANGED = ", rearranged"
 

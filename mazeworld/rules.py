@@ -110,5 +110,4 @@ def maze_world(maze: Maze, slip: float = 0.0) -> World:
         starts=starts,
         start_chances=np.full(len(starts), 1 / len(starts)),
         reachable=states[maze.reachable.repeat(4)] if slip < 1 else starts,
-        maze=maze,
     )

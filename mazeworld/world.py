@@ -5,8 +5,6 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from .maze import Maze
-
 
 @dataclass(frozen=True, eq=False)
 class World:
@@ -30,7 +28,6 @@ class World:
     reachable: NDArray[np.int32]
     """The states that an agent can get to and act from."""
     step_limit: int | None = None
-    maze: Maze | None = None
 
     @property
     def actions(self) -> int:

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
-from itertools import count
+from itertools import chain, count
 from typing import Any
 
 import gymnasium
@@ -13,7 +13,7 @@ import numpy as np
 import measures
 
 from ..catalog import MazeSource, lists_mazes, load_maze
-from ..foreign import Coding, env_name, published_world
+from ..foreign import env_name, published_world
 from ..formats import Legend
 from ..maze import Maze
 from ..oracle import sweep_world
@@ -93,11 +93,13 @@ def open_arenas(
     mazes = [load_maze(source, legend) for source in listed(maze)]
     arenas: list[Arena] = []
     size = 0
-    places: list[Any] = [*mazes, *listed(env)]
-    for place in places:
-        is_maze = len(arenas) < len(mazes)
-        arenas.append(maze_arena(place, settings) if is_maze else _env_arena(place, settings))
-        size += arenas[-1].truth.probabilities.size
+    opening = chain(
+        (maze_arena(each, settings) for each in mazes),
+        (_env_arena(each, settings) for each in listed(env)),
+    )
+    for arena in opening:
+        arenas.append(arena)
+        size += arena.truth.probabilities.size
         if size > MAX_PROBABILITIES:
             raise ValueError(
                 f"the tables together pass the limit of {MAX_PROBABILITIES:,} probabilities; "
@@ -143,7 +145,6 @@ def _env_arena(env: str | gymnasium.Env, settings: Settings) -> Arena:
             raise ValueError(f"cannot make the env {env}: {error}") from None
     if not isinstance(env, gymnasium.Env):
         raise ValueError(f"env must be a Gymnasium id or environment, not {env!r}")
-    Coding(env)
     if world := published_world(env):
         return Arena(world.name, world, 0.0, sweep_world(world, settings.memory, settings.horizon))
     truth = sampled_truth(env, settings.memory, settings.horizon, settings.samples)

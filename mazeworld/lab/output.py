@@ -102,7 +102,7 @@ def versions(*more: str) -> dict[str, str]:
 def _cells(column: np.ndarray) -> list[bytes]:
     if column.dtype.kind not in "fiu":
         return [_text_cell(str(value)) for value in column.tolist()]
-    # orjson writes numbers in full, ten times as fast as the csv module does.
+    # orjson writes numbers in full, and much faster than the csv module does.
     listed = orjson.dumps(np.ascontiguousarray(column), option=orjson.OPT_SERIALIZE_NUMPY)
     cells = listed[1:-1].replace(b"null", b"").split(b",")
     for row in np.flatnonzero(np.isinf(column)):

@@ -1,6 +1,6 @@
 """Scores one agent in several arenas at once."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
@@ -64,10 +64,13 @@ class Scoreboard:
             table = driver.table(self.contexts)
             yield from (table if len(p) == len(table) else table[p] for p in self._places)
 
-    def ask(self, driver: BlockDriver | StepDriver) -> None:
-        """Score the agent from scratch."""
-        for tracker, table in zip(self.trackers, self.tables(driver), strict=True):
+    def take(self, tables: Iterable[np.ndarray]) -> None:
+        """Score these tables, one for each arena, from scratch."""
+        for tracker, table in zip(self.trackers, tables, strict=True):
             tracker.replace(table)
+
+    def ask(self, driver: BlockDriver | StepDriver) -> None:
+        self.take(self.tables(driver))
 
     def follow(self, changes: "Changes", marks: np.ndarray, compress: bool) -> Score[Floats]:
         """Take in a block's changes, and give the score at each mark."""

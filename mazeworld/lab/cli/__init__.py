@@ -38,7 +38,6 @@ def _top(
 
 def main(arguments: Sequence[str] | None = None) -> None:
     """Run a command. Bad input ends in a short message and exit status 2, not a traceback."""
-    os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
     warnings.formatwarning = lambda message, *_, **__: f"mazeworld: warning: {message}\n"
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")

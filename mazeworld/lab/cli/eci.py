@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Option
 
-from .console import note, print_json, print_table, progress_bar
+from .console import note, print_json, progress_bar
 from .options import Json, Out, Overwrite, Seed
 
 
@@ -54,8 +54,6 @@ def eci(
         if json:
             print_json(result.summary())
         else:
-            for table in tables(result):
-                print_table(*table)
-            print(*result.notes, sep="\n")
+            print(*tables(result), *result.notes, sep="\n")
     if out:
         note(f"Saved in {out}.")

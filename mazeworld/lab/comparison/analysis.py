@@ -57,7 +57,7 @@ class Standing:
     reached: int
     """How many runs reached the target skill."""
     runs: int
-    rank: int = 0
+    rank: int
     """One more than the number of agents that the evidence puts ahead of it."""
 
     def summary(self) -> dict[str, Any]:
@@ -117,17 +117,14 @@ class Analysis:
             (a, b): measures.improvement(tables[a], tables[b], same_seeds=True) for a, b in pairs
         }
 
-    @property
+    @cached_property
     def winner(self) -> str | None:
         """The agent that the evidence puts ahead of every other, if there is one."""
         if len(self.ranking) < 2 or len(self._places) < len(self.design.agents):
             return None
         best = self.ranking[0].agent
-        place, higher = (
-            list(self._places).index(best),
-            self._higher(self._tables("pc_star"), self._weights("pc_star")),
-        )
-        return best if higher[place].sum() == len(higher) - 1 else None
+        higher = self._higher(self._tables("pc_star"), self._weights("pc_star"))
+        return best if higher[list(self._places).index(best)].sum() == len(higher) - 1 else None
 
     @property
     def ceiling(self) -> float:

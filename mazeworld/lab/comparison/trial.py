@@ -7,10 +7,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 import measures
-from measures.tracker import uniform
 
 from ..agent_sources import AgentError, AgentSource
 from ..arenas import Arena
+from ..our_agents import agents
 from ..result import finish
 from ..running import Run
 from ..scoreboard import Scoreboard
@@ -79,17 +79,18 @@ def _figures(trial: Trial) -> dict[str, Any]:
 def _transfer(run: Run, trial: Trial) -> dict[str, Any]:
     """The trained agent's scores in the held-out mazes, where it learns nothing, and its ECI."""
     board = Scoreboard(trial.held_out, log=False)
-    board.ask(run.driver)
+    unseen = list(board.tables(run.driver))
+    board.take(unseen)
     figures: dict[str, Any] = {}
     for name in SCORES:
         figures[f"held_out_{name}"] = getattr(board.score, name)
         figures[f"each_held_out_{name}"] = [getattr(t.score, name) for t in board.trackers]
 
     examples = run.steps
-    accuracy, chance = _accuracies(run.predictions(), trial.arenas)
-    target, target_chance = _accuracies(list(board.tables(run.driver)), trial.held_out)
+    accuracy, target = _accuracy(run.predictions(), trial.arenas), _accuracy(unseen, trial.held_out)
+    chance, target_chance = _chance(trial.arenas), _chance(trial.held_out)
     run.advance(TUNING_STEPS)
-    tuned, _ = _accuracies(run.predictions(), trial.arenas)
+    tuned = _accuracy(run.predictions(), trial.arenas)
     figures |= {"accuracy": accuracy, "held_out_accuracy": target}
     if max(chance, target_chance) >= measures.EciConstants().human_accuracy:
         return figures | dict.fromkeys(ECI_FIGURES[2:], math.nan)
@@ -99,10 +100,12 @@ def _transfer(run: Run, trial: Trial) -> dict[str, Any]:
     return figures | {name: getattr(eci, name) for name in ECI_FIGURES[2:]}
 
 
-def _accuracies(tables: list[np.ndarray], arenas: list[Arena]) -> tuple[float, float]:
-    """The accuracy of these tables over all rows, and that of the uniform agent."""
+def _accuracy(tables: list[np.ndarray], arenas: list[Arena]) -> float:
+    """The accuracy of these tables, over the rows of all the arenas."""
     truth = np.concatenate([arena.truth.probabilities for arena in arenas])
-    sensors = arenas[0].truth.sensors
-    guesses = np.broadcast_to(uniform(sensors), truth.shape)
-    found = measures.accuracy(np.concatenate(tables), truth, sensors)
-    return found, measures.accuracy(guesses, truth, sensors)
+    return measures.accuracy(np.concatenate(tables), truth, arenas[0].truth.sensors)
+
+
+def _chance(arenas: list[Arena]) -> float:
+    guesser = agents.Uniform(arenas[0].spec)
+    return _accuracy([guesser.table(arena.truth.codes) for arena in arenas], arenas)

@@ -2,13 +2,12 @@
 
 import math
 from collections.abc import Iterable
-from typing import NamedTuple
 
 import numpy as np
 
 from measures import Interval, experience, ood
 
-from ..tables import number
+from ..tables import Table, number
 from .detection import DROPOUT_PASSES, NETWORKS
 from .estimates import describe, separation
 from .paper import PAPER, papers_set
@@ -37,12 +36,6 @@ _DETECTORS = {
     "class_mahalanobis": ("class Mahalanobis", 1),
 }
 _LEARNING_ROWS = (0, 10, 20, 30, 50, 100, 150, 200)
-
-
-class Table(NamedTuple):
-    title: str
-    headers: list[str]
-    rows: list[list[str]]
 
 
 def tables(result: EciResult) -> list[Table]:
