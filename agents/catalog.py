@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from ._archive import FilePath, read_archive, write_archive
+from .archive import FilePath, read_archive, write_archive
 from .counts import Backoff, Counts
 from .interface import Spec
 from .learner import Learner

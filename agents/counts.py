@@ -5,8 +5,8 @@ from collections.abc import Mapping
 import numpy as np
 from numpy import uint64 as unsigned
 
-from measures._checks import whole_number
-from measures._jit import kernel
+from measures.checks import whole_number
+from measures.jit import kernel
 
 from .history import CONTEXT, DEPTH, NOTHING, OUTCOME, PLAN, TIME
 from .index import Index, add, find, key_of, with_lines

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from measures._jit import kernel
+from measures.jit import kernel
 
 from .interface import Ints, Spec
 

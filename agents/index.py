@@ -6,7 +6,7 @@ it needs no compiling when it is first used from Python.
 
 import numpy as np
 
-from measures._jit import kernel
+from measures.jit import kernel
 
 from .history import NOTHING
 from .interface import Ints

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from measures._checks import sensor_sizes, whole_number
+from measures.checks import sensor_sizes, whole_number
 
 Observation = tuple[int, ...]
 """One reading for each sensor."""

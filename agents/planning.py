@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from measures._jit import kernel
+from measures.jit import kernel
 
 from .history import GOES_ON, NOTHING, TERMINATED, extend
 from .index import add, find, key_of, slots_used

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from measures._checks import whole_number
+from measures.checks import whole_number
 
 from . import planning
 from .history import NOTHING, ending_of

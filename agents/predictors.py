@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from measures._checks import whole_number
+from measures.checks import whole_number
 from measures.tracker import uniform
 
 from .interface import Floats, Ints, Spec

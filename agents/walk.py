@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from measures._checks import whole_number
-from measures._jit import kernel
+from measures.checks import whole_number
+from measures.jit import kernel
 
 from .history import (
     ACTION,
@@ -24,7 +24,7 @@ from .planning import Planner, choose, follow
 
 
 class Walker:
-    """An agent's place in a world. `world` has the arrays of a `mazeworld.world.World`.
+    """An agent's place in a world. `world` has the arrays of a `mazeworld.worlds.world.World`.
 
     A new episode begins by itself when one ends.
     """

@@ -10,7 +10,7 @@ from harness import Row, best_seconds, command, python, report
 
 import mazeworld
 from mazeworld import lab
-from mazeworld.rules import maze_world
+from mazeworld.mazes.rules import maze_world
 
 PLAIN_STEPS = 5000
 

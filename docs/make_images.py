@@ -9,13 +9,13 @@ import pygame
 
 from mazeworld import lab
 from mazeworld.lab.cid import CidTraining
-from mazeworld.lab.plotting import save_figure
+from mazeworld.lab.report.plotting import save_figure
 from mazeworld.lab.window import loop
 from mazeworld.lab.window.cid_player import CidPlayer
 from mazeworld.lab.window.controls import Player
 from mazeworld.lab.window.pen import SMALLEST_SIZE
 from mazeworld.lab.window.session import Session
-from mazeworld.maze import EMPTY, REWARD
+from mazeworld.mazes.maze import EMPTY, REWARD
 
 IMAGES = Path(__file__).parent / "images"
 

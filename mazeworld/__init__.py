@@ -3,12 +3,12 @@
 from importlib import import_module
 from types import ModuleType
 
-from .catalog import load_maze
-from .env import MazeEnv
-from .maze import Maze, Pose
-from .oracle import sweep
-from .registration import register_envs
-from .solving import solve
+from .envs.env import MazeEnv
+from .envs.registration import register_envs
+from .mazes.catalog import load_maze
+from .mazes.maze import Maze, Pose
+from .mazes.solving import solve
+from .mazes.sweeping import sweep
 from .universes import Universe, load_universe
 
 __all__ = [

@@ -7,8 +7,8 @@ from collections.abc import Iterable
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ._checks import Floats, numbers
-from ._jit import kernel
+from .checks import Floats, numbers
+from .jit import kernel
 
 Bytes = NDArray[np.uint8]
 

@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ._checks import Floats, distributions
-from ._jit import kernel
+from .checks import Floats, distributions
+from .jit import kernel
 
 Index = np.uint64
 

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ._checks import Floats, distributions
+from .checks import Floats, distributions
 
 
 def kl(p: ArrayLike, q: ArrayLike) -> Floats:

@@ -10,7 +10,7 @@ from numbers import Real
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ._checks import whole_number
+from .checks import whole_number
 
 _PARTS = ("CR", "TER", "CDR", "EEI")
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ._checks import sensor_distributions, sized_distributions
+from .checks import sensor_distributions, sized_distributions
 
 _TIE = 1e-9
 

@@ -8,10 +8,10 @@ import numpy as np
 from numpy import uint64 as unsigned
 from numpy.typing import NDArray
 
-from ._checks import Floats
-from ._jit import kernel
+from .checks import Floats
 from .compression import Bytes
 from .distance import distance_of, squared_gap
+from .jit import kernel
 
 Ints = NDArray[np.int64]
 

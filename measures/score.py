@@ -9,7 +9,7 @@ from typing import Generic, TypeVar
 
 import numpy as np
 
-from ._checks import Floats, positive
+from .checks import Floats, positive
 
 Value = TypeVar("Value", float, Floats)
 

@@ -6,8 +6,8 @@ import numpy as np
 from numpy.polynomial import Polynomial, chebyshev
 from numpy.typing import ArrayLike
 
-from ._checks import Floats, whole_number
-from ._jit import kernel
+from .checks import Floats, whole_number
+from .jit import kernel
 
 MAX_DEGREE = 20
 _CHUNK = 1024

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ._checks import Floats, numbers, positive, whole_number
+from .checks import Floats, numbers, positive, whole_number
 
 Statistic = Callable[[Floats], Floats]
 """Maps a stack of score tables (..., runs, tasks) to one number for each table."""

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ._checks import Floats, sensor_distributions, sized_distributions
 from ._overlap import in_halves
+from .checks import Floats, sensor_distributions, sized_distributions
 from .compression import Bytes, compression_ratio, table_bytes
 from .matching import Ints, match_changes, sum_matches, take_snapshots
 from .score import Score, score_of

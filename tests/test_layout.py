@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from mazeworld.lab import output
+from mazeworld.lab.report import output
 
 ROOT = Path(__file__).parents[1]
 
@@ -93,7 +93,7 @@ def test_in_a_project_with_its_own_agents_folder(tmp_path, has_init):
 
 
 def test_a_cached_kernel_follows_a_change_in_another_file(tmp_path):
-    head = "from measures._jit import kernel\n"
+    head = "from measures.jit import kernel\n"
     (tmp_path / "caller.py").write_text(
         f"{head}from callee import two\n@kernel\ndef four(): return 2 * two()"
     )

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from measures._checks import Floats
+from measures.checks import Floats
 
 MOST_TERMS = 2**25
 """The limit on 2**(visible + smaller hidden group) × all units, which keeps memory under 1 GB."""

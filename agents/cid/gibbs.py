@@ -8,7 +8,7 @@ That is one matrix product, then a loop over chains with no call or branch, whic
 import numpy as np
 from numpy.typing import NDArray
 
-from measures._jit import kernel
+from measures.jit import kernel
 
 Singles = NDArray[np.float32]
 Bits = NDArray[np.uint8]

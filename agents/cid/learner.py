@@ -7,9 +7,9 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from measures._checks import Floats, positive, whole_number
+from measures.checks import Floats, positive, whole_number
 
-from .._archive import FilePath, read_archive, write_archive
+from ..archive import FilePath, read_archive, write_archive
 from .exact import correlations, with_bias
 from .gibbs import Bits
 from .machine import Machine, Seed, bits

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from measures._checks import Floats, distributions, positive, whole_number
+from measures.checks import Floats, distributions, positive, whole_number
 
 from .exact import Enumeration
 from .gibbs import Bits, run_chains

@@ -7,18 +7,18 @@ if TYPE_CHECKING:
     from .cid import train_cid
     from .comparison import Comparison, compare
     from .eci import EciResult
-    from .result import Result, run
-    from .running import Run
+    from .engine.result import Result, run
+    from .engine.running import Run
 
 __all__ = ["Comparison", "Result", "Run", "compare", "run", "run_eci", "train_cid"]
 
 # Loaded on first use, so that `mazeworld --help` does not wait for numba.
 _HOMES = {
     "Comparison": "comparison",
-    "Result": "result",
-    "Run": "running",
+    "Result": "engine.result",
+    "Run": "engine.running",
     "compare": "comparison",
-    "run": "result",
+    "run": "engine.result",
     "train_cid": "cid",
 }
 

@@ -5,9 +5,9 @@ from pathlib import Path
 
 import numpy as np
 
-from ..catalog import load_maze
-from ..maze import Maze
-from ..rules import maze_world
+from ..mazes.catalog import load_maze
+from ..mazes.maze import Maze
+from ..mazes.rules import maze_world
 from .files import read_universe
 from .universe import Universe, all_patterns
 

@@ -4,7 +4,7 @@ Every score is higher for a more familiar input, and no detector is fitted on un
 Only `activations` and `mc_dropout` load torch.
 """
 
-from ._extra import require
+from .extra import require
 
 require("sklearn", "scikit-learn")
 

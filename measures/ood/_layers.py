@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from .._checks import Floats
+from ..checks import Floats
 
 Singles = NDArray[np.float32]
 Layers = Mapping[Any, ArrayLike] | Sequence[ArrayLike] | np.ndarray

@@ -9,7 +9,7 @@ from sklearn.base import BaseEstimator
 from sklearn.covariance import LedoitWolf
 from sklearn.utils.validation import check_is_fitted
 
-from .._checks import Floats
+from ..checks import Floats
 from ._layers import Centres, Layers, Singles, matching_layers, training_layers
 
 

@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from .._checks import Floats, whole_number
-from ._extra import require
+from ..checks import Floats, whole_number
 from ._layers import Singles
+from .extra import require
 from .scores import deep_ensemble
 
 if TYPE_CHECKING:

@@ -5,7 +5,7 @@ from numpy.typing import ArrayLike
 from scipy.special import softmax
 from sklearn.metrics import roc_auc_score
 
-from .._checks import Floats
+from ..checks import Floats
 from ..statistics import Interval, improvement
 
 

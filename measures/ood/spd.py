@@ -11,7 +11,7 @@ from sklearn.mixture import GaussianMixture
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils.validation import check_is_fitted
 
-from .._checks import Floats, whole_number
+from ..checks import Floats, whole_number
 from ._layers import Centres, Layers, Singles, matching_layers, training_layers
 
 SIGNALS = ("density", "mahalanobis", "entropy", "sparsity")

@@ -10,9 +10,9 @@ from matplotlib.ticker import MaxNLocator
 
 from measures import kl
 
-from ... import palette
+from ..._base import palette
 from ...universes import Universe
-from ..plotting import draw_band, literal, styled_figure
+from ..report.plotting import draw_band, literal, styled_figure
 from .result import CidResult
 from .training import inverse
 

@@ -8,10 +8,18 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from measures import Interval, interval
-from measures._checks import Floats, whole_number
+from measures.checks import Floats, whole_number
 
 from ...universes import Universe, UniverseSource, load_universe
-from ..output import FolderPath, Progress, prepare_folder, saving, versions, write_csv, write_json
+from ..report.output import (
+    FolderPath,
+    Progress,
+    prepare_folder,
+    saving,
+    versions,
+    write_csv,
+    write_json,
+)
 from .training import CidTraining, inverse, settling_day
 
 if TYPE_CHECKING:
@@ -90,7 +98,7 @@ class CidResult:
 
     def save(self, folder: FolderPath, *, overwrite: bool = False) -> Path:
         """Write the summary, the curves, the figures and each seed's brain."""
-        from ..plotting import save_figure
+        from ..report.plotting import save_figure
 
         with saving(folder, _files(self.runs), overwrite=overwrite) as scratch:
             days, labels = self.runs[0].day + 1, range(len(self.universe.probabilities))

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from measures import hellinger, kl
-from measures._checks import Floats, positive, whole_number
+from measures.checks import Floats, positive, whole_number
 
 from ...universes import UniverseSource, load_universe
 from ..our_agents import agents

@@ -86,7 +86,7 @@ def cid(
 def _show(
     birth: "Callable[[], CidTraining]", days: int | None, record: Path | None, overwrite: bool
 ) -> None:
-    from ...rendering import require_display
+    from ...envs.rendering import require_display
     from ..window import loop
     from ..window.cid_player import CidPlayer
 

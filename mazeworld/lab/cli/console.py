@@ -6,8 +6,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
-from ..output import Progress, to_json
-from ..tables import Table
+from ..report.output import Progress, to_json
+from ..report.tables import Table
 
 _SECONDS_BEFORE_A_BAR = 0.7
 

@@ -37,7 +37,7 @@ def eci(
     from ..eci import download_mnist, run_eci
     from ..eci.result import SAVED_FILES
     from ..eci.tables import tables
-    from ..output import prepare_folder
+    from ..report.output import prepare_folder
 
     if out:
         prepare_folder(out, SAVED_FILES, overwrite=overwrite)

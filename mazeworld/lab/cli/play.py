@@ -31,7 +31,7 @@ def play(
     """Watch an agent learn in a window, drive it, and edit its maze."""
     if record is None and steps is not None:
         raise ValueError("--steps says how much to record, so it needs --record FILE.gif")
-    from ...rendering import require_display
+    from ...envs.rendering import require_display
     from ..window import loop
 
     if record is None:

@@ -4,12 +4,12 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
-from ..tables import number
+from ..report.tables import number
 from . import options
 from .console import announce_compiling, note, print_json, print_table, progress_bar
 
 if TYPE_CHECKING:
-    from ..result import Result
+    from ..engine.result import Result
 
 
 def run(
@@ -43,8 +43,8 @@ def run(
     if dot is not None and not out:
         raise ValueError("--dot places the figure's red dot, so it needs --out DIR")
     announce_compiling()
-    from .. import output
-    from .. import result as results
+    from ..engine import result as results
+    from ..report import output
 
     if out:
         output.prepare_folder(out, results.FILES, overwrite=overwrite)

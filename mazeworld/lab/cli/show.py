@@ -10,7 +10,7 @@ from .console import note, print_json
 from .options import Json, Legend, Overwrite
 
 if TYPE_CHECKING:
-    from ...maze import Maze
+    from ...mazes.maze import Maze
 
 _PICTURES = (".png", ".jpg", ".jpeg", ".gif", ".bmp", ".webp", ".pdf")
 _SUFFIXES = (*_PICTURES, ".txt", ".csv", ".json")
@@ -33,8 +33,8 @@ def show(
     json: Json = False,
 ) -> None:
     """Draw a maze, and count the poses and rewards that can be reached."""
-    from ... import solving
-    from ...catalog import load_maze
+    from ...mazes import solving
+    from ...mazes.catalog import load_maze
 
     if out and out.suffix.lower() not in _SUFFIXES:
         raise ValueError(f"--out takes a file that ends in {', '.join(_SUFFIXES)}, not {out}")
@@ -63,7 +63,7 @@ def show(
 
 
 def _facts(maze: "Maze") -> dict[str, Any]:
-    from ...maze import REWARD
+    from ...mazes.maze import REWARD
 
     return {
         "name": maze.name,
@@ -81,8 +81,8 @@ def _save(maze: "Maze", path: Path) -> None:
         return
     from PIL import Image
 
-    from ...atomic import writing
-    from ...rendering import picture
+    from ..._base.atomic import writing
+    from ...envs.rendering import picture
 
     with writing(path, overwrite=True) as scratch:
         Image.fromarray(picture(maze)).save(scratch)

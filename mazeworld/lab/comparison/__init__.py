@@ -7,14 +7,14 @@ from contextlib import closing
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
-from measures._checks import whole_number
+from measures.checks import whole_number
 
-from ...catalog import BUILT_IN
-from ...formats import Legend
-from .. import output
-from ..agent_sources import AgentSource
-from ..arenas import Envs, Mazes
-from ..settings import DEFAULT_STEPS, Settings
+from ...mazes.catalog import BUILT_IN
+from ...mazes.formats import Legend
+from ..engine.agent_sources import AgentSource
+from ..engine.arenas import Envs, Mazes
+from ..engine.settings import DEFAULT_STEPS, Settings
+from ..report import output
 from . import saving, sheets, wording
 from .analysis import Analysis, Runs
 from .design import make_design

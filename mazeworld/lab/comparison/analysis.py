@@ -13,7 +13,7 @@ import measures
 from measures import Interval
 from measures.statistics import iqm_by_task
 
-from ..scoreboard import diversity_of
+from ..engine.scoreboard import diversity_of
 from .design import Design
 from .trial import ECI_FIGURES, SCORES, Key, Outcome
 

@@ -8,7 +8,7 @@ from typing import Any
 import cloudpickle
 import numpy as np
 
-from ..agent_sources import AgentSource, blaming, is_agent, label_of
+from ..engine.agent_sources import AgentSource, blaming, is_agent, label_of
 
 
 def fresh(source: AgentSource, seed: int) -> AgentSource:

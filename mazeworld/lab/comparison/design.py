@@ -12,16 +12,16 @@ from typing import Any
 
 import numpy as np
 
-from measures._checks import whole_number
+from measures.checks import whole_number
 
-from ..._checks import flag
-from ...formats import Legend
-from ...maze import Maze
-from ..agent_sources import AgentError, AgentSource, build_agent, file_of, is_agent, label_of
-from ..arenas import Arena, Envs, Mazes, check_alike, listed, numbered, open_arenas
-from ..curves import check_points
-from ..drivers import driver_for
-from ..settings import Settings
+from ..._base.checks import flag
+from ...mazes.formats import Legend
+from ...mazes.maze import Maze
+from ..engine.agent_sources import AgentError, AgentSource, build_agent, file_of, is_agent, label_of
+from ..engine.arenas import Arena, Envs, Mazes, check_alike, listed, numbered, open_arenas
+from ..engine.curves import check_points
+from ..engine.drivers import driver_for
+from ..engine.settings import Settings
 
 MAX_RUNS = 1_000_000
 CURVE_POINTS = 64

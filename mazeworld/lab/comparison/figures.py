@@ -6,8 +6,8 @@ from matplotlib.figure import Figure
 
 from measures import Interval
 
-from ... import palette
-from ..plotting import draw_band, draw_intervals, literal, styled_figure
+from ..._base import palette
+from ..report.plotting import draw_band, draw_intervals, literal, styled_figure
 from .analysis import Analysis
 
 MOST_PANELS = 12

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from .. import output
+from ..report import output
 from .design import Design
 from .trial import Key, Outcome, Trial, attempt
 

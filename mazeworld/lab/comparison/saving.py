@@ -5,9 +5,9 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ... import palette
-from ...atomic import writing
-from .. import output
+from ..._base import palette
+from ..._base.atomic import writing
+from ..report import output
 from . import sheets, wording
 
 if TYPE_CHECKING:
@@ -21,7 +21,7 @@ _FIGURE_TITLES = {"curves": "Learning curves", "intervals": "Estimates and their
 
 
 def save(comparison: "Comparison", folder: Path) -> None:
-    from ..plotting import save_figure
+    from ..report.plotting import save_figure
 
     design = comparison.design
     output.write_json(folder / "summary.json", {"format": 1} | comparison.summary())

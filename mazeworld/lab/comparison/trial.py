@@ -8,13 +8,13 @@ import numpy as np
 
 import measures
 
-from ..agent_sources import AgentError, AgentSource
-from ..arenas import Arena
+from ..engine.agent_sources import AgentError, AgentSource
+from ..engine.arenas import Arena
+from ..engine.result import finish
+from ..engine.running import Run
+from ..engine.scoreboard import Scoreboard
+from ..engine.settings import Settings
 from ..our_agents import agents
-from ..result import finish
-from ..running import Run
-from ..scoreboard import Scoreboard
-from ..settings import Settings
 from .copies import fresh
 from .design import Design
 

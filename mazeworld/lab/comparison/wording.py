@@ -4,8 +4,8 @@ import math
 
 from measures import Interval
 
-from ...maze import Maze
-from ..tables import Table, number
+from ...mazes.maze import Maze
+from ..report.tables import Table, number
 from .analysis import Analysis, Standing
 from .trial import TARGET_SKILL, TUNING_STEPS
 

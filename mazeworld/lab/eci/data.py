@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from ..output import FolderPath
+from ..report.output import FolderPath
 from .files import read_mnist
 
 CLASSES = 10

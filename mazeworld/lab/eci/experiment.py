@@ -8,9 +8,9 @@ import numpy as np
 import torch
 
 from measures import EciConstants, experience, ood
-from measures._checks import whole_number
+from measures.checks import whole_number
 
-from ..output import FolderPath, Progress
+from ..report.output import FolderPath, Progress
 from .curve import EVERY, Curve
 from .data import CLASSES, KNOWN_CLASSES, Data, Examples, load
 from .detection import NETWORKS, detect

@@ -9,8 +9,8 @@ from sklearn.metrics import roc_curve
 
 from measures import experience
 
-from ... import palette
-from ..plotting import styled_figure
+from ..._base import palette
+from ..report.plotting import styled_figure
 from .network import BATCH_SIZE
 from .paper import PAPER, papers_set
 from .result import SET_TITLES, EciResult

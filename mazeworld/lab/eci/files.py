@@ -11,9 +11,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from measures.ood._extra import require
+from measures.ood.extra import require
 
-from ..output import FolderPath, Progress, prepare_folder
+from ..report.output import FolderPath, Progress, prepare_folder
 
 
 class IdxFile(NamedTuple):

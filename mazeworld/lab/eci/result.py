@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from measures import EciConstants, Interval
 
-from ..output import FolderPath, saving, versions, write_csv, write_json
+from ..report.output import FolderPath, saving, versions, write_csv, write_json
 from .detection import Scores
 from .estimates import describe, separation
 from .paper import PAPER
@@ -121,7 +121,7 @@ class EciResult:
 
     def save(self, folder: FolderPath, *, overwrite: bool = False) -> Path:
         """Write `SAVED_FILES` into a folder."""
-        from ..plotting import save_figure
+        from ..report.plotting import save_figure
 
         with saving(folder, SAVED_FILES, overwrite=overwrite) as scratch:
             write_json(scratch / "eci.json", self.summary())

@@ -7,7 +7,7 @@ import numpy as np
 
 from measures import Interval, experience, ood
 
-from ..tables import Table, number
+from ..report.tables import Table, number
 from .detection import DROPOUT_PASSES, NETWORKS
 from .estimates import describe, separation
 from .paper import PAPER, papers_set

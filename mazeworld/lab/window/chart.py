@@ -7,8 +7,8 @@ import pygame
 from numpy.typing import ArrayLike
 from pygame import Rect
 
-from ... import palette
-from ..settings import round_up
+from ..._base import palette
+from ..engine.settings import round_up
 from .pen import Pen, cut
 
 Range = tuple[float, float]

@@ -8,7 +8,7 @@ import numpy as np
 import pygame
 from pygame import Rect
 
-from ... import palette
+from ..._base import palette
 from ..cid.training import CidTraining
 from .chart import Chart
 from .frame import draw_header, draw_keys

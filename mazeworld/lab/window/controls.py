@@ -9,12 +9,12 @@ import numpy as np
 import pygame
 from PIL import Image
 
-from ...atomic import writing
-from ...maze import EMPTY, REWARD, WALL
-from ...rendering import pixels
-from ...rules import JUMP, LEFT, RIGHT
-from .. import output
-from ..agent_sources import AgentError
+from ..._base.atomic import writing
+from ...envs.rendering import pixels
+from ...mazes.maze import EMPTY, REWARD, WALL
+from ...mazes.rules import JUMP, LEFT, RIGHT
+from ..engine.agent_sources import AgentError
+from ..report import output
 from .chart import Chart
 from .editing import Cell
 from .screen import Screen

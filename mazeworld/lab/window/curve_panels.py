@@ -7,10 +7,10 @@ from pygame import Rect
 
 from measures.slope import window_polynomial
 
-from ... import palette
-from ..curves import Curves
-from ..settings import fitting_reach
-from ..tables import number
+from ..._base import palette
+from ..engine.curves import Curves
+from ..engine.settings import fitting_reach
+from ..report.tables import number
 from .chart import Chart, Range
 from .pen import Pen, columns
 from .session import Session

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from ...maze import EMPTY, WALL, Maze, Pose
+from ...mazes.maze import EMPTY, WALL, Maze, Pose
 
 Cell = tuple[int, int]
 

@@ -4,7 +4,7 @@ import numpy as np
 import pygame
 from pygame import Rect
 
-from ... import palette
+from ..._base import palette
 from . import insight
 from .pen import Pen, columns, cut, rows
 from .session import Session

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import pygame
 from pygame import Rect
 
-from ... import palette
+from ..._base import palette
 from .pen import Pen, cut
 
 

@@ -6,7 +6,7 @@ import numpy as np
 
 import measures
 
-from ...rules import ACTION_LETTERS, OBSERVATIONS, SENSORS
+from ...mazes.rules import ACTION_LETTERS, OBSERVATIONS, SENSORS
 from ..our_agents import agents
 from .session import Session
 

@@ -8,9 +8,9 @@ import numpy as np
 import pygame
 from PIL import Image
 
-from ...atomic import writing
-from ...rendering import pixels
-from ..output import Progress
+from ..._base.atomic import writing
+from ...envs.rendering import pixels
+from ..report.output import Progress
 from .pen import DESIGN_SIZE, SMALLEST_SIZE
 
 FRAMES_PER_SECOND = 60

@@ -4,9 +4,9 @@ import numpy as np
 import pygame
 from pygame import Rect
 
-from ... import palette
-from ...drawing import View, draw_agent, draw_cells, draw_starts
-from ...maze import WALL
+from ..._base import palette
+from ...mazes.drawing import View, draw_agent, draw_cells, draw_starts
+from ...mazes.maze import WALL
 from . import insight
 from .pen import Pen, cut
 from .session import Session

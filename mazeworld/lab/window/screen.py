@@ -6,9 +6,9 @@ from pathlib import Path
 import pygame
 from pygame import Rect
 
-from ... import palette
-from ...drawing import View
-from ..tables import number
+from ..._base import palette
+from ...mazes.drawing import View
+from ..report.tables import number
 from .chart import Chart
 from .curve_panels import draw_curves
 from .editing import Cell

@@ -9,16 +9,16 @@ from typing import Any
 
 import numpy as np
 
-from ...catalog import BUILT_IN, MazeSource, load_maze
-from ...formats import Legend
-from ...maze import Maze, Pose
-from ...rules import pose_of, surroundings
-from ..agent_sources import AgentSource, is_agent, label_of
-from ..arenas import maze_arena
-from ..curves import Curves
+from ...mazes.catalog import BUILT_IN, MazeSource, load_maze
+from ...mazes.formats import Legend
+from ...mazes.maze import Maze, Pose
+from ...mazes.rules import pose_of, surroundings
+from ..engine.agent_sources import AgentSource, is_agent, label_of
+from ..engine.arenas import maze_arena
+from ..engine.curves import Curves
+from ..engine.running import Run
+from ..engine.settings import Settings
 from ..our_agents import agents
-from ..running import Run
-from ..settings import Settings
 from . import editing
 from .pacing import Pacer
 from .sweeping import Sweep

@@ -4,9 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from ...oracle import sweep_world
-from ...truth import Truth
-from ...world import World
+from ...worlds.oracle import sweep_world
+from ...worlds.truth import Truth
+from ...worlds.world import World
 
 _LONGEST_SECONDS, _SHORTEST_SECONDS = 30, 2
 _MOST_POSES_TO_TALLY_LIVE = 5000

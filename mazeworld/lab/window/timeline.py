@@ -7,10 +7,10 @@ import numpy as np
 import measures
 from measures import Score
 
-from ...truth import MAX_MEMORY
-from ..curves import Curves
+from ...worlds.truth import MAX_MEMORY
+from ..engine.curves import Curves
+from ..engine.settings import fitting_reach
 from ..our_agents import agents
-from ..settings import fitting_reach
 
 CAPACITY = 1 << 17
 STEP, PM, SKILL, PC, PC_STAR, REWARD = range(6)

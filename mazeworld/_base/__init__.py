@@ -1,0 +1,1 @@
+"""What every folder below needs: checks, the kernel decorator, atomic writes and the palette."""

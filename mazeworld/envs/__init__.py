@@ -1,0 +1,1 @@
+"""The Gymnasium env and the vector env, with their observations and rendering."""

@@ -1,0 +1,1 @@
+"""Places, exams, and the run that brings an agent to them."""

@@ -1,0 +1,149 @@
+"""Builds the agent that a user named: a built-in one, a saved one, or the user's own."""
+
+import hashlib
+import inspect
+import json
+import os
+import re
+import sys
+import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+import numpy as np
+
+from ..our_agents import agents
+
+AgentSource = Any
+"""`"name:option=value,..."`, `"file.py:Class"`, a saved agent's path, a class, or an agent."""
+
+_IN_A_FILE = re.compile(r"(?P<path>.+\.py)(?::(?P<name>\w*)(?::(?P<options>.*))?)?")
+_METHODS = ("act", "learn", "predict")
+
+
+class AgentError(ValueError):
+    """An agent raised an exception, or broke the interface."""
+
+
+@contextmanager
+def blaming(label: str) -> Iterator[None]:
+    """Report whatever the user's code raises as this agent's fault, with where it happened."""
+    try:
+        yield
+    except AgentError:
+        raise
+    except (Exception, SystemExit) as error:
+        frames = traceback.extract_tb(error.__traceback__)
+        theirs = [frame for frame in frames if not _is_library(frame.filename)]
+        where = f" ({Path(theirs[-1].filename).name}, line {theirs[-1].lineno})" if theirs else ""
+        raise AgentError(f"agent {label} raised {type(error).__name__}: {error}{where}") from error
+
+
+def label_of(source: AgentSource) -> str:
+    if isinstance(source, str | os.PathLike):
+        return os.fspath(source)
+    name = getattr(source, "name", None) or getattr(source, "__name__", None)
+    return name if isinstance(name, str) else type(source).__name__
+
+
+def file_of(source: AgentSource) -> Path | None:
+    """The file that a source names, if it names one."""
+    if not isinstance(source, str | os.PathLike):
+        return None
+    text = os.fspath(source)
+    if match := _IN_A_FILE.fullmatch(text):
+        return Path(match["path"])
+    saved = text.lower().endswith(".npz") or not isinstance(source, str)
+    return Path(text) if saved else None
+
+
+def is_agent(source: AgentSource) -> bool:
+    """Whether this is an agent already, and not a way to make one."""
+    return not inspect.isclass(source) and any(hasattr(source, method) for method in _METHODS)
+
+
+def build_agent(source: AgentSource, spec: "agents.Spec", rng: np.random.Generator) -> Any:
+    """The agent for a source. One that is an agent already is used as it is."""
+    label = label_of(source)
+    if is_agent(source):
+        agent = source
+    elif callable(source):
+        agent = _construct(source, label, spec, rng, {})
+    elif not isinstance(source, str | os.PathLike):
+        raise ValueError(f"{source!r} is not an agent, nor the name, file or class of one")
+    elif match := _IN_A_FILE.fullmatch(label):
+        factory = _find_in_file(Path(match["path"]), match["name"])
+        agent = _construct(factory, label, spec, rng, _parse_options(match["options"]))
+    elif path := file_of(source):
+        agent = agents.load(path, rng)
+    else:
+        name, _, options = label.partition(":")
+        agent = agents.make(name, spec, rng, **_parse_options(options))
+        agent.name = label
+    if missing := [method for method in _METHODS if not callable(getattr(agent, method, None))]:
+        raise AgentError(f"agent {label} has no {' or '.join(missing)} method")
+    if isinstance(agent, agents.Learner) and agent.spec != spec:
+        raise ValueError(f"agent {label} was made for {agent.spec}, but this is {spec}")
+    return agent
+
+
+def _construct(
+    factory: Any, label: str, spec: "agents.Spec", rng: np.random.Generator, options: dict[str, Any]
+) -> Any:
+    """Call a class or function with those of `spec`, `rng` and `seed` that it names."""
+    with blaming(label):
+        offered = {"spec": spec, "seed": int(rng.integers(2**31)), "rng": rng}
+        wanted = inspect.signature(factory).parameters
+        return factory(**{name: offered[name] for name in offered if name in wanted} | options)
+
+
+def _parse_options(text: str | None) -> dict[str, Any]:
+    options = {}
+    for item in filter(str.strip, (text or "").split(",")):
+        name, equals, value = map(str.strip, item.partition("="))
+        if not equals:
+            raise ValueError(f"an agent's options look like name=value,name=value, not {item!r}")
+        options[name] = _literal(value)
+    return options
+
+
+def _literal(text: str) -> Any:
+    for parse in (int, float, lambda word: json.loads(word.lower())):
+        try:
+            return parse(text)
+        except ValueError:
+            continue
+    return text
+
+
+def _find_in_file(path: Path, name: str | None) -> Any:
+    module = _import(path.resolve(), path.read_bytes())
+    if name and callable(found := getattr(module, name, None)):
+        return found
+    classes = [key for key, value in vars(module).items() if hasattr(value, "predict")]
+    fault = f"has no class {name}" if name else "needs a class after it"
+    raise ValueError(f"{path} {fault}; write {path}:{classes[0] if classes else 'ClassName'}")
+
+
+@cache
+def _import(path: Path, source: bytes) -> ModuleType:
+    """Run the file once for each content, with its neighbours importable, as for a script."""
+    module = ModuleType(f"{path.stem}_{hashlib.sha256(source).hexdigest()[:8]}")
+    module.__file__ = str(path)
+    sys.modules[module.__name__] = module
+    if str(path.parent) not in sys.path:
+        sys.path.append(str(path.parent))
+    with blaming(str(path.name)):
+        exec(compile(source, path, "exec"), vars(module))
+    return module
+
+
+def _is_library(filename: str) -> bool:
+    root = Path(__file__).parents[3]
+    ours = [root / package for package in ("mazeworld", "agents", "measures")]
+    homes = [*ours, Path(os.__file__).parent, Path(np.__file__).parents[1]]
+    return any(Path(filename).is_relative_to(home) for home in homes)

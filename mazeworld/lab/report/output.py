@@ -1,0 +1,129 @@
+"""Result folders, and the CSV and JSON files that go into them."""
+
+import csv
+import io
+import json
+import math
+import os
+import platform
+import tempfile
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from functools import lru_cache
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import orjson
+from numpy.typing import ArrayLike
+
+from ..._base.atomic import writing
+
+FolderPath = str | os.PathLike[str]
+Progress = Callable[[int, int], None]
+"""Called with the work done so far and the work in all."""
+
+_ROWS_AT_ONCE = 4096
+_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+
+
+def prepare_folder(folder: FolderPath, names: Iterable[str], *, overwrite: bool = False) -> Path:
+    """Make sure that files with these names can be saved. Call it before the work, not after."""
+    folder = Path(folder)
+    if folder.is_file():
+        raise NotADirectoryError(f"{folder} is a file; results need a folder")
+    taken = [name for name in names if (folder / name).exists()]
+    if taken and not overwrite:
+        raise FileExistsError(
+            f"{folder} already holds results ({taken[0]}); choose another folder, "
+            "or pass --overwrite (in Python, overwrite=True)"
+        )
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryFile(dir=folder, buffering=0) as probe:
+            probe.write(b"?")
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, str(folder)) from None
+    return folder
+
+
+@contextmanager
+def saving(folder: FolderPath, names: Sequence[str], *, overwrite: bool = False) -> Iterator[Path]:
+    """Give a scratch folder for files with these names, and move them in if the block succeeds.
+
+    So a failure leaves the folder as it was, and old results are never mixed with new ones.
+    """
+    folder = prepare_folder(folder, names, overwrite=overwrite)
+    with tempfile.TemporaryDirectory(prefix=".partial-", dir=folder) as scratch:
+        try:
+            yield Path(scratch)
+        except OSError as error:
+            named = folder / Path(error.filename or "").name
+            raise OSError(error.errno, error.strerror, str(named)) from None
+        for name in names:
+            if Path(scratch, name).exists():
+                Path(scratch, name).replace(folder / name)
+            else:
+                (folder / name).unlink(missing_ok=True)
+
+
+def to_json(value: Any, indent: int | None = 2) -> str:
+    """Strict JSON: NumPy values become plain ones, and NaN and infinity become null."""
+    return json.dumps(_plain(value), indent=indent, allow_nan=False)
+
+
+def write_json(path: Path, value: Any) -> None:
+    """Write or replace a JSON file."""
+    with writing(path, overwrite=True) as scratch:
+        scratch.write_text(to_json(value) + "\n", encoding="utf-8")
+
+
+def write_csv(
+    path: Path, columns: Mapping[str, ArrayLike], progress: Progress | None = None
+) -> None:
+    """Write or replace a CSV file. NaN is an empty cell, and no text can act as a formula."""
+    arrays = [np.asarray(column) for column in columns.values()]
+    with writing(path, overwrite=True) as scratch, scratch.open("wb") as file:
+        file.write(b",".join(map(_text_cell, columns)) + b"\n")
+        for start in range(0, len(arrays[0]), _ROWS_AT_ONCE):
+            cells = [_cells(array[start : start + _ROWS_AT_ONCE]) for array in arrays]
+            file.write(b"\n".join(map(b",".join, zip(*cells, strict=True))) + b"\n")
+            if progress:
+                progress(start + len(cells[0]), len(arrays[0]))
+
+
+def versions(*more: str) -> dict[str, str]:
+    """The versions of Python and of the packages that a result depends on."""
+    packages = ("mazeworld", "gymnasium", "numba", "numpy", "scipy", *more)
+    return {"python": platform.python_version()} | {name: version(name) for name in packages}
+
+
+def _cells(column: np.ndarray) -> list[bytes]:
+    if column.dtype.kind not in "fiu":
+        return [_text_cell(str(value)) for value in column.tolist()]
+    # orjson writes numbers in full, and much faster than the csv module does.
+    listed = orjson.dumps(np.ascontiguousarray(column), option=orjson.OPT_SERIALIZE_NUMPY)
+    cells = listed[1:-1].replace(b"null", b"").split(b",")
+    for row in np.flatnonzero(np.isinf(column)):
+        cells[row] = b"inf" if column[row] > 0 else b"-inf"
+    return cells
+
+
+@lru_cache(maxsize=1024)
+def _text_cell(text: str) -> bytes:
+    cell = io.StringIO()
+    csv.writer(cell).writerow([f"'{text}" if text.startswith(_FORMULA_STARTS) else text])
+    return cell.getvalue().removesuffix("\r\n").encode(errors="replace")
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, np.ndarray | np.generic):
+        value = value.tolist()
+    if isinstance(value, Mapping):
+        return {str(key): _plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_plain(item) for item in value]
+    if isinstance(value, float) and not math.isfinite(value):
+        return None
+    return os.fspath(value) if isinstance(value, os.PathLike) else value

@@ -1,0 +1,85 @@
+"""The look that all figures share. Nothing here touches pyplot or the user's own settings."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import matplotlib
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.rcsetup import cycler
+from numpy.typing import ArrayLike
+
+from measures import Interval
+
+from ..._base import palette
+from ..._base.atomic import writing
+
+_STYLE: dict[Any, Any] = {
+    "axes.edgecolor": palette.MUTED,
+    "axes.formatter.use_mathtext": False,
+    "axes.formatter.useoffset": False,
+    "axes.grid": True,
+    "axes.axisbelow": True,
+    "axes.labelcolor": palette.INK,
+    "axes.prop_cycle": cycler(color=palette.SERIES),
+    "axes.spines.right": False,
+    "axes.spines.top": False,
+    "axes.titlelocation": "left",
+    "axes.titlesize": 11,
+    "axes.titleweight": "bold",
+    "font.family": "DejaVu Sans",
+    "font.size": 10,
+    "grid.color": palette.LINE,
+    "grid.linewidth": 0.6,
+    "legend.fontsize": 9,
+    "legend.frameon": False,
+    "text.color": palette.INK,
+    "xtick.color": palette.MUTED,
+    "ytick.color": palette.MUTED,
+}
+
+
+@contextmanager
+def styled_figure(width: float, height: float) -> Iterator[Figure]:
+    """A new figure of this size in inches. What is drawn inside the block gets our look."""
+    with matplotlib.rc_context(_STYLE):
+        yield Figure(figsize=(width, height), layout="constrained")
+
+
+def save_figure(figure: Figure, *paths: Path) -> None:
+    """Write or replace a picture at each path, in the format of its suffix."""
+    # Type 42 embeds real fonts, which journals ask for.
+    with matplotlib.rc_context(_STYLE | {"pdf.fonttype": 42}):
+        for path in paths:
+            with writing(path, overwrite=True) as scratch:
+                figure.savefig(scratch, dpi=150)
+
+
+def literal(text: str) -> str:
+    """Users' text as a label: matplotlib must not read it as mathematics."""
+    return text.replace("$", r"\$")
+
+
+def draw_band(
+    axes: Axes, x: ArrayLike, value: ArrayLike, low: ArrayLike, high: ArrayLike, **line: Any
+) -> None:
+    """A curve with its confidence band."""
+    (curve,) = axes.plot(x, value, **line)
+    axes.fill_between(x, low, high, color=curve.get_color(), alpha=0.2, linewidth=0)
+
+
+def draw_intervals(
+    axes: Axes, labels: Sequence[str], intervals: Sequence[Interval], colors: Sequence[str]
+) -> None:
+    """One bar for each interval, top to bottom, with a tick at its estimate."""
+    value, low, high = np.array(intervals, dtype=float).T
+    places = np.arange(len(labels))
+    axes.barh(places, high - low, left=low, height=0.55, color=colors, alpha=0.65)
+    axes.vlines(value, places - 0.34, places + 0.34, color=palette.INK, linewidth=1.6)
+    axes.set_yticks(places, [literal(label) for label in labels], color=palette.INK)
+    axes.set_ylim(len(labels) - 0.4, -0.6)
+    axes.use_sticky_edges = False
+    axes.grid(axis="y", visible=False)

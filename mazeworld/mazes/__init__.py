@@ -1,0 +1,1 @@
+"""A maze: its rules, generators, files, solution and picture."""

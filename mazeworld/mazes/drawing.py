@@ -1,0 +1,166 @@
+"""Draws a maze and its agent with pygame. The env's pictures and the window both come from here."""
+
+from functools import lru_cache
+from importlib.util import find_spec
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import pygame
+from numpy.typing import NDArray
+
+from .._base import palette
+from .maze import REWARD, WALL, Maze, Pose
+from .rules import FORWARD
+
+Colors = NDArray[np.uint8]
+
+_CELL_COLORS = np.array(
+    [pygame.Color(color)[:3] for color in (palette.PAPER, palette.WALL, palette.PAPER)], np.uint8
+)
+_SMALLEST_WITH_DETAIL = 8
+_SMALLEST_WITH_NUMBERS = 12
+_SMALLEST_WITH_LABELS = 30
+_OVERSAMPLING = 4
+
+
+class View(NamedTuple):
+    """The cells on show, and the pixels that each gets. Row and column -1 are the outer wall."""
+
+    top: int
+    left: int
+    rows: int
+    columns: int
+    tile: int
+
+    @classmethod
+    def fitting(
+        cls, maze: Maze, size: tuple[int, int], tiles: tuple[int, int], focus: Pose
+    ) -> "View":
+        """The view for a picture of at most `size`, with tiles between the two sizes in `tiles`.
+
+        A maze that does not fit even at the smaller size is shown around `focus`.
+        """
+        rows, columns = (length + 2 for length in maze.grid.shape)
+        tile = max(tiles[0], min(tiles[1], size[0] // columns, size[1] // rows))
+        shown_rows, shown_columns = min(rows, size[1] // tile), min(columns, size[0] // tile)
+        top = min(max(focus.row - shown_rows // 2, -1), rows - shown_rows - 1)
+        left = min(max(focus.column - shown_columns // 2, -1), columns - shown_columns - 1)
+        return cls(top, left, shown_rows, shown_columns, tile)
+
+    @property
+    def size(self) -> tuple[int, int]:
+        return self.columns * self.tile, self.rows * self.tile
+
+    def corner(self, row: int, column: int) -> tuple[int, int]:
+        """The pixel at the top left of a cell."""
+        return (column - self.left) * self.tile, (row - self.top) * self.tile
+
+    def cell_at(self, x: int, y: int) -> tuple[int, int]:
+        return self.top + y // self.tile, self.left + x // self.tile
+
+    def crop(self, cells: np.ndarray, outside: int) -> np.ndarray:
+        """The part on show of an array over the maze's cells, with `outside` around the maze."""
+        top, left = max(self.top, 0), max(self.left, 0)
+        inside = cells[top : self.top + self.rows, left : self.left + self.columns]
+        shown = np.full((self.rows, self.columns, *cells.shape[2:]), outside, dtype=cells.dtype)
+        shown[top - self.top :, left - self.left :][: len(inside), : inside.shape[1]] = inside
+        return shown
+
+
+def draw_cells(maze: Maze, view: View, floor: Colors | None = None) -> pygame.Surface:
+    """Walls, floor and rewards. `floor` may give each cell on show a colour of its own."""
+    cells = view.crop(maze.grid, WALL)
+    colors = _CELL_COLORS[cells]
+    if floor is not None:
+        colors = np.where((cells == WALL)[..., None], colors, floor)
+    detailed = view.tile >= _SMALLEST_WITH_DETAIL
+    if not detailed:
+        colors[cells == REWARD] = pygame.Color(palette.ORANGE)[:3]
+    small = pygame.Surface((view.columns, view.rows), depth=32)
+    pygame.surfarray.blit_array(small, colors.swapaxes(0, 1))
+    surface = pygame.transform.scale(small, view.size)
+    if detailed:
+        width, height = view.size
+        for x in range(view.tile, width, view.tile):
+            surface.fill((235, 237, 240), (x, 0, 1, height), pygame.BLEND_RGB_MULT)
+        for y in range(view.tile, height, view.tile):
+            surface.fill((235, 237, 240), (0, y, width, 1), pygame.BLEND_RGB_MULT)
+        coin = _coin(view.tile)
+        surface.fblits([(coin, at) for at in (np.argwhere(cells.T == REWARD) * view.tile).tolist()])
+    return surface
+
+
+def draw_agent(surface: pygame.Surface, view: View, pose: Pose, *, sensors: bool = True) -> None:
+    """The agent as an arrowhead, with S1 to S4 marked on the cells that they read."""
+    if view.tile < _SMALLEST_WITH_DETAIL:
+        x, y = view.corner(pose.row, pose.column)
+        pygame.draw.circle(surface, palette.RED, (x + view.tile / 2, y + view.tile / 2), 4)
+        return
+    surface.blit(_arrowhead(pose.heading, view.tile), view.corner(pose.row, pose.column))
+    if sensors:
+        read = [FORWARD[(pose.heading + turn) % 4] for turn in (-1, 0, 1)] + [(0, 0)]
+        for number, (row, column) in enumerate(read, start=1):
+            mark = _sensor_mark(number, view.tile)
+            surface.blit(mark, view.corner(pose.row + row, pose.column + column))
+
+
+def draw_starts(surface: pygame.Surface, view: View, maze: Maze) -> None:
+    """A hollow arrowhead on each start."""
+    for row, column, heading in maze.starts:
+        surface.blit(_arrowhead(heading, view.tile, hollow=True), view.corner(row, column))
+
+
+def load_font(size: int, *, bold: bool = False) -> pygame.Font:
+    """DejaVu Sans, the font of the plots, from matplotlib's files."""
+    pygame.font.init()
+    spec = find_spec("matplotlib")
+    assert spec and spec.origin
+    name = "DejaVuSans-Bold.ttf" if bold else "DejaVuSans.ttf"
+    return pygame.Font(Path(spec.origin).parent / "mpl-data" / "fonts" / "ttf" / name, size)
+
+
+def _canvas(tile: int, color: str) -> tuple[pygame.Surface, int]:
+    """A clear surface to draw on at several times the size, so that edges come out smooth."""
+    side = tile * _OVERSAMPLING
+    canvas = pygame.Surface((side, side), pygame.SRCALPHA)
+    canvas.fill((*pygame.Color(color)[:3], 0))
+    return canvas, side
+
+
+@lru_cache(maxsize=16)
+def _coin(tile: int) -> pygame.Surface:
+    canvas, side = _canvas(tile, palette.ORANGE)
+    pygame.draw.circle(canvas, palette.ORANGE, (side / 2, side / 2), side * 0.33)
+    pygame.draw.circle(canvas, palette.YELLOW, (side / 2, side / 2), side * 0.23)
+    return pygame.transform.smoothscale(canvas, (tile, tile))
+
+
+@lru_cache(maxsize=64)
+def _arrowhead(heading: int, tile: int, hollow: bool = False) -> pygame.Surface:
+    canvas, side = _canvas(tile, palette.PAPER)
+    outline = np.array([(0, -0.34), (0.29, 0.3), (0, 0.15), (-0.29, 0.3)]) * side
+    layers = (palette.MUTED, palette.PAPER) if hollow else (palette.PAPER, palette.RED)
+    for color, scale in zip(layers, (0.62, 0.42) if hollow else (1.14, 0.92), strict=True):
+        pygame.draw.polygon(canvas, color, (outline * scale + side / 2).tolist())
+    turned = pygame.transform.rotate(canvas, -90 * heading)
+    return pygame.transform.smoothscale(turned, (tile, tile))
+
+
+@lru_cache(maxsize=64)
+def _sensor_mark(number: int, tile: int) -> pygame.Surface:
+    canvas, side = _canvas(tile, palette.PURPLE)
+    frame = canvas.get_rect().inflate(-side // 16, -side // 16)
+    pygame.draw.rect(canvas, palette.PURPLE, frame, max(side // 24, 6), side // 10)
+    mark = pygame.transform.smoothscale(canvas, (tile, tile))
+    if tile >= _SMALLEST_WITH_LABELS:
+        font = load_font(max(9, tile // 5), bold=True)
+        label = font.render(f"S{number}", True, palette.INK)
+        tag = label.get_rect().inflate(4, 0).move_to(topleft=(tile // 32, tile // 32))
+        pygame.draw.rect(mark, palette.PURPLE, tag, border_radius=tile // 14)
+        mark.blit(label, label.get_rect(center=tag.center))
+    elif tile >= _SMALLEST_WITH_NUMBERS and number < 4:  # The agent covers S4's.
+        mark.fill(palette.PURPLE, mark.get_rect().inflate(-2, -2))
+        label = load_font(tile * 2 // 3, bold=True).render(f"{number}", True, palette.INK)
+        mark.blit(label, label.get_rect(center=mark.get_rect().center))
+    return mark

@@ -1,0 +1,1 @@
+"""Any finite world as tables, the oracle's sweep, and other people's worlds."""
