@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._base.checks import flag, one_of, whole_number
-from ..mazes.catalog import MazeSource, lists_mazes, load_maze
+from ..mazes.catalog import MazeSource, list_mazes, lists_mazes, load_maze
 from ..mazes.formats import Legend
 from ..mazes.generators import Recipe, recipe_for
 from ..mazes.maze import EMPTY, REWARD, Maze
@@ -91,7 +91,7 @@ class Episodes:
 
     def _choose_mazes(self, maze: Any) -> None:
         self._recipe: Recipe | None = None
-        if self.new_maze and not lists_mazes(maze):
+        if self.new_maze and not lists_mazes(maze, self._legend):
             self._recipe = recipe_for(maze)
             if self._recipe is None or self._recipe.seed is not None:
                 raise ValueError(
@@ -99,7 +99,7 @@ class Episodes:
                     "a seed, such as 'perfect:21x21'. For this one maze, pass new_maze=False"
                 )
             maze = self._recipe.make(int(self._seeds[0]))
-        sources = maze if lists_mazes(maze) else [maze]
+        sources = list_mazes(maze, self._legend) or [maze]  # load_maze says why none is no maze.
         self.mazes = [load_maze(source, self._legend) for source in sources]
 
     def _choose_places(self, start: Any, rewards: Any) -> None:

@@ -4,9 +4,10 @@ import errno
 import os
 import re
 from collections.abc import Sequence
+from difflib import get_close_matches
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -28,7 +29,9 @@ BUILT_IN = {
     "x": "...../.#R#./..#../.#.#./..^..",
 }
 
-_FILE_SUFFIX = re.compile(r"[^\W_]\.(?:[a-z]{2,5}|TXT|CSV|JSON|MAP|LAY|NPY)$")
+_NAMES = [*BUILT_IN, *GENERATORS]
+_FILE_SUFFIX = re.compile(r"[^\W_]\.(?:[a-z]{2,5}|TXT|CSV|JSON|MAP|LAY|NPY|PNG|JPE?G|GIF|BMP)$")
+_SHORT_PATH = re.compile(r"\.\.?|/+|(?:\./)?\w|\./\.")
 
 
 def load_maze(source: MazeSource, legend: formats.Legend = None) -> Maze:
@@ -64,9 +67,36 @@ def load_maze(source: MazeSource, legend: formats.Legend = None) -> Maze:
     raise _not_found(source)
 
 
-def lists_mazes(source: object) -> bool:
-    """Whether this is a list of mazes, rather than the rows of one."""
-    return isinstance(source, list | tuple) and any(map(_is_whole_maze, source))
+def list_mazes(
+    sources: MazeSource | Sequence[MazeSource] | None, legend: formats.Legend = None
+) -> list[MazeSource]:
+    """One maze, several or none, as a list with an item for each. Pass the `legend` that will
+    load them, since it says which symbols are starts.
+
+    A list holds several mazes if an item is a whole maze (a name, a file, a Maze, a grid, text of
+    several rows), or if every item has a start of its own. Any other list is the rows of one maze.
+    """
+    if sources is None:
+        return []
+    if lists_mazes(sources, legend):
+        return list(cast(Sequence[MazeSource], sources))
+    return [cast(MazeSource, sources)]
+
+
+def lists_mazes(source: object, legend: formats.Legend = None) -> bool:
+    """Whether `list_mazes` takes this for a list of mazes, rather than for one maze."""
+    if not isinstance(source, list | tuple):
+        return False
+    if not all(isinstance(item, str) for item in source):
+        return any(map(_is_whole_maze, source))
+    if len(source) < 2:
+        return True
+    if all(len(item) == 1 for item in source) and set(source) & set(".#012"):
+        return False  # One column, in which "S" is a start and not the maze of that name.
+    if any(map(_is_whole_maze, source)):
+        return True
+    meanings = formats.read_legend(legend)
+    return all(formats.marks_a_start(item, meanings) or _is_file(item) for item in source)
 
 
 @cache
@@ -75,12 +105,28 @@ def _built_in(name: str) -> Maze:
 
 
 def _is_whole_maze(item: object) -> bool:
+    """Whether this item of a list cannot be a row."""
     if isinstance(item, str):
-        is_name = item.lower() in BUILT_IN or recipe_for(item) is not None
-        return is_name or bool(re.search(r"/|\n.", item) or _FILE_SUFFIX.search(item))
+        if re.search(r"/|\n.", item) or _FILE_SUFFIX.search(item):
+            return True
+        return _is_name(item) or (not _is_drawn(item) and _is_file(item))
     if isinstance(item, list | tuple):
-        return bool(item) and isinstance(item[0], list | tuple)
+        return any(isinstance(row, list | tuple) or _is_line_of_cells(row) for row in item)
     return isinstance(item, Maze | os.PathLike) or getattr(item, "ndim", 0) == 2
+
+
+def _is_line_of_cells(entry: object) -> bool:
+    return isinstance(entry, str) and len(entry.strip()) > 1 and bool(set(entry) & set("#^><"))
+
+
+def _is_name(text: str) -> bool:
+    """Whether this names a built-in maze or a generator, or nearly does."""
+    kind = text.partition(":")[0].lower()
+    return kind in _NAMES or bool(get_close_matches(kind[:20], _NAMES, cutoff=0.7))
+
+
+def _is_drawn(text: str, legend_symbols: str = "") -> bool:
+    return set(text.lower()) <= set("/,. 012vsargefbd" + legend_symbols.lower())
 
 
 def _is_file(source: str) -> bool:
@@ -91,14 +137,13 @@ def _is_file(source: str) -> bool:
 
 def _is_one_line_maze(source: str, legend_symbols: str) -> bool:
     """Whether to read a string that names no file as a maze, and not report it as missing."""
-    if _FILE_SUFFIX.search(source) or source in (".", ".."):
+    if _FILE_SUFFIX.search(source) or _SHORT_PATH.fullmatch(source):
         return False
     if any(symbol in source for symbol in "#^<>%[{"):
         return True
     rows = source.split("/")
-    is_drawn = set(source.lower()) <= set("/,. 012vsargefb" + legend_symbols.lower())
-    is_word = source.isalpha() and not legend_symbols
-    return is_drawn and not is_word and len(set(map(len, rows))) == 1
+    is_word = source.isalpha() and not legend_symbols and not re.fullmatch("[A-Z]*S[A-Z]*", source)
+    return _is_drawn(source, legend_symbols) and not is_word and len(set(map(len, rows))) == 1
 
 
 def _not_found(source: str) -> Exception:
@@ -106,7 +151,7 @@ def _not_found(source: str) -> Exception:
         return IsADirectoryError(errno.EISDIR, "this is a folder, not a maze file", source)
     if re.search(r"[/\\]|\.[A-Za-z]\w*$", source):
         return FileNotFoundError(errno.ENOENT, "no such maze file", source)
-    nearest = did_you_mean(source.partition(":")[0], [*BUILT_IN, *GENERATORS])
+    nearest = did_you_mean(source.partition(":")[0], _NAMES)
     return ValueError(
         f"unknown maze {source[:80]!r}{nearest}\nGive a file, a built-in maze "
         f"({', '.join(BUILT_IN)}) or a generator ({', '.join(GENERATORS)}), like rooms:21x31:seed=3"

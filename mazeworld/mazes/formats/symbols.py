@@ -80,6 +80,12 @@ def to_maze(codes: NDArray[np.uint8], name: str) -> Maze:
     return Maze(np.where(is_start, EMPTY, codes), starts.tolist(), name)
 
 
+def marks_a_start(row: str, legend: Meanings) -> bool:
+    """Whether a line of the text form has a start in it."""
+    alphabet = Alphabet(TEXT, legend)
+    return any(START <= alphabet[symbol] != _UNKNOWN for symbol in set(row))
+
+
 def read_legend(legend: Legend) -> Meanings:
     """The meanings in a mapping, or in text such as "X=wall,O=empty"."""
     entries: list[tuple[Any, Any]]
