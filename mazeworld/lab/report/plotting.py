@@ -1,5 +1,6 @@
 """The look that all figures share. Nothing here touches pyplot or the user's own settings."""
 
+import io
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -42,11 +43,18 @@ _STYLE: dict[Any, Any] = {
 }
 
 
+class InlineFigure(Figure):
+    """A figure that shows itself at the end of a notebook cell, with no magic command."""
+
+    def _repr_png_(self) -> bytes:
+        return png_bytes(self, dpi=96)
+
+
 @contextmanager
 def styled_figure(width: float, height: float) -> Iterator[Figure]:
     """A new figure of this size in inches. What is drawn inside the block gets our look."""
     with matplotlib.rc_context(_STYLE):
-        yield Figure(figsize=(width, height), layout="constrained")
+        yield InlineFigure(figsize=(width, height), layout="constrained")
 
 
 def save_figure(figure: Figure, *paths: Path) -> None:
@@ -56,6 +64,13 @@ def save_figure(figure: Figure, *paths: Path) -> None:
         for path in paths:
             with writing(path, overwrite=True) as scratch:
                 figure.savefig(scratch, dpi=150)
+
+
+def png_bytes(figure: Figure, dpi: int) -> bytes:
+    picture = io.BytesIO()
+    with matplotlib.rc_context(_STYLE):
+        figure.savefig(picture, format="png", dpi=dpi)
+    return picture.getvalue()
 
 
 def literal(text: str) -> str:
