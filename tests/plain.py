@@ -13,31 +13,38 @@ AHEAD = [(-1, 0), (0, 1), (1, 0), (0, -1)]
 
 
 @st.composite
-def mazes(draw, largest=5):
+def mazes(draw, largest=5, doors=False):
     rows, columns = draw(st.integers(1, largest)), draw(st.integers(1, largest))
     rng = np.random.default_rng(draw(st.integers(0, 10_000)))
-    grid = rng.choice(3, size=(rows, columns), p=[0.6, 0.28, 0.12])
+    shares = [0.45, 0.2, 0.1, 0.25] if doors else [0.6, 0.28, 0.12]
+    grid = rng.choice(len(shares), size=(rows, columns), p=shares)
     start = rng.integers(rows), rng.integers(columns), rng.integers(4)
     grid[start[:2]] = 0
     return Maze(grid, [start])
 
 
-def cell(grid, row, column):
-    return int(grid[row, column]) if 0 <= row < len(grid) and 0 <= column < grid.shape[1] else 1
+def cell(grid, row, column, shut=False):
+    value = int(grid[row, column]) if 0 <= row < len(grid) and 0 <= column < grid.shape[1] else 1
+    return int(shut) if value == 3 else value
 
 
-def sense(grid, pose):
+def is_shut(clock, door_period=4):
+    return clock % (2 * door_period) >= door_period
+
+
+def sense(grid, pose, shut=False):
     row, column, heading = pose
-    around = [AHEAD[(heading + turn) % 4] for turn in (-1, 0, 1)] + [(0, 0)]
-    return tuple(cell(grid, row + down, column + across) for down, across in around)
+    around = [AHEAD[(heading + turn) % 4] for turn in (-1, 0, 1)]
+    beside = [cell(grid, row + down, column + across, shut) for down, across in around]
+    return (*beside, cell(grid, row, column))
 
 
-def move(grid, pose, action):
+def move(grid, pose, action, shut=False):
     row, column, heading = pose
     if action < 2:
         return row, column, (heading + (1 if action else -1)) % 4
     ahead = row + AHEAD[heading][0], column + AHEAD[heading][1]
-    return pose if cell(grid, *ahead) == 1 else (*ahead, heading)
+    return pose if cell(grid, *ahead, shut) == 1 else (*ahead, heading)
 
 
 def poses(maze):
@@ -47,32 +54,54 @@ def poses(maze):
     return found
 
 
+def after(maze, state, action, door_period=4):
+    """The (pose, clock) that follows another. An action of None has slipped."""
+    pose, clock = state
+    if action is not None:
+        pose = move(maze.grid, pose, action, is_shut(clock, door_period))
+    return pose, (clock + 1) % (2 * door_period) if 3 in maze.grid else 0
+
+
+def states(maze, door_period=4):
+    """The reachable (pose, clock) pairs."""
+    found = [(tuple(start), 0) for start in maze.starts]
+    for state in found:
+        found += {after(maze, state, action, door_period) for action in range(3)} - set(found)
+    return found
+
+
 def plans(horizon, actions=3):
     return [plan for n in range(1, horizon + 1) for plan in product(range(actions), repeat=n)]
 
 
-def truth(maze, memory=0, horizon=1, slip=0.0):
+def truth(maze, memory=0, horizon=1, slip=0.0, sensor_noise=0.0, door_period=4):
     """The contexts in order, and their table."""
+    reads = np.full((3, 3), sensor_noise / 2) + np.eye(3) * (1 - 1.5 * sensor_noise)
 
-    def paths(pose, actions):
+    def paths(state, actions):
         for slipped in product([False, True] if slip else [False], repeat=len(actions)):
-            visited = [pose]
+            visited = [state]
             for action, slips in zip(actions, slipped, strict=True):
-                visited.append(visited[-1] if slips else move(maze.grid, visited[-1], action))
-            yield visited, slip ** sum(slipped) * (1 - slip) ** (len(actions) - sum(slipped))
+                visited.append(after(maze, visited[-1], None if slips else action, door_period))
+            seen = [sense(maze.grid, pose, is_shut(clock, door_period)) for pose, clock in visited]
+            yield seen, slip ** sum(slipped) * (1 - slip) ** (len(actions) - sum(slipped))
 
     sums = defaultdict(lambda: np.zeros((len(plans(horizon)), 4, 3)))
-    for pose, past in product(poses(maze), product(range(3), repeat=memory)):
+    for state, past in product(states(maze, door_period), product(range(3), repeat=memory)):
         for index, plan in enumerate(plans(horizon)):
-            for visited, chance in paths(pose, past + plan):
-                seen = [sense(maze.grid, each) for each in visited]
+            for seen, chance in paths(state, past + plan):
                 context = (
                     *(x for pair in zip(seen, past, strict=False) for x in pair),
                     seen[memory],
                 )
                 sums[context][index, range(4), seen[-1]] += chance
     contexts = sorted(sums)
-    table = np.array([sums[context] for context in contexts])
+
+    def misread_as(context):
+        alike = [true for true in contexts if true[1::2] == context[1::2]]
+        return sum(reads[true[::2], context[::2]].prod() * sums[true] for true in alike) @ reads
+
+    table = np.array([misread_as(each) if sensor_noise else sums[each] for each in contexts])
     return contexts, table / table.sum(axis=-1, keepdims=True)
 
 

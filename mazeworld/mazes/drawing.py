@@ -16,7 +16,11 @@ from .rules import FORWARD
 Colors = NDArray[np.uint8]
 
 _CELL_COLORS = np.array(
-    [pygame.Color(color)[:3] for color in (palette.PAPER, palette.WALL, palette.PAPER)], np.uint8
+    [
+        pygame.Color(color)[:3]
+        for color in (palette.PAPER, palette.WALL, palette.PAPER, palette.GREEN)
+    ],
+    np.uint8,
 )
 _SMALLEST_WITH_DETAIL = 8
 _SMALLEST_WITH_NUMBERS = 12

@@ -9,9 +9,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-EMPTY, WALL, REWARD = 0, 1, 2
+EMPTY, WALL, REWARD, DOOR = 0, 1, 2, 3
 NORTH, EAST, SOUTH, WEST = 0, 1, 2, 3
-CELL_SYMBOLS = ".#R"
+CELL_SYMBOLS = ".#RD"
 HEADING_SYMBOLS = "^>v<"
 MAX_CELLS = 4096 * 4096
 _REARRANGED = ", rearranged"
@@ -26,7 +26,8 @@ class Pose(NamedTuple):
 
 
 class Maze:
-    """An immutable maze. `grid` holds 0 (empty), 1 (wall) and 2 (reward); outside it is wall.
+    """An immutable maze. `grid` holds 0 (empty), 1 (wall), 2 (reward) and 3 (door); outside it is
+    wall.
 
     Each of `starts` is (row, column) or (row, column, heading); they are kept in reading order.
     With none, the agent faces north on the first empty cell of the largest connected region.
@@ -72,6 +73,10 @@ class Maze:
         has_start = np.zeros(self.regions.max() + 1, dtype=np.bool_)
         has_start[[self.regions[row, column] for row, column, _ in self.starts]] = True
         return _read_only(has_start[self.regions])
+
+    @cached_property
+    def has_doors(self) -> bool:
+        return bool((self.grid == DOOR).any())
 
     def pose_at(self, place: Any, what: str = "start") -> Pose:
         """(row, column) or (row, column, heading) as a Pose, if the agent can stand there."""
@@ -163,12 +168,12 @@ def _checked_grid(grid: ArrayLike) -> NDArray[np.int8]:
             "load_maze reads text and files"
         )
     check_size(*(cells.shape if cells.size else (0, 0)))
-    unknown = (cells != EMPTY) & (cells != WALL) & (cells != REWARD)
+    unknown = (cells != EMPTY) & (cells != WALL) & (cells != REWARD) & (cells != DOOR)
     if unknown.any():
         row, column = divmod(int(unknown.argmax()), cells.shape[1])
         raise ValueError(
             f"unknown value {cells[row, column]} at grid[{row}, {column}]: cells are 0 (empty), "
-            "1 (wall) and 2 (reward). For other values, give load_maze a legend"
+            "1 (wall), 2 (reward) and 3 (door). For other values, give load_maze a legend"
         )
     if (cells == WALL).all():
         raise ValueError("the maze is all wall, so the agent has nowhere to stand")

@@ -2,19 +2,25 @@
 
 What an agent senses and what its actions do depend only on its heading and its *surroundings*: its
 own cell and the four beside it. So one set of small tables, indexed by [surroundings, heading],
-serves every maze, and a maze needs one byte a cell.
+serves every maze, and a maze needs one byte a cell. Doors add no rule: a maze with doors has two
+sets of surroundings, and a clock says which is in force.
 """
+
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from .._base.checks import probability
+from .._base.checks import probability, whole_number
 from ..worlds.world import World
-from .maze import REWARD, WALL, Maze, Pose
+from .maze import DOOR, EMPTY, REWARD, WALL, Maze, Pose
 
 LEFT, RIGHT, JUMP = 0, 1, 2
 ACTION_LETTERS = "LRJ"
 SENSORS = (3, 3, 3, 3)
+DOOR_PERIOD = 4
+MAX_DOOR_PERIOD = 10**9
+MAX_STATES = 4 * 4096 * 4096
 FORWARD = ((-1, 0), (0, 1), (1, 0), (0, -1))
 """For each heading, the change of (row, column) that one jump makes."""
 
@@ -43,6 +49,44 @@ PAYS = np.zeros((len(_CELLS), 4, len(ACTION_LETTERS)), dtype=np.bool_)
 PAYS[..., JUMP] = _AHEAD == REWARD
 
 
+class Conditions(NamedTuple):
+    """What a maze's rules leave open. `check_conditions` makes one from a user's values."""
+
+    slip: float = 0.0
+    sensor_noise: float = 0.0
+    door_period: int = DOOR_PERIOD
+
+
+def check_conditions(
+    slip: float = 0.0, sensor_noise: float = 0.0, door_period: int = DOOR_PERIOD
+) -> Conditions:
+    return Conditions(
+        probability(slip, "slip"),
+        probability(sensor_noise, "sensor_noise"),
+        whole_number(door_period, "door_period", 1, MAX_DOOR_PERIOD),
+    )
+
+
+def doors_open(clock: int, door_period: int = DOOR_PERIOD) -> bool:
+    """Whether doors are open this many steps after a reset."""
+    return clock // door_period % 2 == 0
+
+
+def clocks(maze: Maze, door_period: int = DOOR_PERIOD) -> int:
+    """How many values the clock has in a maze's states: a whole cycle of its doors, or else one."""
+    return 2 * door_period if maze.has_doors else 1
+
+
+def misreadings(sensor_noise: float) -> NDArray[np.float64]:
+    """[cell, reading]: the chance that a sensor gives this reading of this cell."""
+    return np.where(np.eye(3, dtype=np.bool_), 1 - sensor_noise, sensor_noise / 2)
+
+
+def as_sensed(grid: NDArray[np.int8], are_open: bool = True) -> NDArray[np.int8]:
+    """The cells as they are to an agent beside them: a door is empty or wall."""
+    return np.where(grid == DOOR, np.int8(EMPTY if are_open else WALL), grid)
+
+
 def shifts(columns: int) -> NDArray[np.int32]:
     """[surroundings, heading, action]: what the action adds to the state, in a maze this wide."""
     table = np.empty(PAYS.shape, dtype=np.int32)
@@ -52,63 +96,106 @@ def shifts(columns: int) -> NDArray[np.int32]:
     return table
 
 
-def surroundings(grid: NDArray[np.int8]) -> NDArray[np.uint8]:
+def surroundings(grid: NDArray[np.int8], are_open: bool = True) -> NDArray[np.uint8]:
     """Each cell and its neighbours to the north, east, south and west, as one number in base 3.
 
-    `grid` has shape (..., rows, columns), so many mazes can be done at once.
+    `grid` has shape (..., rows, columns), so many mazes can be done at once. `are_open` is the
+    state of the doors; the cell in the middle is never shut.
     """
     *batch, rows, columns = grid.shape
     walled = np.full((*batch, rows + 2, columns + 2), WALL, dtype=np.uint8)
-    walled[..., 1:-1, 1:-1] = grid
-    packed = grid.astype(np.uint8)
+    walled[..., 1:-1, 1:-1] = as_sensed(grid, are_open)
+    packed = as_sensed(grid).astype(np.uint8)
     for down, across in FORWARD:
         packed *= 3
         packed += walled[..., 1 + down : 1 + down + rows, 1 + across : 1 + across + columns]
     return packed
 
 
-def state_of(maze: Maze, pose: Pose) -> int:
-    """The number of a pose in the tables. States reshape to (rows, columns, headings)."""
-    return (pose.row * maze.grid.shape[1] + pose.column) * 4 + pose.heading
+def state_of(maze: Maze, pose: Pose, clock: int = 0) -> int:
+    """The number of a pose in the tables, at a clock that is below `clocks`, or is ignored if the
+    maze has no door. States reshape to (clocks, rows, columns, headings).
+    """
+    state = (pose.row * maze.grid.shape[1] + pose.column) * 4 + pose.heading
+    return state + clock * maze.grid.size * 4 if clock and maze.has_doors else state
 
 
 def pose_of(maze: Maze, state: int) -> Pose:
-    """The inverse of `state_of`."""
+    """The pose in a state."""
     cell, heading = divmod(int(state), 4)
-    row, column = divmod(cell, maze.grid.shape[1])
+    row, column = divmod(cell % maze.grid.size, maze.grid.shape[1])
     return Pose(row, column, heading)
 
 
-def next_states(around: NDArray[np.uint8]) -> NDArray[np.int32]:
-    """[state, action]: where the action leads, given a maze's `surroundings`."""
-    moves = shifts(around.shape[1]).take(around.ravel(), axis=0).reshape(-1, len(ACTION_LETTERS))
-    moves += np.arange(len(moves), dtype=np.int32)[:, None]
-    return moves
+def clock_of(maze: Maze, state: int) -> int:
+    """The clock in a state: 0 if the maze has no door."""
+    return int(state) // (maze.grid.size * 4)
 
 
-def maze_world(maze: Maze, slip: float = 0.0) -> World:
+def surroundings_by_clock(maze: Maze, door_period: int = DOOR_PERIOD) -> NDArray[np.uint8]:
+    """[clock, row, column]: the surroundings of all of a maze's states."""
+    count = clocks(maze, door_period)
+    if count * maze.grid.size * 4 > MAX_STATES:
+        raise ValueError(
+            f"maze {maze.name!r} with door_period {door_period:,} has "
+            f"{count * maze.grid.size * 4:,} states, and the limit for its tables is "
+            f"{MAX_STATES:,}; use a smaller maze or a shorter door_period"
+        )
+    if not maze.has_doors:
+        return surroundings(maze.grid)[None]
+    both = np.stack([surroundings(maze.grid, are_open) for are_open in (True, False)])
+    return both.repeat(door_period, axis=0)
+
+
+def next_states(around: NDArray[np.uint8], slips: bool = False) -> NDArray[np.int32]:
+    """[state, action, outcome], from `surroundings_by_clock`. Outcome 1, if any, is a slip."""
+    count, rows, columns = around.shape
+    effects = shifts(columns)[..., None] * np.array([1, 0] if slips else [1], np.int32)
+    effects += _HEADINGS[:, None, None].astype(np.int32)
+    moves = effects[around]
+    # Where each cell's states begin one step later, added in two parts to need no large array.
+    row_starts = np.arange(0, around.size * 4, columns * 4, dtype=np.int32).reshape(count, rows)
+    moves += np.roll(row_starts, -1, axis=0).reshape(count, rows, 1, 1, 1, 1)
+    by_row = moves.reshape(count * rows, -1)
+    by_row += np.arange(0, columns * 4, 4, dtype=np.int32).repeat(effects[0].size)
+    return moves.reshape(-1, *effects.shape[2:])
+
+
+def maze_world(
+    maze: Maze, slip: float = 0.0, sensor_noise: float = 0.0, door_period: int = DOOR_PERIOD
+) -> World:
     """The tables of a maze that never ends. With slip, outcome 1 is the action having no effect."""
-    slip = probability(slip, "slip")
-    around = surroundings(maze.grid)
-    states = np.arange(around.size * 4, dtype=np.int32)
-    moves = next_states(around)[..., None]
-    rewards = PAYS.astype(np.float32).take(around, axis=0).reshape(moves.shape)
-    if slip:
-        moves = np.concatenate(np.broadcast_arrays(moves, states[:, None, None]), axis=2)
-        rewards = np.concatenate(np.broadcast_arrays(rewards, np.float32(0)), axis=2)
-
-    chances = [1 - slip, slip] if slip else [1.0]
+    slip, sensor_noise, door_period = check_conditions(slip, sensor_noise, door_period)
+    around = surroundings_by_clock(maze, door_period)
     starts = np.array([state_of(maze, start) for start in maze.starts], dtype=np.int32)
+    # A blocked jump lets one step pass, so an agent that can move has every pose at every clock.
+    poses = _poses_in(maze.reachable) if slip < 1 else starts
+    first_poses = np.arange(len(around), dtype=np.int32)[:, None] * np.int32(maze.grid.size * 4)
+    reachable = (first_poses + poses).ravel() if maze.has_doors else poses
+    # Zeros take no memory until they are written to, and few cells lie beside a reward.
+    rewards = np.zeros((around.size, 4, len(ACTION_LETTERS), 2 if slip else 1), dtype=np.float32)
+    paying = np.flatnonzero(PAYS.sum(axis=(1, 2)).astype(np.bool_)[around])
+    rewards[paying, ..., 0] = PAYS[around.ravel()[paying]]
+    moves = next_states(around, slips=slip > 0)
+    chances = [1 - slip, slip] if slip else [1.0]
+    every_sight = np.indices(SENSORS).reshape(len(SENSORS), -1).T
+    emissions = misreadings(sensor_noise)[every_sight].reshape(len(every_sight), -1)
     return World(
         name=maze.name,
         sensors=SENSORS,
-        observations=OBSERVATIONS.take(around, axis=0).ravel(),
+        observations=OBSERVATIONS[around].ravel(),
         moves=moves,
         chances=np.tile(np.array(chances, dtype=np.float64), (1, 3, 1)),
-        rewards=rewards,
-        terminal=np.zeros(len(states), dtype=np.bool_),
+        rewards=rewards.reshape(moves.shape),
+        terminal=np.zeros(len(moves), dtype=np.bool_),
         starts=starts,
         start_chances=np.full(len(starts), 1 / len(starts)),
-        reachable=states[maze.reachable.repeat(4)] if slip < 1 else starts,
+        reachable=reachable,
+        emissions=emissions if sensor_noise else None,
         walks_start_anywhere=True,
     )
+
+
+def _poses_in(cells: NDArray[np.bool_]) -> NDArray[np.int32]:
+    numbers = np.flatnonzero(cells).astype(np.int32)
+    return (numbers[:, None] * 4 + _HEADINGS.astype(np.int32)).ravel()

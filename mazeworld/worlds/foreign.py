@@ -86,7 +86,7 @@ def published_world(env: gymnasium.Env) -> World | None:
     starts = np.flatnonzero(start_chances).astype(np.int32)
     possible = np.nonzero(chances)
     graph = csr_array((chances[possible], (possible[0], moves[possible])), (2 * states,) * 2)
-    distances = csgraph.dijkstra(graph, indices=starts, min_only=True)
+    distances = csgraph.dijkstra(graph, indices=starts, unweighted=True, min_only=True)
     limits = [w._max_episode_steps for w in _wrappers(env) if isinstance(w, TimeLimit)]
     return World(
         name=env_name(env),
@@ -98,7 +98,7 @@ def published_world(env: gymnasium.Env) -> World | None:
         terminal=np.arange(2 * states) >= states,
         starts=starts,
         start_chances=start_chances[starts],
-        reachable=np.flatnonzero(np.isfinite(distances[:states])).astype(np.int32),
+        reachable=np.flatnonzero(distances[:states] < min(limits, default=np.inf)).astype(np.int32),
         step_limit=min(limits, default=None),
     )
 

@@ -1,18 +1,17 @@
 """The oracle sweep: every action in every reachable state, with each outcome's exact chance.
 
 A *belief* is a sparse matrix with a row for each history. It holds the weight with which the
-history ends in each group of states, so one more action is one matrix product. States are grouped
-when the actions that remain cannot tell them apart, which makes a large maze nearly as cheap as the
-few patterns that it repeats.
+history ends in each group of states, so one more action is one matrix product.
 """
 
 import math
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
 
+from .groups import levels, rows_of
 from .truth import Truth, check_depth, check_size
 from .world import World
 
@@ -23,55 +22,62 @@ Ints = NDArray[np.int64]
 Floats = NDArray[np.float64]
 
 MAX_PATHS = 10**11
+MAX_MISREADINGS = 10**10
 _WEIGHTS_AT_ONCE = 4_000_000
 
 
-class _Level(NamedTuple):
-    """The groups of states with some number of actions still to come."""
-
-    members: np.ndarray
-    """One state of each group."""
-    onward: "csr_array | None"
-    """From each group to each (action, group of the level below), with that outcome's chance."""
-
-
 def sweep_world(world: World, memory: int = 0, horizon: int = 1) -> Truth:
-    """The true distributions of any world whose tables are known."""
+    """The true distributions of any world whose tables are known.
+
+    Each context begins in a state from which it ends, with a step to spare, within the step limit.
+    With `emissions`, the contexts are those that occur with no misreading, and their rows are exact
+    under the noise.
+    """
     check_depth(memory, horizon)
     memory, horizon = int(memory), int(horizon)
-    sights = np.count_nonzero(np.bincount(world.observations[world.reachable]))
-    check_size(world.sensors, world.actions, memory, horizon, int(sights) * world.actions**memory)
-    if len(world.reachable) * world.actions ** (memory + horizon) > MAX_PATHS:
+    if world.emissions is not None and len(world.emissions) != math.prod(world.sensors):
+        raise ValueError(f"the states of {world.name} have no true readings to make a table of")
+    origins = world.acted_from(after=memory)
+    is_seen = np.zeros(math.prod(world.sensors), np.bool_)
+    for some in np.array_split(origins, 1 + len(origins) // _WEIGHTS_AT_ONCE):
+        is_seen[world.observations[some]] = True
+    fewest = int(is_seen.sum()) * world.actions**memory
+    check_size(world.sensors, world.actions, memory, horizon, fewest)
+    if len(origins) * world.actions ** (memory + horizon) > MAX_PATHS:
         raise ValueError(
             f"memory {memory} with horizon {horizon} has more than {MAX_PATHS:,} paths to follow "
             f"in {world.name}; lower the memory or the horizon"
         )
-    parts = list(_Sweeper(world, memory, horizon).parts())
+    parts = list(_Sweeper(world, origins, memory, horizon).parts()) if len(origins) else []
     if not parts:
         raise ValueError(f"no episode of {world.name} outlasts memory {memory}")
     codes, sums = (np.concatenate(column) for column in zip(*parts, strict=True))
+    if world.emissions is not None:
+        codes, sums = _through_noise(world, memory, codes, sums)
     for distribution in np.split(sums, np.cumsum(world.sensors)[:-1], axis=2):
         distribution /= distribution.sum(axis=2, keepdims=True)
     return Truth(world.sensors, world.actions, memory, horizon, codes, sums)
 
 
 class _Sweeper:
-    def __init__(self, world: World, memory: int, horizon: int) -> None:
+    def __init__(self, world: World, origins: np.ndarray, memory: int, horizon: int) -> None:
         self.world, self.memory, self.horizon = world, memory, horizon
         self.sights, self.found = math.prod(world.sensors), 0
-        self.levels = _levels(world, memory + horizon)
-        readings = np.stack(np.unravel_index(np.arange(self.sights), world.sensors), axis=1)
-        columns = readings + np.cumsum([0, *world.sensors[:-1]])
-        self.readings = _rows_of(columns, 1.0, sum(world.sensors))
+        self.levels = levels(world, origins, memory + horizon)
+        if world.emissions is None:
+            self.readings = rows_of(_reading_columns(world.sensors), 1.0, sum(world.sensors))
+        else:
+            columns = np.indices(world.emissions.shape)[1]
+            self.readings = rows_of(columns, world.emissions, sum(world.sensors))
         self.sight_of = [
-            _rows_of(world.observations[level.members, None], 1.0, self.sights)
+            rows_of(world.observations[level.members, None], 1.0, self.sights)
             for level in self.levels[:horizon]
         ]
 
     def parts(self) -> Iterator[tuple[Ints, Floats]]:
         """Contexts in order, some at a time, with their unnormalised rows."""
-        depth, poses = self.memory + self.horizon, len(self.world.reachable)
-        everywhere = np.zeros(poses, np.int32), np.arange(poses, dtype=np.int32), np.ones(poses)
+        depth, sizes = self.memory + self.horizon, self.levels[-1].sizes
+        everywhere = np.zeros(len(sizes), np.int32), np.arange(len(sizes), dtype=np.int32), sizes
         return self._follow(*self._look(np.zeros(1, np.int64), *everywhere, depth), depth)
 
     def _follow(
@@ -122,44 +128,34 @@ class _Sweeper:
         return codes[kept // self.sights] * self.sights + kept % self.sights, belief
 
 
-def _levels(world: World, depth: int) -> list[_Level]:
-    """From no action to come, where only the sight matters, up to the reachable states."""
-    sight = world.observations * 2 + world.terminal
-    members = np.full(sight.max() + 1, -1)
-    members[sight] = np.arange(len(sight))
-    groups = (np.cumsum(members >= 0, dtype=np.int32) - 1)[sight]
-    levels = [_Level(members[members >= 0], None)]
-    for level in range(1, depth + 1):
-        below, count = groups, len(levels[-1].members)
-        if level == depth:
-            members = world.reachable
-        elif len(world.chances) > 1:
-            members = groups = np.arange(len(sight), dtype=np.int32)
-        else:
-            signature = _hashed(sight, below, world.moves)
-            _, members, inverse = np.unique(signature, return_index=True, return_inverse=True)
-            groups = inverse.astype(np.int32)
-        targets = below[world.moves[members]]
-        targets += count * np.arange(world.actions, dtype=np.int32)[:, None]
-        chances = world.chances[members] if len(world.chances) > 1 else world.chances
-        levels.append(_Level(members, _rows_of(targets, chances, world.actions * count)))
-    return levels
+def _through_noise(world: World, memory: int, codes: Ints, sums: Floats) -> tuple[Ints, Floats]:
+    """Each context's rows as a mix of those of all true histories that may be misread as it."""
+    assert world.emissions is not None
+    sights = len(world.emissions)
+    read_as = np.ones((sights, sights))  # [read, true]
+    for column in _reading_columns(world.sensors).T:
+        read_as *= world.emissions[:, column].T
+    history = np.array(np.unravel_index(codes, (sights, world.actions) * memory + (sights,)))
+    seen, acted = history[::2], world.actions ** np.arange(memory) @ history[1::2]
+    order = acted.argsort(kind="stable")
+    same_actions = np.split(order, np.flatnonzero(np.diff(acted[order])) + 1)
+    if sum(len(alike) ** 2 for alike in same_actions) > MAX_MISREADINGS:
+        raise ValueError(
+            f"with sensor noise, memory {memory} has more than {MAX_MISREADINGS:,} ways to "
+            f"mistake one context for another in {world.name}; lower the memory"
+        )
+    for alike in same_actions:
+        true_rows = sums[alike].reshape(len(alike), -1)
+        for some in np.array_split(alike, 1 + len(alike) ** 2 // _WEIGHTS_AT_ONCE):
+            likelihoods = math.prod(read_as[step[some]][:, step[alike]] for step in seen)
+            sums[some] = (likelihoods @ true_rows).reshape(len(some), *sums.shape[1:])
+    possible = sums.any(axis=(1, 2))
+    if not possible.any():
+        raise ValueError(f"the sensors always misread, so no context of {world.name} is ever seen")
+    return codes[possible], sums[possible]
 
 
-def _hashed(sight: np.ndarray, groups: np.ndarray, moves: np.ndarray) -> NDArray[np.uint64]:
-    """64 bits for each state, of what it shows and of the groups that its moves lead to."""
-    mixed = sight.astype(np.uint64) + np.uint64(1)
-    for targets in moves.reshape(len(sight), -1).T:
-        mixed *= np.uint64(0x9E3779B97F4A7C15)
-        mixed ^= mixed >> np.uint64(29)
-        mixed += groups[targets].astype(np.uint64)
-    return mixed
-
-
-def _rows_of(columns: np.ndarray, values: float | Floats, width: int) -> "csr_array":
-    """A sparse matrix whose row `i` has `values[i]` at `columns[i]`."""
-    from scipy.sparse import csr_array  # Not at the top: `import mazeworld` is to stay quick.
-
-    starts = np.arange(0, columns.size + 1, columns[0].size, dtype=columns.dtype)
-    data = np.broadcast_to(values, columns.shape).ravel()
-    return csr_array((data, columns.ravel(), starts), (len(columns), width))
+def _reading_columns(sensors: tuple[int, ...]) -> Ints:
+    """[sight, sensor]: the column of its reading, with the sensors side by side."""
+    readings = np.stack(np.unravel_index(np.arange(math.prod(sensors)), sensors), axis=1)
+    return readings + np.cumsum([0, *sensors[:-1]])

@@ -48,3 +48,21 @@ class World:
         if self.walks_start_anywhere:
             return self.reachable, np.broadcast_to(1 / len(self.reachable), len(self.reachable))
         return self.starts, self.start_chances
+
+    def acted_from(self, after: int = 0) -> NDArray[np.int32]:
+        """The reachable states from which an agent can take `after` steps and then one more,
+        within the step limit.
+        """
+        if self.step_limit is None or self.step_limit - after >= len(self.reachable):
+            return self.reachable
+        return self.reachable[self.distances()[self.reachable] + after < self.step_limit]
+
+    def distances(self) -> NDArray[np.float64]:
+        """For each state, the fewest steps to it from a start; infinite if there is no way."""
+        from scipy.sparse import csgraph, csr_array
+
+        own = np.arange(len(self.moves), dtype=np.int32)[:, None, None]
+        targets = np.where(self.chances > 0, self.moves, own).ravel()
+        offsets = np.arange(0, len(targets) + 1, self.moves[0].size)
+        graph = csr_array((np.ones(len(targets)), targets, offsets), (len(own),) * 2)
+        return csgraph.dijkstra(graph, indices=self.starts, unweighted=True, min_only=True)

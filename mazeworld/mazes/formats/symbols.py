@@ -9,14 +9,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..._base.checks import one_of
-from ..maze import EMPTY, HEADING_SYMBOLS, REWARD, WALL, Maze, check_size
+from ..maze import DOOR, EMPTY, HEADING_SYMBOLS, REWARD, WALL, Maze, check_size
 
 Legend = Mapping[Any, str] | str | None
 Meanings = dict[str, int]
 Locate = Callable[[int, int], str]
 """Says where a (row, column) of symbols stands in the user's file."""
 
-START = 3  # A start is coded as START + its heading.
+START = 4  # A start is coded as START + its heading.
 _UNKNOWN = 255
 _LEGEND_WORDS = {
     "wall": WALL,
@@ -34,8 +34,8 @@ def _meanings(wall: str, empty: str, start: str = "", reward: str = "") -> Meani
 
 
 _ARROWS = {arrow: START + heading for heading, arrow in enumerate(HEADING_SYMBOLS)}
-TEXT = _meanings("#", ". ", "sa", "rgefb") | _ARROWS
-TABLE = _meanings("1#", "0.", "sr", "2gfcR") | _ARROWS | {"true": WALL, "false": EMPTY}
+TEXT = _meanings("#", ". ", "sa", "rgefb") | _ARROWS | {"D": DOOR}
+TABLE = _meanings("1#", "0.", "sr", "2gfcR") | _ARROWS | {"D": DOOR, "true": WALL, "false": EMPTY}
 MOVING_AI = _meanings("@otw", ".gs")
 MICROMOUSE = _meanings("o+-|", " ", "s", "g")
 PACMAN = _meanings("%", " g1234", "p", ".o")

@@ -20,7 +20,7 @@ def write_file(maze: Maze, path: str | PathLike[str], *, overwrite: bool = False
         _check_that_arrows_hide_nothing(maze)
         text = str(maze)
         if suffix == ".csv":
-            digits = text.translate(str.maketrans(CELL_SYMBOLS, "012"))
+            digits = text.translate(str.maketrans(CELL_SYMBOLS, "012D"))
             text = "\n".join(",".join(row) + "," * (len(row) == 1) for row in digits.split("\n"))
     with writing(path, overwrite=overwrite) as scratch:
         scratch.write_text(text + "\n", encoding="utf-8")
