@@ -1,4 +1,4 @@
-"""The env's `rgb_array` and `human` render modes, and still pictures of mazes."""
+"""The env's `rgb_array` and `human` render modes."""
 
 import os
 import sys
@@ -9,30 +9,13 @@ os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
 
 import pygame
 
-from ..mazes.drawing import Colors, View, draw_agent, draw_cells
+from ..mazes.drawing import Colors, View, draw_agent, draw_cells, pixels
 from ..mazes.maze import Maze, Pose
 
 FRAMES_PER_SECOND = 8
 
 _LARGEST_FRAME = (768, 768)
 _TILES = {"rgb_array": (8, 32), "human": (16, 80)}
-_LARGEST_STILL = 2052
-
-
-def picture(maze: Maze, pose: Pose | None = None) -> Colors:
-    """The whole maze as (height, width, 3), with the agent at `pose`, or at each start."""
-    side = max(_LARGEST_STILL, max(maze.grid.shape) + 2)
-    view = View.fitting(maze, (side, side), (1, 48), maze.starts[0])
-    surface = draw_cells(maze, view)
-    for each in [pose] if pose else maze.starts:
-        draw_agent(surface, view, each, sensors=False)
-    return pixels(surface)
-
-
-def pixels(surface: pygame.Surface) -> Colors:
-    """A fresh copy of a surface, with shape (height, width, 3)."""
-    data = np.frombuffer(pygame.image.tobytes(surface, "RGB"), dtype=np.uint8)
-    return data.reshape(surface.get_height(), surface.get_width(), 3).copy()
 
 
 def require_display(instead: str) -> None:
@@ -69,9 +52,9 @@ class Renderer:
         return Renderer, (self._mode,)
 
     def render(self, maze: Maze, pose: Pose) -> Colors | None:
-        view = View.fitting(maze, _LARGEST_FRAME, _TILES[self._mode], pose)
+        view = View.fitting(maze.grid, _LARGEST_FRAME, _TILES[self._mode], pose)
         if self._shown is None or self._shown[0] is not maze or self._shown[1] != view:
-            self._shown, self._background = (maze, view), pixels(draw_cells(maze, view))
+            self._shown, self._background = (maze, view), pixels(draw_cells(maze.grid, view))
         frame = self._background.copy()
         surface = pygame.image.frombuffer(frame.data, view.size, "RGB")
         draw_agent(surface, view, pose)

@@ -1,27 +1,26 @@
 """Draws a maze and its agent with pygame. The env's pictures and the window both come from here."""
 
+import os
+from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
 from importlib.util import find_spec
 from pathlib import Path
 from typing import NamedTuple
+
+os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
 
 import numpy as np
 import pygame
 from numpy.typing import NDArray
 
 from .._base import palette
-from .maze import REWARD, WALL, Maze, Pose
-from .rules import FORWARD
+from .cells import CELL_SYMBOLS, DOOR, FORWARD, REWARD, WALL, Grid, Pose
 
 Colors = NDArray[np.uint8]
 
-_CELL_COLORS = np.array(
-    [
-        pygame.Color(color)[:3]
-        for color in (palette.PAPER, palette.WALL, palette.PAPER, palette.GREEN)
-    ],
-    np.uint8,
-)
+_CELL_COLORS = np.full((len(CELL_SYMBOLS), 3), pygame.Color(palette.PAPER)[:3], np.uint8)
+_CELL_COLORS[WALL] = pygame.Color(palette.WALL)[:3]
+_OPEN_DOOR = pygame.Color(palette.GREEN).lerp(palette.PAPER, 0.65)
 _SMALLEST_WITH_DETAIL = 8
 _SMALLEST_WITH_NUMBERS = 12
 _SMALLEST_WITH_LABELS = 30
@@ -39,13 +38,13 @@ class View(NamedTuple):
 
     @classmethod
     def fitting(
-        cls, maze: Maze, size: tuple[int, int], tiles: tuple[int, int], focus: Pose
+        cls, grid: Grid, size: tuple[int, int], tiles: tuple[int, int], focus: Pose
     ) -> "View":
         """The view for a picture of at most `size`, with tiles between the two sizes in `tiles`.
 
         A maze that does not fit even at the smaller size is shown around `focus`.
         """
-        rows, columns = (length + 2 for length in maze.grid.shape)
+        rows, columns = (length + 2 for length in grid.shape)
         tile = max(tiles[0], min(tiles[1], size[0] // columns, size[1] // rows))
         shown_rows, shown_columns = min(rows, size[1] // tile), min(columns, size[0] // tile)
         top = min(max(focus.row - shown_rows // 2, -1), rows - shown_rows - 1)
@@ -72,15 +71,37 @@ class View(NamedTuple):
         return shown
 
 
-def draw_cells(maze: Maze, view: View, floor: Colors | None = None) -> pygame.Surface:
-    """Walls, floor and rewards. `floor` may give each cell on show a colour of its own."""
-    cells = view.crop(maze.grid, WALL)
+def picture(grid: Grid, poses: Sequence[Pose], side: int = 2052) -> Colors:
+    """A whole maze as (height, width, 3), with an agent at each pose and its doors shut.
+
+    It is at most `side` pixels long, unless the maze has more cells than that.
+    """
+    side = max(side, max(grid.shape) + 2)
+    view = View.fitting(grid, (side, side), (1, 48), poses[0])
+    surface = draw_cells(grid, view)
+    for pose in poses:
+        draw_agent(surface, view, pose, sensors=False)
+    return pixels(surface)
+
+
+def pixels(surface: pygame.Surface) -> Colors:
+    """A fresh copy of a surface, with shape (height, width, 3)."""
+    data = np.frombuffer(pygame.image.tobytes(surface, "RGB"), dtype=np.uint8)
+    return data.reshape(surface.get_height(), surface.get_width(), 3).copy()
+
+
+def draw_cells(
+    grid: Grid, view: View, floor: Colors | None = None, *, doors_open: bool = False
+) -> pygame.Surface:
+    """Walls, floor, rewards and doors. `floor` may give each cell on show a colour of its own."""
+    cells = view.crop(grid, WALL)
     colors = _CELL_COLORS[cells]
     if floor is not None:
         colors = np.where((cells == WALL)[..., None], colors, floor)
     detailed = view.tile >= _SMALLEST_WITH_DETAIL
     if not detailed:
         colors[cells == REWARD] = pygame.Color(palette.ORANGE)[:3]
+        colors[cells == DOOR] = pygame.Color(_OPEN_DOOR if doors_open else palette.GREEN)[:3]
     small = pygame.Surface((view.columns, view.rows), depth=32)
     pygame.surfarray.blit_array(small, colors.swapaxes(0, 1))
     surface = pygame.transform.scale(small, view.size)
@@ -90,13 +111,25 @@ def draw_cells(maze: Maze, view: View, floor: Colors | None = None) -> pygame.Su
             surface.fill((235, 237, 240), (x, 0, 1, height), pygame.BLEND_RGB_MULT)
         for y in range(view.tile, height, view.tile):
             surface.fill((235, 237, 240), (0, y, width, 1), pygame.BLEND_RGB_MULT)
-        coin = _coin(view.tile)
-        surface.fblits([(coin, at) for at in (np.argwhere(cells.T == REWARD) * view.tile).tolist()])
+        for kind, image in ((REWARD, _coin(view.tile)), (DOOR, _door(view.tile, doors_open))):
+            corners = np.argwhere((cells == kind).T) * view.tile
+            surface.fblits([(image, corner) for corner in corners.tolist()])
     return surface
 
 
-def draw_agent(surface: pygame.Surface, view: View, pose: Pose, *, sensors: bool = True) -> None:
-    """The agent as an arrowhead, with S1 to S4 marked on the cells that they read."""
+def draw_agent(
+    surface: pygame.Surface,
+    view: View,
+    pose: Pose,
+    *,
+    sensors: bool = True,
+    misread: Mapping[int, int] | None = None,
+) -> None:
+    """The agent as an arrowhead, with S1 to S4 marked on the cells that they read.
+
+    `misread` maps each sensor that errs, counted from 0, to what it read. Its mark is then red,
+    and shows that kind of cell in a corner.
+    """
     if view.tile < _SMALLEST_WITH_DETAIL:
         x, y = view.corner(pose.row, pose.column)
         pygame.draw.circle(surface, palette.RED, (x + view.tile / 2, y + view.tile / 2), 4)
@@ -104,14 +137,14 @@ def draw_agent(surface: pygame.Surface, view: View, pose: Pose, *, sensors: bool
     surface.blit(_arrowhead(pose.heading, view.tile), view.corner(pose.row, pose.column))
     if sensors:
         read = [FORWARD[(pose.heading + turn) % 4] for turn in (-1, 0, 1)] + [(0, 0)]
-        for number, (row, column) in enumerate(read, start=1):
-            mark = _sensor_mark(number, view.tile)
+        for sensor, (row, column) in enumerate(read):
+            mark = _sensor_mark(sensor + 1, view.tile, (misread or {}).get(sensor))
             surface.blit(mark, view.corner(pose.row + row, pose.column + column))
 
 
-def draw_starts(surface: pygame.Surface, view: View, maze: Maze) -> None:
+def draw_starts(surface: pygame.Surface, view: View, starts: Iterable[Pose]) -> None:
     """A hollow arrowhead on each start."""
-    for row, column, heading in maze.starts:
+    for row, column, heading in starts:
         surface.blit(_arrowhead(heading, view.tile, hollow=True), view.corner(row, column))
 
 
@@ -140,6 +173,24 @@ def _coin(tile: int) -> pygame.Surface:
     return pygame.transform.smoothscale(canvas, (tile, tile))
 
 
+@lru_cache(maxsize=16)
+def _door(tile: int, is_open: bool) -> pygame.Surface:
+    """Bars across a shut door, and only the four posts of an open one."""
+    canvas, side = _canvas(tile, palette.GREEN)
+    whole = canvas.get_rect()
+    if is_open:
+        canvas.fill((*pygame.Color(palette.GREEN)[:3], 45))
+        for corner in ("topleft", "topright", "bottomleft", "bottomright"):
+            post = pygame.Rect(0, 0, side // 5, side // 5)
+            canvas.fill(palette.GREEN, post.move_to(**{corner: getattr(whole, corner)}))
+    else:
+        canvas.fill(palette.GREEN)
+        for third in (-1, 0, 1):
+            bar = pygame.Rect(0, 0, side // 12, side * 2 // 3).move_to(center=whole.center)
+            pygame.draw.rect(canvas, _OPEN_DOOR, bar.move(third * side // 4, 0), 0, side // 24)
+    return pygame.transform.smoothscale(canvas, (tile, tile))
+
+
 @lru_cache(maxsize=64)
 def _arrowhead(heading: int, tile: int, hollow: bool = False) -> pygame.Surface:
     canvas, side = _canvas(tile, palette.PAPER)
@@ -152,19 +203,28 @@ def _arrowhead(heading: int, tile: int, hollow: bool = False) -> pygame.Surface:
 
 
 @lru_cache(maxsize=64)
-def _sensor_mark(number: int, tile: int) -> pygame.Surface:
-    canvas, side = _canvas(tile, palette.PURPLE)
+def _sensor_mark(number: int, tile: int, misreading: int | None) -> pygame.Surface:
+    is_right = misreading is None
+    color, ink = (palette.PURPLE, palette.INK) if is_right else (palette.RED, palette.PAPER)
+    canvas, side = _canvas(tile, color)
     frame = canvas.get_rect().inflate(-side // 16, -side // 16)
-    pygame.draw.rect(canvas, palette.PURPLE, frame, max(side // 24, 6), side // 10)
+    pygame.draw.rect(canvas, color, frame, max(side // 24, 6), side // 10)
+    if not is_right:
+        inset = frame.scale_by(0.45).move_to(bottomright=frame.bottomright)
+        fill = palette.WALL if misreading == WALL else palette.PAPER
+        pygame.draw.rect(canvas, fill, inset, 0, side // 10)
+        pygame.draw.rect(canvas, color, inset, max(side // 24, 4), side // 10)
+        if misreading == REWARD:
+            canvas.blit(_coin(inset.width), inset)
     mark = pygame.transform.smoothscale(canvas, (tile, tile))
     if tile >= _SMALLEST_WITH_LABELS:
         font = load_font(max(9, tile // 5), bold=True)
-        label = font.render(f"S{number}", True, palette.INK)
+        label = font.render(f"S{number}", True, ink)
         tag = label.get_rect().inflate(4, 0).move_to(topleft=(tile // 32, tile // 32))
-        pygame.draw.rect(mark, palette.PURPLE, tag, border_radius=tile // 14)
+        pygame.draw.rect(mark, color, tag, border_radius=tile // 14)
         mark.blit(label, label.get_rect(center=tag.center))
-    elif tile >= _SMALLEST_WITH_NUMBERS and number < 4:  # The agent covers S4's.
-        mark.fill(palette.PURPLE, mark.get_rect().inflate(-2, -2))
-        label = load_font(tile * 2 // 3, bold=True).render(f"{number}", True, palette.INK)
+    elif tile >= _SMALLEST_WITH_NUMBERS and number < 4 and is_right:  # The agent covers S4's.
+        mark.fill(color, mark.get_rect().inflate(-2, -2))
+        label = load_font(tile * 2 // 3, bold=True).render(f"{number}", True, ink)
         mark.blit(label, label.get_rect(center=mark.get_rect().center))
     return mark

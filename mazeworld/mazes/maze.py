@@ -1,28 +1,50 @@
 """A maze: a grid of cells, and the poses in which the agent may start."""
 
+import io
 import operator
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 from os import PathLike
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-EMPTY, WALL, REWARD, DOOR = 0, 1, 2, 3
-NORTH, EAST, SOUTH, WEST = 0, 1, 2, 3
-CELL_SYMBOLS = ".#RD"
-HEADING_SYMBOLS = "^>v<"
+from .cells import (
+    CELL_SYMBOLS,
+    DOOR,
+    EAST,
+    EMPTY,
+    HEADING_SYMBOLS,
+    NORTH,
+    REWARD,
+    SOUTH,
+    WALL,
+    WEST,
+    Pose,
+    text_of,
+)
+from .saving import write_file
+
+__all__ = [
+    "CELL_SYMBOLS",
+    "DOOR",
+    "EAST",
+    "EMPTY",
+    "HEADING_SYMBOLS",
+    "MAX_CELLS",
+    "NORTH",
+    "REWARD",
+    "SOUTH",
+    "WALL",
+    "WEST",
+    "Maze",
+    "Pose",
+    "check_size",
+]
+
 MAX_CELLS = 4096 * 4096
 _REARRANGED = ", rearranged"
-
-
-class Pose(NamedTuple):
-    """A cell, counted from the top left, and a heading: 0 north, 1 east, 2 south, 3 west."""
-
-    row: int
-    column: int
-    heading: int = NORTH
 
 
 class Maze:
@@ -101,19 +123,14 @@ class Maze:
 
     def text(self, poses: Iterable[Pose]) -> str:
         """The text form, with an arrow at each of these poses."""
-        symbols = np.frombuffer(CELL_SYMBOLS.encode(), dtype=np.uint8)[self.grid]
-        for row, column, heading in poses:
-            symbols[row, column] = ord(HEADING_SYMBOLS[heading])
-        return b"\n".join(map(bytes, symbols)).decode()
+        return text_of(self.grid, poses)
 
     def save(self, path: str | PathLike[str], *, overwrite: bool = False) -> None:
         """Write a file that `load_maze` reads as an equal maze: .json, .csv, or else text.
 
-        Only .json can hold a start on a reward, or two starts in a cell; the others refuse them.
+        Only .json can hold a start on a reward or a door, or two starts in a cell.
         """
-        from .formats import write_file
-
-        write_file(self, path, overwrite=overwrite)
+        write_file(self.grid, self.starts, path, overwrite=overwrite)
 
     def _default_start(self) -> Pose:
         largest = np.bincount(self.regions.ravel())[1:].argmax() + 1
@@ -127,6 +144,16 @@ class Maze:
 
     def __repr__(self) -> str:
         return f"<Maze {self.name!r}, {self.grid.shape[0]} x {self.grid.shape[1]}>"
+
+    def _repr_png_(self) -> bytes:
+        """The picture that a notebook shows."""
+        from PIL import Image
+
+        from .drawing import picture
+
+        file = io.BytesIO()
+        Image.fromarray(picture(self.grid, self.starts, side=640)).save(file, "PNG")
+        return file.getvalue()
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Maze):

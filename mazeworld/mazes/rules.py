@@ -13,7 +13,8 @@ from numpy.typing import NDArray
 
 from .._base.checks import probability, whole_number
 from ..worlds.world import World
-from .maze import DOOR, EMPTY, REWARD, WALL, Maze, Pose
+from .cells import DOOR, EMPTY, FORWARD, REWARD, WALL, Pose
+from .maze import Maze
 
 LEFT, RIGHT, JUMP = 0, 1, 2
 ACTION_LETTERS = "LRJ"
@@ -21,8 +22,6 @@ SENSORS = (3, 3, 3, 3)
 DOOR_PERIOD = 4
 MAX_DOOR_PERIOD = 10**9
 MAX_STATES = 4 * 4096 * 4096
-FORWARD = ((-1, 0), (0, 1), (1, 0), (0, -1))
-"""For each heading, the change of (row, column) that one jump makes."""
 
 _HEADINGS = np.arange(4)
 _TO_THE_LEFT, _TO_THE_RIGHT = (_HEADINGS - 1) % 4, (_HEADINGS + 1) % 4

@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
+from ...mazes import rules
+from ...mazes.cells import DOOR, REWARD
 from .console import note, print_json
 from .options import Json, Legend, Overwrite
 
@@ -25,6 +27,9 @@ def show(
     solve: Annotated[
         bool, Option("--solve", help="Also find the fewest actions that reach a reward.")
     ] = False,
+    door_period: Annotated[
+        int, Option(metavar="STEPS", help="How long doors stay open, and then shut.")
+    ] = rules.DOOR_PERIOD,
     out: Annotated[
         Path | None,
         Option(metavar="FILE", help="Save a picture (.png) or the maze (.txt, .csv, .json)."),
@@ -41,9 +46,9 @@ def show(
     if out and out.exists() and not overwrite:
         raise FileExistsError(f"{out} already exists; choose another name, or pass --overwrite")
     loaded = load_maze(maze, legend)
-    facts = _facts(loaded)
+    facts = _facts(loaded, rules.check_conditions(door_period=door_period).door_period)
     if solve:
-        facts["solution"] = solving.solve(loaded)
+        facts["solution"] = solving.solve(loaded, door_period=door_period)
     if out:
         _save(loaded, out)
         note(f"Saved {out}")
@@ -58,19 +63,25 @@ def show(
         f"{loaded.name}: {facts['rows']} x {facts['columns']}, with {facts['poses']:,} poses and "
         f"{facts['rewards']:,} reward{'s' * (facts['rewards'] != 1)} within reach"
     )
+    if facts["doors"]:
+        print(
+            f"With {facts['doors']:,} door{'s' * (facts['doors'] != 1)} and a door period of "
+            f"{door_period:,}, it has {facts['states']:,} states"
+        )
     if solve:
         print(f"Shortest solution, of length {len(facts['solution']):,}: {facts['solution']}")
 
 
-def _facts(maze: "Maze") -> dict[str, Any]:
-    from ...mazes.maze import REWARD
-
+def _facts(maze: "Maze", door_period: int) -> dict[str, Any]:
+    poses = 4 * int(maze.reachable.sum())
     return {
         "name": maze.name,
         "rows": maze.grid.shape[0],
         "columns": maze.grid.shape[1],
-        "poses": 4 * int(maze.reachable.sum()),
+        "poses": poses,
+        "states": poses * rules.clocks(maze, door_period),
         "rewards": int((maze.grid[maze.reachable] == REWARD).sum()),
+        "doors": int((maze.grid == DOOR).sum()),
         "starts": maze.starts,
     }
 
@@ -82,7 +93,7 @@ def _save(maze: "Maze", path: Path) -> None:
     from PIL import Image
 
     from ..._base.atomic import writing
-    from ...envs.rendering import picture
+    from ...mazes.drawing import picture
 
     with writing(path, overwrite=True) as scratch:
-        Image.fromarray(picture(maze)).save(scratch)
+        Image.fromarray(picture(maze.grid, maze.starts)).save(scratch)

@@ -10,7 +10,7 @@ import pygame
 from PIL import Image
 
 from ..._base.atomic import writing
-from ...envs.rendering import pixels
+from ...mazes.drawing import pixels
 from ...mazes.maze import EMPTY, REWARD, WALL
 from ...mazes.rules import JUMP, LEFT, RIGHT
 from ..engine.agent_sources import AgentError

@@ -9,7 +9,7 @@ import pygame
 from PIL import Image
 
 from ..._base.atomic import writing
-from ...envs.rendering import pixels
+from ...mazes.drawing import pixels
 from ..report.output import Progress
 from .pen import DESIGN_SIZE, SMALLEST_SIZE
 

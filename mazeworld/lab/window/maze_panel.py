@@ -23,15 +23,15 @@ def draw_maze(pen: Pen, rect: Rect, session: Session, held: View | None) -> tupl
     inside = pen.card(rect, "The maze", caption, "{} × {}".format(*maze.grid.shape))
     area = cut(inside, bottom=pen.px(24))
     view = View.fitting(
-        maze, area.size, (pen.px(_SMALLEST_TILE), pen.px(_LARGEST_TILE)), session.pose
+        maze.grid, area.size, (pen.px(_SMALLEST_TILE), pen.px(_LARGEST_TILE)), session.pose
     )
     if (view.rows - 2, view.columns - 2) != maze.grid.shape:
-        view = View.fitting(maze, area.size, (pen.px(_FOLLOWING_TILE),) * 2, session.pose)
+        view = View.fitting(maze.grid, area.size, (pen.px(_FOLLOWING_TILE),) * 2, session.pose)
     view = held or view
-    picture = draw_cells(maze, view, _floor(session, view))
+    picture = draw_cells(maze.grid, view, _floor(session, view))
     if session.shows_knowledge and not sweep:
         _draw_visits(picture, session, view)
-    draw_starts(picture, view, maze)
+    draw_starts(picture, view, maze.starts)
     draw_agent(picture, view, session.pose)
     placed = picture.get_rect(center=area.center)
     pen.surface.blit(picture, placed)

@@ -1,8 +1,7 @@
-"""Reading and writing maze files. A new form needs a reader, and a test for it in `reading`."""
+"""Reading maze files. A new form needs a reader, and a test for it in `reading`."""
 
 from .reading import read_file, read_rows, read_string
 from .symbols import Legend, marks_a_start, read_legend
-from .writing import write_file
 
 __all__ = [
     "Legend",
@@ -11,5 +10,4 @@ __all__ = [
     "read_legend",
     "read_rows",
     "read_string",
-    "write_file",
 ]

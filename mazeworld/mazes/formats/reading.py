@@ -11,10 +11,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..maze import Maze
+from ..saving import FORMAT
 from . import drawings, tables
 from .symbols import TABLE, TEXT, Alphabet, Meanings, to_maze
 
-FORMAT = 1
 MAX_FILE_BYTES = 256 * 2**20
 
 

@@ -1,4 +1,5 @@
 import copy
+import io
 import pickle
 
 import numpy as np
@@ -6,9 +7,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
+from PIL import Image, ImageColor
 
 from mazeworld import Maze, Pose, load_maze, solve
+from mazeworld._base import palette
 from mazeworld.mazes.catalog import BUILT_IN
+from tests import plain
 
 
 @st.composite
@@ -162,3 +166,39 @@ def test_shortest_solutions_count_turns():
     assert len(solve(Maze([[2, 0]], [(0, 0, 1)]))) == 4
     with pytest.raises(ValueError, match="no reward"):
         solve("^#R")
+
+
+@given(plain.mazes(4, doors=True), st.integers(1, 5))
+def test_a_solution_waits_for_doors_and_none_is_shorter(maze, door_period):
+    def after(state, action):
+        return plain.after(maze, state, action, door_period)
+
+    def pays(state):
+        pose = after(state, 2)[0]
+        return pose != state[0] and maze.grid[pose[:2]] == 2
+
+    if not any(map(pays, plain.states(maze, door_period))):
+        with pytest.raises(ValueError, match="no reward"):
+            solve(maze, door_period=door_period)
+        return
+    state = (maze.starts[0], 0)
+    anywhere = {state}
+    for letter in solve(maze, door_period=door_period)[:-1]:
+        assert not any(map(pays, anywhere))
+        anywhere = {after(each, action) for each in anywhere for action in range(3)}
+        state = after(state, "LRJ".index(letter))
+    assert pays(state)
+
+
+def test_show_counts_doors_and_waits_for_them(cli):
+    facts = cli("show", ">...DR", "--json", "--solve", "--door-period=3").json
+    assert (facts["doors"], facts["states"], len(facts["solution"])) == (1, 6 * 4 * 6, 8)
+    assert cli("show", ">DR", "--door-period=0").refused("door_period", "at least 1")
+
+
+def test_a_notebook_shows_the_maze():
+    image = Image.open(io.BytesIO(load_maze(">D#R")._repr_png_()))
+    assert image.size == (6 * 48, 3 * 48)
+    colors = [image.getpixel((48 * column + 4, 72)) for column in (1, 2, 3)]
+    assert colors == [ImageColor.getrgb(c) for c in (palette.PAPER, palette.GREEN, palette.WALL)]
+    assert max(Image.open(io.BytesIO(Maze(np.zeros((9, 200)))._repr_png_())).size) <= 640

@@ -4,21 +4,24 @@ import json
 from os import PathLike
 from pathlib import Path
 
-from ..._base.atomic import writing
-from ..maze import CELL_SYMBOLS, REWARD, Maze
-from .reading import FORMAT
+from .._base.atomic import writing
+from .cells import CELL_SYMBOLS, DOOR, REWARD, Grid, Pose, text_of
+
+FORMAT = 1
 
 
-def write_file(maze: Maze, path: str | PathLike[str], *, overwrite: bool = False) -> None:
+def write_file(
+    grid: Grid, starts: tuple[Pose, ...], path: str | PathLike[str], *, overwrite: bool = False
+) -> None:
     suffix = Path(path).suffix.lower()
     if suffix == ".npy":
         raise ValueError("an array cannot hold the start; save the maze as .txt, .csv or .json")
     if suffix == ".json":
-        document = {"format": FORMAT, "grid": maze.text([]).split("\n"), "starts": maze.starts}
+        document = {"format": FORMAT, "grid": text_of(grid).split("\n"), "starts": starts}
         text = json.dumps(document, indent=2)
     else:
-        _check_that_arrows_hide_nothing(maze)
-        text = str(maze)
+        _check_that_arrows_hide_nothing(grid, starts)
+        text = text_of(grid, starts)
         if suffix == ".csv":
             digits = text.translate(str.maketrans(CELL_SYMBOLS, "012D"))
             text = "\n".join(",".join(row) + "," * (len(row) == 1) for row in digits.split("\n"))
@@ -26,11 +29,12 @@ def write_file(maze: Maze, path: str | PathLike[str], *, overwrite: bool = False
         scratch.write_text(text + "\n", encoding="utf-8")
 
 
-def _check_that_arrows_hide_nothing(maze: Maze) -> None:
+def _check_that_arrows_hide_nothing(grid: Grid, starts: tuple[Pose, ...]) -> None:
     taken = set()
-    for row, column, _ in maze.starts:
-        if (row, column) in taken or maze.grid[row, column] == REWARD:
-            other = "another start" if (row, column) in taken else "a reward"
+    for row, column, _ in starts:
+        if (row, column) in taken or grid[row, column] in (REWARD, DOOR):
+            hidden = "a door" if grid[row, column] == DOOR else "a reward"
+            other = "another start" if (row, column) in taken else hidden
             raise ValueError(
                 f"the start at {(row, column)} shares its cell with {other}, which one symbol "
                 "cannot show; move it, or save the maze as .json"
