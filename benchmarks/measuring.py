@@ -1,7 +1,6 @@
 """Þc and Þf at every step, beside a plain NumPy loop that recomputes them from scratch."""
 
 import tempfile
-import zlib
 from functools import partial
 from pathlib import Path
 
@@ -26,8 +25,10 @@ def plain_loop(maze, actions):
         return (1 - np.sqrt(((np.sqrt(p) - root_truth) ** 2).sum(axis=-1) / 2)).sum()
 
     def complexity(p):
-        data = np.floor(12 * p + 0.5 + 1e-9).astype(np.uint8).tobytes()
-        return min(len(zlib.compress(data, 6, -15)) / len(data), 1)
+        levels = np.floor(12 * p.reshape(-1, 3) + 0.5 + 1e-9).astype(int)
+        counts = np.unique(levels @ [169, 13, 1], return_counts=True)[1]
+        bits = counts @ np.log2(len(levels) / counts)
+        return min(bits / (p.size * np.log2(13)) + 1 / len(levels), 1)
 
     def loop():
         chance, true_complexity = match(np.full(table.shape, 1 / 3)), complexity(table)

@@ -60,7 +60,6 @@ score = measures.eci(
 )
 print(f"ECI {score.eci:.3f}, weighted {score.eci_weighted:.3f}, ECI* {score.eci_star:.3f}")
 
-rows = test[measures.hash_order(images[test])]
-predictions = model(images[rows]).softmax(1).detach()
-intelligence = measures.crystallized(predictions, nn.functional.one_hot(labels[rows]))
+predictions = model(images[test]).softmax(1).detach()
+intelligence = measures.crystallized(predictions, nn.functional.one_hot(labels[test]))
 print(f"Þc {intelligence.pc:.1f}, Þc* {intelligence.pc_star:.1f}")

@@ -1,12 +1,13 @@
 """Measures of intelligence, as mathematics on plain arrays."""
 
+from .area import area_steps, learning_area
 from .classifier import hash_order
 from .compression import describe, diversity
 from .distance import hellinger
 from .divergence import kl, s0
 from .experience import Eci, EciConstants, eci
 from .likeliest import accuracy
-from .score import Score, across_worlds
+from .score import Score, across_worlds, reflex_error
 from .slope import fluid
 from .statistics import Interval, improvement, interval, iqm, separated
 from .tracker import Tracker, crystallized
@@ -19,6 +20,7 @@ __all__ = [
     "Tracker",
     "accuracy",
     "across_worlds",
+    "area_steps",
     "crystallized",
     "describe",
     "diversity",
@@ -30,6 +32,8 @@ __all__ = [
     "interval",
     "iqm",
     "kl",
+    "learning_area",
+    "reflex_error",
     "s0",
     "separated",
 ]

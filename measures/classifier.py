@@ -1,29 +1,14 @@
-"""A classifier as a predictor: one row for each test example, with its label as the truth."""
+"""A name from the manual of version 0.1, whose K/L depended on the order of a classifier's rows."""
 
-import hashlib
+import warnings
+from collections.abc import Sized
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
 
-def hash_order(inputs: ArrayLike) -> NDArray[np.intp]:
-    """The indices that put examples (examples, ...) in the order of a hash of their values.
-
-    Complexity depends on the order of the rows: a test set that is sorted by label compresses far
-    better than a shuffled one. This order depends on the inputs alone, not on how they were
-    stored. Equal inputs keep their order.
-    """
-    try:
-        values = np.asarray(inputs)
-        if values.ndim == 0 or values.size == 0 or values.dtype.kind not in "biufSU":
-            raise ValueError(f"it has shape {values.shape} and type {values.dtype}")
-    except ValueError as error:
-        raise ValueError(f"inputs must be an array of numbers or texts: {error}") from None
-    digests = [hashlib.sha256(_canonical(example)).digest() for example in values]
-    return np.argsort(np.array(digests), kind="stable")
-
-
-def _canonical(example: np.ndarray) -> bytes:
-    if example.dtype.kind in "SU":
-        return repr(example.tolist()).encode()
-    return (example.astype(np.float64) + 0.0).astype("<f8").tobytes()  # Adding 0 turns -0 into 0.
+def hash_order(inputs: Sized) -> NDArray[np.intp]:
+    """Deprecated. Every order of the examples has the same score, so they keep theirs."""
+    message = "hash_order is no longer needed: no score depends on the order of the rows"
+    warnings.warn(message, DeprecationWarning, stacklevel=2)
+    return np.arange(len(inputs))

@@ -1,37 +1,18 @@
 """The Hellinger distance: Eq. 1 of Gamez (2021)."""
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import ArrayLike
 
 from .checks import Floats, distributions
 from .jit import kernel
 
-Index = np.uint64
-
 
 @kernel(inline="always")
-def squared_gap(a: Floats, a_start: Index, b: Floats, b_start: Index, length: Index) -> float:
-    """The sum in Eq. 1, over two stretches of square roots."""
-    total, offset = 0.0, np.uint64(0)
-    while offset < length:
-        gap = a[a_start + offset] - b[b_start + offset]
-        total += gap * gap
-        offset += np.uint64(1)
-    return total
-
-
-@kernel(inline="always")
-def distance_of(gap: float) -> float:
-    return min(np.sqrt(gap / 2), 1.0)
-
-
-@kernel
-def _distances(root_p: Floats, root_q: Floats, values: int) -> Floats:
-    distances = np.empty(len(root_p) // values)
-    for row in range(len(distances)):
-        start = np.uint64(row * values)
-        distances[row] = distance_of(squared_gap(root_p, start, root_q, start, np.uint64(values)))
-    return distances
+def distance_of(gap: Any) -> Any:
+    """H, from the sum of the squared gaps between two rows' square roots."""
+    return np.minimum(np.sqrt(gap / 2), 1.0)
 
 
 def hellinger(p: ArrayLike, q: ArrayLike) -> Floats:
@@ -42,6 +23,5 @@ def hellinger(p: ArrayLike, q: ArrayLike) -> Floats:
     p, q = distributions(p, "p"), distributions(q, "q")
     if p.shape[-1] != q.shape[-1]:
         raise ValueError(f"p has {p.shape[-1]} values in each row, but q has {q.shape[-1]}")
-    shape = np.broadcast_shapes(p.shape, q.shape)
-    root_p, root_q = (np.sqrt(np.broadcast_to(rows, shape)).ravel() for rows in (p, q))
-    return _distances(root_p, root_q, shape[-1]).reshape(shape[:-1])[()]
+    gaps = np.square(np.sqrt(p) - np.sqrt(q)).sum(axis=-1)
+    return distance_of(np.ravel(gaps)).reshape(gaps.shape)[()]

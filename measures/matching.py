@@ -1,105 +1,144 @@
 """The tracker's kernels. They take a block of changes: an entry and new predictions for each.
 
-Square roots and rounding are done in flat passes, which vectorise. Indices are unsigned, which
-spares numba's check for negative ones.
+All sums are kept in integers, so they never drift from fresh ones. Square roots and divisions are
+done in flat passes, which vectorise. Indices are unsigned, to spare the check for negative ones.
 """
+
+from typing import NamedTuple
 
 import numpy as np
 from numpy import uint64 as unsigned
-from numpy.typing import NDArray
 
 from .checks import Floats
-from .compression import Bytes
-from .distance import distance_of, squared_gap
+from .distance import distance_of
 from .jit import kernel
+from .symbols import Ints, level_of, recount
 
-Ints = NDArray[np.int64]
+FIGURES = ("pm", "error", "complexity", "skill", "pc", "pc_star", "brier_skill", "memory_gain")
+"""The figures that change with the predictions, in the order of the kernels' lines."""
+MATCH, ERROR, BITS = range(3)
+FIRST_KEY = 2
 
-_PROBABILITIES_AT_ONCE = 1024
+_PROBABILITIES_AT_ONCE = 768
+
+
+class Target(NamedTuple):
+    """What predictions are held against. It never changes, so copies of a tracker share it."""
+
+    roots: Floats
+    """The square roots of the truth: (entries, sum(sensors))."""
+    edges: Ints
+    """Where each sensor's row begins, and the last one ends."""
+    weights: Ints
+    terms: Ints
+    """These two are `symbols.key_weights` and `symbols.count_terms`."""
+    unit: float
+    """The integer that stands for a match, or an error, of 1."""
+
+
+class Ledger(NamedTuple):
+    """What is kept of the predictions as they stand."""
+
+    entries: Ints
+    """For each entry its MATCH, its ERROR and, from FIRST_KEY on, the keys of its rows."""
+    census: Ints
+    sums: Ints
+    """MATCH, ERROR and BITS of the whole table."""
+
+
+class Scales(NamedTuple):
+    """What turns the sums into figures. A divisor is NaN where its figure is not defined."""
+
+    per_question: float
+    per_length: float
+    one_row: float
+    pm_chance: float = np.nan
+    true_complexity: float = np.nan
+    pm_room: float = np.nan
+    chance_error: float = np.nan
+    reflex_error: float = np.nan
 
 
 @kernel
-def match_changes(entries: Ints, predictions: Floats, root_truth: Floats, edges: Ints) -> Floats:
-    """For each change, the sum over its sensors of 1 - H. It means nothing for a negative entry."""
-    width, sensors = unsigned(root_truth.shape[1]), unsigned(len(edges) - 1)
-    at_once = max(_PROBABILITIES_AT_ONCE // root_truth.shape[1], 1)
-    roots, gaps = np.empty(at_once * root_truth.shape[1]), np.empty(at_once * (len(edges) - 1))
-    matches, truths = np.empty(len(entries)), root_truth.ravel()
+def _rate(target: Target, entries: Ints, predictions: Floats, work: Floats, rated: Ints) -> None:
+    """Fill `rated` with each change's line of the ledger. That of a negative entry is junk."""
+    edges, weights, truths = target.edges, target.weights, target.roots.ravel()
+    flat, roots, gaps, levels = predictions.ravel(), work[0], work[1], work[2].view(np.int32)
+    width, sensors, one = unsigned(len(weights)), unsigned(len(edges) - 1), unsigned(1)
+    for i in range(len(flat)):
+        roots[i], levels[i] = np.sqrt(flat[i]), level_of(flat[i]) + 1
+    for change in range(unsigned(len(entries))):
+        ours, true = change * width, unsigned(max(entries[change], 0)) * width
+        column, error = unsigned(0), 0.0
+        for sensor in range(sensors):
+            stop, gap, squares, key = unsigned(edges[sensor + one]), 0.0, 0.0, 0
+            while True:
+                root = truths[true + column]
+                gap += (roots[ours + column] - root) ** 2
+                squares += (flat[ours + column] - root * root) ** 2
+                key += levels[ours + column] * weights[column]
+                column += one
+                if column == stop:
+                    break
+            gaps[change * sensors + sensor] = gap
+            rated[change, unsigned(FIRST_KEY) + sensor] = key
+            error += squares
+        rated[change, ERROR] = np.int64(error * target.unit)
+    for i in range(len(entries) * (len(edges) - 1)):
+        gaps[i] = 1 - distance_of(gaps[i])
+    for change in range(unsigned(len(entries))):
+        match = 0.0
+        for sensor in range(sensors):
+            match += gaps[change * sensors + sensor]
+        rated[change, MATCH] = np.int64(match * target.unit)
+
+
+@kernel
+def follow_changes(
+    target: Target, ledger: Ledger, changes: tuple[Ints, Ints, Floats], marks: Ints, lines: Floats
+) -> None:
+    """Enter (times, entries, predictions) in the ledger. `lines` gets its sums at each mark."""
+    times, entries, predictions = changes
+    kept, census, terms, width = ledger.entries, ledger.census, target.terms, len(target.weights)
+    match, error, bits = ledger.sums[MATCH], ledger.sums[ERROR], ledger.sums[BITS]
+    at_once = max(_PROBABILITIES_AT_ONCE // width, 1)
+    work, rated = np.empty((3, at_once * width)), np.empty((at_once, kept.shape[1]), np.int64)
+    mark = unsigned(0)
     for first in range(0, len(entries), at_once):
-        some, flat = entries[first : first + at_once], predictions[first : first + at_once].ravel()
-        for i in range(len(flat)):
-            roots[i] = np.sqrt(flat[i])
+        some = entries[first : first + at_once]
+        _rate(target, some, predictions[first : first + at_once], work, rated)
         for change in range(unsigned(len(some))):
-            ours, true = change * width, unsigned(max(some[change], 0)) * width
-            for sensor in range(sensors):
-                start, stop = unsigned(edges[sensor]), unsigned(edges[sensor + unsigned(1)])
-                gap = squared_gap(roots, ours + start, truths, true + start, stop - start)
-                gaps[change * sensors + sensor] = gap
-        for i in range(len(some) * (len(edges) - 1)):
-            gaps[i] = 1 - distance_of(gaps[i])
-        for change in range(unsigned(len(some))):
-            match = 0.0
-            for sensor in range(sensors):
-                match += gaps[change * sensors + sensor]
-            matches[unsigned(first) + change] = match
-    return matches
+            while mark < unsigned(len(marks)) and marks[mark] < times[unsigned(first) + change]:
+                lines[MATCH, mark], lines[ERROR, mark], lines[BITS, mark] = match, error, bits
+                mark += unsigned(1)
+            if some[change] < 0:
+                continue
+            entry = unsigned(some[change])
+            match += rated[change, MATCH] - kept[entry, MATCH]
+            error += rated[change, ERROR] - kept[entry, ERROR]
+            kept[entry, MATCH], kept[entry, ERROR] = rated[change, MATCH], rated[change, ERROR]
+            for row in range(unsigned(FIRST_KEY), unsigned(kept.shape[1])):
+                if kept[entry, row] != rated[change, row]:
+                    bits += recount(census, terms, kept[entry, row], rated[change, row])
+                    kept[entry, row] = rated[change, row]
+    for rest in range(mark, unsigned(len(marks))):
+        lines[MATCH, rest], lines[ERROR, rest], lines[BITS, rest] = match, error, bits
+    ledger.sums[MATCH], ledger.sums[ERROR], ledger.sums[BITS] = match, error, bits
 
 
 @kernel
-def sum_matches(
-    times: Ints, entries: Ints, new: Floats, marks: Ints, unit: float, kept: Ints, total: int
-) -> tuple[Floats, int]:
-    """Put new matches among those `kept`. Gives the sum at each mark, and the final `total`."""
-    sums, change = np.empty(len(marks)), unsigned(0)
-    for mark in range(len(marks) + 1):
-        until = marks[mark] if mark < len(marks) else np.iinfo(np.int64).max
-        while change < unsigned(len(times)) and times[change] <= until:
-            if entries[change] >= 0:
-                entry, match = unsigned(entries[change]), np.int64(new[change] * unit)
-                total += match - kept[entry]
-                kept[entry] = match
-            change += unsigned(1)
-        if mark < len(marks):
-            sums[mark] = total * (1 / unit)
-    return sums, total
-
-
-@kernel
-def take_snapshots(
-    times: Ints,
-    entries: Ints,
-    new: Bytes,
-    marks: Ints,
-    kept: Bytes,
-    stale: bool,
-    snapshots: Bytes,
-    showing: Ints,
-) -> tuple[bool, np.int64, int, int]:
-    """Put new bytes among those `kept`, and copy the table at each mark by which it has changed.
-
-    `showing` gets the number of snapshots taken up to each mark. It stops early if there is no room
-    for another, and gives whether the table is stale, and the changes, marks and snapshots done.
-    """
-    width, change, taken = unsigned(kept.shape[1]), unsigned(0), 0
-    for mark in range(len(marks) + 1):
-        until = marks[mark] if mark < len(marks) else np.iinfo(np.int64).max
-        while change < unsigned(len(times)) and times[change] <= until:
-            if entries[change] >= 0:
-                entry, differences, column = unsigned(entries[change]), 0, unsigned(0)
-                while column < width:
-                    differences |= new[change, column] ^ kept[entry, column]
-                    column += unsigned(1)
-                if differences:
-                    stale = True
-                    for each in range(width):
-                        kept[entry, each] = new[change, each]
-            change += unsigned(1)
-        if mark == len(marks) or (stale and taken == len(snapshots)):
-            break
-        if stale:
-            table, snapshot = kept.ravel(), snapshots[taken]
-            for i in range(len(table)):
-                snapshot[i] = table[i]
-            stale, taken = False, taken + 1
-        showing[mark] = taken
-    return stale, np.int64(change), mark, taken
+def derive_figures(scales: Scales, lines: Floats) -> None:
+    """Turn `lines`, which begin with the three sums, into the FIGURES: Eq. 3 and the skills."""
+    pm, error, complexity, skill = lines[MATCH], lines[ERROR], lines[BITS], lines[3]
+    pc, pc_star, brier_skill, memory_gain = lines[4], lines[5], lines[6], lines[7]
+    for i in range(len(pm)):
+        pm[i] /= scales.per_question
+        skill[i] = (pm[i] - scales.pm_chance) / scales.pm_room
+        pc_star[i] = max(pm[i] - scales.pm_chance, 0.0) * scales.true_complexity
+    for i in range(len(pm)):
+        complexity[i] = min(complexity[i] * scales.per_length + scales.one_row, 1.0)
+        pc[i] = pm[i] * complexity[i]
+    for i in range(len(pm)):
+        error[i] /= scales.per_question
+        brier_skill[i] = 1 - error[i] / scales.chance_error
+        memory_gain[i] = 1 - error[i] / scales.reflex_error

@@ -1,17 +1,21 @@
-"""Crystallized intelligence from a prediction match: Eqs. 3 and 4 of Gamez (2021)."""
+"""The figures of a table of predictions, and their sum over worlds: Eq. 4 of Gamez (2021)."""
 
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import reduce
 from operator import add
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from .checks import Floats, positive
+from .checks import Floats, numbers, positive
 
 Value = TypeVar("Value", float, Floats)
+
+_UNKNOWN: Any = math.nan
+_SUMMED = ("pm", "pm_chance", "pm_max", "pc", "pc_star", "error", "chance_error", "reflex_error")
 
 
 @dataclass(frozen=True)
@@ -21,7 +25,8 @@ class Score(Generic[Value]):
     pm: Value
     """The prediction match: the sum over rows of 1 - H (Eq. 2)."""
     pm_chance: float
-    pm_max: int
+    pm_max: float
+    """The number of rows: an int, unless it is divided by a number of questions."""
     skill: Value
     """0 at chance and 1 for the oracle. NaN if the truth is uniform."""
     complexity: Value
@@ -31,15 +36,16 @@ class Score(Generic[Value]):
     pc_star: Value
     """Þc*: the match above chance, times K/L of the truth."""
     diversity: float = 1.0
-
-
-def score_of(
-    pm: Value, complexity: Value, pm_chance: float, pm_max: int, true_complexity: float
-) -> Score[Value]:
-    """Eq. 3, and its corrected form, in one world."""
-    pc_star = (pm - pm_chance) * true_complexity
-    skill = _skill(pm, pm_chance, pm_max)
-    return Score(pm, pm_chance, pm_max, skill, complexity, pm * complexity, _floor(pc_star, 0))
+    brier_skill: Value = _UNKNOWN
+    """1 - error / chance_error. Unlike `skill`, it cannot be raised by bluffing."""
+    memory_gain: Value = _UNKNOWN
+    """1 - error / reflex_error. NaN if that is unknown, or the past tells nothing."""
+    error: Value = _UNKNOWN
+    """The sum of squared differences between the predictions and the truth."""
+    chance_error: float = _UNKNOWN
+    """The same for uniform predictions."""
+    reflex_error: float = _UNKNOWN
+    """The same for the best predictor without memory."""
 
 
 def across_worlds(
@@ -47,27 +53,54 @@ def across_worlds(
 ) -> Score[Value]:
     """Eq. 4: Þc and Þc* summed over worlds, times their `diversity`.
 
-    With `log`, each becomes log2 of itself, or 0 where it is below 1.
+    With `log`, each becomes log2 of itself, or 0 where it is below 1. The skills and the memory
+    gain come from the sums of the worlds' matches and errors.
     """
     if not isinstance(scores, Sequence) or {type(score) for score in scores} != {Score}:
         raise ValueError("scores must be a list with a Score for each world")
+    if len(scores) == 1 and diversity == scores[0].diversity == 1 and not log:
+        return scores[0]
     diversity = positive(diversity, "diversity")
-    pm, pm_chance, pm_max, pc, pc_star = (
-        reduce(add, (getattr(score, name) for score in scores))
-        for name in ("pm", "pm_chance", "pm_max", "pc", "pc_star")
+    sums = {name: reduce(add, (getattr(score, name) for score in scores)) for name in _SUMMED}
+    for name in ("pc", "pc_star"):
+        value = sums[name] * diversity
+        sums[name] = np.log2(np.maximum(value, 1.0)) if log else value
+    pm_room, chance_error, reflex = divisors(
+        sums["pm_chance"], sums["pm_max"], sums["chance_error"], sums["reflex_error"]
     )
-    pc, pc_star = pc * diversity, pc_star * diversity
-    if log:
-        pc, pc_star = np.log2(_floor(pc, 1)), np.log2(_floor(pc_star, 1))
-    complexity = scores[0].complexity if len(scores) == 1 else pm * math.nan
-    skill = scores[0].skill if len(scores) == 1 else _skill(pm, pm_chance, pm_max)
-    return Score(pm, pm_chance, pm_max, skill, complexity, pc, pc_star, diversity)
+    return Score(
+        **sums,
+        skill=(sums["pm"] - sums["pm_chance"]) / pm_room,
+        complexity=scores[0].complexity if len(scores) == 1 else sums["pm"] * math.nan,
+        diversity=diversity,
+        brier_skill=1 - sums["error"] / chance_error,
+        memory_gain=1 - sums["error"] / reflex,
+    )
 
 
-def _skill(pm: Value, pm_chance: float, pm_max: int) -> Value:
-    room = pm_max - pm_chance
-    return (pm - pm_chance) / (room if room > 1e-12 * pm_max else math.nan)
+def divisors(
+    pm_chance: float, pm_max: float, chance_error: float, reflex_error: float
+) -> tuple[float, float, float]:
+    """Those of the skill, the Brier skill and the memory gain: NaN where nothing can be won."""
+    pm_room, rounding = pm_max - pm_chance, 1e-12 * pm_max
+    return (
+        pm_room if pm_room > rounding else math.nan,
+        chance_error if chance_error > rounding else math.nan,
+        reflex_error if reflex_error >= 1e-9 else math.nan,
+    )
 
 
-def _floor(value: Value, least: float) -> Value:
-    return np.maximum(value, least) if isinstance(value, np.ndarray) else max(value, float(least))
+def reflex_error(truth: ArrayLike, groups: ArrayLike) -> float:
+    """The sum of (M - T)², where M is the mean of the truth T over the questions of a group.
+
+    `truth` has shape (questions, ...), and `groups` holds a whole number for each question. If
+    that names the present observation, no predictor without memory has a smaller squared error.
+    """
+    table, labels = numbers(truth, "truth"), np.asarray(groups)
+    if labels.shape != table.shape[:1] or labels.dtype.kind not in "iu":
+        raise ValueError(f"groups must hold a whole number for each of the {len(table)} questions")
+    order = np.argsort(labels)
+    _, firsts, sizes = np.unique(labels[order], return_index=True, return_counts=True)
+    rows = table.reshape(len(table), -1)[order]
+    rows -= np.repeat(np.add.reduceat(rows, firsts) / sizes[:, None], sizes, axis=0)
+    return float(np.square(rows, out=rows).sum())

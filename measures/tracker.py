@@ -1,25 +1,33 @@
-"""The prediction match (Eq. 2) and K/L of a table, kept up to date as a few rows change."""
+"""The score of a table of predictions, kept up to date as a few rows change."""
 
 import math
 from collections.abc import Sequence
+from numbers import Real
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ._overlap import in_halves
-from .checks import Floats, sensor_distributions, sized_distributions
-from .compression import Bytes, compression_ratio, table_bytes
-from .matching import Ints, match_changes, sum_matches, take_snapshots
-from .score import Score, score_of
-
-_BYTES_OF_SNAPSHOTS = 1 << 22
-_BYTES_FOR_A_THREAD = 1 << 15
+from . import symbols
+from .checks import Floats, sensor_distributions, sized_distributions, whole_number
+from .matching import (
+    FIGURES,
+    FIRST_KEY,
+    MATCH,
+    Ledger,
+    Scales,
+    Target,
+    derive_figures,
+    follow_changes,
+)
+from .score import Score, divisors
+from .symbols import Ints
 
 
 def crystallized(
     predictions: ArrayLike, truth: ArrayLike, sensors: Sequence[int] | None = None
 ) -> Score[float]:
-    """Þc and Þc* of a table of predictions. Both tables have shape (..., values), in table order.
+    """Þc, Þc* and the skills of a table of predictions. Both tables have shape (..., values).
 
     With `sensors`, the last axis holds several distributions of these lengths, side by side.
     """
@@ -37,112 +45,116 @@ class Tracker:
     """Scores a table of predictions online. It starts from uniform predictions.
 
     `truth` and `sensors` are as for `crystallized`. An *entry* is one line along the last axis;
-    entries are numbered in table order.
+    entries are numbered in table order. The matches and the errors are divided by `questions`.
+    `reflex_error`, as the function of that name gives it, is what the memory gain is held against.
     """
 
-    def __init__(self, truth: ArrayLike, sensors: Sequence[int] | None = None) -> None:
-        truth, self._sensors = sized_distributions(truth, sensors, "truth")
-        self._shape = truth.shape
-        truth = np.array(truth).reshape(-1, truth.shape[-1])
-        self._true_complexity = compression_ratio(table_bytes(truth).tobytes())
-        self._root_truth = np.sqrt(truth, out=truth)
-        self._edges = np.cumsum([0, *self._sensors])
-        self._rows = len(truth) * len(self._sensors)
-        # Matches are summed as integers, so the total never drifts from a fresh sum.
-        self._unit = 2.0 ** (62 - self._rows.bit_length())
-        self._matches = np.zeros(len(truth), dtype=np.int64)
-        self._rounded = np.zeros(truth.shape, dtype=np.uint8)
-        self._total, self._stale = 0, True
-        self._ratio = self._pm_chance = math.nan
-        self._assign(np.arange(len(truth)), np.tile(uniform(self._sensors), (len(truth), 1)))
-        self._chance_matches = self._matches.copy()
-        self._pm_chance = self._total / self._unit
+    def __init__(
+        self,
+        truth: ArrayLike,
+        sensors: Sequence[int] | None = None,
+        *,
+        questions: int = 1,
+        reflex_error: float = math.nan,
+    ) -> None:
+        truth, sensors = sized_distributions(truth, sensors, "truth")
+        questions = whole_number(questions, "questions", 1)
+        if not isinstance(reflex_error, Real) or reflex_error < 0 or reflex_error == math.inf:
+            raise ValueError(f"reflex_error must be a sum of squares or NaN, not {reflex_error!r}")
+        self._sensors: tuple[int, ...] = sensors
+        self._shape: tuple[int, ...] = truth.shape
+        truth = np.require(truth.reshape(-1, truth.shape[-1]), requirements=["C", "W"])
+        rows = len(truth) * len(sensors)
+        terms, bit = symbols.count_terms(rows)
+        unit = 2.0 ** (61 - rows.bit_length())
+        edges, weights = np.cumsum([0, *sensors], dtype=np.int64), symbols.key_weights(sensors)
+        self._target: Target = Target(np.sqrt(truth), edges, weights, terms, unit)
+        self._ledger: Ledger = Ledger(
+            entries=np.zeros((len(truth), FIRST_KEY + len(sensors)), dtype=np.int64),
+            census=symbols.new_census(sensors, len(truth)),
+            sums=np.zeros(3, dtype=np.int64),
+        )
+        length = truth.size * symbols.BITS_PER_PROBABILITY
+        self._scales: Scales = Scales(unit * questions, 1 / (bit * length), 1 / rows)
+
+        self._assign_all(truth)
+        self._true_sums: Ints = self._ledger.sums.copy()
+        self._assign_all(np.tile(uniform(sensors), (len(truth), 1)))
+        self._chance_matches: Ints = self._ledger.entries[:, MATCH].copy()
+        true, chance = self._figures(self._true_sums), self._figures(self._ledger.sums)
+        self._fixed: dict[str, Any] = {
+            "pm_chance": chance["pm"],
+            "pm_max": rows if questions == 1 else rows / questions,
+            "chance_error": chance["error"],
+            "reflex_error": float(reflex_error) / questions,
+        }
+        ranges = divisors(**self._fixed)
+        self._scales = Scales(*self._scales[:3], chance["pm"], true["complexity"], *ranges)
 
     @property
     def score(self) -> Score[float]:
         """The score of the predictions as they stand."""
-        pm = self._total / self._unit
-        return score_of(pm, self._complexity(), self._pm_chance, self._rows, self._true_complexity)
+        return Score(**self._figures(self._ledger.sums), **self._fixed)
 
     @property
     def ceiling(self) -> Score[float]:
-        """The score of the truth itself."""
-        complexity = self._true_complexity
-        return score_of(float(self._rows), complexity, self._pm_chance, self._rows, complexity)
+        """The score of the truth itself. Other predictions can pass its Þc, but nothing else."""
+        return Score(**self._figures(self._true_sums), **self._fixed)
+
+    def copy(self) -> "Tracker":
+        """A tracker that goes on from here by itself. It is cheap, as the two share the truth."""
+        twin = object.__new__(type(self))
+        vars(twin).update(vars(self), _ledger=Ledger(*(part.copy() for part in self._ledger)))
+        return twin
 
     def matches(self, *, chance: bool = False) -> Floats:
         """Each entry's mean of 1 - H, for the predictions or for uniform ones."""
-        matches = self._chance_matches if chance else self._matches
-        return matches.reshape(self._shape[:-1]) / (self._unit * len(self._sensors))
+        matches = self._chance_matches if chance else self._ledger.entries[:, MATCH]
+        return matches.reshape(self._shape[:-1]) / (self._target.unit * len(self._sensors))
 
     def replace(self, predictions: ArrayLike) -> None:
         """Take a whole new table."""
         table = sensor_distributions(predictions, self._sensors, "predictions")
         if table.shape != self._shape:
             raise ValueError(f"the predictions have shape {table.shape}, the truth {self._shape}")
-        self._assign(np.arange(len(self._matches)), table.reshape(self._rounded.shape))
+        self._assign_all(table.reshape(-1, table.shape[-1]))
 
     def update(self, entries: ArrayLike, predictions: ArrayLike) -> None:
         """Take new predictions, with shape (len(entries), values), for these entries."""
         entries = np.asarray(entries)
         table = sensor_distributions(predictions, self._sensors, "predictions")
-        if entries.dtype.kind not in "iu" or entries.min(initial=0) < 0:
+        if entries.dtype.kind not in "iu" or entries.astype(np.int64).min(initial=0) < 0:
             raise ValueError("entries must be whole numbers, counted from 0")
         self._assign(entries.astype(np.int64), table)
 
-    def follow(
-        self, times: Ints, entries: Ints, predictions: Floats, marks: Ints, *, compress: bool = True
-    ) -> Score[Floats]:
+    def follow(self, times: Ints, entries: Ints, predictions: Floats, marks: Ints) -> Score[Floats]:
         """Apply changes in order of time, and give the score after each time in `marks`.
 
         Negative entries are skipped. For speed, the predictions are trusted to be distributions.
-        Without `compress`, the complexity and Þc are left as NaN.
         """
-        expected = (len(times), self._shape[-1])
-        if entries.shape != expected[:1] or predictions.shape != expected:
-            raise ValueError(f"the predictions must have shape {expected}: one for each entry")
-        if entries.max(initial=0) >= len(self._matches):
-            raise ValueError(f"entry {entries.max()} is past the last, {len(self._matches) - 1}")
-        matches = match_changes(entries, predictions, self._root_truth, self._edges)
-        pm, self._total = sum_matches(
-            times, entries, matches, marks, self._unit, self._matches, self._total
-        )
-        ratios = self._ratios(
-            times, entries, table_bytes(predictions), marks if compress else marks[:0]
-        )
-        ratios = ratios if compress else pm * math.nan
-        return score_of(pm, ratios, self._pm_chance, self._rows, self._true_complexity)
+        lines = self._enter(times, entries, predictions, marks)
+        derive_figures(self._scales, lines)
+        return Score(**dict(zip(FIGURES, lines, strict=True)), **self._fixed)
 
-    def _ratios(self, times: Ints, entries: Ints, rounded: Bytes, marks: Ints) -> Floats:
-        """K/L at each mark. Only a table in which some byte has changed is compressed again."""
-        size = self._rounded.size
-        room = min(len(marks), max(_BYTES_OF_SNAPSHOTS // size, 2))
-        snapshots, showing = np.empty((room, size), np.uint8), np.empty(len(marks), np.int64)
-        ratios = [self._ratio]
-        change = mark = 0
-        while True:
-            self._stale, changes, passed, taken = take_snapshots(
-                times[change:], entries[change:], rounded[change:], marks[mark:], self._rounded,
-                self._stale, snapshots, showing[mark:],
-            )  # fmt: skip
-            showing[mark : mark + passed] += len(ratios) - 1
-            # A probability near a rounding edge flips back and forth, so tables come again.
-            tables = [snapshot.tobytes() for snapshot in snapshots[:taken]]
-            distinct = list(dict.fromkeys(tables))
-            found = in_halves(
-                compression_ratio, distinct, len(distinct) * size > _BYTES_FOR_A_THREAD
-            )
-            ratios += map(dict(zip(distinct, found, strict=True)).__getitem__, tables)
-            change, mark = change + changes, mark + passed
-            if mark == len(marks):
-                self._ratio = ratios[-1]
-                return np.array(ratios)[showing]
+    def _assign_all(self, table: Floats) -> None:
+        self._assign(np.arange(len(table), dtype=np.int64), table)
 
     def _assign(self, entries: Ints, table: Floats) -> None:
-        times = np.zeros(entries.size, dtype=np.int64)
-        self.follow(times, entries, np.require(table, requirements=["C", "W"]), times[:0])
+        never = np.empty(0, dtype=np.int64)  # With no marks, the times do not matter.
+        self._enter(entries.ravel(), entries, np.require(table, requirements=["C", "W"]), never)
 
-    def _complexity(self) -> float:
-        if self._stale:
-            self._ratio, self._stale = compression_ratio(self._rounded.tobytes()), False
-        return self._ratio
+    def _enter(self, times: Ints, entries: Ints, predictions: Floats, marks: Ints) -> Floats:
+        expected, last = (len(times), self._shape[-1]), len(self._ledger.entries) - 1
+        if entries.shape != expected[:1] or predictions.shape != expected:
+            raise ValueError(f"the predictions must have shape {expected}: one for each entry")
+        if entries.max(initial=0) > last:
+            raise ValueError(f"entry {entries.max()} is past the last, {last}")
+        lines = np.empty((len(FIGURES), len(marks)))
+        follow_changes(self._target, self._ledger, (times, entries, predictions), marks, lines)
+        return lines
+
+    def _figures(self, sums: Ints) -> dict[str, Any]:
+        lines = np.empty((len(FIGURES), 1))
+        lines[: len(sums), 0] = sums
+        derive_figures(self._scales, lines)
+        return dict(zip(FIGURES, lines.ravel().tolist(), strict=True))

@@ -1,6 +1,5 @@
 """The definitions written out plainly, sharing no code with the product, and mazes to try."""
 
-import zlib
 from collections import defaultdict
 from itertools import product
 
@@ -130,9 +129,20 @@ def match(p, q):
     return (1 - np.linalg.norm(np.sqrt(p) - np.sqrt(q), axis=-1) / np.sqrt(2)).sum()
 
 
+def rows_complexity(rows):
+    symbols = defaultdict(int)
+    for row in rows:
+        symbols[tuple(np.floor(12 * row + 0.5 + 1e-9))] += 1
+    bits = sum(count * np.log2(len(rows) / count) for count in symbols.values())
+    return min(bits / (sum(map(len, rows)) * np.log2(13)) + 1 / len(rows), 1)
+
+
 def complexity(table):
-    data = np.floor(12 * table + 0.5 + 1e-9).astype(np.uint8).tobytes()
-    return min(1, len(zlib.compress(data, 6, -15)) / len(data))
+    return rows_complexity(table.reshape(-1, table.shape[-1]))
+
+
+def brier_skill(predictions, table):
+    return 1 - ((predictions - table) ** 2).sum() / ((1 / table.shape[-1] - table) ** 2).sum()
 
 
 def scores(predictions, table):

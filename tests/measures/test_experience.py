@@ -101,23 +101,3 @@ def test_bad_arguments_are_named(change, message):
 def test_bad_constants_are_named(change, message):
     with pytest.raises(ValueError, match=message):
         EciConstants(**change)
-
-
-@given(st.permutations(range(30)))
-def test_hash_order_ignores_the_order_and_type_of_storage(shuffle):
-    inputs = np.arange(30 * 6, dtype=np.uint8).reshape(30, 2, 3)
-    stored = np.asfortranarray(inputs[shuffle], dtype=np.float32)
-    assert (stored[measures.hash_order(stored)] == inputs[measures.hash_order(inputs)]).all()
-
-
-def test_hash_order_takes_texts_of_any_stored_width():
-    texts = np.array(["cat", "dog", "eel", "fox", "gnu"])
-    order = measures.hash_order(texts)
-    assert sorted(order) == [0, 1, 2, 3, 4]
-    assert (order == measures.hash_order(texts.astype("U20"))).all()
-
-
-@pytest.mark.parametrize("inputs", [3, [], [[1, 2], [3]], [None, None]])
-def test_hash_order_refuses_what_has_no_stable_bytes(inputs):
-    with pytest.raises(ValueError, match="inputs must be"):
-        measures.hash_order(inputs)

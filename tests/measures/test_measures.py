@@ -52,7 +52,7 @@ def test_updates_never_drift_from_a_fresh_score():
         rows = rng.choice(20, 3, replace=False)
         table[rows] = rng.dirichlet([1] * 4, 3)
         tracker.update(rows, table[rows])
-    assert tracker.score == measures.crystallized(table, truth)
+    assert repr(tracker.score) == repr(measures.crystallized(table, truth))
 
 
 def test_a_uniform_truth_has_no_skill():
@@ -68,7 +68,7 @@ def test_the_logarithm_is_zero_below_one():
     assert measures.across_worlds([score], 0.5 / score.pc, log=True).pc == 0
 
 
-def test_diversity_sees_a_repeat_beyond_the_window_of_deflate():
+def test_diversity_sees_a_repeat_however_far_back():
     one, other = (np.random.default_rng(seed).bytes(100_000) for seed in (0, 1))
     assert measures.diversity([one, one]) == pytest.approx(0.5, abs=0.01)
     assert measures.diversity([one, other]) == pytest.approx(1, abs=0.01)

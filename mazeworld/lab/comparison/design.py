@@ -102,7 +102,7 @@ def make_design(
 
     tellers = [_names_changes(source, label, arenas[0]) for label, source in labelled.items()]
     entries = [arena.truth.probabilities[..., 0].size for arena in arenas]
-    settled = settings.settled(0, 0 if all(tellers) else sum(entries) if carry else max(entries))
+    settled = settings.settled(0 if all(tellers) else sum(entries) if carry else max(entries))
     check_points(steps * (len(arenas) if carry else 1) // (settled.every or 1))
     options: dict[str, list] = {
         "agent": list(labelled.values()),

@@ -61,7 +61,7 @@ def attempt(trials: Sequence[Trial]) -> list[tuple[Key, Outcome]]:
 
 def _figures(trial: Trial) -> dict[str, Any]:
     agent = fresh(trial.agent, trial.seed)
-    run = Run.in_arenas(trial.arenas, agent, trial.seed, trial.settings, compress=False)
+    run = Run.in_arenas(trial.arenas, agent, trial.seed, trial.settings)
     result = finish(run, trial.steps)
     peak, skilled = result.peak("pf_star"), result.skill >= TARGET_SKILL
     kept = np.searchsorted(result.step, trial.curve_steps)

@@ -20,7 +20,7 @@ class Curve:
 
     def __init__(self, learner: Classifier, test: Examples) -> None:
         self._learner = learner
-        self._test = test[measures.hash_order(test.images)]
+        self._test = test
         self._truth = np.eye(CLASSES)[self._test.labels]
         self._points = [self.measure()]
 

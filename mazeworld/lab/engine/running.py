@@ -44,7 +44,7 @@ class Run:
     ) -> None:
         chosen = Settings(**settings)
         arenas = open_arenas("t" if maze is None and env is None else maze, env, chosen, legend)
-        self._start(arenas, agent, seed, chosen, FullRecord(), compress=True)
+        self._start(arenas, agent, seed, chosen, FullRecord())
 
     @classmethod
     def in_arenas(
@@ -54,12 +54,10 @@ class Run:
         seed: int,
         settings: Settings,
         recorder: Recorder | None = None,
-        *,
-        compress: bool = True,
     ) -> "Run":
-        """A run in arenas that are open already. Without `compress`, the Þc curve is NaN."""
+        """A run in arenas that are open already."""
         run = cls.__new__(cls)
-        run._start(arenas, agent, seed, settings, recorder or FullRecord(), compress)
+        run._start(arenas, agent, seed, settings, recorder or FullRecord())
         return run
 
     def _start(
@@ -69,20 +67,16 @@ class Run:
         seed: int,
         settings: Settings,
         recorder: Recorder,
-        compress: bool,
     ) -> None:
         self.seed, self.spec = whole_number(seed, "seed", 0), arenas[0].spec
         self._agent_rng, self._world_rng = np.random.default_rng(self.seed).spawn(2)
         self.take_on(agent)
         self.learning = True
         self.steps, self.reward = 0, 0.0
-        self._recorder, self._compress, self.settings = recorder, compress, settings
+        self._recorder, self.settings = recorder, settings
         self.score_in(arenas)
         entries = len(self._board.contexts) * len(self.spec.plans)
-        self.settings = settings.settled(
-            compressed=max(arena.truth.probabilities.size for arena in arenas) * compress,
-            asked=0 if self.driver.names_changes else entries,
-        )
+        self.settings = settings.settled(asked=0 if self.driver.names_changes else entries)
         self.enter(0)
         recorder.expect(1)
         recorder.record(np.zeros(1, np.int64), self.score, np.zeros(1), np.empty((0, 5), np.int64))
@@ -162,7 +156,7 @@ class Run:
             forced = script.propose(size) if script else None
             trail, rewards, changes = driver.advance(self._walker, size, forced, learning, marks)
             if driver.names_changes:
-                score: Score = self._board.follow(changes, marks, self._compress)
+                score: Score = self._board.follow(changes, marks)
             else:
                 self._stale |= learning
                 # With no mark, none of the score is recorded, so the agent need not be asked.

@@ -72,11 +72,11 @@ class Scoreboard:
     def ask(self, driver: BlockDriver | StepDriver) -> None:
         self.take(self.tables(driver))
 
-    def follow(self, changes: "Changes", marks: np.ndarray, compress: bool) -> Score[Floats]:
+    def follow(self, changes: "Changes", marks: np.ndarray) -> Score[Floats]:
         """Take in a block's changes, and give the score at each mark."""
         times, entries, predictions = changes
         scores = [
-            tracker.follow(times, own[entries], predictions, marks, compress=compress)
+            tracker.follow(times, own[entries], predictions, marks)
             for tracker, own in zip(self.trackers, self._entries, strict=True)
         ]
         return measures.across_worlds(scores, self.diversity, log=self._log)

@@ -13,7 +13,6 @@ from ...worlds.truth import check_depth
 DEFAULT_STEPS = 1000
 
 _HALF_WINDOW = 50
-_LARGEST_COMPRESSED_AT_EVERY_STEP = 65_536
 _ENTRIES_ASKED_PER_STEP = 20
 
 
@@ -48,18 +47,15 @@ class Settings:
         given = self.half_window
         points_each_side(self.degree * every if given is None else given, self.degree, every)
 
-    def settled(self, compressed: int, asked: int) -> "Settings":
+    def settled(self, asked: int) -> "Settings":
         """These settings with `every` and `half_window` filled in.
 
-        Each measurement may have to compress a table of `compressed` bytes, and to ask an agent
-        that cannot say what changed for `asked` entries. `every` keeps both cheap.
+        An agent that cannot say what changed is asked for `asked` entries at each measurement.
+        `every` keeps that cheap.
         """
         every = self.every
         if every is None:
-            large = compressed > _LARGEST_COMPRESSED_AT_EVERY_STEP
-            for_compressing = 2 * compressed / _LARGEST_COMPRESSED_AT_EVERY_STEP if large else 1
-            for_asking = max(10, asked / _ENTRIES_ASKED_PER_STEP) if asked else 1
-            every = round_up(max(for_compressing, for_asking))
+            every = round_up(max(10, asked / _ENTRIES_ASKED_PER_STEP)) if asked else 1
         half_window = self.half_window or fitting_reach(_HALF_WINDOW, every, self.degree)
         return replace(self, every=every, half_window=half_window)
 
