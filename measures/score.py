@@ -47,6 +47,16 @@ class Score(Generic[Value]):
     reflex_error: float = _UNKNOWN
     """The same for the best predictor without memory."""
 
+    def __eq__(self, other: object) -> bool:
+        """A figure that is not defined in either score makes no difference between them."""
+        return isinstance(other, Score) and all(
+            np.array_equal(value, getattr(other, name), equal_nan=True)
+            for name, value in vars(self).items()
+        )
+
+    def __hash__(self) -> int:
+        return hash((self.pm, self.pm_chance, self.pm_max))
+
 
 def across_worlds(
     scores: Sequence[Score[Value]], diversity: float, *, log: bool = False

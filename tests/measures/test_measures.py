@@ -52,7 +52,7 @@ def test_updates_never_drift_from_a_fresh_score():
         rows = rng.choice(20, 3, replace=False)
         table[rows] = rng.dirichlet([1] * 4, 3)
         tracker.update(rows, table[rows])
-    assert repr(tracker.score) == repr(measures.crystallized(table, truth))
+    assert tracker.score == measures.crystallized(table, truth)
 
 
 def test_a_uniform_truth_has_no_skill():

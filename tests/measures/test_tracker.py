@@ -22,10 +22,6 @@ def table(rng, entries, sensors, spread=0.3):
     return lines[rng.integers(entries, size=entries)]
 
 
-def same(score, other):
-    return np.array_equal(astuple(score), astuple(other), equal_nan=True)
-
-
 @given(seeds, sensor_sizes, st.integers(1, 40), st.sampled_from([0.3, 3, 3000]))
 def test_complexity_and_errors_follow_the_definitions(seed, sensors, entries, spread):
     rng = np.random.default_rng(seed)
@@ -37,7 +33,7 @@ def test_complexity_and_errors_follow_the_definitions(seed, sensors, entries, sp
     chance = np.repeat(1 / np.array(sensors), sensors)
     assert score.chance_error == pytest.approx(((chance - truth) ** 2).sum(), abs=1e-12)
     order = rng.permutation(entries)
-    assert same(measures.crystallized(predictions[order], truth[order], sensors), score)
+    assert measures.crystallized(predictions[order], truth[order], sensors) == score
 
 
 def test_rows_of_different_lengths_are_different_symbols():
@@ -71,7 +67,7 @@ def test_online_scores_equal_fresh_ones_bit_for_bit_in_any_blocks(seed, sensors,
         scratch = fresh.copy()
         scratch.replace(lines)
         assert np.array_equal(found[mark], astuple(scratch.score), equal_nan=True)
-    assert same(tracker.score, scratch.score) and len(pickle.dumps(tracker)) == kept
+    assert tracker.score == scratch.score and len(pickle.dumps(tracker)) == kept
 
 
 def test_a_copy_goes_its_own_way_and_the_truth_reaches_the_ceiling():
@@ -79,7 +75,7 @@ def test_a_copy_goes_its_own_way_and_the_truth_reaches_the_ceiling():
     tracker = measures.Tracker(truth, (3, 4), questions=7, reflex_error=1.0)
     twin = tracker.copy()
     twin.replace(truth)
-    assert same(twin.score, tracker.ceiling)
+    assert twin.score == tracker.ceiling != tracker.score
     assert (twin.score.skill, twin.score.brier_skill, twin.score.memory_gain) == (1, 1, 1)
     assert (tracker.score.skill, tracker.score.brier_skill, tracker.score.pc_star) == (0, 0, 0)
 
