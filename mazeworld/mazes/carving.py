@@ -16,9 +16,11 @@ Grid = NDArray[np.int8]
 Random = NDArray[np.uint64]
 Carved = tuple[Grid, int, int, int]
 
-# As in maze.py; a cached kernel would not notice a change to an imported value.
-_EMPTY, _WALL, _REWARD = 0, 1, 2
-_SIDES = ((-1, 0), (0, 1), (1, 0), (0, -1))
+# As in cells.py; a cached kernel would not notice a change to an imported value.
+_EMPTY, _WALL, _REWARD, _DOOR = 0, 1, 2, 3
+# A set of sides has a bit each for north, east, south and west. These count and list its members.
+_SIDE_COUNT = np.array([sides.bit_count() for sides in range(16)])
+_NTH_SIDE = np.array([sorted(range(4), key=lambda s: not sides >> s & 1) for sides in range(16)])
 
 
 @kernel
@@ -50,7 +52,7 @@ def loops(rows: int, columns: int, openings: float, seed: int) -> Carved:
 
 @kernel
 def rooms(rows: int, columns: int, room: float, seed: int) -> Carved:
-    """Split the floor by walls with one door each, until no side is longer than `room`."""
+    """Split the floor by walls with one gap each, until no side is longer than `room`."""
     random = np.full(1, seed, np.uint64)
     grid = np.zeros((rows, columns), np.int8)
     floors = [(0, 0, rows, columns)]
@@ -59,15 +61,15 @@ def rooms(rows: int, columns: int, room: float, seed: int) -> Carved:
         if max(height, width) <= room:
             continue
         if height >= width:
-            wall, door = _wall_and_door(height, width, random)
+            wall, gap = _wall_and_gap(height, width, random)
             for column in range(width):
-                grid[top + wall, left + column] = _EMPTY if column == door else _WALL
+                grid[top + wall, left + column] = _EMPTY if column == gap else _WALL
             floors.append((top, left, wall, width))
             floors.append((top + wall + 1, left, height - wall - 1, width))
         else:
-            wall, door = _wall_and_door(width, height, random)
+            wall, gap = _wall_and_gap(width, height, random)
             for row in range(height):
-                grid[top + row, left + wall] = _EMPTY if row == door else _WALL
+                grid[top + row, left + wall] = _EMPTY if row == gap else _WALL
             floors.append((top, left, height, wall))
             floors.append((top, left + wall + 1, height, width - wall - 1))
     row, column = _some_node(grid, random)
@@ -96,33 +98,57 @@ def obstacles(rows: int, columns: int, density: float, seed: int) -> Carved:
 
 
 @kernel
+def add_doors(grid: Grid, start_row: int, start_column: int, share: float, seed: int) -> None:
+    """Turn this share of the passages into doors. A passage is an empty cell, not the start, with
+    floor on two opposite sides and wall on the other two.
+    """
+    random = np.full(1, ~seed, np.uint64)
+    rows, columns = grid.shape
+    passages = []
+    for row in range(rows):
+        for column in range(columns):
+            north = row == 0 or grid[row - 1, column] == _WALL
+            south = row == rows - 1 or grid[row + 1, column] == _WALL
+            west = column == 0 or grid[row, column - 1] == _WALL
+            east = column == columns - 1 or grid[row, column + 1] == _WALL
+            is_free = grid[row, column] == _EMPTY and (row, column) != (start_row, start_column)
+            if is_free and north == south != west == east:
+                passages.append((row, column))
+    wanted = math.ceil(share * len(passages) - 1e-9)
+    for passed, passage in enumerate(passages):
+        if _below(len(passages) - passed, random) < wanted:
+            grid[passage] = _DOOR
+            wanted -= 1
+
+
+@kernel
 def _spanning_tree(rows: int, columns: int, random: Random) -> Grid:
     """Join all nodes by a random depth-first walk."""
     grid = np.full((rows, columns), _WALL, np.int8)
-    trail = np.empty((((rows + 1) // 2) * ((columns + 1) // 2), 2), np.int32)
-    choices = np.empty(4, np.int64)
+    # A border of nodes that count as met spares the walk all tests for the edge.
+    width = (columns + 1) // 2 + 2
+    is_new = np.zeros(((rows + 1) // 2 + 2) * width, np.uint8)
+    for first in range(width + 1, len(is_new) - width, width):
+        is_new[first : first + width - 2] = 1
+    steps = np.array(((-width, -columns), (1, 1), (width, columns), (-1, -1)))
+    trail = np.empty((len(is_new), 2), np.int32)
     row, column = _some_node(grid, random)
-    grid[row, column] = _EMPTY
-    depth = 0
-    while True:
-        count = 0
-        for side in range(4):
-            r, c = row + 2 * _SIDES[side][0], column + 2 * _SIDES[side][1]
-            if 0 <= r < rows and 0 <= c < columns and grid[r, c] == _WALL:
-                choices[count] = side
-                count += 1
-        if count:
-            trail[depth, 0], trail[depth, 1] = row, column
+    node, cell, depth = (row // 2 + 1) * width + column // 2 + 1, row * columns + column, 0
+    cells = grid.ravel()
+    while depth >= 0:
+        is_new[_index(node)], cells[_index(cell)] = 0, _EMPTY
+        sides = is_new[_index(node - width)] + 2 * is_new[_index(node + 1)]
+        sides += 4 * is_new[_index(node + width)] + 8 * is_new[_index(node - 1)]
+        if sides:
+            trail[depth, 0], trail[depth, 1] = node, cell
             depth += 1
-            down, across = _SIDES[choices[_below(count, random)]]
-            grid[row + down, column + across] = _EMPTY
-            row, column = row + 2 * down, column + 2 * across
-            grid[row, column] = _EMPTY
-        elif depth:
-            depth -= 1
-            row, column = trail[depth, 0], trail[depth, 1]
+            choice = _below(_SIDE_COUNT[_index(sides)], random)
+            side = _index(_NTH_SIDE[_index(sides), _index(choice)])
+            cells[_index(cell + steps[side, 1])] = _EMPTY
+            node, cell = node + steps[side, 0], cell + 2 * steps[side, 1]
         else:
-            break
+            depth -= 1
+            node, cell = trail[depth, 0], trail[depth, 1]
     # An even side leaves a last row or column without nodes. Dead ends make use of it.
     for column in range(0, columns if rows % 2 == 0 else 0, 2):
         if column == 0 or _below(2, random):
@@ -137,26 +163,30 @@ def _spanning_tree(rows: int, columns: int, random: Random) -> Grid:
 def _finished(grid: Grid, row: int, column: int, random: Random) -> Carved:
     """Put the reward on the cell that is farthest from the start, and draw a heading."""
     rows, columns = grid.shape
-    seen = grid.copy()
-    queue = np.empty((grid.size, 2), np.int32)
-    queue[0, 0], queue[0, 1] = row, column
-    seen[row, column] = _WALL
+    width = columns + 2
+    is_new = np.zeros((rows + 2) * width, np.uint8)
+    for r in range(rows):
+        for c in range(columns):
+            is_new[_index((r + 1) * width + c + 1)] = grid[r, c] != _WALL
+    queue = np.empty(grid.size + 1, np.int32)
+    queue[0] = (row + 1) * width + column + 1
+    is_new[queue[0]] = 0
     done, found = 0, 1
     while done < found:
-        for down, across in _SIDES:
-            r, c = queue[done, 0] + down, queue[done, 1] + across
-            if 0 <= r < rows and 0 <= c < columns and seen[r, c] != _WALL:
-                seen[r, c] = _WALL
-                queue[found, 0], queue[found, 1] = r, c
-                found += 1
+        cell = queue[_index(done)]
+        for neighbour in (cell - width, cell + 1, cell + width, cell - 1):
+            # Written always and kept only if new, since a branch here would be a coin toss.
+            queue[_index(found)] = neighbour
+            found += is_new[_index(neighbour)]
+            is_new[_index(neighbour)] = 0
         done += 1
-    grid[queue[found - 1, 0], queue[found - 1, 1]] = _REWARD
+    grid[queue[found - 1] // width - 1, queue[found - 1] % width - 1] = _REWARD
     return grid, row, column, _below(4, random)
 
 
 @kernel
-def _wall_and_door(length: int, breadth: int, random: Random) -> tuple[int, int]:
-    """An odd place for a wall and an even one for its door, so that no wall blocks a door."""
+def _wall_and_gap(length: int, breadth: int, random: Random) -> tuple[int, int]:
+    """An odd place for a wall and an even one for its gap, so that no wall blocks a gap."""
     margin = 1 if length >= 7 else 0  # Where there is space, leave three cells on either side.
     wall = 1 + 2 * (margin + _below((length - 1) // 2 - 2 * margin, random))
     return wall, 2 * _below((breadth + 1) // 2, random)
@@ -166,6 +196,11 @@ def _wall_and_door(length: int, breadth: int, random: Random) -> tuple[int, int]
 def _some_node(grid: Grid, random: Random) -> tuple[int, int]:
     rows, columns = grid.shape
     return 2 * _below((rows + 1) // 2, random), 2 * _below((columns + 1) // 2, random)
+
+
+@kernel
+def _index(number: int) -> np.uint64:
+    return np.uint64(number)  # Unsigned indices need no test for a minus.
 
 
 @kernel

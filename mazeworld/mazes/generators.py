@@ -1,18 +1,21 @@
 """Seeded mazes of any size, and the names that ask for them."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
-from typing import Any, NamedTuple
+from functools import cache, cached_property
+from types import ModuleType
+from typing import NamedTuple
 
 from .._base.checks import whole_number
+from .cells import Grid
 from .maze import Maze, Pose, check_size
 
 DEFAULT_SIZE = 15
 
 
 class Setting(NamedTuple):
-    """The number that shapes one kind of maze."""
+    """A number that shapes a maze."""
 
     name: str
     default: float
@@ -26,6 +29,8 @@ GENERATORS: dict[str, Setting | None] = {
     "rooms": Setting("room", 7, 2, 4096),
     "obstacles": Setting("density", 0.25, 0, 1),
 }
+DOORS = Setting("doors", 0, 0, 1)
+"""The share of passages that become doors, for every kind."""
 
 
 @dataclass(frozen=True)
@@ -36,25 +41,37 @@ class Recipe:
     rows: int
     columns: int
     setting: float = 0.0
+    doors: float = 0.0
     seed: int | None = None
 
     def make(self, seed: int) -> Maze:
-        grid, row, column, heading = self._carve(self.rows, self.columns, self.setting, seed)
+        ((grid, row, column, heading),) = self.carve([seed])
         return Maze._unchecked(grid, (Pose(row, column, heading),), f"{self._name}:seed={seed}")
 
-    @property
-    def _carve(self) -> Any:
-        from . import carving
-
-        return getattr(carving, self.kind)
+    def carve(self, seeds: Sequence[int]) -> list[tuple[Grid, int, int, int]]:
+        """For each seed, the grid and the start's row, column and heading."""
+        carving = _carving()
+        generator, arguments = getattr(carving, self.kind), (self.rows, self.columns, self.setting)
+        carved = [generator(*arguments, seed) for seed in seeds]
+        if self.doors:
+            for (grid, row, column, _), seed in zip(carved, seeds, strict=True):
+                carving.add_doors(grid, row, column, self.doors, seed)
+        return carved
 
     @cached_property
     def _name(self) -> str:
         name = f"{self.kind}:{self.rows}x{self.columns}"
-        setting = GENERATORS[self.kind]
-        if setting and self.setting != setting.default:
-            name += f":{setting.name}={str(self.setting).removesuffix('.0')}"
+        for setting, value in ((GENERATORS[self.kind], self.setting), (DOORS, self.doors)):
+            if setting and value != setting.default:
+                name += f":{setting.name}={str(value).removesuffix('.0')}"
         return name
+
+
+@cache
+def _carving() -> ModuleType:
+    from . import carving  # Not at the top: it loads numba.
+
+    return carving
 
 
 def recipe_for(name: object) -> Recipe | None:
@@ -67,13 +84,15 @@ def recipe_for(name: object) -> Recipe | None:
     setting = GENERATORS[kind]
     given: dict[str, str] = {}
     patterns = {"size": r"(\d+(?:[x×]\d+)?)", "seed": r"seed=(\d+)"}
-    if setting:
-        patterns[setting.name] = rf"{setting.name}=(-?\d*\.?\d+(?:e-\d+)?)"
+    for each in filter(None, (setting, DOORS)):
+        patterns[each.name] = rf"{each.name}=(-?\d*\.?\d+(?:e-\d+)?)"
     for part in parts:
         found = {key: m[1] for key, regex in patterns.items() if (m := re.fullmatch(regex, part))}
         if not found or found.keys() & given.keys():
             example = f"{kind}:21x31:seed=3" + (f":{setting[0]}={setting[1]}" if setting else "")
-            raise ValueError(f"cannot use {part!r} in {name!r}; a full name looks like {example}")
+            raise ValueError(
+                f"cannot use {part!r} in {name!r}; a full name looks like {example}:doors=0.1"
+            )
         given |= found
 
     sides = [int(side) for side in re.split("[x×]", given.get("size", str(DEFAULT_SIZE)))]
@@ -81,8 +100,13 @@ def recipe_for(name: object) -> Recipe | None:
     if rows * columns < 2:
         raise ValueError(f"{name!r} is too small: a start and a reward need two cells")
     check_size(rows, columns)
-    value = float(given.get(setting.name, setting.default)) if setting else 0.0
-    if setting and not setting.least <= value <= setting.most:
-        raise ValueError(f"{setting.name} is from {setting.least} to {setting.most}, not {value:g}")
     seed = whole_number(int(given["seed"]), "seed") if "seed" in given else None
-    return Recipe(kind, rows, columns, value, seed)
+    value = _value_of(setting, given) if setting else 0.0
+    return Recipe(kind, rows, columns, value, _value_of(DOORS, given), seed)
+
+
+def _value_of(setting: Setting, given: dict[str, str]) -> float:
+    value = float(given.get(setting.name, setting.default))
+    if not setting.least <= value <= setting.most:
+        raise ValueError(f"{setting.name} is from {setting.least} to {setting.most}, not {value:g}")
+    return value

@@ -43,6 +43,20 @@ def test_perfect_mazes_are_trees_and_loops_open_their_share(size, seed, openings
     assert independent_loops(loops) == math.ceil(openings * posts)
 
 
+@given(st.sampled_from([*GENERATORS]), SIZES, SEEDS, st.sampled_from([10, 50, 100]))
+def test_doors_take_their_share_of_the_passages_and_change_nothing_else(kind, size, seed, percent):
+    name = f"{kind}:{size[0]}x{size[1]}:seed={seed}"
+    bare, maze = load_maze(name), load_maze(f"{name}:doors={percent / 100}")
+    doors = maze.grid == 3
+    assert Maze(np.where(doors, 0, maze.grid), maze.starts) == bare
+    floor = np.pad(bare.grid != 1, 1).astype(int)
+    along, across = floor[:-2, 1:-1] + floor[2:, 1:-1], floor[1:-1, :-2] + floor[1:-1, 2:]
+    passages = (bare.grid == 0) & (abs(along - across) == 2)
+    passages[bare.starts[0][:2]] = False
+    assert passages[doors].all() and doors.sum() == -(-passages.sum() * percent // 100)
+    assert load_maze(maze.name) == maze and solve(maze).endswith("J")
+
+
 def test_settings_shape_the_maze():
     assert (load_maze("obstacles:200:density=0.4").grid == 1).mean() == pytest.approx(0.4, abs=0.01)
     floor = load_maze("rooms:60x41:room=5").grid != 1
