@@ -1,18 +1,16 @@
-"""Mazes drawn with a character for each cell: text, Pacman, Moving AI and micromouse."""
+"""Mazes drawn as text, with a character for each cell."""
 
 import re
 import textwrap
-import warnings
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ..maze import EMPTY, WALL, check_size
-from .symbols import MICROMOUSE, MOVING_AI, PACMAN, Alphabet, Locate, Meanings
+from .letters import as_lake, encode_letters
+from .symbols import Alphabet, Locate
 
-MOVING_AI_SIZE = re.compile(r"\s*(height|width)\s+(\d{1,9})\s*", re.IGNORECASE)
-MICROMOUSE_POSTS = re.compile(r"\s*[o+](?:---|   )[o+]", re.IGNORECASE)
 _PROSE = re.compile(r"\s*(?:[#%;/=-]+ *)?[^\W_](?:[^#%|]|#\d)*")
 _SPACED_WALL = re.compile(r"(\S) \1 \1")
 _WORD = re.compile(r"[^\W\d_]{3,}")
@@ -42,23 +40,23 @@ def read_text(whole: Lines, alphabet: Alphabet) -> NDArray[np.uint8]:
     flush = textwrap.dedent("\n".join(rows)).split("\n")
     indent = len(rows[0]) - len(flush[0])
     symbols = set("".join(flush))
+    alphabet = as_lake(flush, alphabet)
     floor_is_drawn = any(alphabet[symbol] == EMPTY for symbol in symbols - {" "})
 
     gaps_are_blank = " " in symbols and not any(row[1::2].strip(" ") for row in flush)
     # Where floor is a space, an open room has blank columns too; a spaced-out wall settles it.
     if gaps_are_blank and (floor_is_drawn or any(_SPACED_WALL.search(row) for row in flush)):
         cells = [row[::2] for row in flush]
-        return alphabet.encode(
-            cells if floor_is_drawn else _padded(cells), lines.locator(indent, 2)
-        )
+        cells = cells if floor_is_drawn else padded(cells)
+        return encode_letters(cells, alphabet, lines.locator(indent, 2))
     if floor_is_drawn and " " not in symbols and not _spaces_square_it(lines.rows, flush):
-        return alphabet.encode(flush, lines.locator(indent))
+        return encode_letters(flush, alphabet, lines.locator(indent))
     lines = _with_floor_at_the_edges(lines, whole, alphabet)
-    return alphabet.encode(_padded(lines.rows), lines.locator())
+    return encode_letters(padded(lines.rows), alphabet, lines.locator())
 
 
 def _with_floor_at_the_edges(lines: Lines, whole: Lines, alphabet: Alphabet) -> Lines:
-    """Where floor is a space, blank rows and columns at the edges are floor only if they fit a
+    """Where floor is a space, blank rows and columns at the edges may be floor if they fit a
     perfect rectangle and no solid wall shuts them out. Leading spaces always count.
     """
     rows = [row.rstrip() for row in lines.rows]
@@ -77,64 +75,16 @@ def _with_floor_at_the_edges(lines: Lines, whole: Lines, alphabet: Alphabet) -> 
         bottom += 1
     if not is_open("".join(row[drawn - 1] for row in lines.rows)):
         width = drawn
-    if width > drawn or bottom - top > len(rows):
-        warnings.warn(
-            "the spaces along an open edge of this maze are read as floor; if they are stray, "
-            "delete them, and if not, write floor as '.'",
-            stacklevel=1,
+    if (width > drawn or bottom - top > len(rows)) and " " not in alphabet.legend:
+        edge = "right" if width > drawn else "top" if top < lines.first - whole.first else "bottom"
+        raise ValueError(
+            f"the spaces along the open {edge} edge of this maze may be floor, or may be stray.\n"
+            "If they are stray, delete them; if they are floor, write one of the outermost as '.'"
         )
     return Lines([row[:width] for row in whole.rows[top:bottom]], whole.first + top)
 
 
-def read_pacman(lines: Lines, legend: Meanings) -> NDArray[np.uint8]:
-    alphabet = Alphabet(PACMAN, legend)
-    lines = without_title(lines, alphabet)
-    return alphabet.encode(_padded([row.rstrip() for row in lines.rows]), lines.locator())
-
-
-def read_moving_ai(lines: Lines, legend: Meanings) -> NDArray[np.uint8]:
-    header = [row.strip().lower() for row in lines.rows[:20]]
-    header = header[: header.index("map") + 1] if "map" in header else []
-    size = {match[1]: int(match[2]) for match in map(MOVING_AI_SIZE.fullmatch, header) if match}
-    if len(size) < 2:
-        raise ValueError("a Moving AI map begins with the lines 'height H', 'width W' and 'map'")
-    check_size(size["height"], size["width"])
-    lines = lines.after(len(header))
-    rows = [row.rstrip() for row in lines.rows]
-    codes = Alphabet(MOVING_AI, legend).encode(rows, lines.locator())
-    if codes.shape != (size["height"], size["width"]):
-        raise ValueError(
-            f"the header says height {size['height']} and width {size['width']}, "
-            f"but the map has {codes.shape[0]} rows of {codes.shape[1]} cells"
-        )
-    return codes
-
-
-def read_micromouse(lines: Lines, legend: Meanings) -> NDArray[np.uint8]:
-    """Posts stand four characters and two lines apart, so every other character is a cell."""
-    alphabet = Alphabet(MICROMOUSE, legend)
-    lines = without_title(lines, alphabet)
-    rows = textwrap.dedent("\n".join(row.rstrip() for row in lines.rows)).split("\n")
-    locate = lines.locator(len(lines.rows[0].rstrip()) - len(rows[0]))
-    drawn = alphabet.encode(_padded(rows), locate)
-    if len(drawn) % 2 == 0 or drawn.shape[1] % 4 != 1 or len(rows[-1]) != drawn.shape[1]:
-        raise ValueError(
-            "a micromouse maze ends with a full row of posts, and no line is longer than that; "
-            f"this one is cut short or uneven at line {lines.first + len(rows) - 1}"
-        )
-    expected = np.full_like(drawn, EMPTY)
-    expected[:, ::2] = drawn[:, ::2]
-    expected[::2, 1::2] = drawn[::2, 2::4].repeat(2, axis=1)
-    if (drawn != expected).any():
-        raise ValueError(
-            f"the micromouse maze is out of line at {locate(*np.argwhere(drawn != expected)[0])}: "
-            "between posts stand '---' or three spaces, and S or G in the middle of a cell"
-        )
-    expected[::2, ::4] = WALL
-    return expected[:, ::2]
-
-
-def _padded(rows: list[str]) -> list[str]:
+def padded(rows: list[str]) -> list[str]:
     width = max(map(len, rows))
     check_size(len(rows), (width + 1) // 2)
     return [row.ljust(width) for row in rows]

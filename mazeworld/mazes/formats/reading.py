@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from ..maze import Maze
 from ..saving import FORMAT
-from . import drawings, tables
+from . import drawings, games, pictures, tables
 from .symbols import TABLE, TEXT, Alphabet, Meanings, to_maze
 
 MAX_FILE_BYTES = 256 * 2**20
@@ -23,13 +23,18 @@ def read_file(path: Path, legend: Meanings) -> Maze:
     try:
         if path.suffix.lower() == ".npy":
             return read_rows(_load_array(path), legend, path.stem)
+        if path.suffix.lower() in pictures.SUFFIXES:
+            return to_maze(pictures.read_picture(path, legend), path.stem)
         with path.open("rb") as file:
             data = file.read(MAX_FILE_BYTES + 1)
         if len(data) > MAX_FILE_BYTES:
             raise ValueError(f"a maze file may have up to {MAX_FILE_BYTES >> 20} MiB")
         return read_string(data.decode("utf-8-sig"), legend, path.stem)
     except UnicodeDecodeError:
-        raise ValueError(f"{path} is not UTF-8 text; save it as UTF-8, or as .npy") from None
+        raise ValueError(
+            f"{path} is not UTF-8 text. Save text and spreadsheets as UTF-8 text or CSV, "
+            "and pictures as .png"
+        ) from None
     except ValueError as error:
         raise ValueError(f"{path}: {error}") from None
 
@@ -58,19 +63,22 @@ def _read_lines(rows: list[str], legend: Meanings) -> NDArray[np.uint8]:
     if not lines.rows:
         raise ValueError("the maze is empty")
     head = lines.rows[:20]
-    if any(map(drawings.MOVING_AI_SIZE.fullmatch, head)):
-        return drawings.read_moving_ai(lines, legend)
-    if any(drawings.MICROMOUSE_POSTS.match(row) and "---" in row for row in head):
-        return drawings.read_micromouse(lines, legend)
+    if any(map(games.MOVING_AI_SIZE.fullmatch, head)):
+        return games.read_moving_ai(lines, legend)
+    if any(games.MICROMOUSE_POSTS.match(row) and "---" in row for row in head):
+        return games.read_micromouse(lines, legend)
+    if any(map(games.MINIGRID_WALL.fullmatch, head[:6])):
+        return games.read_minigrid(lines, legend)
 
     # The last rows show the form best, since titles stand at the top.
-    tail = [row.strip()[:1000] for row in lines.rows[-50:] if row.strip()]
+    body = drawings.without_title(lines, Alphabet(TEXT, legend))
+    tail = [row.strip()[:1000] for row in body.rows[-50:] if row.strip()]
     for separator in "\t;,":
-        if separator not in legend and 2 * sum(separator in row for row in tail) > len(tail):
+        if separator not in legend and 2 * sum(separator in row for row in tail) >= len(tail):
             return tables.read_table(lines, separator, legend)
     counts = Counter("".join(tail))
     if counts["%"] > counts["#"]:
-        return drawings.read_pacman(lines, legend)
+        return games.read_pacman(lines, legend)
     if counts["#"] < counts["0"] + counts["1"]:
         if re.search(r"\s|\d\.\d", tail[-1]):
             return tables.read_table(lines, " ", legend)

@@ -1,7 +1,7 @@
 """What the symbols of each form mean, and how rows of them become a maze."""
 
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -39,6 +39,20 @@ TABLE = _meanings("1#", "0.", "sr", "2gfcR") | _ARROWS | {"D": DOOR, "true": WAL
 MOVING_AI = _meanings("@otw", ".gs")
 MICROMOUSE = _meanings("o+-|", " ", "s", "g")
 PACMAN = _meanings("%", " g1234", "p", ".o")
+FROZEN_LAKE = _meanings("h", "f", "s", "g")
+PICTURE = {"black": WALL, "white": EMPTY}
+# Minigrid writes a thing's letter and then its colour's, and the agent's arrow twice.
+MINIGRID = (
+    {
+        thing + color: code
+        for thing, code in _meanings("w", "f", "", "g").items()
+        for color in "rgbpy"
+    }
+    | {arrow * 2: code for arrow, code in _ARROWS.items()}
+    | {" ": EMPTY, "__": EMPTY}
+)
+_BEYOND_DOUBT = {"#", " ", ".", *_ARROWS, *PICTURE, *MINIGRID}
+_MOST_IN_A_LEGEND = 10
 
 
 class Alphabet(dict[str, int]):
@@ -47,9 +61,10 @@ class Alphabet(dict[str, int]):
     def __init__(self, form: Meanings, legend: Meanings) -> None:
         any_case = {symbol.lower(): code for symbol, code in legend.items()}
         self._sources = (legend, any_case, form)
+        self.form, self.legend = form, legend
 
     def __missing__(self, symbol: str) -> int:
-        plain = _plain(symbol)
+        plain = plain_symbol(symbol)
         codes = (known.get(s) for known in self._sources for s in (plain, plain.lower()))
         self[symbol] = next((code for code in codes if code is not None), _UNKNOWN)
         return self[symbol]
@@ -57,13 +72,21 @@ class Alphabet(dict[str, int]):
     def knows(self, symbol: str) -> bool:
         return self[symbol] != _UNKNOWN
 
+    def is_start(self, symbol: str) -> bool:
+        return START <= self[symbol] != _UNKNOWN
+
+    def is_in_legend(self, symbol: str) -> bool:
+        return plain_symbol(symbol).lower() in self._sources[1]
+
     def encode(self, rows: Sequence[Sequence[str]], locate: Locate) -> NDArray[np.uint8]:
         """The codes of rows of symbols, which must be known and form a rectangle."""
         check_size(len(rows), max(map(len, rows), default=0))
         coded = [bytes(map(self.__getitem__, row)) for row in rows]
         for row, codes in enumerate(coded):
             if (column := codes.find(_UNKNOWN)) >= 0:
-                raise ValueError(_unknown(rows[row][column], locate(row, column)))
+                plain = plain_symbol(rows[row][column])[:30]
+                what = "blank cell" if plain == " " else f"unknown symbol {plain!r}"
+                raise ValueError(f"{what} at {locate(row, column)}.\n{self._advice(rows)}")
         for row, codes in enumerate(coded):
             if len(codes) != len(coded[0]):
                 where = locate(row, min(len(codes), len(coded[0])))
@@ -72,6 +95,32 @@ class Alphabet(dict[str, int]):
                     f"and the first has {len(coded[0])}"
                 )
         return np.frombuffer(b"".join(coded), dtype=np.uint8).reshape(len(rows), -1)
+
+    def _advice(self, rows: Sequence[Sequence[str]]) -> str:
+        """Ask about every symbol in doubt: where one is foreign, the others may be so too."""
+        used = {plain_symbol(symbol) for symbol in set().union(*rows)}
+        unknown = {symbol for symbol in used if not self.knows(symbol)}
+        asked = {s for s in used if s.lower() not in _BEYOND_DOUBT and not self.is_in_legend(s)}
+        if len(unknown) > _MOST_IN_A_LEGEND or not all(map(_fits_a_legend, unknown)):
+            return "Each cell must be one symbol, and the file must hold nothing but the maze"
+        if unknown == {" "} or len(asked) > _MOST_IN_A_LEGEND:
+            asked = set()
+        return f"If that is no mistake, {ask_for_legend(asked | unknown)}"
+
+
+def ask_for_legend(symbols: Iterable[str]) -> str:
+    """The end of a message. It proposes no meaning, since a wrong one gives a wrong maze."""
+    entries = ",".join(f"{'space' if s == ' ' else s}=?" for s in sorted(symbols))
+    return (
+        f"pass --legend {entries!r} (legend= in Python) "
+        "with wall, empty, start or reward for each '?'"
+    )
+
+
+def _fits_a_legend(symbol: str) -> bool:
+    return symbol.isprintable() and (
+        len(symbol) == 1 or bool(re.fullmatch(r"[^,= ]{2,12}", symbol))
+    )
 
 
 def to_maze(codes: NDArray[np.uint8], name: str) -> Maze:
@@ -82,8 +131,7 @@ def to_maze(codes: NDArray[np.uint8], name: str) -> Maze:
 
 def marks_a_start(row: str, legend: Meanings) -> bool:
     """Whether a line of the text form has a start in it."""
-    alphabet = Alphabet(TEXT, legend)
-    return any(START <= alphabet[symbol] != _UNKNOWN for symbol in set(row))
+    return any(map(Alphabet(TEXT, legend).is_start, set(row)))
 
 
 def read_legend(legend: Legend) -> Meanings:
@@ -92,20 +140,22 @@ def read_legend(legend: Legend) -> Meanings:
     if legend is None or isinstance(legend, Mapping):
         entries = list((legend or {}).items())
     else:
-        entry = r"(,|[^,]+?)\s*=\s*(\w+)\s*(?:,|$)"
+        entry = r"(,|[^,]+?)\s*=\s*(\w+|\?)\s*(?:,|$)"
         if not isinstance(legend, str) or re.sub(entry, "", legend).strip():
             raise ValueError(f"a legend looks like X=wall,O=empty,A=start,B=reward, not {legend!r}")
         entries = re.findall(entry, legend)
     meanings: Meanings = {}
     for symbol, word in entries:
-        plain = " " if str(symbol).strip() == "space" else _plain(str(symbol))
+        plain = " " if str(symbol).strip() == "space" else plain_symbol(str(symbol))
+        if word == "?":
+            raise ValueError(f"in the legend, put what {plain!r} means in place of the '?'")
         code = _LEGEND_WORDS[one_of(str(word).lower(), "meaning in the legend:", _LEGEND_WORDS)]
         if meanings.setdefault(plain, code) != code:
             raise ValueError(f"the legend gives {plain!r} two meanings")
     return meanings
 
 
-def _plain(symbol: str) -> str:
+def plain_symbol(symbol: str) -> str:
     """A symbol without its padding and quotes, and a whole number in its simplest spelling."""
     plain = symbol.strip(" \t\xa0") if len(symbol) > 1 else symbol.replace("\xa0", " ")
     if len(plain) > 1 and plain[0] == plain[-1] and plain[0] in "'\"":
@@ -114,14 +164,3 @@ def _plain(symbol: str) -> str:
         if (number := float(plain.replace(",", "."))).is_integer():
             return str(int(number))
     return plain or " "
-
-
-def _unknown(symbol: str, where: str) -> str:
-    plain = _plain(symbol)[:30]
-    if plain == " ":
-        return f"blank cell at {where}. Fill it in, or pass a legend such as --legend space=empty"
-    example = f"{plain}=wall" if plain.isprintable() else "X=wall"
-    return (
-        f"unknown symbol {plain!r} at {where}.\nSay what it means (wall, empty, start or reward) "
-        f"with a legend: --legend {example!r}, or legend={example!r} in Python"
-    )

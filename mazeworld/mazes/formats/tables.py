@@ -11,11 +11,12 @@ from numpy.typing import NDArray
 
 from ..maze import check_size
 from .drawings import Lines, without_title
-from .symbols import TABLE, TEXT, Alphabet, Locate, Meanings
+from .letters import as_lake, encode_letters
+from .sheets import Sheet, trimmed_to_cells
+from .symbols import START, TABLE, TEXT, Alphabet, Locate, Meanings
 
 _INNER_LIST = re.compile(r"\[([^\[\]]*)\]")
 _AROUND_THE_ROWS = re.compile(r"[^\[\]]*\[[\s,]*\][\s,;)]*")
-_LABEL = re.compile(r"[^\W\d_]{3}|[^\W\d_][ _]?\d")
 
 
 def read_table(lines: Lines, separator: str, legend: Meanings) -> NDArray[np.uint8]:
@@ -31,20 +32,8 @@ def read_table(lines: Lines, separator: str, legend: Meanings) -> NDArray[np.uin
         except csv.Error as error:
             line = lines.first + reader.line_num - 1
             raise ValueError(f"the table is damaged at line {line}: {error}") from None
-    alphabet = _alphabet(fields[-50:], legend)
-    numbered = [(n, row) for n, row in enumerate(fields, lines.first) if any(map(str.strip, row))]
-    titles = 0
-    while titles < min(len(numbered) - 1, 5) and _is_title(numbered[titles][1], alphabet):
-        titles += 1
-    rows = [row for _, row in numbered[titles:]]
-
-    filled = [_filled_span(row) for row in rows]
-    left = min((first for first, _ in filled), default=0)
-    right = max((last for _, last in filled), default=0)
-    return alphabet.encode(
-        [row[left:right] for row in rows],
-        lambda row, column: f"line {numbered[titles + row][0]}, column {left + column + 1}",
-    )
+    sheet = trimmed_to_cells(Sheet.of(fields, lines.first), _alphabet(fields[-50:], legend))
+    return _encode(sheet.rows, legend, sheet.locate)
 
 
 def read_lists(text: str, legend: Meanings) -> NDArray[np.uint8]:
@@ -64,7 +53,12 @@ def read_lists(text: str, legend: Meanings) -> NDArray[np.uint8]:
         line = text.count("\n", 0, found[row].start()) + entry.count("\n") + 1
         return f"line {line}, column {column + 1} of row {row + 1}"
 
-    return _alphabet(rows[-50:], legend).encode(rows, locate)
+    # In D4RL's source a bare R is the name of the start; a reward would be quoted.
+    entries = {entry.strip() for row in rows for entry in set(row)}
+    alphabet = _alphabet(rows[-50:], legend)
+    if "R" in entries and alphabet.form is TABLE and not any(map(alphabet.is_start, entries)):
+        legend = legend if alphabet.is_in_legend("R") else legend | {"R": START}
+    return _encode(rows, legend, locate)
 
 
 def read_array(array: Any, legend: Meanings) -> NDArray[np.uint8]:
@@ -85,7 +79,7 @@ def read_array(array: Any, legend: Meanings) -> NDArray[np.uint8]:
     if not all(isinstance(row, list | tuple | np.ndarray) and np.iterable(row) for row in array):
         raise ValueError("a maze is a list of rows, such as [[1, 1], [0, 2]] or ['##', '^R']")
     rows = [list(map(str, row)) for row in array]
-    return _alphabet(rows[-50:], legend).encode(rows, locate)
+    return _encode(rows, legend, locate)
 
 
 def _read_numbers(array: NDArray[Any], alphabet: Alphabet, locate: Locate) -> NDArray[np.uint8]:
@@ -106,13 +100,5 @@ def _alphabet(sample: Sequence[Sequence[str]], legend: Meanings) -> Alphabet:
     return Alphabet(TEXT if "#" in symbols and not symbols & {"0", "1"} else TABLE, legend)
 
 
-def _is_title(row: list[str], alphabet: Alphabet) -> bool:
-    """Whether this is a title or the names of the columns, and not a row with a mistake in it."""
-    filled = [field for field in row if field.strip()]
-    return bool(_LABEL.search(" ".join(filled))) and not any(map(alphabet.knows, filled))
-
-
-def _filled_span(row: list[str]) -> tuple[int, int]:
-    """The slice of a row that is left without the blank fields at its ends."""
-    first = next(i for i, field in enumerate(row) if field.strip())
-    return first, len(row) - next(i for i, field in enumerate(reversed(row)) if field.strip())
+def _encode(rows: list[list[str]], legend: Meanings, locate: Locate) -> NDArray[np.uint8]:
+    return encode_letters(rows, as_lake(rows, _alphabet(rows[-50:], legend)), locate)

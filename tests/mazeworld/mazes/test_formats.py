@@ -89,16 +89,11 @@ def test_what_spaces_and_letters_mean(read, text, expected):
     assert read(text) == load_maze(expected)
 
 
-def test_spaces_along_an_open_edge_are_floor_with_a_warning(read):
-    with pytest.warns(UserWarning, match="open edge"):
-        assert read(str(load_maze("u")).replace(".", " ")) == load_maze("u")
-
-
 def test_legends(read):
     expected = load_maze("#^/.R")
     assert read("X,A\no,B\n", "x=wall, O=empty,A=start,B=reward") == expected
     assert read("XA\nOB\n", {"X": "wall", "O": "floor"}) == expected
-    assert read("0,3\n1,2\n", {0: "wall", 1: "empty", 3: "start"}) == expected
+    assert read("0.0,3\n1,2\n", {0: "wall", 1: "empty", 3: "start"}) == expected
     assert read("Soxo\noxoG\n", "x=wall,o=empty") == load_maze("^.#./.#.R")
     assert read("=S\n,G\n", "==wall,,=empty") == expected
     assert read(" S\n.G\n", "space=wall") == expected
