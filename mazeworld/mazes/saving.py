@@ -7,7 +7,7 @@ from pathlib import Path
 from .._base.atomic import writing
 from .cells import CELL_SYMBOLS, DOOR, REWARD, Grid, Pose, text_of
 
-FORMAT = 1
+FORMAT, FORMAT_WITH_DOORS = 1, 2
 
 
 def write_file(
@@ -17,7 +17,8 @@ def write_file(
     if suffix == ".npy":
         raise ValueError("an array cannot hold the start; save the maze as .txt, .csv or .json")
     if suffix == ".json":
-        document = {"format": FORMAT, "grid": text_of(grid).split("\n"), "starts": starts}
+        number = FORMAT_WITH_DOORS if (grid == DOOR).any() else FORMAT
+        document = {"format": number, "grid": text_of(grid).split("\n"), "starts": starts}
         text = json.dumps(document, indent=2)
     else:
         _check_that_arrows_hide_nothing(grid, starts)

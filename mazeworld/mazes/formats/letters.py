@@ -40,6 +40,8 @@ def encode_letters(rows: Rows, alphabet: Alphabet, locate: Locate) -> NDArray[np
             other = f"a reward, or {_OTHER_MEANINGS[letter]}"
         if symbol == "R" and alphabet.form is TABLE and "G" in rewards and not has_start:
             other = "a reward, or D4RL's start"
+        if letter == "D" and count == 1 and not rewards and marks.keys() & set("SsAa"):
+            other = "a door, or the destination"
         if other and not alphabet.is_in_legend(symbol):
             raise ValueError(
                 f"{symbol!r} may be {other} in this maze.\nTo say which, {ask_for_legend([symbol])}"

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..maze import Maze
-from ..saving import FORMAT
+from ..saving import FORMAT, FORMAT_WITH_DOORS
 from . import drawings, games, pictures, tables
 from .symbols import TABLE, TEXT, Alphabet, Meanings, to_maze
 
@@ -94,9 +94,10 @@ def _read_json(text: str, legend: Meanings, name: str) -> Maze:
         raise ValueError(f"the JSON is damaged: {error}") from None
     if isinstance(document, list):
         return read_rows(document, legend, name)
-    if document.get("format", FORMAT) != FORMAT:
+    if document.get("format", FORMAT) not in (FORMAT, FORMAT_WITH_DOORS):
         raise ValueError(
-            f"this version of mazeworld reads format {FORMAT}, not {document['format']!r}"
+            f"this version of mazeworld reads formats {FORMAT} and {FORMAT_WITH_DOORS}, "
+            f"not {document['format']!r}"
         )
     if not isinstance(document.get("grid"), list) or document.keys() - {"format", "grid", "starts"}:
         raise ValueError(

@@ -84,10 +84,10 @@ def _without_numbers(sheet: Sheet, alphabet: Alphabet, has_index: bool) -> Sheet
         return sheet
     top, below = sheet.rows[0], sheet.below(0)
     if _counts_up([row[0] for row in below.rows]):
-        has_corner = not top[0].strip() or not alphabet.knows(top[0])
-        if _counts_up(top[1:]) and has_corner:
+        has_corner = not top[0].strip() or bool(_LABEL.search(top[0]))
+        if has_corner and len(top) > 2 and _counts_up(top[1:]):
             return below.between(1)
-        if _counts_up(top) and len(top) == len(below.rows[0]) - 1:
+        if _counts_up(top) and len(below.rows) > 1 and len(top) == len(below.rows[0]) - 1:
             return below.between(1)
     if _are_numbers(top, below.rows, alphabet, "row"):
         sheet = below
@@ -103,7 +103,10 @@ def _are_numbers(line: list[str], others: list[list[str]], alphabet: Alphabet, w
     if len(line) < shortest or not _counts_up(line) or not any(others):
         return False
     symbols = {field.strip() for row in others for field in set(row)}
-    if not all(map(alphabet.knows, line)) or not any(map(str.isdigit, symbols)):
+    is_spelt_otherwise = not any(map(str.isdigit, symbols)) and any(
+        len(symbol) > 1 or symbol == "#" for symbol in symbols
+    )
+    if is_spelt_otherwise or not all(map(alphabet.knows, line)):
         return True
     if symbols & set(HEADING_SYMBOLS):  # As `Maze.save` writes it, and that adds no numbers.
         return False

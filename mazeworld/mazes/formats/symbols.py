@@ -25,6 +25,7 @@ _LEGEND_WORDS = {
     "start": START,
     "reward": REWARD,
     "goal": REWARD,
+    "door": DOOR,
 }
 
 
@@ -34,22 +35,19 @@ def _meanings(wall: str, empty: str, start: str = "", reward: str = "") -> Meani
 
 
 _ARROWS = {arrow: START + heading for heading, arrow in enumerate(HEADING_SYMBOLS)}
-TEXT = _meanings("#", ". ", "sa", "rgefb") | _ARROWS | {"D": DOOR}
-TABLE = _meanings("1#", "0.", "sr", "2gfcR") | _ARROWS | {"D": DOOR, "true": WALL, "false": EMPTY}
+TEXT = _meanings("#", ". ", "sa", "rgefb") | _ARROWS | {"d": DOOR}
+TABLE = _meanings("1#", "0.", "sr", "2gfcR") | _ARROWS | {"d": DOOR, "true": WALL, "false": EMPTY}
 MOVING_AI = _meanings("@otw", ".gs")
 MICROMOUSE = _meanings("o+-|", " ", "s", "g")
 PACMAN = _meanings("%", " g1234", "p", ".o")
 FROZEN_LAKE = _meanings("h", "f", "s", "g")
 PICTURE = {"black": WALL, "white": EMPTY}
 # Minigrid writes a thing's letter and then its colour's, and the agent's arrow twice.
+_MINIGRID_THINGS = _meanings("w", "f", "", "g")
 MINIGRID = (
-    {
-        thing + color: code
-        for thing, code in _meanings("w", "f", "", "g").items()
-        for color in "rgbpy"
-    }
+    {" ": EMPTY, "__": EMPTY}
+    | {thing + color: code for thing, code in _MINIGRID_THINGS.items() for color in "rgbpy"}
     | {arrow * 2: code for arrow, code in _ARROWS.items()}
-    | {" ": EMPTY, "__": EMPTY}
 )
 _BEYOND_DOUBT = {"#", " ", ".", *_ARROWS, *PICTURE, *MINIGRID}
 _MOST_IN_A_LEGEND = 10
@@ -113,14 +111,12 @@ def ask_for_legend(symbols: Iterable[str]) -> str:
     entries = ",".join(f"{'space' if s == ' ' else s}=?" for s in sorted(symbols))
     return (
         f"pass --legend {entries!r} (legend= in Python) "
-        "with wall, empty, start or reward for each '?'"
+        "with wall, empty, start, reward or door for each '?'"
     )
 
 
 def _fits_a_legend(symbol: str) -> bool:
-    return symbol.isprintable() and (
-        len(symbol) == 1 or bool(re.fullmatch(r"[^,= ]{2,12}", symbol))
-    )
+    return symbol.isprintable() and bool(re.fullmatch(r".|[^,= ]{2,12}", symbol))
 
 
 def to_maze(codes: NDArray[np.uint8], name: str) -> Maze:

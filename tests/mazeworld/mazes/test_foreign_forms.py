@@ -59,6 +59,10 @@ def test_frozen_lakes_own_map():
     [
         ("1,1,1\nR,0,G", "'R' may be a reward, or D4RL's start"),
         ("S.B\n.BB\n..G", "'B' may be a reward, or a block"),
+        ("S.#\n..D", "'D' may be a door, or the destination"),
+        ("%%%\n%PD", "unknown symbol 'D'"),
+        ("0,S\n1,G", "may be cells"),
+        ("0,1\n0,0,0", "may be cells"),
         ("#SFF\n#FFG", "'F' may be a reward, or floor"),
         ("0,1,2\n0,1,0\n0,0,2", r"first row \(0, 1, 2\) may be cells"),
         ("0,0,1,0\n1,0,0,2", r"first column \(0, 1\) may be cells"),

@@ -1,5 +1,6 @@
 import codecs
 import io
+import json
 import warnings
 
 import numpy as np
@@ -89,6 +90,25 @@ def test_what_spaces_and_letters_mean(read, text, expected):
     assert read(text) == load_maze(expected)
 
 
+def test_doors(read, tmp_path):
+    expected = Maze([[1, 3, 1], [0, 3, 2]], [(1, 0)])
+    for text in ("#D#\n^DR", "#d#\nsdg", "1,D,1\nS,D,2", '[[1, "D", 1], ["r", "D", "g"]]'):
+        assert read(text) == expected
+    assert read("#+#\n^+R", "+=door") == load_maze([[1, 3, 1], [0, 3, 2]], "3=door") == expected
+    for suffix in (".txt", ".csv", ".json"):
+        expected.save(tmp_path / f"doors{suffix}")
+        assert load_maze(tmp_path / f"doors{suffix}") == expected
+    load_maze("t").save(tmp_path / "t.json")
+    saved = [json.loads((tmp_path / name).read_text()) for name in ("t.json", "doors.json")]
+    assert [document["format"] for document in saved] == [1, 2]
+
+
+@pytest.mark.parametrize("text", ["0,1,2\n>,D,D", "0,^\n1,D", "0,0,0\n1,0,0\n2,0,<"])
+def test_a_saved_table_is_never_taken_for_a_numbered_one(read, tmp_path, text):
+    read(text).save(tmp_path / "saved.csv")
+    assert (tmp_path / "saved.csv").read_text() == text + "\n"
+
+
 def test_legends(read):
     expected = load_maze("#^/.R")
     assert read("X,A\no,B\n", "x=wall, O=empty,A=start,B=reward") == expected
@@ -143,7 +163,7 @@ def test_arrays(read):
         ("[[1, 0], [0, 1]", "cut short"),
         ("[[1, 0], 0, [0, 1]]", "brackets"),
         ("[[[1, 0]]]", "brackets"),
-        ('{"format": 2, "grid": ["^"]}', "format 1"),
+        ('{"format": 3, "grid": ["^"]}', "formats 1 and 2, not 3"),
         ('{"maze": [[0]]}', '"grid"'),
         (MOVING_AI.replace("height 2", "height 3"), "height 3"),
         (MOVING_AI.replace("OSW", "O#W"), "'#' at line 6, column 2"),
@@ -175,7 +195,7 @@ def reads_or_explains(source, legend=None):
 
 
 PIECES = st.sampled_from(
-    [*'#%.,;\t\n\r 012SRrGo|[]{}"\0é', "---", "map\n", "nan", "Title", "1e999"]
+    [*'#%.,;\t\n\r 012SRrGoDFH|[]{}"\0é', "---", "map\n", "nan", "Title", "1e999"]
 )
 LEGENDS = st.sampled_from([None, None, "X=wall,space=wall", ",=empty,[=wall", "0=wall,1=empty"])
 VALUES = st.recursive(
