@@ -6,6 +6,7 @@ from .compression import describe, diversity
 from .distance import hellinger
 from .divergence import kl, s0
 from .experience import Eci, EciConstants, eci
+from .filtering import BayesFilter, Belief
 from .likeliest import accuracy
 from .score import Score, across_worlds, reflex_error
 from .slope import fluid
@@ -13,6 +14,8 @@ from .statistics import Interval, improvement, interval, iqm, separated
 from .tracker import Tracker, crystallized
 
 __all__ = [
+    "BayesFilter",
+    "Belief",
     "Eci",
     "EciConstants",
     "Interval",

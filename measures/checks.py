@@ -99,3 +99,23 @@ def numbers(values: ArrayLike, name: str) -> Floats:
     if array.ndim == 0 or array.size == 0:
         raise ValueError(f"{name} must hold at least one row, but has shape {array.shape}")
     return array
+
+
+def whole_numbers(values: ArrayLike, name: str) -> np.ndarray:
+    """`values` as an array of integers, which may be empty."""
+    try:
+        array = np.asarray(values)
+    except ValueError as error:
+        raise ValueError(f"{name} must be an array of whole numbers: {error}") from None
+    if array.size and array.dtype.kind not in "iu":
+        raise ValueError(f"{name} must be whole numbers, not of type {array.dtype}")
+    return array if array.size else array.astype(np.int64)
+
+
+def indices(values: ArrayLike, stop: int, name: str) -> np.ndarray:
+    """`values` as an array of integers, once each is known to be at least 0 and below `stop`."""
+    array = whole_numbers(values, name)
+    for extreme in (int(array.min(initial=0)), int(array.max(initial=0))):
+        if not 0 <= extreme < stop:
+            raise ValueError(f"{name} must be from 0 to {stop - 1}, not {extreme}")
+    return array
