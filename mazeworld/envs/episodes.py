@@ -1,7 +1,10 @@
 """How an episode is laid out: its maze, rewards, start and step limit. Both envs draw from here."""
 
 import copy
+import math
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
+from numbers import Real
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,7 +14,7 @@ from .._base.checks import flag, one_of, whole_number
 from ..mazes.catalog import MazeSource, list_mazes, lists_mazes, load_maze
 from ..mazes.formats import Legend
 from ..mazes.generators import Recipe, recipe_for
-from ..mazes.maze import EMPTY, REWARD, Maze
+from ..mazes.maze import DOOR, EMPTY, REWARD, Maze
 from ..mazes.rules import state_of
 from .streams import DRAWS, Stream
 
@@ -42,8 +45,13 @@ class Episodes:
         new_maze: bool,
         maze_seeds: Sequence[int] | None,
         step_limit: int | str | None,
+        step_reward: float,
         legend: Legend,
     ) -> None:
+        is_number = isinstance(step_reward, Real) and not isinstance(step_reward, bool)
+        if not is_number or not math.isfinite(step_reward):
+            raise ValueError(f"step_reward is a finite number, such as -0.01, not {step_reward!r}")
+        self.step_reward = float(step_reward)
         self.task = one_of(task, "task", ("goal", "explore"))
         if step_limit is not None and step_limit != "auto":
             step_limit = whole_number(step_limit, 'step_limit (or "auto", or None)', 1, NO_LIMIT)
@@ -51,7 +59,7 @@ class Episodes:
         self._seeds = _checked_seeds(maze_seeds)
         self.new_maze = flag(new_maze, "new_maze") or maze_seeds is not None
         self._choose_mazes(maze)
-        if maze_seeds is not None and not self._recipe:
+        if maze_seeds is not None and not self.recipe:
             raise ValueError("maze_seeds needs a generator, such as maze='perfect:21x21'")
         self._choose_places(start, rewards)
 
@@ -81,24 +89,36 @@ class Episodes:
 
     def draw(self, env: int, stream: Stream) -> tuple[Layout, int]:
         """The next layout for the env with this number, and the state in which it starts."""
-        if self._recipe:
-            maze = self._recipe.make(int(self._seeds[stream.below(len(self._seeds))]))
+        if self.recipe:
+            maze = self.recipe.make(int(self._seeds[stream.below(len(self._seeds))]))
             layout = self._lay_out(maze, stream)
         else:
             index = stream.below(len(self.mazes)) if self.new_maze else env % len(self.mazes)
             layout = self.fixed[index] if self.fixed else self._lay_out(self.mazes[index], stream)
         return layout, int(layout.starts[stream.below(len(layout.starts))])
 
+    def draw_seeds(self, streams: Stream) -> list[int]:
+        """For the streams of many envs whose mazes are `as_generated`, the draws of `draw`."""
+        seeds = [int(self._seeds[index]) for index in streams.below(len(self._seeds)).tolist()]
+        streams.below(1)  # Of the one start.
+        return seeds
+
+    def limit_for(self, cells: int) -> int:
+        """The step limit in a maze of this size."""
+        if self._step_limit == "auto" and self.task == "goal":
+            return _STEPS_PER_CELL * cells
+        return self._step_limit if isinstance(self._step_limit, int) else NO_LIMIT
+
     def _choose_mazes(self, maze: Any) -> None:
-        self._recipe: Recipe | None = None
+        self.recipe: Recipe | None = None
         if self.new_maze and not lists_mazes(maze, self._legend):
-            self._recipe = recipe_for(maze)
-            if self._recipe is None or self._recipe.seed is not None:
+            self.recipe = recipe_for(maze)
+            if self.recipe is None or self.recipe.seed is not None:
                 raise ValueError(
                     "a new maze at each reset needs a list of mazes, or a generator's name without "
                     "a seed, such as 'perfect:21x21'. For this one maze, pass new_maze=False"
                 )
-            maze = self._recipe.make(int(self._seeds[0]))
+            maze = self.recipe.make(int(self._seeds[0]))
         sources = list_mazes(maze, self._legend) or [maze]  # load_maze says why none is no maze.
         self.mazes = [load_maze(source, self._legend) for source in sources]
 
@@ -110,13 +130,13 @@ class Episodes:
         elif rewards not in (None, "random"):
             raise ValueError(f"rewards is a list of (row, column) or 'random', not {rewards!r}")
         self._start, self._rewards = start, rewards
+        self.as_generated = self.recipe is not None and start is None and rewards is None
         # Laying each maze out now reports mistakes now, even if the layouts cannot be kept.
         layouts = [self._lay_out(maze, Stream(0)) for maze in self.mazes]
-        self.fixed = [] if self._recipe or rewards == "random" else layouts
+        self.fixed = [] if self.recipe or rewards == "random" else layouts
         """Each maze's layout, unless layouts change from one episode to the next."""
 
     def _lay_out(self, maze: Maze, stream: Stream) -> Layout:
-        as_generated = self._recipe and self._start is None and self._rewards is None
         random_start = isinstance(self._start, str)
         if self._start is not None and not random_start:
             maze = maze._rearranged(maze.grid, (maze.pose_at(self._start),))
@@ -125,20 +145,17 @@ class Episodes:
             for row, column in self._reward_cells(maze, stream, spare_starts=not random_start):
                 grid[row, column] = REWARD
             maze = maze._rearranged(grid, maze.starts)
-        if self.task == "goal" and not as_generated:
+        if self.task == "goal" and not self.as_generated:
             _check_solvable(maze)
         starts = _every_start(maze) if random_start else [state_of(maze, s) for s in maze.starts]
-        if self._step_limit == "auto" and self.task == "goal":
-            return Layout(maze, starts, _STEPS_PER_CELL * maze.grid.size)
-        return Layout(
-            maze, starts, self._step_limit if isinstance(self._step_limit, int) else NO_LIMIT
-        )
+        return Layout(maze, starts, self.limit_for(maze.grid.size))
 
     def _reward_cells(self, maze: Maze, stream: Stream, spare_starts: bool) -> list[Sequence[int]]:
         if self._rewards != "random":
             return [maze.pose_at(cell, "reward")[:2] for cell in self._rewards]
         regions = maze.regions.copy()
         with_a_start = sorted({regions[start[:2]] for start in maze.starts})
+        regions[maze.grid == DOOR] = 0
         for start in maze.starts if spare_starts else ():
             regions[start[:2]] = 0
         cells: list[Sequence[int]] = []
@@ -174,7 +191,10 @@ def _check_solvable(maze: Maze) -> None:
 def _checked_seeds(seeds: Any) -> Sequence[int]:
     if seeds is None:
         return range(DRAWS)
-    if isinstance(seeds, Iterable) and not isinstance(seeds, range):
+    if isinstance(seeds, Mapping):  # A range, as `spec.to_json` writes it.
+        with suppress(KeyError, TypeError):
+            seeds = range(seeds["start"], seeds["stop"], seeds["step"])
+    elif isinstance(seeds, Iterable) and not isinstance(seeds, range):
         seeds = list(seeds)
     if not isinstance(seeds, range | list) or not seeds or seeds[DRAWS:]:
         raise ValueError(f"maze_seeds holds 1 to 2**32 seeds, such as range(100), not {seeds!r}")

@@ -3,17 +3,14 @@
 import os
 import sys
 
-import numpy as np
-
 os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
 
 import pygame
 
+from ..mazes.cells import Grid, Pose
 from ..mazes.drawing import Colors, View, draw_agent, draw_cells, pixels
-from ..mazes.maze import Maze, Pose
 
-FRAMES_PER_SECOND = 8
-
+_TITLE = "mazeworld"
 _LARGEST_FRAME = (768, 768)
 _TILES = {"rgb_array": (8, 32), "human": (16, 80)}
 
@@ -42,43 +39,56 @@ class Renderer:
 
     def __init__(self, mode: str) -> None:
         self._mode = mode
-        self._shown: tuple[Maze, View] | None = None
-        self._background: Colors = np.empty((0, 0, 3), dtype=np.uint8)
+        self._shown: tuple[Grid, View] | None = None
+        self._backgrounds: dict[bool, Colors] = {}
         self._window: pygame.Window | None = None
+        self._window_id = 0
         self._clock = pygame.Clock()
         self._dismissed = False
 
     def __reduce__(self) -> tuple[type, tuple[str]]:
         return Renderer, (self._mode,)
 
-    def render(self, maze: Maze, pose: Pose) -> Colors | None:
-        view = View.fitting(maze.grid, _LARGEST_FRAME, _TILES[self._mode], pose)
-        if self._shown is None or self._shown[0] is not maze or self._shown[1] != view:
-            self._shown, self._background = (maze, view), pixels(draw_cells(maze.grid, view))
-        frame = self._background.copy()
-        surface = pygame.image.frombuffer(frame.data, view.size, "RGB")
-        draw_agent(surface, view, pose)
-        if self._mode == "rgb_array":
-            return frame
-        self._show(surface)
-        return None
+    def draw(self, grid: Grid, pose: Pose, doors_open: bool, misread: dict[int, int]) -> Colors:
+        view = View.fitting(grid, _LARGEST_FRAME, _TILES[self._mode], pose)
+        if self._shown is None or self._shown[0] is not grid or self._shown[1] != view:
+            self._shown, self._backgrounds = (grid, view), {}
+        if doors_open not in self._backgrounds:
+            self._backgrounds[doors_open] = pixels(draw_cells(grid, view, doors_open=doors_open))
+        frame = self._backgrounds[doors_open].copy()
+        draw_agent(_surface_on(frame), view, pose, misread=misread)
+        return frame
 
-    def close(self) -> None:
-        if self._window is not None and pygame.display.get_init():
-            self._window.destroy()
-        self._window = None
-
-    def _show(self, surface: pygame.Surface) -> None:
+    def show(self, frame: Colors, frames_per_second: float) -> None:
         if self._dismissed:
             return
-        if self._window is None or not pygame.display.get_init():
+        surface = _surface_on(frame)
+        if self._window is None or not self._is_alive(self._window):
+            self._window = None
             require_display('use render_mode="rgb_array"')
-            self._window = pygame.Window("mazeworld", surface.size)
+            self._window = pygame.Window(_TITLE, surface.size)
+            self._window_id = self._window.id
         if self._window.size != surface.size:
             self._window.size = surface.size
         self._window.get_surface().blit(surface)
         self._window.flip()
-        self._clock.tick(FRAMES_PER_SECOND)
+        self._clock.tick(frames_per_second)
         if any(event.window is self._window for event in pygame.event.get(pygame.WINDOWCLOSE)):
             self._dismissed = True
             self.close()
+
+    def close(self) -> None:
+        if self._window is not None and self._is_alive(self._window):
+            self._window.destroy()
+        self._window = None
+
+    def _is_alive(self, window: pygame.Window) -> bool:
+        """Other envs stop pygame's display when they close, and all its windows go with it."""
+        try:
+            return window.id == self._window_id and window.title == _TITLE
+        except pygame.error:
+            return False
+
+
+def _surface_on(frame: Colors) -> pygame.Surface:
+    return pygame.image.frombuffer(frame.data, (frame.shape[1], frame.shape[0]), "RGB")

@@ -6,6 +6,7 @@ used.
 """
 
 from hashlib import blake2b
+from typing import Any
 
 MULTIPLIER, INCREMENT, MASK = 6364136223846793005, 1442695040888963407, 2**63 - 1
 DRAWS = 2**32
@@ -13,10 +14,12 @@ DRAWS = 2**32
 
 
 class Stream:
-    def __init__(self, state: int) -> None:
+    """With an array of uint64 as its state, it is many streams, and draws an array."""
+
+    def __init__(self, state: Any) -> None:
         self.state = state
 
-    def below(self, count: int) -> int:
+    def below(self, count: int) -> Any:
         """A random whole number from 0 to `count` - 1."""
         self.state = state = (self.state * MULTIPLIER + INCREMENT) & MASK
         return (state >> 31) * count >> 32

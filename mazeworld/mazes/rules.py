@@ -83,7 +83,15 @@ def misreadings(sensor_noise: float) -> NDArray[np.float64]:
 
 def as_sensed(grid: NDArray[np.int8], are_open: bool = True) -> NDArray[np.int8]:
     """The cells as they are to an agent beside them: a door is empty or wall."""
-    return np.where(grid == DOOR, np.int8(EMPTY if are_open else WALL), grid)
+    return grid + (grid == DOOR) * np.int8((EMPTY if are_open else WALL) - DOOR)
+
+
+def walled(grid: NDArray[np.int8], margin: int) -> NDArray[np.int8]:
+    """The grid, of shape (..., rows, columns), with so much of the wall that lies outside it."""
+    *batch, rows, columns = grid.shape
+    wider = np.full((*batch, rows + 2 * margin, columns + 2 * margin), WALL, dtype=np.int8)
+    wider[..., margin : margin + rows, margin : margin + columns] = grid
+    return wider
 
 
 def shifts(columns: int) -> NDArray[np.int32]:
@@ -101,14 +109,16 @@ def surroundings(grid: NDArray[np.int8], are_open: bool = True) -> NDArray[np.ui
     `grid` has shape (..., rows, columns), so many mazes can be done at once. `are_open` is the
     state of the doors; the cell in the middle is never shut.
     """
-    *batch, rows, columns = grid.shape
-    walled = np.full((*batch, rows + 2, columns + 2), WALL, dtype=np.uint8)
-    walled[..., 1:-1, 1:-1] = as_sensed(grid, are_open)
-    packed = as_sensed(grid).astype(np.uint8)
+    cells = walled(grid, 1)
+    beside = as_sensed(cells, are_open).view(np.uint8).ravel()
+    packed = as_sensed(cells).view(np.uint8)
+    # Flat, the passes are long ones, however narrow the mazes are.
+    width = cells.shape[-1]
+    inner = packed.ravel()[width:-width]
     for down, across in FORWARD:
-        packed *= 3
-        packed += walled[..., 1 + down : 1 + down + rows, 1 + across : 1 + across + columns]
-    return packed
+        inner *= 3
+        inner += beside[width + down * width + across :][: len(inner)]
+    return packed[..., 1:-1, 1:-1].copy()
 
 
 def state_of(maze: Maze, pose: Pose, clock: int = 0) -> int:

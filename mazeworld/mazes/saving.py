@@ -17,9 +17,7 @@ def write_file(
     if suffix == ".npy":
         raise ValueError("an array cannot hold the start; save the maze as .txt, .csv or .json")
     if suffix == ".json":
-        number = FORMAT_WITH_DOORS if (grid == DOOR).any() else FORMAT
-        document = {"format": number, "grid": text_of(grid).split("\n"), "starts": starts}
-        text = json.dumps(document, indent=2)
+        text = json_of(grid, starts)
     else:
         _check_that_arrows_hide_nothing(grid, starts)
         text = text_of(grid, starts)
@@ -28,6 +26,12 @@ def write_file(
             text = "\n".join(",".join(row) + "," * (len(row) == 1) for row in digits.split("\n"))
     with writing(path, overwrite=overwrite) as scratch:
         scratch.write_text(text + "\n", encoding="utf-8")
+
+
+def json_of(grid: Grid, starts: tuple[Pose, ...]) -> str:
+    number = FORMAT_WITH_DOORS if (grid == DOOR).any() else FORMAT
+    document = {"format": number, "grid": text_of(grid).split("\n"), "starts": starts}
+    return json.dumps(document, indent=2)
 
 
 def _check_that_arrows_hide_nothing(grid: Grid, starts: tuple[Pose, ...]) -> None:

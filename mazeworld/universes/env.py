@@ -3,14 +3,18 @@
 from typing import Any
 
 import gymnasium
+import numpy as np
 from gymnasium.spaces import Discrete
 
+from .._base.checks import one_of
+from ..envs.specs import KeepsPortableSpec
 from .catalog import UniverseSource, load_universe
 
 _MOST_PUBLISHED_TRANSITIONS = 2**20
+_PIXELS_A_BIT = 32
 
 
-class UniverseEnv(gymnasium.Env[int, int]):
+class UniverseEnv(KeepsPortableSpec, gymnasium.Env[int, int]):
     """The agent looks at a universe. There is no reward, only something to predict.
 
     The observation is the number of a pattern, drawn afresh at each step. Its bits are
@@ -22,9 +26,12 @@ class UniverseEnv(gymnasium.Env[int, int]):
     `initial_state_distrib`, in the form of Gymnasium's toy-text environments.
     """
 
-    def __init__(self, universe: UniverseSource = "grumpy", render_mode: None = None) -> None:
+    metadata = {"render_modes": ["rgb_array", "ansi"], "render_fps": 4}  # noqa: RUF012
+
+    def __init__(self, universe: UniverseSource = "grumpy", render_mode: str | None = None) -> None:
         if render_mode is not None:
-            raise ValueError(f"a universe has no render modes, so not {render_mode!r}")
+            one_of(render_mode, "render_mode", self.metadata["render_modes"])
+        self.render_mode, self._seen = render_mode, 0
         self.universe = load_universe(universe)
         chances, possible = self.universe.probabilities, self.universe.possible.tolist()
         self.observation_space: gymnasium.Space[Any] = Discrete(len(chances))
@@ -45,5 +52,13 @@ class UniverseEnv(gymnasium.Env[int, int]):
             raise ValueError(f"the only action in a universe is 0, not {action!r}")
         return self._look(), 0.0, False, False, {}
 
+    def render(self) -> Any:
+        """The latest pattern: its bits as text, or as squares that are black for 1."""
+        if self.render_mode != "rgb_array":
+            return self.universe.label(self._seen) + "\n" if self.render_mode else None
+        bits = self.universe.patterns[self._seen].reshape(-1, self.universe.columns, 1)
+        return np.kron(1 - bits, np.full((_PIXELS_A_BIT, _PIXELS_A_BIT, 3), 255, np.uint8))
+
     def _look(self) -> int:
-        return int(self.universe.draw(1, self.np_random)[0])
+        self._seen = int(self.universe.draw(1, self.np_random)[0])
+        return self._seen

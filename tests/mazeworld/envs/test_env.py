@@ -4,10 +4,15 @@ import subprocess
 import sys
 import warnings
 from collections import Counter
+from functools import partial
+from pathlib import Path
+from types import SimpleNamespace
 
 import gymnasium
 import numpy as np
+import pygame
 import pytest
+from gymnasium.envs.registration import EnvSpec
 from gymnasium.error import ResetNeeded
 from gymnasium.utils.env_checker import check_env, data_equivalence
 from hypothesis import given
@@ -38,6 +43,8 @@ def test_the_ids():
         ("MazeWorld-v0", {"maze": "line", "task": "explore", "slip": 0.3}),
         ("MazeWorld-v0", {"maze": "loops:5x8", "observation": "pose", "start": "random"}),
         ("MazeWorld-Rooms-v0", {"observation": "grid", "rewards": "random"}),
+        ("MazeWorld-Loops-v0", {"maze": "loops:5x8:doors=0.5", "sensor_noise": 0.2}),
+        ("MazeWorld-Rooms-v0", {"observation": "view", "sensor_noise": 0.2, "step_reward": -1}),
     ],
 )
 def test_gymnasium_finds_no_fault(env_id, arguments):
@@ -51,6 +58,8 @@ def test_stable_baselines_finds_no_fault():
     with warnings.catch_warnings():
         warnings.simplefilter("error")
         checker.check_env(make())
+        util = pytest.importorskip("stable_baselines3.common.env_util")
+        assert util.make_vec_env("mazeworld:Universe-v0", n_envs=2).reset().shape == (2,)
 
 
 @given(st.integers(0, 999), st.lists(st.sampled_from([0, 1, 2, 2]), min_size=30, max_size=80))
@@ -167,7 +176,9 @@ def test_pose_grid_and_pixel_observations():
 @pytest.mark.parametrize("clone", [copy.deepcopy, lambda env: pickle.loads(pickle.dumps(env))])
 @pytest.mark.parametrize("env_id", IDS)
 def test_a_copy_in_mid_episode_continues_identically(env_id, clone):
-    env = gymnasium.make(env_id, slip=0.3, start="random", render_mode="rgb_array")
+    env = gymnasium.make(
+        env_id, slip=0.3, sensor_noise=0.2, start="random", render_mode="rgb_array"
+    )
     env.reset(seed=2)
     act(env, "JLJJR")
     env.render()
@@ -194,6 +205,65 @@ def test_closing_twice_leaves_another_window_working():
     first.close()
     assert second.step(2)[0].tolist() == [1, 0, 1, 0]
     second.close()
+
+
+@pytest.mark.parametrize("starts_again", [False, True])
+def test_a_window_outlives_another_library_stopping_the_display(starts_again):
+    env, other = make(render_mode="human"), gymnasium.make("CartPole-v1", render_mode="human")
+    env.metadata["render_fps"] = 1000
+    env.reset()
+    other.reset()
+    other.close()
+    if starts_again:
+        pygame.display.init()
+    assert env.step(2)[0].tolist() == [1, 0, 1, 0]
+    env.close()
+
+
+def test_the_window_keeps_the_frame_rate_of_its_own_env(monkeypatch):
+    rates = []
+    monkeypatch.setattr(pygame, "Clock", lambda: SimpleNamespace(tick=rates.append))
+    quick, usual = make(render_mode="human"), make(render_mode="human")
+    quick.metadata["render_fps"] = 60
+    for env in (quick, usual):
+        env.reset()
+        env.close()
+    assert rates == [60, 8]
+
+
+@pytest.mark.parametrize("maker", [gymnasium.make, partial(gymnasium.make_vec, num_envs=3)])
+def test_setting_np_random_seeds_the_env_at_any_time(maker):
+    def after_setting(seed, earlier_seed):
+        env = maker("MazeWorld-Loops-v0", slip=0.3, sensor_noise=0.3)
+        if earlier_seed is not None:
+            env.reset(seed=earlier_seed)
+        env.np_random = np.random.default_rng(seed)
+        jump = np.full(env.action_space.shape, 2)
+        return env.reset(), [env.step(jump) for _ in range(9)]
+
+    assert data_equivalence(after_setting(5, 1), after_setting(5, 2), exact=True)
+    assert data_equivalence(after_setting(5, 1), after_setting(5, None), exact=True)
+    assert not data_equivalence(after_setting(5, 1), after_setting(6, 1), exact=True)
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        {"maze": "perfect:5x7", "maze_seeds": range(3, 10**9, 7)},
+        {"maze": "perfect:5x7", "maze_seeds": np.arange(5), "step_limit": np.int64(9)},
+        {"maze": Maze([[2, 3, 0]], [(0, 0, 1)])},
+        {"maze": [load_maze("u"), np.array([[0, 2]])], "new_maze": True},
+        {"maze": Path("corner.txt"), "rewards": {(0, 0)}},
+    ],
+)
+def test_a_spec_goes_through_json(arguments, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    load_maze("..R/#^#").save("corner.txt")
+    env = gymnasium.wrappers.RecordEpisodeStatistics(make(**arguments))
+    again = gymnasium.make(EnvSpec.from_json(env.spec.to_json()))
+    for seed in range(4):
+        assert data_equivalence(env.reset(seed=seed), again.reset(seed=seed))
+        assert env.unwrapped.maze == again.unwrapped.maze
 
 
 def test_videos_of_several_episodes(tmp_path):
@@ -232,6 +302,13 @@ def test_bad_actions(action):
         ({"task": "explor"}, "did you mean 'explore'"),
         ({"slip": float("nan")}, "probability"),
         ({"slip": "0.1"}, "probability"),
+        ({"sensor_noise": -0.1}, "sensor_noise is a probability"),
+        ({"sensor_noise": 0.1, "observation": "pose"}, "no sensors to misread"),
+        ({"door_period": 2.5}, "door_period must be a whole number"),
+        ({"view_size": 4}, "must be odd"),
+        ({"view_size": 1001}, "at most 101"),
+        ({"step_reward": float("inf")}, "finite number"),
+        ({"step_reward": "-1"}, "finite number"),
         ({"step_limit": 0}, "at least 1"),
         ({"start": (1, 0)}, "wall"),
         ({"start": "anywhere"}, "'random'"),

@@ -26,6 +26,17 @@ CASES = {
     "generated": {"maze": "loops:3x4", "new_maze": True, "slip": 0.2, "step_limit": 15},
     "drawn from a list": {"maze": [SMALL, "^/R", "t"], "new_maze": True, "step_limit": 15},
     "one for each env": {"maze": [SMALL, "^/R", "t"], "slip": 0.1, "step_limit": 15},
+    "doors": {"maze": ">DR/D#.", "door_period": 2, "slip": 0.2, "step_reward": -0.1},
+    "noise": {"maze": [SMALL, "^/D/R"], "sensor_noise": 0.3, "step_limit": 11},
+    "doors in the grid": {"maze": ">DR/D#.", "door_period": 1, "observation": "grid"},
+    "view": {"maze": [">DR/D#.", "^/R", "t"], "observation": "view", "step_limit": 15},
+    "generated, with everything": {
+        "maze": "loops:3x4:doors=0.5",
+        "maze_seeds": range(2**62, 2**62 + 50),
+        "observation": "view",
+        "sensor_noise": 0.1,
+        "step_limit": 15,
+    },
 }
 
 
@@ -64,7 +75,7 @@ def test_equals_the_sync_vector_env_step_for_step(case, mode):
     assert ours.observation_space == theirs.observation_space
     assert ours.action_space == theirs.action_space
     mask = np.arange(COUNT) % 2 == 0
-    bigger = "^.../R..." if "observation" not in CASES[case] else "^../R.."
+    bigger = "^../RD." if CASES[case].get("observation") in ("pose", "grid") else "^.../RD.."
     resets = [
         (7, {}),
         (None, {"reset_mask": mask}),
@@ -72,7 +83,7 @@ def test_equals_the_sync_vector_env_step_for_step(case, mode):
         ([3, None, 4, None, 5], {"maze": bigger, "reset_mask": ~mask}),
         (9, {"maze": bigger, "reset_mask": mask}),
     ]
-    if case == "generated":
+    if case.startswith("generated"):
         resets[2] = (None, {"start": "random"})
     elif isinstance(CASES[case]["maze"], list):
         resets[2] = (None, {"start": "random", "reset_mask": mask})
@@ -98,7 +109,9 @@ def test_a_larger_maze_for_some_envs_leaves_the_others_alone():
 
 
 @pytest.mark.parametrize("clone", [copy.deepcopy, lambda envs: pickle.loads(pickle.dumps(envs))])
-@pytest.mark.parametrize("case", ["several starts", "generated", "drawn from a list"])
+@pytest.mark.parametrize(
+    "case", ["several starts", "generated, with everything", "drawn from a list"]
+)
 def test_a_copy_in_mid_episode_continues_identically(case, clone):
     envs = make(render_mode="rgb_array", **CASES[case])
     envs.reset()
@@ -106,6 +119,16 @@ def test_a_copy_in_mid_episode_continues_identically(case, clone):
     assert len(envs.render()) == COUNT
     twin = clone(envs)
     assert_same(play(envs), play(twin))
+
+
+@pytest.mark.parametrize("case", ["noise", "generated, with everything"])
+def test_frames_equal_those_of_single_envs(case):
+    arguments = CASES[case] | {"render_mode": "rgb_array"}
+    pair = make(**arguments), make_sync("NextStep", **arguments)
+    for envs in pair:
+        envs.reset(seed=1)
+    for seed in range(4):
+        assert_same(*(play(envs, 3, seed) + list(envs.render()) for envs in pair))
 
 
 def test_equals_forked_workers_after_the_kernels_have_run():

@@ -1,3 +1,4 @@
+import gymnasium
 import numpy as np
 import pandas as pd
 import pytest
@@ -126,3 +127,11 @@ def test_the_env_steps_as_its_table_says():
     assert np.mean([env.step(0)[0] for _ in range(5000)]) == pytest.approx(0.865, abs=0.015)
     with pytest.raises(ValueError, match="only action"):
         env.step(1)
+
+
+def test_the_env_draws_its_pattern_in_the_mode_that_stable_baselines_asks_for():
+    env = gymnasium.make("mazeworld:Universe-v0", universe="bars", render_mode="rgb_array")
+    check_env(env.unwrapped)
+    pattern, _ = env.reset(seed=3)
+    is_black = env.render()[16::32, 16::32, 0] == 0
+    assert is_black.shape == (3, 3) and int("".join(map(str, is_black.ravel() * 1)), 2) == pattern

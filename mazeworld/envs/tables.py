@@ -1,0 +1,78 @@
+"""An env's episodes as tables: a `World` for the lab, and sparse arrays for planning."""
+
+from dataclasses import replace
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..mazes.cells import REWARD
+from ..mazes.rules import OWN_CELL, Conditions, maze_world, surroundings_by_clock
+from ..worlds.world import World
+from .episodes import NO_LIMIT, Layout
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
+
+
+class Tables(NamedTuple):
+    """A Markov decision process. A terminal state leads to itself and pays nothing."""
+
+    transitions: "list[csr_array]"
+    """For each action, the chance of going from [state] to [next state]."""
+    rewards: "csr_array"
+    """[state, action]: the expected reward, `step_reward` included."""
+    terminal: NDArray[np.bool_]
+    start_chances: NDArray[np.float64]
+
+
+def episode_world(
+    layout: Layout, conditions: Conditions, task: str, step_reward: float = 0.0
+) -> World:
+    """The maze's world, with the starts, the endings and the rewards of an env's episodes."""
+    starts = np.array(layout.starts, dtype=np.int32)
+    world = replace(
+        maze_world(layout.maze, *conditions),
+        starts=starts,
+        start_chances=np.full(len(starts), 1 / len(starts)),
+        step_limit=None if layout.step_limit == NO_LIMIT else layout.step_limit,
+        walks_start_anywhere=task == "explore" and layout.step_limit == NO_LIMIT,
+    )
+    if task == "goal":
+        around = surroundings_by_clock(layout.maze, conditions.door_period)
+        world = _ending_at(world, (OWN_CELL[around] == REWARD).repeat(4))
+    if step_reward:
+        world.rewards[~world.terminal] += step_reward
+    in_time = world.distances() < layout.step_limit
+    return replace(world, reachable=np.flatnonzero(in_time & ~world.terminal).astype(np.int32))
+
+
+def sparse_tables(world: World, step_reward: float) -> Tables:
+    """The tables of a world, with `step_reward` added here, where rewards have full precision."""
+    from scipy.sparse import csr_array
+
+    states, actions, outcomes = world.moves.shape
+    chances = np.broadcast_to(world.chances, world.moves.shape)
+    origins = np.arange(states).repeat(outcomes)
+    transitions = [
+        csr_array((chances[:, a].ravel(), (origins, world.moves[:, a].ravel())), (states, states))
+        for a in range(actions)
+    ]
+    rewards = (chances * world.rewards).sum(axis=2) + step_reward * ~world.terminal[:, None]
+    start_chances = np.bincount(world.starts, world.start_chances, states)
+    return Tables(transitions, csr_array(rewards), world.terminal, start_chances.astype(np.float64))
+
+
+def _ending_at(world: World, on_a_reward: NDArray[np.bool_]) -> World:
+    terminal, moves, rewards = on_a_reward, world.moves, world.rewards
+    observations = world.observations
+    if on_a_reward[world.starts].any():
+        # To start on a reward ends nothing, so each state needs a twin in which it has ended.
+        count = len(moves)
+        terminal, observations = np.arange(2 * count) >= count, np.tile(observations, 2)
+        moves = np.tile(np.where(rewards > 0, moves + count, moves), (2, 1, 1))
+        rewards = np.tile(rewards, (2, 1, 1))
+    moves[terminal], rewards[terminal] = np.flatnonzero(terminal)[:, None, None], 0
+    return replace(
+        world, observations=observations, moves=moves, rewards=rewards, terminal=terminal
+    )
