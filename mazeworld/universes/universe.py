@@ -35,7 +35,7 @@ class Universe:
         self.bits = table.size.bit_length() - 1
         if table.ndim != 1 or self.bits < 1 or table.size != 2**self.bits:
             raise ValueError(f"a universe needs 2, 4, 8, ... probabilities, not {table.shape}")
-        _check_width(self.bits)
+        check_width(self.bits)
         if not ((table >= 0) & (table <= 1)).all():
             wrong = table[~((table >= 0) & (table <= 1))][0]
             raise ValueError(f"a probability lies between 0 and 1, and {wrong:g} does not")
@@ -54,7 +54,7 @@ class Universe:
         rows = np.asarray(samples)
         if rows.ndim != 2 or not rows.size or not np.isin(rows, (0, 1)).all():
             raise ValueError("samples must be a table of 0 and 1, with one sample in each row")
-        _check_width(rows.shape[1])
+        check_width(rows.shape[1])
         numbers = np.ravel_multi_index(tuple(rows.T.astype(np.uint8)), (2,) * rows.shape[1])
         return cls(np.bincount(numbers, minlength=2 ** rows.shape[1]) / len(rows), name)
 
@@ -102,12 +102,12 @@ def _spread_out(chances: Mapping[str, float]) -> NDArray[np.float64]:
             raise ValueError(f"a pattern is text of 0 and 1, such as '011', not {pattern!r}")
         if len(pattern) != len(first):
             raise ValueError(f"the patterns {first} and {pattern} differ in length")
-    _check_width(len(first))
+    check_width(len(first))
     table = np.zeros(2 ** len(first))
     table[[int(pattern, 2) for pattern in chances]] = list(chances.values())
     return table
 
 
-def _check_width(bits: int) -> None:
+def check_width(bits: int) -> None:
     if bits > MOST_BITS:
         raise ValueError(f"a universe has at most {MOST_BITS} bits, and this one has {bits}")

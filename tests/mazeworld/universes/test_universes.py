@@ -69,6 +69,11 @@ def test_samples_give_their_frequencies(bits, seed):
         "# samples\n01\n10\n\n10\n10\n",
         "a,b\nFALSE,TRUE\n" + "True,False\n" * 3,
         ",0,1\n" + ",1,0\n" * 3,
+        ",0,1\n0,0,1\n1,1,0\n2,1,0\n3,1,0\n",
+        "name,a,b,p\nrare,0,1,0.25\nusual,1,0,0.75\n",
+        "01,0.25,rare\n10,0.75,usual\n",
+        "a,b,seen by\n0,1,Cid\n" + "1,0,\n" * 3,
+        "01,0.25\n10,0.75".encode("utf-16"),
     ],
 )
 def test_files_as_people_save_them(read, text):
@@ -83,28 +88,36 @@ def test_files_from_numpy_and_pandas(tmp_path):
         assert chances(load_universe(path)) == {"01": 0.25, "10": 0.75}
 
 
+def test_the_column_numbers_of_pandas_are_no_sample(read):
+    assert read(",0,1\n0,0,0\n1,1,1\n") == {"00": 0.5, "11": 0.5}
+    assert read("0,1,2\n0,0,0\n1,1,1\n") == {"000": 0.5, "111": 0.5}
+    assert read(",0\n0,1\n1,1\n") == {"1": 1}
+
+
 def test_a_heading_tells_a_certain_table_from_samples(read):
-    assert read("0,1\n1,0\n") == {"01": 0.5, "10": 0.5}
+    assert read("1,0\n0,1\n") == {"01": 0.5, "10": 0.5}
     assert read("x,p\n0,1\n1,0\n") == {"0": 1}
 
 
 @pytest.mark.parametrize(
     ("text", "words"),
     [
-        ("", "no patterns"),
-        (b"\xff\xfe0\x001\x00", "not UTF-8"),
+        ("", "no rows"),
+        (b"caf\xe9\n01\n", "not UTF-8"),
         ("0,0.5\n1,0.4\n", "sum to 0.9"),
         ("0,0.5\n0,0.5\n", "more than once"),
-        ("00,3\n11,4\n", "column of counts"),
+        ("00;3\n11;4\n", "column of counts"),
         ("x,count\n0,1.200\n1,3\n", "ambiguous"),
         ("x,count\n0,0\n", "all 0"),
         ("0,-0.5\n1,0.5\n", "line 1: '-0.5'"),
         ("011\n\n11\n", "line 3.*leading zeros"),
-        ("0,1\n0,2\n", "line 2: '2'"),
+        ("1 1\n0 2\n", "line 2: '2'"),
+        ("0,1\n0,0\n1,1\n", "line 1.*ambiguous.*pandas"),
+        ("a,b\nyes,1\nno,0\n", "line 2: 'yes'"),
         ("x,1,1\n0,1,1\n", "line 1: 'x'"),
         ("0x1\n011\n", "line 1"),
         ("a,b\n#DIV/0!,1\n0,1\n", "line 2"),
-        ("pattern,p\n01,\n10,\n", "line 2.*1 of the heading's 2"),
+        ("pattern,p\n01,\n10,\n", "line 2: an empty cell in column 'p'"),
         ("1" * 40, "at most 16 bits"),
     ],
 )

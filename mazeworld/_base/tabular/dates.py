@@ -1,0 +1,62 @@
+"""Dates and times as people write them."""
+
+import re
+from collections.abc import Callable
+from contextlib import suppress
+from datetime import date, datetime, time
+from functools import cache, partial
+
+_EPOCH = date(1970, 1, 1).toordinal()
+_CLOCK = re.compile(r"(?:^|[T ])(?=\d\d?:\d\d)")
+_QUARTER = re.compile(r"(\d{4}) ?q([1-4])|q([1-4]) (\d{4})")
+# Separators have become spaces by the time that these are tried.
+_DAY_FORMATS = (
+    *("%Y %m %d", "%d %m %Y", "%m %d %Y", "%d %m %y", "%m %d %y", "%Y %m", "%Ym%m", "%m %Y"),
+    *("%d %b %Y", "%d %B %Y", "%b %d %Y", "%B %d %Y", "%d %b %y", "%Y %b %d", "%Y %b"),
+    *("%b %Y", "%B %Y", "%b %y"),
+)
+_CLOCK_FORMATS = ("%H:%M", "%H:%M:%S", "%H:%M:%S.%f", "%I:%M %p", "%I:%M:%S %p")
+
+DateReader = Callable[[str], float]
+"""Gives a cell's seconds since 1970, or raises a ValueError."""
+
+
+def date_readers(example: str) -> list[DateReader]:
+    """A reader for each way in which this cell is a date or a time of day: two for 01/02/2024."""
+    if len(example) > 40 or not re.search(r"\d", example):
+        return []
+    readers = []
+    for day_format in _DAY_FORMATS if _CLOCK.split(example.strip())[0] else [""]:
+        reader = partial(_seconds, cache(partial(_day, day_format)), cache(_time_of_day))
+        with suppress(ValueError):
+            reader(example)
+            readers.append(reader)
+    return list(readers)
+
+
+def _seconds(read_day: Callable[[str], int], read_clock: DateReader, cell: str) -> float:
+    day, *clock = _CLOCK.split(cell.strip(), maxsplit=1)
+    return read_day(day) * 86_400 + (read_clock(clock[0]) if clock else 0)
+
+
+def _day(day_format: str, text: str) -> int:
+    if not day_format and not text:
+        return 0
+    words = re.sub(r"[-/.,\s]+", " ", text).strip().lower()
+    if quarter := _QUARTER.fullmatch(words):
+        words = f"{quarter[1] or quarter[4]} {3 * int(quarter[2] or quarter[3]) - 2}"
+    return datetime.strptime(words, day_format).toordinal() - _EPOCH
+
+
+def _time_of_day(text: str) -> float:
+    moment = _clock(text.removesuffix(" UTC"))
+    offset = zone.total_seconds() if (zone := moment.utcoffset()) else 0
+    seconds = moment.hour * 3600 + moment.minute * 60 + moment.second
+    return seconds + moment.microsecond / 1e6 - offset
+
+
+def _clock(text: str) -> time:
+    for clock_format in _CLOCK_FORMATS if text[1] == ":" or text[-1] in "mM" else ():
+        with suppress(ValueError):
+            return datetime.strptime(text, clock_format).time()
+    return time.fromisoformat(text)

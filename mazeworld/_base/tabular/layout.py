@@ -1,0 +1,227 @@
+"""Settles from a file's first lines what separates its cells, and where its rows begin."""
+
+import csv
+import re
+from collections import Counter
+from collections.abc import Callable, Iterable
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+from .dates import date_readers
+from .numbers import decimal_mark, is_missing, is_number
+
+Recogniser = Callable[[list[str]], bool]
+"""Says whether cells, in lower case, are the heading that a reader is looking for."""
+
+COMMENT = re.compile(r"\s*(#(?![A-Z/0]+[!?]|N/A)|```|sep=.$)")  # Not a spreadsheet's #DIV/0!
+ONE_COLUMN = "\x1f"
+"""Stands in for the separator where there is none."""
+
+_ROWS_LOOKED_AT = 30
+
+
+class Layout(NamedTuple):
+    separator: str
+    names: list[str]
+    """One for each column; empty where it has none."""
+    first_line: int
+    """That of the first row, counted from 1."""
+    least_cells: int
+    """A row may leave out the remarks in the columns after these."""
+    decimal_mark: str
+
+
+class _Row(NamedTuple):
+    line: int
+    cells: list[str]
+
+
+def split(lines: Iterable[str], separator: str) -> Any:
+    """A CSV reader of these lines."""
+    if separator == " ":
+        lines = (line.strip() + "\n" for line in lines)
+    return csv.reader(lines, delimiter=separator, skipinitialspace=True)
+
+
+def find_layout(lines: list[str], recognise: Recogniser) -> Layout:
+    separator = _separator([line for line in lines if line.strip() and not COMMENT.match(line)])
+    rows, comments = _rows(lines, separator)
+    # Titles stand at the top, so the last rows show best what a row looks like.
+    body = [row.cells for row in rows[-_ROWS_LOOKED_AT:] if any(map(_is_value, row.cells))]
+    if not body:
+        raise ValueError("it holds no rows of numbers")
+    body = body[len(body) // 2 :]
+    width = max(Counter(map(len, body)).items(), key=lambda pair: pair[::-1])[0]
+    valued = [i for i in range(width) if _mostly_values([c[i] for c in body if i < len(c)])]
+    heading, start = _heading(rows, valued, width, recognise)
+    if start == len(rows):
+        raise ValueError("it holds no rows below its heading")
+    if not heading and separator != " ":
+        if _numbers_the_columns(rows[start:], width):
+            heading, start = rows[start].cells, start + 1
+        else:  # As NumPy writes a heading.
+            above = [row.cells for row in comments if row.line == rows[start].line - 1]
+            heading = above[0] if above and len(above[0]) == width > 1 else []
+    if len(heading) == width - 1 > 0 and all(len(c) == width for c in body) and valued[-1:] != []:
+        # R gives its row names no heading; anyone else leaves out that of the last column.
+        row_names = len({cells[0] for cells in body}) == len(body) and valued[-1] == width - 1
+        heading = ["", *heading] if row_names else heading
+    names = heading + [""] * (width - len(heading))
+    mark = decimal_mark(cell for row in rows[start:][:_ROWS_LOOKED_AT] for cell in row.cells)
+    return Layout(separator, names, rows[start].line, max(valued, default=0) + 1, mark)
+
+
+@lru_cache(maxsize=4096)
+def _is_value(cell: str) -> bool:
+    return is_number(cell) or bool(date_readers(cell))
+
+
+def _mostly_values(cells: list[str]) -> bool:
+    filled = [cell for cell in cells if not is_missing(cell)]
+    return bool(filled) and 2 * sum(map(_is_value, filled)) >= len(filled)
+
+
+def _separator(lines: list[str]) -> str:
+    last = [line for line in lines[-_ROWS_LOOKED_AT:] if re.search(r"(?i)\d|true|false", line)]
+    last = last[len(last) // 2 :]
+    if _is_one_column_with_commas(lines):
+        return ONE_COLUMN
+
+    def cells(separator: str) -> list[list[str]]:
+        return [next(split([line], separator)) for line in last]
+
+    def splits(separator: str) -> bool:
+        return 2 * sum(len(row) > 1 for row in cells(separator)) >= max(len(last), 1)
+
+    def numbers(separator: str) -> int:
+        return sum(is_number(cell) for row in cells(separator) for cell in row)
+
+    if candidates := list(filter(splits, "\t;|,")):
+        return max(candidates, key=numbers)
+    return " " if splits(" ") else ONE_COLUMN
+
+
+def _is_one_column_with_commas(lines: list[str]) -> bool:
+    """Whether lines such as 12,5 are one number each. No line of text may hold a comma."""
+    numeric = [line.strip() for line in lines if re.fullmatch(r"\s*-?\d+(,\d+)?\s*", line)]
+    pairs = [line for line in numeric if "," in line]
+    if len(pairs) != sum("," in line for line in lines) or 2 * len(numeric) < len(lines):
+        return False
+    if len(pairs) == len(numeric) and re.search("[2-9]", "".join(pairs)):
+        raise ValueError(
+            f"{pairs[0][:40]!r} is ambiguous: it may be two cells, or one with a decimal comma; "
+            "name both columns in a heading, or use decimal points"
+        )
+    return bool(pairs) and bool(re.search("[2-9]", "".join(pairs)))
+
+
+def _rows(lines: list[str], separator: str) -> tuple[list[_Row], list[_Row]]:
+    """The rows that hold anything, and the comments."""
+    rows, comments = [], []
+    for number, line in enumerate(lines, 1):
+        if COMMENT.match(line):
+            cells: list[str] = next(split([line.lstrip("# ")], separator), [])
+            comments.append(_Row(number, [cell.strip() for cell in cells]))
+    reader, line_number = split(without_comments(lines), separator), 1
+    for cells in reader:
+        if any(cells := [cell.strip() for cell in cells]):
+            rows.append(_Row(line_number, cells))
+        line_number = reader.line_num + 1
+    return rows, comments
+
+
+def without_comments(lines: Iterable[str]) -> Iterable[str]:
+    return ("\n" if line[0] in "#` " and COMMENT.match(line) else line for line in lines)
+
+
+def _heading(
+    rows: list[_Row], valued: list[int], width: int, recognise: Recogniser
+) -> tuple[list[str], int]:
+    """The names of the columns, if they have any, and the index of the first row below them."""
+
+    def cells(row: _Row) -> list[str]:
+        return [row.cells[i] for i in valued if i < len(row.cells)]
+
+    def is_sound(row: _Row) -> bool:
+        filled = [cell for cell in cells(row) if not is_missing(cell)]
+        return len(cells(row)) == len(valued) and bool(filled) and all(map(_is_value, filled))
+
+    def is_damaged(row: _Row) -> bool:
+        """A mistyped row counts as a row, so that it is named and never skipped as a title."""
+        filled = [cell for cell in cells(row) if not is_missing(cell)]
+        digits = [cell for cell in filled if 2 * sum(map(str.isdigit, cell)) > len(cell)]
+        if len(filled) == 1 and len(valued) > 1 and not digits:
+            return False
+        return 2 * len({*digits, *filter(_is_value, filled)}) >= len(set(filled))
+
+    if _opens_with_a_title(rows, width):
+        heading, start = _heading(rows[1:], valued, width, recognise)
+        return heading, start + 1
+    sound = next((i for i, row in enumerate(rows) if is_sound(row)), len(rows) - 1)
+    for i in reversed(range(sound + 1)):
+        names = rows[i].cells
+        if len(names) >= width - 1 and (
+            (
+                recognise([name.casefold() for name in names])
+                and sum(map(bool, names)) >= min(2, len(valued))
+            )
+            or _is_pandas_heading(names, rows[i + 1 :], valued)
+        ):
+            below = range(i + 1, sound)
+            return names, next((j for j in below if is_damaged(rows[j])), max(sound, i + 1))
+    start = sound
+    while start and is_damaged(rows[start - 1]):
+        start -= 1
+    # A title can be as wide as the table by chance, and a row of units can follow the names.
+    wide = [row.cells for row in rows[:start] if len(row.cells) >= max(width - 1, min(width, 2))]
+    return max(reversed(wide), key=lambda names: _plain_names(names, width), default=[]), start
+
+
+def _opens_with_a_title(rows: list[_Row], width: int) -> bool:
+    """Whether there is a line such as "Sales, 2024", then a blank one, and then only names."""
+    return (
+        len(rows) > 2
+        and rows[1].line > rows[0].line + 1
+        and not _is_value(rows[0].cells[0])
+        and _is_value(rows[0].cells[-1])
+        and len(rows[1].cells) == width
+        and not any(_is_value(cell) or is_missing(cell) for cell in rows[1].cells)
+    )
+
+
+def _plain_names(cells: list[str], width: int) -> int:
+    return sum(not re.fullmatch(r"|\(.*\)|\[.*\]", cell) for cell in cells[:width])
+
+
+def _counts_from_zero(cells: list[str]) -> bool:
+    return bool(cells) and cells == [str(i) for i in range(len(cells))]
+
+
+def _is_pandas_heading(cells: list[str], below: list[_Row], valued: list[int]) -> bool:
+    """Whether this is the name of an index, or none, and then the numbers of the columns."""
+    return (
+        _counts_from_zero(cells[1:])
+        and not _is_value(cells[0])
+        and 0 in valued
+        and bool(below)
+        and all(row.cells[0] for row in below)
+    )
+
+
+def _numbers_the_columns(rows: list[_Row], width: int) -> bool:
+    """Whether the first row is 0,1,... as pandas heads columns that have no names."""
+    first, *below = rows
+    if not below or len(first.cells) != width or not _counts_from_zero(first.cells):
+        return False
+    columns = list(zip(*(row.cells for row in below), strict=False))
+    if any(all(not cell.lstrip("-").isdigit() for cell in column) for column in columns):
+        return True
+    if width > 2 and all(set(column) <= {"0", "1"} for column in columns):
+        return True
+    if width == 1:
+        return False
+    raise ValueError(
+        f"line {first.line}: {', '.join(first.cells[:5])} is ambiguous: it may be a row, or the "
+        "column numbers that pandas writes; put a heading of names, such as a,b, above a row or "
+        "in place of those numbers"
+    )

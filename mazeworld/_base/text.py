@@ -1,0 +1,40 @@
+"""Opening users' text files, and naming them in errors."""
+
+import io
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TextIO
+
+
+@contextmanager
+def reading_text(path: Path, most_bytes: int) -> Iterator[TextIO]:
+    """Open a Unicode text file. A ValueError raised in the block gets the file's name."""
+    with errors_named_for(str(path)), path.open("rb") as file:
+        if path.stat().st_size > most_bytes:
+            raise ValueError(f"the file is over the limit of {most_bytes // 10**6:,} MB")
+        try:
+            yield io.TextIOWrapper(file, json.detect_encoding(file.peek(4)[:4]))
+        except UnicodeError:
+            raise ValueError("this is not UTF-8 or UTF-16 text; save it as UTF-8 text") from None
+
+
+@contextmanager
+def errors_named_for(source: str) -> Iterator[None]:
+    """Put the name of a file, or of whatever else is being read, before a ValueError's message."""
+    try:
+        yield
+    except ValueError as error:
+        joint = "," if str(error).startswith(("line ", "row ")) else ":"
+        raise ValueError(f"{source}{joint} {error}") from None
+
+
+def quoted(text: str) -> str:
+    """Users' text in a message: on one line, and short."""
+    return repr(text if len(text) <= 40 else f"{text[:37]}...")
+
+
+def listed(texts: list[str], most: int = 12) -> str:
+    more = f" and {len(texts) - most:,} more" if len(texts) > most else ""
+    return ", ".join(map(quoted, texts[:most])) + more
