@@ -11,10 +11,12 @@ import pytest
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+SLOW = {"recurrent_ppo.py"}
 NEEDS = {
     "eci.md": ["sklearn"],
     "eci_own_model.py": ["sklearn", "torch"],
     "ppo.py": ["stable_baselines3"],
+    "recurrent_ppo.py": ["sb3_contrib"],
 }
 
 
@@ -56,7 +58,13 @@ def test_links_lead_somewhere(page):
             assert anchor in [re.sub(r"[^\w -]", "", h.lower()).replace(" ", "-") for h in headings]
 
 
-@pytest.mark.parametrize("script", sorted(ROOT.glob("examples/*.py")), ids=lambda path: path.name)
+@pytest.mark.parametrize(
+    "script",
+    [
+        pytest.param(path, id=path.name, marks=pytest.mark.slow if path.name in SLOW else ())
+        for path in sorted(ROOT.glob("examples/*.py"))
+    ],
+)
 def test_examples(script, tmp_path):
     skip_unless_installed(script)
     environment = os.environ | {"OMP_NUM_THREADS": "1", "PYTHONUTF8": "1"}
@@ -69,5 +77,8 @@ def test_examples(script, tmp_path):
     )
     assert job.returncode == 0, job.stderr
     assert job.stdout
-    if script.name in ("q_learning.py", "ppo.py"):
+    if script.name in ("q_learning.py", "ppo.py", "recurrent_ppo.py"):
         assert float(re.findall(r"([\d.]+)%", job.stdout)[-1]) >= 95
+    if script.name == "value_iteration.py":
+        expected, mean, error = map(float, re.findall(r"\d\.\d+", job.stdout))
+        assert mean == pytest.approx(expected, abs=3 * error)

@@ -85,16 +85,17 @@ class Maze:
     @cached_property
     def regions(self) -> NDArray[np.int32]:
         """For each cell, the number of its connected region. Walls have 0."""
-        from scipy import ndimage
-
-        return _read_only(ndimage.label(self.grid != WALL)[0])
+        return _read_only(_regions(self.grid))
 
     @cached_property
     def reachable(self) -> NDArray[np.bool_]:
         """For each cell, whether the agent can get there from some start."""
-        has_start = np.zeros(self.regions.max() + 1, dtype=np.bool_)
-        has_start[[self.regions[row, column] for row, column, _ in self.starts]] = True
-        return _read_only(has_start[self.regions])
+        regions = vars(self).get("regions")
+        if regions is None:  # Not worth keeping for this alone, at four bytes a cell.
+            regions = _regions(self.grid)
+        has_start = np.zeros(regions.max() + 1, dtype=np.bool_)
+        has_start[[regions[row, column] for row, column, _ in self.starts]] = True
+        return _read_only(has_start[regions])
 
     @cached_property
     def has_doors(self) -> bool:
@@ -205,6 +206,12 @@ def _checked_grid(grid: ArrayLike) -> NDArray[np.int8]:
     if (cells == WALL).all():
         raise ValueError("the maze is all wall, so the agent has nowhere to stand")
     return _read_only(np.array(cells, dtype=np.int8, order="C"))
+
+
+def _regions(grid: NDArray[np.int8]) -> NDArray[np.int32]:
+    from scipy import ndimage
+
+    return ndimage.label(grid != WALL)[0]
 
 
 def _read_only(array: NDArray[Any]) -> NDArray[Any]:
