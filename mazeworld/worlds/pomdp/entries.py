@@ -1,0 +1,92 @@
+"""A sparse table that is written entry by entry, with wildcards, and where the last entry wins."""
+
+import math
+from array import array
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+ANY = -1
+"""The index `*`."""
+MOST_NUMBERS = 20_000_000
+
+Ints = NDArray[np.int64]
+
+
+def check_size(numbers: int, what: str) -> None:
+    if numbers > MOST_NUMBERS:
+        raise ValueError(f"{what} would take {numbers:,} numbers; the limit is {MOST_NUMBERS:,}")
+
+
+class Entries:
+    """Cells that no entry names hold 0. A wildcard is spelt out only where it holds more."""
+
+    def __init__(self, name: str, shape: tuple[int, ...]) -> None:
+        self.name, self.shape = name, shape
+        self._indices, self._values, self._lines = array("q"), array("d"), array("q")
+        self.add([ANY] * len(shape), 0.0, 0)
+
+    def add(self, index: Sequence[int], value: float, line: int) -> None:
+        self._indices.extend(index)
+        self._values.append(value)
+        self._lines.append(line)
+
+    def add_block(
+        self, start: Sequence[int], rest: Sequence[Ints], values: np.ndarray, lines: np.ndarray
+    ) -> None:
+        """Entries whose indices all begin with `start`, and go on as in the arrays of `rest`."""
+        check_size(len(self._values) + len(values), f"the entries of {self.name}")
+        indices = np.column_stack(np.broadcast_arrays(*start, *rest))
+        self._indices.frombytes(indices.astype(np.int64).tobytes())
+        self._values.frombytes(values.astype(np.float64).tobytes())
+        self._lines.frombytes(np.broadcast_to(lines, len(values)).astype(np.int64).tobytes())
+
+    @property
+    def indices(self) -> Ints:
+        """Shape (entries, axes)."""
+        return np.frombuffer(self._indices, np.int64).reshape(-1, len(self.shape))
+
+    def filled_cells(self) -> Ints:
+        """Shape (cells, axes), in order: the cells that end up holding anything but 0."""
+        indices = self.indices[np.frombuffer(self._values) != 0]
+        strides = np.array([math.prod(self.shape[axis + 1 :]) for axis in range(len(self.shape))])
+        found, total = [np.zeros(0, np.int64)], 0
+        for wild, chosen in _by_wildcards(indices):
+            corners = np.unique(np.where(wild, 0, indices[chosen]) @ strides)
+            spans = np.where(wild, self.shape, 1).tolist()
+            check_size(total := total + len(corners) * math.prod(spans), self.name)
+            offsets = sum(map(np.multiply, np.indices(spans, sparse=True), strides))
+            found.append(np.add.outer(corners, offsets).ravel())
+        flat = np.sort(np.concatenate(found))
+        cells = np.column_stack(np.unravel_index(flat[np.diff(flat, prepend=-1) > 0], self.shape))
+        return cells[self.values_at(cells) != 0]
+
+    def values_at(self, cells: Ints) -> NDArray[np.float64]:
+        return np.frombuffer(self._values)[self._last_entries(cells)]
+
+    def last_line(self, row: Sequence[int]) -> int:
+        """The last line that wrote into this row, or 0."""
+        heads = self.indices[:, : len(row)]
+        touching = ((heads == row) | (heads == ANY)).all(axis=1)
+        return self._lines[int(np.flatnonzero(touching)[-1])]
+
+    def _last_entries(self, cells: Ints) -> Ints:
+        indices, last = self.indices, np.zeros(len(cells), np.int64)
+        for wild, chosen in _by_wildcards(indices):
+            keys, wanted = (
+                np.ravel_multi_index(tuple(np.where(wild, 0, rows).T), self.shape)
+                for rows in (indices[chosen], cells)
+            )
+            order = np.argsort(keys, kind="stable")
+            nearest = order[np.searchsorted(keys[order], wanted, side="right") - 1]
+            last = np.maximum(last, np.where(keys[nearest] == wanted, chosen[nearest], 0))
+        return last
+
+
+def _by_wildcards(indices: Ints) -> list[tuple[NDArray[np.bool_], Ints]]:
+    """For each set of axes that some entries leave open: those axes, and those entries."""
+    wild = indices == ANY
+    kinds = wild @ (1 << np.arange(wild.shape[1]))
+    groups = [np.flatnonzero(kinds == kind) for kind in np.flatnonzero(np.bincount(kinds))]
+    return [(wild[group[0]], group) for group in groups]
