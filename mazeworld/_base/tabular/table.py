@@ -74,7 +74,7 @@ def array_column(name: Any, values: Any) -> Column:
     """The column in anything that NumPy can make an array of. Masked cells are missing."""
     name = "" if name is None else str(name).strip()
     if getattr(getattr(values, "dtype", None), "tz", None):
-        values = values.values  # In UTC, and not as one object for each row.
+        values = values.to_numpy("M8[us]")  # In UTC, and not as one object for each row.
     array = np.asarray(values)
     if array.dtype.kind == "m":
         array = array + np.datetime64(0, "s")
