@@ -40,10 +40,11 @@ def _cells(colors: Colors, dark: Mask, is_flat: bool) -> Colors:
     is_small = is_flat and max(colors.shape) <= _SMALL_PICTURE
 
     grid = _between_thin_walls(dark)
+    is_fine = (is_small or side > 1) and runs.min() < _SMALLEST_BLURRED_CELL
+    if not grid and side < _SMALLEST_BLURRED_CELL and not is_fine:
+        grid = _blurred_squares(sharp) or _blurred_squares(dark)
     if not grid and side > 1:
         return colors[side // 2 :: side, side // 2 :: side]
-    if not grid and not is_small:
-        grid = _blurred_squares(sharp) or _blurred_squares(dark)
     if grid and _misses_no_mark(colors, grid):
         return colors[np.ix_(*grid)]
     if not grid and (is_small or (is_flat and runs.min() == 1)):
@@ -91,21 +92,24 @@ def _between_thin_walls(dark: Mask) -> Grid | None:
 
 def _blurred_squares(pixels: np.ndarray) -> Grid | None:
     """The largest squares whose sides are near every edge, as after scaling or compression."""
-    edges = np.concatenate(_edges(pixels))
-    for columns in range(2, pixels.shape[1] // _SMALLEST_BLURRED_CELL + 1):
-        pitch = pixels.shape[1] / columns
-        if np.abs(edges - np.round(edges / pitch) * pitch).max() > max(1, pitch / 6):
+    (height, width), (down, across) = pixels.shape, _edges(pixels)
+    for count in range(2, width // _SMALLEST_BLURRED_CELL + 1):
+        rows, columns = _middles(down, round(count * height / width)), _middles(across, count)
+        if rows is None or columns is None:
             continue
-        rows, across = (np.arange(pitch / 2, side, pitch).astype(np.intp) for side in pixels.shape)
-        if not len(rows):
-            continue
-        cells = pixels[np.ix_(rows, across)]
         # Lines much thinner than a square lie near its sides too, but are missed in its middle.
-        if abs(np.mean(cells == 0) - np.mean(pixels == 0)) < 0.2 * np.mean(pixels == 0) and (
-            cells.min() != cells.max()
-        ):
-            return rows, across
+        sampled, whole = np.mean(pixels[np.ix_(rows, columns)] == 0), np.mean(pixels == 0)
+        if abs(sampled - whole) < 0.2 * min(whole, 1 - whole):
+            return rows, columns
     return None
+
+
+def _middles(edges: Places, count: int) -> Places | None:
+    """The middles of `count` equal parts, if every edge is near the end of one."""
+    pitch = edges[-1] / max(count, 1)
+    if np.abs(edges - np.round(edges / pitch) * pitch).max() > max(1, pitch / 6):
+        return None
+    return np.arange(pitch / 2, edges[-1], pitch).astype(np.intp)
 
 
 def _misses_no_mark(colors: Colors, grid: Grid) -> bool:

@@ -7,7 +7,7 @@ from string import ascii_lowercase
 from typing import NamedTuple
 
 from ..maze import HEADING_SYMBOLS, WALL
-from .symbols import Alphabet
+from .symbols import Alphabet, plain_symbol
 
 _LABEL = re.compile(r"[^\W\d_]{3}|[^\W\d_][ _]?\d")
 _MOST_TITLES = 5
@@ -47,7 +47,11 @@ def trimmed_to_cells(sheet: Sheet, alphabet: Alphabet) -> Sheet:
         takewhile(lambda i: _is_title(sheet.rows[i], alphabet), filled[:-1][:_MOST_TITLES])
     )
     heading = sheet.rows[titles[-1]] if titles else []
-    sheet = _without_margins(sheet.below(max(titles, default=-1)), alphabet)
+    body = sheet.below(max(titles, default=-1))
+    sheet = _without_margins(body, alphabet)
+    named = _filled_span(heading)[1] if heading else 0
+    if 1 < sheet.left + len(sheet.rows[0]) < named <= min(map(len, body.rows)):
+        sheet = body.between(sheet.left, named)  # A column with a name is no margin.
     names = [bool(name.strip()) for name in heading[sheet.left :][: len(sheet.rows[0])]]
     corner_is_blank = len(names) > 2 and not names[0] and all(names[1:])
     return _without_numbers(sheet, alphabet, has_index=corner_is_blank)
@@ -83,12 +87,17 @@ def _without_numbers(sheet: Sheet, alphabet: Alphabet, has_index: bool) -> Sheet
     if len(sheet.rows) < 2:
         return sheet
     top, below = sheet.rows[0], sheet.below(0)
-    if _counts_up([row[0] for row in below.rows]):
+    if _counts_up([plain_symbol(row[0]) for row in below.rows]):
         has_corner = not top[0].strip() or bool(_LABEL.search(top[0]))
-        if has_corner and len(top) > 2 and _counts_up(top[1:]):
+        if has_corner and len(top) > 2 and _counts_up(list(map(plain_symbol, top[1:]))):
             return below.between(1)
         if _counts_up(top) and len(below.rows) > 1 and len(top) == len(below.rows[0]) - 1:
             return below.between(1)
+    if not top[0].strip() and not alphabet.knows(" ") and all(map(str.strip, top[1:])):
+        raise ValueError(
+            f"blank cell at {sheet.locate(0, 0)}, as if the first row and column were labels.\n"
+            "If they are, delete them; if not, fill it in"
+        )
     if _are_numbers(top, below.rows, alphabet, "row"):
         sheet = below
     side, beside = [row[0] for row in sheet.rows], sheet.between(1)

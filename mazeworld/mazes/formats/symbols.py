@@ -116,7 +116,7 @@ def ask_for_legend(symbols: Iterable[str]) -> str:
 
 
 def _fits_a_legend(symbol: str) -> bool:
-    return symbol.isprintable() and bool(re.fullmatch(r".|[^,= ]{2,12}", symbol))
+    return symbol.isprintable() and bool(re.fullmatch(r".|[\w.+-]{2,12}", symbol))
 
 
 def to_maze(codes: NDArray[np.uint8], name: str) -> Maze:

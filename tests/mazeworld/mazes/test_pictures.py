@@ -28,7 +28,7 @@ def read(tmp_path):
     return read
 
 
-@pytest.mark.parametrize("scale", [1, 2, 3, 10, 7.3, 25.6])
+@pytest.mark.parametrize("scale", [1, 2, 3, 10, 6.4, 7.3, 25.6])
 @pytest.mark.parametrize("margin", [0, 70])
 def test_one_or_several_pixels_a_cell(read, scale, margin):
     assert read(ImageOps.expand(drawn(scale=scale), margin, "white")) == MAZE
