@@ -2,12 +2,14 @@
 
 from collections.abc import Mapping
 from functools import cached_property
+from html import escape
 from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 MOST_BITS = 16
+_MOST_LISTED = 16
 # Lets through a table that was rounded to three places, but not one with a row left out.
 _SUM_TOLERANCE = 0.002
 
@@ -88,6 +90,27 @@ class Universe:
 
     def __repr__(self) -> str:
         return f"<Universe {self.name!r}: {len(self.possible)} of {2**self.bits} patterns>"
+
+    def __str__(self) -> str:
+        rows = [f"{label:<{self.bits}}  {chance}" for label, chance in self._listing()]
+        return "\n".join([repr(self)[1:-1], *rows])
+
+    def _repr_html_(self) -> str:
+        rows = "".join(f"<tr><td>{label}</td><td>{p}</td></tr>" for label, p in self._listing())
+        return (
+            f'<p class="tex2jax_ignore mathjax_ignore"><b>{escape(repr(self)[1:-1])}</b></p>'
+            '<table style="margin-left:0"><thead><tr><th>pattern</th><th>probability</th></tr>'
+            f"</thead><tbody>{rows}</tbody></table>"
+        )
+
+    def _listing(self) -> list[tuple[str, str]]:
+        """The likeliest patterns with their probabilities, and all others as one."""
+        chances = self.probabilities
+        order = self.possible[np.argsort(-chances[self.possible], kind="stable")]
+        rows = [(self.label(each), f"{chances[each]:.4g}") for each in order[:_MOST_LISTED]]
+        if len(rest := order[_MOST_LISTED:]):
+            rows.append((f"{len(rest):,} more", f"{chances[rest].sum():.4g}"))
+        return rows
 
 
 def all_patterns(bits: int) -> NDArray[np.uint8]:

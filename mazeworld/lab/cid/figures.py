@@ -6,6 +6,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import ListedColormap
 from matplotlib.figure import Figure
+from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
 
 from measures import kl
@@ -13,33 +14,34 @@ from measures import kl
 from ..._base import palette
 from ...universes import Universe
 from ..report.plotting import draw_band, literal, styled_figure
-from .result import CidResult
+from .cohort import Cohort
+from .colors import CID, COUNTER, OFF, ON, UNIT_KEY, UNIVERSE
 from .training import inverse
 
 _MOST_DAYS_DRAWN = 200
 _MOST_PATTERNS_DRAWN = 24
 
 
-def all_figures(result: CidResult) -> dict[str, Figure]:
+def all_figures(result: Cohort) -> dict[str, Figure]:
     figures = {"progress": _progress(result), "dream": _dream(result)}
     return figures | ({"path": _path(result)} if result.universe.bits == 1 else {})
 
 
-def _progress(result: CidResult) -> Figure:
+def _progress(result: Cohort) -> Figure:
     first, seeds = result.runs[0], len(result.runs)
     days = np.unique(np.linspace(0, first.day, _MOST_DAYS_DRAWN).round().astype(int)).tolist()
     with styled_figure(9, 3.8) as figure:
         left, right = figure.subplots(1, 2)
         for name, label, color in (
-            ("kl", "Cid, exact" if first.exact else "Cid", palette.BLUE),
-            ("counter_kl", "frequency counter", palette.ORANGE),
+            ("kl", "Cid, exact" if first.exact else "Cid", CID),
+            ("counter_kl", "frequency counter", COUNTER),
         ):
             band = np.array(result.estimates(name, days)).T
             # A log axis has no place for 0 or infinity.
             band[(band < 1e-300) | np.isinf(band)] = np.nan
             draw_band(left, days, *band, color=color, label=label)
             draw_band(right, days, *inverse(band), color=color)
-        dashed = {"color": palette.MUTED, "linestyle": "--", "linewidth": 1}
+        dashed = {"color": palette.INK, "linestyle": "--", "linewidth": 1}
         left.axhline(first.threshold, label=f"Enlightenment: KL < {first.threshold:g}", **dashed)
         right.axhline(1 / first.threshold, **dashed)
         left.set(title=f"KL in {_name(result)}", ylabel="nats")
@@ -52,7 +54,7 @@ def _progress(result: CidResult) -> Figure:
     return figure
 
 
-def _path(result: CidResult) -> Figure:
+def _path(result: Cohort) -> Figure:
     """Rose's chart of KL over P_B(0), with the first seed's days on it."""
     truth, history = result.universe.probabilities, result.runs[0].history
     zeros, divergences = history["p_zero"], history["kl"]
@@ -61,10 +63,10 @@ def _path(result: CidResult) -> Figure:
         axes = figure.subplots()
         axes.plot(grid, kl(truth, np.column_stack([grid, 1 - grid])), color=palette.MUTED)
         label = f"the universe: P(0) = {truth[0]:g}"
-        axes.axvline(truth[0], color=palette.INK, linestyle=":", linewidth=1, label=label)
+        axes.axvline(truth[0], color=UNIVERSE, linestyle=":", linewidth=2, label=label)
         for where, marker, size, color, label in (
-            (slice(None), "o", 4, palette.BLUE, "Cid after each night"),
-            (0, "s", 8, palette.ORANGE, "at birth"),
+            (slice(None), "o", 4, CID, "Cid after each night"),
+            (0, "s", 8, palette.PURPLE, "at birth"),
             (-1, "*", 13, palette.GREEN, f"on day {len(zeros) - 1}"),
         ):
             point = zeros[where], divergences[where]
@@ -78,7 +80,7 @@ def _path(result: CidResult) -> Figure:
     return figure
 
 
-def _dream(result: CidResult) -> Figure:
+def _dream(result: Cohort) -> Figure:
     """The likeliest patterns of the universe beside Cid's, and all others as one."""
     universe, dreamt = result.universe, result.p_brain
     truth = universe.probabilities
@@ -93,14 +95,28 @@ def _dream(result: CidResult) -> Figure:
     with styled_figure(max(5.5, 1.2 + 0.5 * len(places)), 4.2) as figure:
         axes, below = figure.subplots(2, sharex=True, height_ratios=(5, 1))
         for shift, values, others, label, color in (
-            (-0.2, truth, rest[0], "universe", palette.MUTED),
-            (0.2, dreamt, rest[1], "Cid's dream", palette.BLUE),
+            (-0.2, truth, rest[0], "universe", UNIVERSE),
+            (0.2, dreamt, rest[1], "Cid's dream", CID),
         ):
             heights = np.append(values[shown], others)[: len(places)]
             axes.bar(places + shift, heights, 0.4, label=label, color=color)
         axes.set(title=f"Universe and dream: {_name(result)}", ylabel="probability")
         axes.set(xticks=[], xlim=(-0.6, len(places) - 0.4))
-        figure.legend(loc="outside lower center", ncols=2, title=note if dwarfs else None)
+        key = axes.get_legend_handles_labels()[0]
+        if universe.columns < universe.bits:
+            key += [
+                Patch(facecolor=color, edgecolor=palette.INK, label=f"bit {label}")
+                for label, color in UNIT_KEY.items()
+            ]
+        title = note if dwarfs else None
+        figure.legend(
+            handles=key,
+            loc="outside lower center",
+            ncols=4,
+            title=title,
+            handlelength=0.8,
+            handleheight=0.9,
+        )
         below.set_axis_off()
         for place, pattern in enumerate(shown):
             _draw_pattern(below, place, universe, pattern)
@@ -117,11 +133,13 @@ def _draw_pattern(axes: Axes, place: int, universe: Universe, pattern: int) -> N
         return
     inset = axes.inset_axes((place - 0.36, 0, 0.72, 1), transform=axes.get_xaxis_transform())
     cells = universe.patterns[pattern].reshape(-1, universe.columns)[::-1]
-    colors = ListedColormap([palette.LINE, palette.INK])
-    inset.pcolormesh(cells, cmap=colors, vmin=0, vmax=1, edgecolors=palette.PAPER, linewidth=0.5)
+    colors = ListedColormap([OFF, ON])
+    inset.pcolormesh(
+        cells, cmap=colors, vmin=0, vmax=1, edgecolors=palette.INK, linewidth=0.5, clip_on=False
+    )
     inset.set_aspect("equal", anchor="N")
     inset.set_axis_off()
 
 
-def _name(result: CidResult) -> str:
+def _name(result: Cohort) -> str:
     return literal(result.universe.name[:40])

@@ -1,16 +1,16 @@
 """Training Cid over several seeds, and what comes of it."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from measures import Interval, interval
-from measures.checks import Floats, whole_number
+from measures.checks import whole_number
 
-from ...universes import Universe, UniverseSource, load_universe
+from ...universes import UniverseSource, load_universe
+from ..report import notebook
 from ..report.output import (
     FolderPath,
     Progress,
@@ -20,7 +20,9 @@ from ..report.output import (
     write_csv,
     write_json,
 )
-from .training import CidTraining, inverse, settling_day
+from .cohort import Cohort
+from .tables import days_table, verdict
+from .training import CidTraining
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -29,38 +31,27 @@ MOST_SEEDS, MOST_DAYS = 1000, 100_000
 _FILES = ("cid.json", "days.csv", "patterns.csv", "progress.png", "dream.png", "path.png")
 
 
-@dataclass(frozen=True)
-class CidResult:
-    """One finished `CidTraining` for each seed."""
+class CidResult(Cohort):
+    """The outcome of `train_cid`. It prints as a table, and a notebook adds its figures."""
 
-    runs: Sequence[CidTraining]
+    def __repr__(self) -> str:
+        runs = self.runs
+        return (
+            f"<CidResult in {self.universe.name!r}: KL {self.estimates('kl')[0].value:.3g} "
+            f"after {runs[0].day} days, {len(runs)} seed{'s' if len(runs) > 1 else ''}>"
+        )
 
-    @property
-    def universe(self) -> Universe:
-        return self.runs[0].universe
+    def __str__(self) -> str:
+        return f"{days_table(self)}\n{verdict(self)}"
 
-    @property
-    def p_brain(self) -> Floats:
-        """The probability of each visible pattern at the end, averaged over seeds."""
-        return np.mean([run.p_brain for run in self.runs], axis=0)
-
-    def curves(self, name: str) -> Floats:
-        """One entry of `CidTraining.history`, with shape (seeds, days + 1)."""
-        return np.array([run.history[name] for run in self.runs])
-
-    def estimates(self, name: str, days: Sequence[int] = (-1,)) -> list[Interval]:
-        """For each of `days`, the interquartile mean over seeds and its 95% interval.
-
-        Those of S0 are the inverses of KL's, so that S0 = 1 / KL holds for them too.
-        """
-        if name == "s0":
-            value, high, low = inverse(np.array(self.estimates("kl", days))).T.tolist()
-            return list(map(Interval, value, low, high))
-        return [interval(scores) for scores in self.curves(name).T[list(days)]]
-
-    def enlightenment(self, name: str = "kl") -> Interval:
-        """The day from which `kl` or `counter_kl` stays below the threshold; infinite for never."""
-        return interval([settling_day(row, self.runs[0].threshold) for row in self.curves(name)])
+    def _repr_html_(self) -> str:
+        figures = self.figures()
+        return notebook.output_html(
+            notebook.table_html(days_table(self)),
+            notebook.text_html(verdict(self)),
+            notebook.figure_html(figures["progress"], "KL and S0, day by day"),
+            notebook.figure_html(figures["dream"], "The universe beside Cid's dream"),
+        )
 
     def summary(self) -> dict[str, Any]:
         """The settings and the final figures: what `--json` prints."""

@@ -36,7 +36,6 @@ def eci(
 
     from ..eci import download_mnist, run_eci
     from ..eci.result import SAVED_FILES
-    from ..eci.tables import tables
     from ..report.output import prepare_folder
 
     if out:
@@ -54,6 +53,6 @@ def eci(
         if json:
             print_json(result.summary())
         else:
-            print(*tables(result), *result.notes, sep="\n")
+            print(result)
     if out:
         note(f"Saved in {out}.")

@@ -11,21 +11,21 @@ from measures import experience
 
 from ..._base import palette
 from ..report.plotting import styled_figure
+from .findings import SET_TITLES, Findings
 from .network import BATCH_SIZE
-from .paper import PAPER, papers_set
-from .result import SET_TITLES, EciResult
 from .tables import PARTS, normalized_parts
 
 _COLORS = {
     "test": palette.BLUE,
     "noise": palette.RED,
     "fashion": palette.ORANGE,
+    "transposed": palette.ORANGE,
     "held_out": palette.PURPLE,
 }
 _BELOW: dict[str, Any] = {"loc": "upper left", "bbox_to_anchor": (0, -0.17), "borderaxespad": 0}
 
 
-def overview(result: EciResult) -> Figure:
+def overview(result: Findings) -> Figure:
     """SPD's confidence, its ROC curves and the parts of ECI."""
     with styled_figure(13, 4.9) as figure:
         panels = (_confidence, _roc, _parts)
@@ -35,13 +35,13 @@ def overview(result: EciResult) -> Figure:
     return figure
 
 
-def learning(result: EciResult) -> Figure:
+def learning(result: Findings) -> Figure:
     """Þc and Þc* beside their slopes."""
     curves = result.learning
     with styled_figure(10, 3.8) as figure:
         left, right = figure.subplots(1, 2, sharex=True)
         for axes, key, name, title, unit in (
-            (left, "pc", "Þc", "Crystallized intelligence", "compressed prediction match"),
+            (left, "pc", "Þc", "Crystallized intelligence", "prediction match × complexity"),
             (right, "pf", "Þf", "Fluid intelligence", "change for each update"),
         ):
             axes.plot(curves["step"], curves[f"{key}_star"], color=palette.BLUE, label=f"{name}*")
@@ -53,56 +53,68 @@ def learning(result: EciResult) -> Figure:
     return figure
 
 
-def _title(figure: Figure, result: EciResult) -> None:
-    data = "MNIST" if result.data == "mnist" else "scikit-learn's digits"
-    title = f"A CNN trained on {result.examples:,} examples of {data}, seed {result.seed}"
-    if result.data != "mnist":
-        title += ". This is not the paper's data: its figures are for MNIST and Fashion-MNIST."
+def _title(figure: Figure, result: Findings) -> None:
+    title = (
+        f"A CNN trained on {result.examples:,} examples of {result.data_title}, seed {result.seed}"
+    )
     figure.suptitle(title, x=0.005, ha="left", color=palette.MUTED, fontsize=10)
 
 
-def _confidence(axes: Axes, result: EciResult) -> None:
-    sets = {n: s["spd"] for n, s in result.scores.items() if papers_set(n) in PAPER["confidence"]}
+def _confidence(axes: Axes, result: Findings) -> None:
+    sets = {n: s["spd"] for n, s in result.scores.items() if n not in ("known", "held_out")}
     bins = np.histogram_bin_edges(np.concatenate(list(sets.values())), 50).tolist()
     for name, values in sets.items():
-        color = _COLORS[papers_set(name)]
+        color = _COLORS[name]
         axes.hist(values, bins, density=True, color=color, alpha=0.6, label=SET_TITLES[name])
-        mean = PAPER["confidence"][papers_set(name)]["mean"]
-        axes.axvline(mean, color=color, linestyle="--")
-    axes.plot([], [], "--", color=palette.MUTED, label="the paper's means")
-    axes.set(title="(a) SPD confidence", xlabel="confidence C", ylabel="density")
+        if result.paper:
+            axes.axvline(result.paper["confidence"][name]["mean"], color=color, linestyle="--")
+    if result.paper:
+        axes.plot([], [], "--", color=palette.MUTED, label="the paper's means")
+    axes.set(
+        title="(a) Statistical Path Density (SPD)",
+        xlabel="SPD's confidence that an image is familiar",
+        ylabel="density",
+    )
     axes.locator_params(axis="x", nbins=6)
     axes.legend(ncols=2, **_BELOW)
 
 
-def _roc(axes: Axes, result: EciResult) -> None:
+def _roc(axes: Axes, result: Findings) -> None:
     for new, old in result.pairs.items():
         familiar, unfamiliar = result.scores[old]["spd"], result.scores[new]["spd"]
         is_new = np.repeat([False, True], [len(familiar), len(unfamiliar)])
         false_alarms, caught, _ = roc_curve(is_new, -np.concatenate([familiar, unfamiliar]))
         label = f"{SET_TITLES[new]}: AUROC {result.auroc['spd'][new].value:.3f}"
-        if papers := PAPER["auroc"]["spd"].get(papers_set(new)):
+        if result.paper and (papers := result.paper["auroc"]["spd"].get(new)):
             label += f" (paper {papers:.3f})"
-        axes.plot(false_alarms, caught, color=_COLORS[papers_set(new)], label=label)
+        axes.plot(false_alarms, caught, color=_COLORS[new], label=label)
     axes.plot([0, 1], [0, 1], ":", color=palette.MUTED, linewidth=1)
     axes.set(
         title="(b) Detection by SPD",
         xlabel="share of familiar digits flagged",
         ylabel="share of unfamiliar images flagged",
     )
-    axes.legend(**_BELOW)
+    axes.legend(
+        title="AUROC: the area under the curve", alignment="left", title_fontsize=9, **_BELOW
+    )
 
 
-def _parts(axes: Axes, result: EciResult) -> None:
+def _parts(axes: Axes, result: Findings) -> None:
     ours = [*normalized_parts(result).values(), *(result.estimates[k] for k in ("eci", "eci_star"))]
-    theirs = [*experience.normalized(*(PAPER[key] for key in PARTS)), PAPER["eci"]]
     value, low, high = np.array(ours).T
     places = np.arange(len(ours))
     errors = np.maximum([value - low, high - value], 0)
-    bars = (
-        axes.bar(places - 0.22, value, 0.42, yerr=errors, color=palette.BLUE, label="measured"),
-        axes.bar(places[:-1] + 0.22, theirs, 0.42, color=palette.MUTED, alpha=0.45, label="paper"),
-    )
+    shift = 0.22 if result.paper else 0
+    bars = [
+        axes.bar(places - shift, value, 0.42, yerr=errors, color=palette.BLUE, label="measured")
+    ]
+    if paper := result.paper:
+        theirs = [*experience.normalized(*(paper[key] for key in PARTS)), paper["eci"]]
+        bars.append(
+            axes.bar(
+                places[:-1] + shift, theirs, 0.42, color=palette.MUTED, alpha=0.45, label="paper"
+            )
+        )
     for group in bars:
         axes.bar_label(group, fmt=lambda v: f"{v:.3f}".removeprefix("0"), fontsize=7.5, padding=2)
     axes.set_xticks(places, [*(key.upper() for key in PARTS), "ECI", "ECI*"], color=palette.INK)

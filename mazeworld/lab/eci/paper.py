@@ -1,4 +1,4 @@
-"""The figures that Ghazouani (2026) reports. They are only ever shown beside what is measured."""
+"""The figures that Ghazouani (2026) reports. They are shown only beside results on MNIST."""
 
 from typing import Any
 
@@ -33,8 +33,3 @@ PAPER: dict[str, Any] = {
         "density_only": {"noise": 0.66, "fashion": 0.70},
     },
 }
-
-
-def papers_set(name: str) -> str:
-    """The paper's set that stands beside one of ours: transposed digits play Fashion-MNIST."""
-    return "fashion" if name == "transposed" else name

@@ -1,22 +1,23 @@
 """What the experiment found, and the files that it is saved in."""
 
-from dataclasses import asdict, dataclass, field
+import textwrap
+from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from measures import EciConstants, Interval
-
+from ..report import notebook
 from ..report.output import FolderPath, saving, versions, write_csv, write_json
-from .detection import Scores
+from .conclusion import conclusion
 from .estimates import describe, separation
-from .paper import PAPER
+from .findings import Findings
+from .tables import tables
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
+_WIDTH = 80
 SAVED_FILES = (
     "eci.json",
     "scores.csv",
@@ -27,38 +28,14 @@ SAVED_FILES = (
     "learning.pdf",
 )
 
-SET_TITLES = {
-    "test": "test digits",
-    "noise": "noise",
-    "fashion": "Fashion-MNIST",
-    "transposed": "transposed digits",
-    "known": "digits 0-5",
-    "held_out": "held-out 6-9",
-}
 
+class EciResult(Findings):
+    """The outcome of `run_eci`. It prints as a conclusion and tables; a notebook adds figures."""
 
-@dataclass(frozen=True, eq=False)
-class EciResult:
-    """The outcome of `run_eci`."""
-
-    data: str
-    """Either "mnist" or "digits"."""
-    seed: int
-    examples: int
-    epochs: int
-    constants: EciConstants
-    estimates: dict[str, Interval]
-    """The three accuracies, and each field of `measures.Eci`."""
-    scores: dict[str, Scores] = field(repr=False)
-    """By set, then detector. `known` and `held_out` are scored by the networks of the hard test."""
-    pairs: dict[str, str] = field(repr=False)
-    """For each unfamiliar set, the familiar one that it is told from."""
-    auroc: dict[str, dict[str, Interval]] = field(repr=False)
-    """By detector, then unfamiliar set."""
-    learning: dict[str, NDArray[np.float64]] = field(repr=False)
-    """Columns over training: step, accuracy, pm, skill, pc, pc_star, pf, pf_star."""
-    final: dict[str, float] = field(repr=False)
-    """The same after the last update, without the slopes."""
+    @property
+    def conclusion(self) -> list[str]:
+        """What the figures come to, in a few plain paragraphs."""
+        return conclusion(self)
 
     @property
     def notes(self) -> list[str]:
@@ -67,19 +44,41 @@ class EciResult:
             "The human constants in CR and EEI are placeholders, not measurements.",
             "Intervals (95%) cover the choice of test examples. Another seed varies more.",
         ]
-        if self.data == "digits":
+        if not self.paper:
             notes.append(
-                "This is not the paper's data: it is scikit-learn's 8 x 8 digits, with their "
-                "transposes in place of Fashion-MNIST.\nThe paper's figures are for MNIST; "
-                "to measure on that, pass --data DIR or --download."
+                "This is not the paper's data. To measure on MNIST, beside the paper's figures, "
+                "pass --data DIR or --download."
             )
         return notes
+
+    def __repr__(self) -> str:
+        score, star = (self.estimates[key].value for key in ("eci", "eci_star"))
+        return f"<EciResult on {self.data}, seed {self.seed}: ECI {score:.4f}, ECI* {star:.4f}>"
+
+    def __str__(self) -> str:
+        opening = [
+            textwrap.fill(text, _WIDTH, break_on_hyphens=False) + "\n" for text in self.conclusion
+        ]
+        notes = [textwrap.fill(text, _WIDTH) for text in self.notes]
+        return "\n".join([*opening, *map(str, tables(self)), *notes])
+
+    def _repr_html_(self) -> str:
+        return notebook.output_html(
+            *map(notebook.text_html, self.conclusion),
+            notebook.figure_html(self.figure(), "SPD's confidence and ROC curves, and ECI's parts"),
+            notebook.folded_html(
+                "The tables, and learning over time",
+                *map(notebook.table_html, tables(self)),
+                notebook.figure_html(self.learning_figure(), "Þc and Þf during training"),
+            ),
+            notebook.text_html("\n".join(self.notes)),
+        )
 
     def summary(self) -> dict[str, Any]:
         """What `mazeworld eci --json` prints."""
         confidence = {name: scores["spd"] for name, scores in self.scores.items()}
         return {
-            "format": 1,
+            "format": 2,
             "data": self.data,
             "papers_data": self.data == "mnist",
             "seed": self.seed,
@@ -102,7 +101,8 @@ class EciResult:
             },
             "learning": {key: column.tolist() for key, column in self.learning.items()},
             "constants": asdict(self.constants),
-            "paper": PAPER,
+            "paper": self.paper,
+            "conclusion": self.conclusion,
             "notes": self.notes,
             "versions": versions("scikit-learn", "torch"),
         }

@@ -9,6 +9,7 @@ import pygame
 from pygame import Rect
 
 from ..._base import palette
+from ..cid.colors import CID, COUNTER, OFF, ON, UNIT_KEY, UNIVERSE
 from ..cid.training import CidTraining
 from .chart import Chart
 from .frame import draw_header, draw_keys
@@ -60,19 +61,24 @@ def draw_cid(
         decades = math.floor(shown.min() - 0.2), math.ceil(shown.max() + 0.2)
         chart = Chart(pen, inside, span, decades, ("day", name), decades=True)
         chart.dashes(span, sign * goal, palette.INK)
-        for curve, color in ((counter, palette.MUTED), (kl, palette.BLUE)):
+        for curve, color in ((counter, COUNTER), (kl, CID)):
             chart.line(np.arange(len(curve)), sign * curve, color)
-        chart.dot(training.day, sign * kl[-1], palette.BLUE)
+        chart.dot(training.day, sign * kl[-1], CID)
+
+
+def _draw_key(pen: Pen, inside: Rect, colors: dict[str, str]) -> None:
+    x = inside.left
+    for label, color in colors.items():
+        x = pen.key(label, color, (x, inside.bottom - pen.px(7)))
 
 
 def _draw_brain(pen: Pen, rect: Rect, training: CidTraining, dream: np.ndarray) -> None:
     layers = training.brain.layers
-    caption = "He dreams by Gibbs sampling. Lit units are on."
+    caption = "His units as he dreams. Stronger weights are darker."
     if max(layers) > _MOST_UNITS:
-        caption = f"The first {_MOST_UNITS} units of each group. Lit units are on."
+        caption = f"The first {_MOST_UNITS} units of each group, as he dreams."
     inside = pen.card(rect, "His brain", caption, " + ".join(map(str, layers)))
-    x = pen.key("positive weight", palette.BLUE, (inside.left, inside.bottom - pen.px(7)))
-    pen.key("negative weight; stronger is darker", palette.RED, (x, inside.bottom - pen.px(7)))
+    _draw_key(pen, inside, UNIT_KEY | {"weight > 0": palette.BLUE, "weight < 0": palette.RED})
     area = cut(inside, top=pen.px(24), bottom=pen.px(26))
     places = []
     for part, size, name in zip(
@@ -103,9 +109,7 @@ def _draw_brain(pen: Pen, rect: Rect, training: CidTraining, dream: np.ndarray) 
     for group, units in zip(places, np.split(dream, np.cumsum(layers)[:-1]), strict=True):
         for centre, is_on in zip(group, units, strict=False):
             pygame.draw.aacircle(pen.surface, palette.INK, centre, radius)
-            pygame.draw.aacircle(
-                pen.surface, palette.YELLOW if is_on else palette.WALL, centre, radius - 1.5
-            )
+            pygame.draw.aacircle(pen.surface, ON if is_on else OFF, centre, radius - 1.5)
 
 
 def _draw_patterns(pen: Pen, rect: Rect, training: CidTraining) -> None:
@@ -118,8 +122,8 @@ def _draw_patterns(pen: Pen, rect: Rect, training: CidTraining) -> None:
         rests = (max(1 - p[shown].sum(), 0) for p in (truth, dreamt))
         caption += " All others: {:.3f} in the universe, {:.3f} in dreams.".format(*rests)
     inside = pen.card(rect, "The universe beside his dreams", caption)
-    x = pen.key("the universe", palette.ORANGE, (inside.left, inside.bottom - pen.px(7)))
-    pen.key("his dreams", palette.BLUE, (x, inside.bottom - pen.px(7)))
+    icons = {f"visible unit {label}": color for label, color in UNIT_KEY.items()}
+    _draw_key(pen, inside, {"the universe": UNIVERSE, "his dreams": CID} | icons)
     across = universe.columns if universe.bits > universe.columns or universe.bits <= 4 else 4
     down = math.ceil(universe.bits / across)
     top = 1.15 * max(truth.max(), dreamt[shown].max())
@@ -128,7 +132,7 @@ def _draw_patterns(pen: Pen, rect: Rect, training: CidTraining) -> None:
     width = min(chart.area.width // len(shown) // 3, pen.px(70))
     side = min(pen.px(16 if down == 1 else 9), (chart.area.width // len(shown) - 4) // across)
     for place, pattern in enumerate(shown):
-        for table, color, shift in ((truth, palette.ORANGE, -width), (dreamt, palette.BLUE, 1)):
+        for table, color, shift in ((truth, UNIVERSE, -width), (dreamt, CID, 1)):
             x, y = chart.at(place + 0.5, table[pattern])[0].round().astype(int).tolist()
             pen.surface.fill(color, (x + shift, y, width, chart.area.bottom - y))
         for bit, is_on in enumerate(universe.patterns[pattern]):
@@ -139,5 +143,5 @@ def _draw_patterns(pen: Pen, rect: Rect, training: CidTraining) -> None:
                 side + 1,
                 side + 1,
             )
-            pen.surface.fill(palette.YELLOW if is_on else palette.WALL, cell)
+            pen.surface.fill(ON if is_on else OFF, cell)
             pygame.draw.rect(pen.surface, palette.INK, cell, 1)

@@ -107,7 +107,7 @@ def _blurred_squares(pixels: np.ndarray) -> Grid | None:
 def _middles(edges: Places, count: int) -> Places | None:
     """The middles of `count` equal parts, if every edge is near the end of one."""
     pitch = edges[-1] / max(count, 1)
-    if np.abs(edges - np.round(edges / pitch) * pitch).max() > max(1, pitch / 6):
+    if np.abs(edges - np.round(edges / pitch) * pitch).max() > max(1, pitch / 12):
         return None
     return np.arange(pitch / 2, edges[-1], pitch).astype(np.intp)
 
