@@ -43,5 +43,8 @@ class Curve:
         """The points so far, with Þf and Þf*."""
         columns = {key: np.array([p[key] for p in self._points]) for key in self._points[0]}
         for slope, series in (("pf", "pc"), ("pf_star", "pc_star")):
-            columns[slope] = measures.fluid(columns[series], HALF_WINDOW, every=EVERY)
+            # Before its first update, the network knew what it knows at step 0.
+            before = HALF_WINDOW // EVERY
+            extended = np.pad(columns[series], (before, 0), mode="edge")
+            columns[slope] = measures.fluid(extended, HALF_WINDOW, every=EVERY)[before:]
         return columns

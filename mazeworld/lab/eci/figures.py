@@ -66,8 +66,8 @@ def _confidence(axes: Axes, result: Findings) -> None:
     for name, values in sets.items():
         color = _COLORS[name]
         axes.hist(values, bins, density=True, color=color, alpha=0.6, label=SET_TITLES[name])
-        if result.paper:
-            axes.axvline(result.paper["confidence"][name]["mean"], color=color, linestyle="--")
+        if result.paper and (theirs := result.paper["confidence"].get(name)):
+            axes.axvline(theirs["mean"], color=color, linestyle="--")
     if result.paper:
         axes.plot([], [], "--", color=palette.MUTED, label="the paper's means")
     axes.set(
@@ -121,4 +121,5 @@ def _parts(axes: Axes, result: Findings) -> None:
     axes.set(title="(c) ECI and its parts", ylabel="normalised, from 0 to 1")
     axes.set_ylim(0, axes.get_ylim()[1] * 1.05)
     axes.grid(axis="x", visible=False)
-    axes.legend(ncols=2, **_BELOW)
+    if result.paper:
+        axes.legend(ncols=2, **_BELOW)

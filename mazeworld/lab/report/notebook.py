@@ -59,7 +59,7 @@ def folded_html(title: str, *pieces: str) -> str:
 def _row(cells: Sequence[str], tag: str) -> str:
     sides = ["left"] + ["right"] * len(cells)
     tagged = (
-        f'<{tag} style="text-align:{side};white-space:pre">{escape(cell)}</{tag}>'
+        f'<{tag} style="text-align:{side};white-space:pre;padding:.2em .6em">{escape(cell)}</{tag}>'
         for cell, side in zip(cells, sides, strict=False)
     )
     return f"<tr>{''.join(tagged)}</tr>"

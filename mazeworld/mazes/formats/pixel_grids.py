@@ -1,5 +1,7 @@
 """Finds the grid of cells in a picture's pixels."""
 
+from itertools import product
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -13,6 +15,7 @@ BLACK, WHITE, GREY = 0, 1, 2
 
 _SMALLEST_BLURRED_CELL = 5
 _SMALL_PICTURE = 64
+_SLACKS = (1 / 12, 1 / 6)  # How far an edge may be off, in cells. A close fit is sought first.
 
 
 def find_cells(colors: Colors, dark: Mask, *, is_flat: bool) -> Colors:
@@ -93,8 +96,9 @@ def _between_thin_walls(dark: Mask) -> Grid | None:
 def _blurred_squares(pixels: np.ndarray) -> Grid | None:
     """The largest squares whose sides are near every edge, as after scaling or compression."""
     (height, width), (down, across) = pixels.shape, _edges(pixels)
-    for count in range(2, width // _SMALLEST_BLURRED_CELL + 1):
-        rows, columns = _middles(down, round(count * height / width)), _middles(across, count)
+    for slack, count in product(_SLACKS, range(2, width // _SMALLEST_BLURRED_CELL + 1)):
+        rows = _middles(down, round(count * height / width), slack)
+        columns = _middles(across, count, slack)
         if rows is None or columns is None:
             continue
         # Lines much thinner than a square lie near its sides too, but are missed in its middle.
@@ -104,10 +108,10 @@ def _blurred_squares(pixels: np.ndarray) -> Grid | None:
     return None
 
 
-def _middles(edges: Places, count: int) -> Places | None:
+def _middles(edges: Places, count: int, slack: float) -> Places | None:
     """The middles of `count` equal parts, if every edge is near the end of one."""
     pitch = edges[-1] / max(count, 1)
-    if np.abs(edges - np.round(edges / pitch) * pitch).max() > max(1, pitch / 12):
+    if np.abs(edges - np.round(edges / pitch) * pitch).max() > max(1, pitch * slack):
         return None
     return np.arange(pitch / 2, edges[-1], pitch).astype(np.intp)
 

@@ -5,6 +5,7 @@ import math
 import numpy as np
 import pandas as pd
 import pytest
+from matplotlib.collections import QuadMesh
 from scipy.stats import entropy
 
 from agents import Cid
@@ -122,3 +123,27 @@ def test_saved_results(cli, tmp_path, universe):
 )
 def test_bad_options(cli, option, value, words):
     assert cli("cid", option, value).refused(words)
+
+
+def test_a_result_and_a_universe_show_themselves_and_names_stay_text(cli):
+    universe = Universe(np.arange(32) / 496, name="<i>mine</i>")
+    result = train_cid(universe, days=1, looks=50, hidden=(2, 2))
+    for html in (result._repr_html_(), universe._repr_html_()):
+        assert "&lt;i&gt;mine" in html
+        assert "<i>" not in html
+    assert result._repr_html_().count("<img") == 2
+    listed = str(universe).splitlines()
+    assert (listed[1], listed[-1]) == ("11111  0.0625", f"15 more  {120 / 496:.4g}")
+    assert cli("cid", "--days", 1).out == f"{train_cid(days=1)}\n"
+
+
+def test_the_key_gives_the_colours_of_the_pattern_icons():
+    universe = Universe({"1000": 1.0}, columns=2)
+    figure = train_cid(universe, days=1, looks=50).figures()["dream"]
+    legend, (icon,) = figure.legends[0], figure.findobj(QuadMesh)
+    key = {
+        text.get_text(): handle.get_facecolor()
+        for text, handle in zip(legend.texts, legend.legend_handles, strict=True)
+    }
+    (top_left, top_right), _ = icon.to_rgba(icon.get_array())[::-1].tolist()
+    assert (tuple(top_left), tuple(top_right)) == (key["bit on (1)"], key["bit off (0)"])

@@ -7,7 +7,10 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from matplotlib.text import Text
 from scipy import stats
+
+from measures import Interval
 
 pytest.importorskip("sklearn")
 torch = pytest.importorskip("torch")
@@ -86,6 +89,7 @@ def test_intelligence_grows_and_its_growth_fades(run):
     assert final["accuracy"] == run[0].estimates["accuracy"].value
     slopes = np.gradient(curve["pc_star"], curve["step"])
     assert curve["pf_star"][1:-1] == pytest.approx(slopes[1:-1])
+    assert curve["pf_star"][0] == pytest.approx(slopes[0] / 2)
     assert curve["step"][np.nanargmax(curve["pf_star"])] < 120
 
 
@@ -114,12 +118,54 @@ def test_one_seed_fixes_the_run(monkeypatch):
     assert first.auroc != other.auroc
 
 
+def test_the_papers_figures_stand_only_beside_the_papers_data(run):
+    def shown(result):
+        texts = [text.get_text() for text in result.figure().findobj(Text)]
+        return str(result) + json.dumps(result.summary()["paper"]), " ".join(texts)
+
+    printed, drawn = shown(run[0])
+    assert not any(figure in printed for figure in ("0.9551", "0.4939", "  paper"))
+    assert "paper" not in drawn
+    printed, drawn = shown(replace(run[0], data="mnist"))
+    assert all(figure in printed for figure in ("0.9551", "0.4939", "  paper"))
+    assert "(paper 1.000)" in drawn
+
+
+@pytest.mark.parametrize(
+    ("spd", "words"),
+    [
+        ((0.40, 0.35, 0.45), "worse than guessing (AUROC 0.400), and max softmax is better"),
+        ((0.53, 0.49, 0.57), "no better than guessing (AUROC 0.530), and"),
+        ((0.60, 0.55, 0.65), "poor (AUROC 0.600), and max softmax is better (0.950)."),
+        ((0.93, 0.91, 0.95), "good (AUROC 0.930)."),
+        ((0.995, 0.99, 1.0), "almost perfect (AUROC 0.995)."),
+    ],
+)
+def test_the_conclusion_follows_from_the_figures(run, spd, words):
+    auroc = {detector: {"noise": Interval(0.5, 0.4, 0.6)} for detector in run[0].auroc}
+    auroc["spd"] = {"noise": Interval(*spd)}
+    auroc["max_softmax"] = {"noise": Interval(0.95, 0.94, 0.96)}
+    estimates = run[0].estimates | {"target_accuracy": Interval(0.11, 0.09, 0.13)}
+    first, second, _ = replace(run[0], auroc=auroc, estimates=estimates).conclusion
+    assert "11.0%, which is no better than guessing" in first
+    assert f"On noise it is {words}" in second
+
+
+def test_a_notebook_shows_the_conclusion_the_figures_and_the_tables(run, summary):
+    html = run[0]._repr_html_()
+    assert html.index(f"{summary['accuracy']:.1%}") < html.index("<img") < html.index("<table")
+    assert (html.count("<img"), html.count("<table")) == (2, 6)
+
+
 def test_the_command_prints_and_saves(cli, run, summary, monkeypatch, tmp_path):
     monkeypatch.setattr(eci, "run_eci", lambda *_, **__: run[0])
     printed = cli("eci", "--out", tmp_path).out
     for text in [*(f"Table {n}." for n in range(1, 6)), "not the paper's data", "placeholders"]:
         assert text in printed
     assert f"{summary['eci_star']:.4f}" in printed
+    opening = " ".join(printed.partition("Table 1")[0].split())
+    assert "Statistical Path Density (SPD)" in opening
+    assert "AUROC is the area under" in opening
     assert sorted(path.name for path in tmp_path.iterdir()) == sorted(SAVED_FILES)
 
     saved = json.loads((tmp_path / "eci.json").read_text())
