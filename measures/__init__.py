@@ -10,7 +10,7 @@ from .filtering import BayesFilter, Belief
 from .likeliest import accuracy
 from .score import Score, across_worlds, reflex_error
 from .slope import fluid
-from .statistics import Interval, improvement, interval, iqm, separated
+from .statistics import Interval, improvement, interval, iqm, iqm_intervals, separated
 from .tracker import Tracker, crystallized
 
 __all__ = [
@@ -34,6 +34,7 @@ __all__ = [
     "improvement",
     "interval",
     "iqm",
+    "iqm_intervals",
     "kl",
     "learning_area",
     "reflex_error",

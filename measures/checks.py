@@ -92,6 +92,8 @@ def sized_distributions(
 
 def numbers(values: ArrayLike, name: str) -> Floats:
     """`values` as an array of floats that is not empty."""
+    if np.ma.is_masked(values):
+        raise ValueError(f"{name} has masked values; fill them in, or leave their rows out")
     try:
         array = np.asarray(values, dtype=np.float64)
     except (TypeError, ValueError) as error:

@@ -21,6 +21,8 @@ def fluid(series: ArrayLike, half_window: int = 50, degree: int = 2, every: int 
     """
     points = points_each_side(half_window, degree, every)
     try:
+        if isinstance(series, np.ma.MaskedArray):
+            series = np.where(series.mask, np.nan, series.data)
         values = np.require(series, dtype=np.float64, requirements=["C", "W"])
     except (TypeError, ValueError) as error:
         raise ValueError(f"series is not an array of numbers: {error}") from None

@@ -1,25 +1,26 @@
 """Statistics over runs, after Agarwal et al. (2021), "Deep Reinforcement Learning at the Edge of
 the Statistical Precipice".
 
-Scores have shape (runs, tasks), or (runs,) for one task.
+Scores have shape (runs, tasks), or (runs,) for one task. Masked runs are left out.
 """
 
 import math
 from collections.abc import Callable, Sequence
+from functools import partial
 from itertools import combinations
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from . import bootstrap
 from .checks import Floats, numbers, positive, whole_number
+from .score_tables import as_table, masked_scores, matched_tables, whole_runs
 
 Statistic = Callable[[Floats], Floats]
 """Maps a stack of score tables (..., runs, tasks) to one number for each table."""
 
 _SIDES: Any = ("left", "right")
-_MOST_RESAMPLES = 10_000_000
-_NUMBERS_AT_ONCE = 1 << 20
 
 
 class Interval(NamedTuple):
@@ -31,8 +32,9 @@ class Interval(NamedTuple):
 
 
 def iqm(scores: ArrayLike) -> float:
-    """The interquartile mean: the mean of the middle half of all scores."""
-    return float(_middle_mean(_as_table(scores)))
+    """The interquartile mean: the mean of the middle half of all scores that are not masked."""
+    table, mask = masked_scores(scores)
+    return float(_middle_mean(as_table(table)[~mask.reshape(len(table), -1)][None]))
 
 
 def interval(
@@ -44,22 +46,54 @@ def interval(
     resamples: int = 2000,
     seed: int = 0,
 ) -> Interval:
-    """A statistic, by default the IQM, with its stratified percentile-bootstrap interval.
+    """A statistic, by default the IQM, with an expanded percentile interval, stratified by task.
 
     With `same_seeds`, the runs in a row share a seed and may rise and fall together, which that
     interval would miss. It then also covers the one from resampling whole rows.
     """
-    statistic = statistic or _middle_mean
-    table, rng = _as_table(scores), np.random.default_rng(whole_number(seed, "seed", 0))
-    runs, tasks = table.shape
-    bootstraps = []
-    for strata in _strata(tasks, same_seeds):
-        drawn = (
-            rng.integers(runs, size=(n, runs, strata)) for n in _batches(resamples, table.size)
-        )
-        resampled = (table[rows, np.arange(tasks)] for rows in drawn)
-        bootstraps.append(np.concatenate([statistic(tables) for tables in resampled]))
-    return _summarize(float(statistic(table)), bootstraps, runs, confidence)
+    statistic, table = statistic or _middle_mean, as_table(whole_runs(scores))
+    tasks = np.arange(table.shape[1])
+    bootstraps = [
+        np.concatenate([statistic(table[rows, tasks]) for rows in batches])
+        for batches in bootstrap.draws(table.shape, same_seeds, resamples, seed)
+    ]
+    low, high = bootstrap.bounds(bootstraps, len(table), confidence)
+    return Interval(float(statistic(table)), float(low), float(high))
+
+
+def iqm_intervals(
+    scores: ArrayLike,
+    weights: ArrayLike = 1.0,
+    *,
+    same_seeds: bool = False,
+    confidence: float = 0.95,
+    resamples: int = 2000,
+    seed: int = 0,
+) -> Floats:
+    """`interval` for the weighted sum of each task's IQM, in many columns at once, and quickly.
+
+    `scores` has shape (runs, tasks, ...), such as the points of a curve, and the result (3, ...):
+    the value, low and high, all NaN for a column that holds NaN. `weights` is one number, one for
+    each task, or an array with shape (tasks, ...).
+    """
+    table = whole_runs(scores)
+    if table.ndim < 2:
+        raise ValueError(f"scores must have shape (runs, tasks, ...), not {table.shape}")
+    runs, tasks, *shape = table.shape
+    if np.shape(weights) not in ((), (tasks,), table.shape[1:]):
+        raise ValueError(f"weights must have one value for each of the {tasks} tasks")
+    given = numbers(np.atleast_1d(weights), "weights")
+    columns = np.moveaxis(table.reshape(runs, tasks, -1), 0, -1).copy()
+    each = np.broadcast_to(given.reshape(len(given), -1), columns.shape[:2]).copy()
+    iqms = partial(bootstrap.resampled_iqms, np.sort(columns), np.argsort(columns), each)
+    bootstraps = [
+        np.hstack([iqms(rows) for rows in batches])
+        for batches in bootstrap.draws((runs, tasks), same_seeds, resamples, seed)
+    ]
+    values = iqms(np.arange(runs).reshape(1, runs, 1))[:, 0]
+    found = np.array([values, *bootstrap.bounds(bootstraps, runs, confidence)])
+    found[:, np.isnan(columns).any(axis=(0, 2))] = np.nan
+    return found.reshape(3, *shape)
 
 
 def improvement(
@@ -74,11 +108,10 @@ def improvement(
     """The probability that a run from `scores` beats one from `others` on a random task.
 
     A tie counts as half. This is the Mann-Whitney statistic, averaged over tasks. The interval is
-    as in `interval`.
+    as in `interval`, but stays open where one side wins every pair. Data frames' columns are
+    matched by name.
     """
-    x, y = _as_table(scores), _as_table(others)
-    if x.shape[1] != y.shape[1]:
-        raise ValueError(f"the scores cover {x.shape[1]} and {y.shape[1]} tasks; they must agree")
+    x, y = matched_tables([scores, others])
     rng = np.random.default_rng(whole_number(seed, "seed", 0))
 
     def wins(task: int, our_weights: np.ndarray, their_weights: np.ndarray) -> Floats:
@@ -90,18 +123,22 @@ def improvement(
 
     tasks, pairs = x.shape[1], x.size * len(y)
     bootstraps = []
-    for strata in _strata(tasks, same_seeds):
+    for strata in bootstrap.strata(tasks, same_seeds):
         batches = []
-        for size in _batches(resamples, len(x) + len(y)):
+        for size in bootstrap.batches(resamples, len(x) + len(y)):
             total = np.zeros(size)
             for task in range(tasks):
                 if task < strata:
-                    weights = [_draw_counts(rng, size, len(table)) for table in (x, y)]
+                    weights = [bootstrap.draw_counts(rng, size, len(table)) for table in (x, y)]
                 total += wins(task, *weights)
             batches.append(total / pairs)
         bootstraps.append(np.concatenate(batches))
     value = sum(wins(task, np.ones((1, len(x))), np.ones((1, len(y))))[0] for task in range(tasks))
-    return _summarize(value / pairs, bootstraps, min(len(x), len(y)), confidence)
+    low, high = bootstrap.bounds(bootstraps, min(len(x), len(y)), confidence)
+    value = float(value / pairs)
+    # Where nearly all pairs go one way, resamples hold too few of the others, or none.
+    doubt = _toward_even(value, len(x), len(y), tasks, confidence)
+    return Interval(value, float(np.minimum(low, doubt)), float(np.maximum(high, doubt)))
 
 
 def separated(samples: Sequence[ArrayLike], level: float = 0.05) -> NDArray[np.bool_]:
@@ -112,7 +149,7 @@ def separated(samples: Sequence[ArrayLike], level: float = 0.05) -> NDArray[np.b
     """
     from scipy.stats import mannwhitneyu
 
-    runs = [_as_table(sample).sum(axis=1) for sample in samples]
+    runs = [table.sum(axis=1) for table in matched_tables(samples)]
     pairs = []
     for i, j in combinations(range(len(runs)), 2):
         wins, p = mannwhitneyu(runs[i], runs[j])
@@ -133,45 +170,21 @@ def iqm_by_task(tables: Floats) -> Floats:
     return _middle_mean(np.swapaxes(tables, -1, -2)[..., None])
 
 
-def _as_table(scores: ArrayLike) -> Floats:
-    table = numbers(scores, "scores")
-    if table.ndim not in (1, 2):
-        raise ValueError(f"scores must have shape (runs,) or (runs, tasks), not {table.shape}")
-    if np.isnan(table).any():
-        raise ValueError("the scores hold NaN")
-    return table.reshape(len(table), -1)
+def _toward_even(wins: float, ours: int, theirs: int, tasks: int, confidence: float) -> float:
+    """The bound of the score interval for this share of `wins`, on the side of 1/2 and not past it.
+
+    The variance of a true share p is that of two samples from exponential distributions, taken as
+    the mean over which of the two is ours.
+    """
+    from scipy.special import ndtri
+
+    p = np.clip(wins + (0.5 - wins) * np.linspace(0, 1, 2001) ** 2, 0, 1)  # Finest near `wins`.
+    shared = ((ours + theirs) / 2 - 1) * ((1 - p) / (2 - p) + p / (1 + p))
+    variance = p * (1 - p) * (1 + shared) / (ours * theirs * tasks)
+    return float(p[(p - wins) ** 2 <= ndtri((1 - confidence) / 2) ** 2 * variance][-1])
 
 
 def _middle_mean(tables: Floats) -> Floats:
     ordered = np.sort(tables.reshape(*tables.shape[:-2], -1), axis=-1)
     quarter = ordered.shape[-1] // 4
     return ordered[..., quarter : ordered.shape[-1] - quarter].mean(axis=-1)
-
-
-def _strata(tasks: int, same_seeds: bool) -> list[int]:
-    """For each bootstrap to be made, how many independent draws it shares out among the tasks."""
-    return [tasks, 1] if same_seeds and tasks > 1 else [tasks]
-
-
-def _batches(resamples: int, numbers_in_each: int) -> list[int]:
-    if whole_number(resamples, "resamples", 1) > _MOST_RESAMPLES:
-        raise ValueError(f"resamples can be at most {_MOST_RESAMPLES:,}, not {resamples:,}")
-    size = max(1, _NUMBERS_AT_ONCE // numbers_in_each)
-    return [min(size, resamples - done) for done in range(0, resamples, size)]
-
-
-def _draw_counts(rng: np.random.Generator, resamples: int, runs: int) -> NDArray[np.intp]:
-    """How often each run is drawn in each resample."""
-    drawn = rng.integers(runs, size=(resamples, runs)) + runs * np.arange(resamples)[:, None]
-    return np.bincount(drawn.ravel(), minlength=drawn.size).reshape(drawn.shape)
-
-
-def _summarize(value: float, bootstraps: list[Floats], runs: int, confidence: float) -> Interval:
-    if positive(confidence, "confidence") >= 1:
-        raise ValueError(f"confidence must lie between 0 and 1, not {confidence}")
-    if runs < 2:
-        return Interval(float(value), np.nan, np.nan)
-    tail = (1 - confidence) / 2
-    # No interpolation, so that infinite scores (a target never reached) give infinite bounds.
-    lows, highs = np.quantile(bootstraps, [tail, 1 - tail], axis=1, method="nearest")
-    return Interval(float(value), float(lows.min()), float(highs.max()))

@@ -1,0 +1,96 @@
+"""Resampling runs, and reading an interval off the resamples."""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .checks import Floats, positive, whole_number
+from .jit import kernel
+
+Rows = NDArray[np.int64]
+
+_MOST_RESAMPLES = 10_000_000
+_NUMBERS_AT_ONCE = 1 << 20
+
+
+def strata(tasks: int, same_seeds: bool) -> list[int]:
+    """For each bootstrap to be made, how many independent draws it shares out among the tasks."""
+    return [tasks, 1] if same_seeds and tasks > 1 else [tasks]
+
+
+def batches(resamples: int, numbers_in_each: int) -> list[int]:
+    if whole_number(resamples, "resamples", 1) > _MOST_RESAMPLES:
+        raise ValueError(f"resamples can be at most {_MOST_RESAMPLES:,}, not {resamples:,}")
+    size = max(1, _NUMBERS_AT_ONCE // numbers_in_each)
+    return [min(size, resamples - done) for done in range(0, resamples, size)]
+
+
+def draws(
+    shape: tuple[int, ...], same_seeds: bool, resamples: int, seed: int
+) -> Iterator[Iterator[Rows]]:
+    """For each bootstrap of a table (runs, tasks), batches of rows: (resamples, runs, strata)."""
+    rng, (runs, tasks) = np.random.default_rng(whole_number(seed, "seed", 0)), shape
+    for count in strata(tasks, same_seeds):
+        yield (rng.integers(runs, size=(n, runs, count)) for n in batches(resamples, runs * tasks))
+
+
+def draw_counts(rng: np.random.Generator, resamples: int, runs: int) -> NDArray[np.intp]:
+    """How often each run is drawn in each resample."""
+    drawn = rng.integers(runs, size=(resamples, runs)) + runs * np.arange(resamples)[:, None]
+    return np.bincount(drawn.ravel(), minlength=drawn.size).reshape(drawn.shape)
+
+
+def bounds(bootstraps: list[Floats], runs: int, confidence: float) -> tuple[Floats, Floats]:
+    """The expanded percentile interval that covers each bootstrap's, along their last axis.
+
+    Resamples of n runs spread too little, by sqrt((n - 1) / n), and plain percentiles ignore that
+    the spread is itself an estimate. So they are moved out to where Student's interval would lie.
+    """
+    from scipy.special import ndtr, stdtrit
+
+    if positive(confidence, "confidence") >= 1:
+        raise ValueError(f"confidence must lie between 0 and 1, not {confidence}")
+    if runs < 2:
+        unknown = np.full(bootstraps[0].shape[:-1], np.nan)
+        return unknown, unknown
+    tail = ndtr(math.sqrt(runs / (runs - 1)) * stdtrit(runs - 1, (1 - confidence) / 2))
+    # No interpolation, so that infinite scores (a target never reached) give infinite bounds.
+    lows, highs = np.quantile(bootstraps, [tail, 1 - tail], axis=-1, method="nearest")
+    return lows.min(axis=0), highs.max(axis=0)
+
+
+@kernel
+def resampled_iqms(ordered: Floats, order: Rows, weights: Floats, rows: Rows) -> Floats:
+    """The weighted sum of the tasks' IQMs in each resample of `rows`: (columns, resamples).
+
+    `ordered` (tasks, columns, runs) is sorted along its runs, by `order`. A resample only reweights
+    the runs: each counts as often as its copies fall into the middle half of the ranks.
+    """
+    (tasks, columns, runs), resamples = ordered.shape, len(rows)
+    first, last = np.int32(runs // 4), np.int32(runs - runs // 4)
+    totals, copies = np.zeros((columns, resamples)), np.zeros((runs, resamples), np.int32)
+    ranks, sums = np.empty(resamples, np.int32), np.empty(resamples)
+    for task in range(tasks):
+        if task < rows.shape[2]:
+            copies.fill(0)
+            for i in range(resamples):
+                for run in range(runs):
+                    copies[rows[i, run, task], i] += 1
+        for column in range(columns):
+            # Sums are taken from the median, so equal scores give exactly that score.
+            median = ordered[task, column, runs // 2]
+            median = median if math.isfinite(median) else 0.0
+            ranks.fill(0)
+            sums.fill(0)
+            for place in range(runs):
+                run, gap = order[task, column, place], ordered[task, column, place] - median
+                for i in range(resamples):
+                    below, up_to = ranks[i], np.int32(ranks[i] + copies[run, i])
+                    kept = np.int32(min(up_to, last) - max(below, first))
+                    sums[i] += kept * gap if kept > 0 else 0.0
+                    ranks[i] = up_to
+            for i in range(resamples):
+                totals[column, i] += weights[task, column] * (median + sums[i] / (last - first))
+    return totals
