@@ -1,7 +1,7 @@
 """The tracker's kernels. They take a block of changes: an entry and new predictions for each.
 
-All sums are kept in integers, so they never drift from fresh ones. Square roots and divisions are
-done in flat passes, which vectorise. Indices are unsigned, to spare the check for negative ones.
+All sums are kept in integers, so they never drift from fresh ones. The arithmetic runs across many
+changes at a time, which vectorises. Indices are unsigned, to spare the check for negative ones.
 """
 
 from typing import NamedTuple
@@ -19,7 +19,7 @@ FIGURES = ("pm", "error", "complexity", "skill", "pc", "pc_star", "brier_skill",
 MATCH, ERROR, BITS = range(3)
 FIRST_KEY = 2
 
-_PROBABILITIES_AT_ONCE = 768
+_CHANGES_AT_ONCE = 128
 
 
 class Target(NamedTuple):
@@ -61,36 +61,31 @@ class Scales(NamedTuple):
 
 @kernel
 def _rate(target: Target, entries: Ints, predictions: Floats, work: Floats, rated: Ints) -> None:
-    """Fill `rated` with each change's line of the ledger. That of a negative entry is junk."""
-    edges, weights, truths = target.edges, target.weights, target.roots.ravel()
-    flat, roots, gaps, levels = predictions.ravel(), work[0], work[1], work[2].view(np.int32)
-    width, sensors, one = unsigned(len(weights)), unsigned(len(edges) - 1), unsigned(1)
-    for i in range(len(flat)):
-        roots[i], levels[i] = np.sqrt(flat[i]), level_of(flat[i]) + 1
-    for change in range(unsigned(len(entries))):
-        ours, true = change * width, unsigned(max(entries[change], 0)) * width
-        column, error = unsigned(0), 0.0
-        for sensor in range(sensors):
-            stop, gap, squares, key = unsigned(edges[sensor + one]), 0.0, 0.0, 0
-            while True:
-                root = truths[true + column]
-                gap += (roots[ours + column] - root) ** 2
-                squares += (flat[ours + column] - root * root) ** 2
-                key += levels[ours + column] * weights[column]
-                column += one
-                if column == stop:
-                    break
-            gaps[change * sensors + sensor] = gap
-            rated[change, unsigned(FIRST_KEY) + sensor] = key
-            error += squares
-        rated[change, ERROR] = np.int64(error * target.unit)
-    for i in range(len(entries) * (len(edges) - 1)):
-        gaps[i] = 1 - distance_of(gaps[i])
-    for change in range(unsigned(len(entries))):
-        match = 0.0
-        for sensor in range(sensors):
-            match += gaps[change * sensors + sensor]
-        rated[change, MATCH] = np.int64(match * target.unit)
+    """Fill a column of `rated` with each change's line of the ledger; junk for a negative entry."""
+    ours, roots, gaps, matches, errors = work[0], work[1], work[2], work[3], work[4]
+    truths, edges, changes = target.roots, target.edges, len(entries)
+    for i in range(changes):
+        matches[i] = errors[i] = gaps[i] = 0.0
+    for sensor in range(len(edges) - 1):
+        keys = rated[FIRST_KEY + sensor]
+        for i in range(changes):
+            keys[i] = 0
+        for column in range(unsigned(edges[sensor]), unsigned(edges[sensor + 1])):
+            weight = target.weights[column]
+            for i in range(changes):
+                ours[i] = predictions[i, column]
+                roots[i] = truths[unsigned(max(entries[i], 0)), column]
+            for i in range(changes):
+                probability, root = ours[i], roots[i]
+                gaps[i] += (np.sqrt(probability) - root) ** 2
+                errors[i] += (probability - root * root) ** 2
+                keys[i] += (level_of(probability) + 1) * weight
+        for i in range(changes):
+            matches[i] += 1 - distance_of(gaps[i])
+            gaps[i] = 0.0
+    for i in range(changes):
+        rated[MATCH, i] = np.int64(matches[i] * target.unit)
+        rated[ERROR, i] = np.int64(errors[i] * target.unit)
 
 
 @kernel
@@ -99,10 +94,10 @@ def follow_changes(
 ) -> None:
     """Enter (times, entries, predictions) in the ledger. `lines` gets its sums at each mark."""
     times, entries, predictions = changes
-    kept, census, terms, width = ledger.entries, ledger.census, target.terms, len(target.weights)
+    kept, census, terms = ledger.entries, ledger.census, target.terms
     match, error, bits = ledger.sums[MATCH], ledger.sums[ERROR], ledger.sums[BITS]
-    at_once = max(_PROBABILITIES_AT_ONCE // width, 1)
-    work, rated = np.empty((3, at_once * width)), np.empty((at_once, kept.shape[1]), np.int64)
+    at_once = _CHANGES_AT_ONCE
+    work, rated = np.empty((5, at_once)), np.empty((kept.shape[1], at_once), np.int64)
     mark = unsigned(0)
     for first in range(0, len(entries), at_once):
         some = entries[first : first + at_once]
@@ -114,13 +109,13 @@ def follow_changes(
             if some[change] < 0:
                 continue
             entry = unsigned(some[change])
-            match += rated[change, MATCH] - kept[entry, MATCH]
-            error += rated[change, ERROR] - kept[entry, ERROR]
-            kept[entry, MATCH], kept[entry, ERROR] = rated[change, MATCH], rated[change, ERROR]
+            match += rated[MATCH, change] - kept[entry, MATCH]
+            error += rated[ERROR, change] - kept[entry, ERROR]
+            kept[entry, MATCH], kept[entry, ERROR] = rated[MATCH, change], rated[ERROR, change]
             for row in range(unsigned(FIRST_KEY), unsigned(kept.shape[1])):
-                if kept[entry, row] != rated[change, row]:
-                    bits += recount(census, terms, kept[entry, row], rated[change, row])
-                    kept[entry, row] = rated[change, row]
+                if kept[entry, row] != rated[row, change]:
+                    bits += recount(census, terms, kept[entry, row], rated[row, change])
+                    kept[entry, row] = rated[row, change]
     for rest in range(mark, unsigned(len(marks))):
         lines[MATCH, rest], lines[ERROR, rest], lines[BITS, rest] = match, error, bits
     ledger.sums[MATCH], ledger.sums[ERROR], ledger.sums[BITS] = match, error, bits
