@@ -4,16 +4,20 @@ from pkgutil import extend_path
 
 from . import catalog as catalog
 from . import history as history
-from . import planning as planning
+from . import keys as keys
 from . import predictors as predictors
+from . import questions as questions
+from . import trail as trail
 from . import walk as walk
 from .catalog import load, make, save
 from .cid import Cid
 from .counts import Backoff, Counts
-from .interface import Agent, Spec, Step
+from .curiosity import Curious
+from .interface import Agent, SequenceAgent, Spec, Step
 from .learner import Learner
-from .policies import Curious, QLearning, RandomWalk, Script
-from .predictors import Noise, Oracle, Uniform
+from .policies import RandomWalk, Script
+from .predictors import Noise, Oracle, Persistence, Uniform
+from .qlearning import QLearning
 
 __all__ = [
     "Agent",
@@ -24,9 +28,11 @@ __all__ = [
     "Learner",
     "Noise",
     "Oracle",
+    "Persistence",
     "QLearning",
     "RandomWalk",
     "Script",
+    "SequenceAgent",
     "Spec",
     "Step",
     "Uniform",

@@ -3,96 +3,120 @@
 import difflib
 from collections.abc import Iterable
 from dataclasses import asdict
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from .archive import FilePath, read_archive, write_archive
 from .counts import Backoff, Counts
+from .curiosity import Curious
 from .interface import Spec
 from .learner import Learner
 from .part import Part
-from .policies import Curious, Policy, QLearning, RandomWalk, Script
-from .predictors import Noise, Oracle, Predictor, Uniform
+from .policies import RandomWalk, Script
+from .predictors import Noise, Oracle, Persistence, Uniform
+from .qlearning import QLearning
 
-PREDICTORS: dict[str, type[Predictor]] = {
-    "count": Counts,
-    "backoff": Backoff,
-    "uniform": Uniform,
-    "noise": Noise,
-    "oracle": Oracle,
+PARTS: dict[str, dict[str, type[Part]]] = {
+    "predictor": {
+        "count": Counts,
+        "backoff": Backoff,
+        "uniform": Uniform,
+        "persistence": Persistence,
+        "noise": Noise,
+        "oracle": Oracle,
+    },
+    "policy": {"random": RandomWalk, "script": Script, "curious": Curious, "qlearning": QLearning},
+    "whole": {},
 }
-POLICIES: dict[str, type[Policy]] = {
-    "random": RandomWalk,
-    "script": Script,
-    "curious": Curious,
-    "qlearning": QLearning,
-}
+"""By role. An agent is a predictor and a policy in a `Learner`, or one whole part."""
+
+
+class Entry(NamedTuple):
+    parts: dict[str, str]
+    """The name of its part for each role."""
+    description: str
+
+
+def _learner(predictor: str, policy: str, description: str) -> Entry:
+    return Entry({"predictor": predictor, "policy": policy}, description)
+
+
 BUILT_IN = {
-    "count": ("count", "random"),
-    "curious": ("count", "curious"),
-    "backoff": ("backoff", "random"),
-    "qlearning": ("count", "qlearning"),
-    "uniform": ("uniform", "random"),
-    "noise": ("noise", "random"),
-    "oracle": ("oracle", "random"),
+    "count": _learner("count", "random", "Counts what follows each context; walks at random."),
+    "curious": _learner("count", "curious", "Counts, and heads for what it has tried least."),
+    "backoff": _learner("backoff", "random", "Counts, using the longest history that it has met."),
+    "qlearning": _learner("count", "qlearning", "Counts, and seeks reward by Q-learning."),
+    "uniform": _learner("uniform", "random", "Baseline: every reading is equally likely."),
+    "persistence": _learner("persistence", "random", "Baseline: nothing will change."),
+    "noise": _learner("noise", "random", "Baseline: fixed predictions, drawn at random."),
+    "oracle": _learner("oracle", "random", "Baseline: is handed the right answers."),
 }
-"""Each agent's predictor and policy."""
 
 _KIND = "maze agent"
-_ROLES: dict[str, Any] = {"predictor": PREDICTORS, "policy": POLICIES}
 
 
-def make(name: str, spec: Spec, rng: np.random.Generator | int = 0, /, **options: Any) -> Learner:
+def make(name: str, spec: Spec, rng: np.random.Generator | int = 0, /, **options: Any) -> Any:
     """A built-in agent. Options go to its parts, and `policy=NAME` swaps the way it acts."""
-    predictor_name, policy_name = BUILT_IN[_known(name, BUILT_IN, "agent")]
-    policy_name = _known(options.pop("policy", policy_name), POLICIES, "policy")
-    kinds = PREDICTORS[predictor_name], POLICIES[policy_name]
-    allowed = [*kinds[0].option_names(), *kinds[1].option_names(), "policy"]
+    names = dict(BUILT_IN[_known(name, BUILT_IN, "agent")].parts)
+    if "policy" in names:
+        names["policy"] = _known(options.pop("policy", names["policy"]), PARTS["policy"], "policy")
+    kinds = [PARTS[role][part] for role, part in names.items()]
+    allowed = [option for kind in kinds for option in kind.option_names()]
     for option in options:
-        _known(option, allowed, f"{name} option")
-    parts: list[Any] = [
+        _known(option, [*allowed, *names.keys() & {"policy"}], f"{name} option")
+    parts = [
         kind(spec, stream, **{k: v for k, v in options.items() if k in kind.option_names()})
-        for kind, stream in zip(kinds, np.random.default_rng(rng).spawn(2), strict=True)
+        for kind, stream in zip(kinds, np.random.default_rng(rng).spawn(len(kinds)), strict=True)
     ]
-    return Learner(parts[0], parts[1], name)
+    return _assembled(parts, name)
 
 
 def can_save(agent: Any) -> bool:
-    return type(agent) is Learner and all(
-        type(getattr(agent, role)) in kinds.values() for role, kinds in _ROLES.items()
-    )
+    return all(type(part) in PARTS[role].values() for role, part in _parts_of(agent).items())
 
 
-def save(agent: Learner, path: FilePath, *, overwrite: bool = False) -> None:
+def save(agent: Any, path: FilePath, *, overwrite: bool = False) -> None:
     """Save a built-in agent's options and all that it has learnt."""
     if not can_save(agent):
         raise ValueError("only agents made of built-in parts can be saved")
-    settings: dict[str, Any] = {"name": agent.name, "spec": asdict(agent.spec)}
+    settings: dict[str, Any] = {"spec": asdict(agent.spec)}
     arrays: dict[str, np.ndarray] = {}
-    for role, kinds in _ROLES.items():
-        part: Part = getattr(agent, role)
-        name = next(name for name, kind in kinds.items() if type(part) is kind)
+    for role, part in _parts_of(agent).items():
+        name = next(name for name, kind in PARTS[role].items() if type(part) is kind)
+        settings |= {"name": getattr(agent, "name", name)}
         settings[role] = {"name": name, "options": part.options}
         arrays |= {f"{role}.{key}": array for key, array in part.knowledge().items()}
     write_archive(path, _KIND, settings, arrays, overwrite=overwrite)
 
 
-def load(path: FilePath, rng: np.random.Generator | int = 0) -> Learner:
+def load(path: FilePath, rng: np.random.Generator | int = 0) -> Any:
     """A saved agent. `rng` drives its choices from here on."""
     settings, arrays = read_archive(path, _KIND)
     parts = []
     try:
         spec = Spec(**settings["spec"])
-        for (role, kinds), stream in zip(
-            _ROLES.items(), np.random.default_rng(rng).spawn(2), strict=True
-        ):
-            part = kinds[settings[role]["name"]](spec, stream, **settings[role]["options"])
+        roles = ["whole"] if "whole" in settings else ["predictor", "policy"]
+        for role, stream in zip(roles, np.random.default_rng(rng).spawn(len(roles)), strict=True):
+            part = PARTS[role][settings[role]["name"]](spec, stream, **settings[role]["options"])
             part.restore({key.removeprefix(f"{role}."): array for key, array in arrays.items()})
             parts.append(part)
-        return Learner(parts[0], parts[1], str(settings["name"]))
+        return _assembled(parts, str(settings["name"]))
     except (KeyError, TypeError, ValueError) as error:
         raise ValueError(f"{path} is damaged: {error}") from None
+
+
+def _assembled(parts: list[Any], name: str) -> Any:
+    agent = Learner(*parts) if len(parts) > 1 else parts[0]
+    agent.name = name
+    return agent
+
+
+def _parts_of(agent: Any) -> dict[str, Any]:
+    # A subclass's own methods and attributes would be lost, so it counts as an unknown whole.
+    if type(agent) is Learner:
+        return {"predictor": agent.predictor, "policy": agent.policy}
+    return {"whole": agent}
 
 
 def _known(name: Any, names: Iterable[str], kind: str) -> str:
@@ -100,5 +124,6 @@ def _known(name: Any, names: Iterable[str], kind: str) -> str:
     if name not in names:
         nearest = difflib.get_close_matches(str(name).lower(), names)
         hint = f"did you mean {' or '.join(nearest)}? " if nearest else ""
-        raise ValueError(f"unknown {kind} {name!r}; {hint}the choices are {', '.join(names)}")
+        choices = f"the choices are {', '.join(names)}" if names else "there are none"
+        raise ValueError(f"unknown {kind} {name!r}; {hint}{choices}")
     return name

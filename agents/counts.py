@@ -1,6 +1,7 @@
 """Predictors that count what they have seen."""
 
 from collections.abc import Mapping
+from typing import NamedTuple
 
 import numpy as np
 from numpy import uint64 as unsigned
@@ -8,11 +9,38 @@ from numpy import uint64 as unsigned
 from measures.checks import whole_number
 from measures.jit import kernel
 
-from .history import CONTEXT, DEPTH, NOTHING, OUTCOME, PLAN, TIME
-from .index import Index, add, find, key_of, with_lines
+from .history import Examples
+from .index import Index, add, find, with_lines
 from .interface import Floats, Ints, Spec
+from .keys import NOTHING, possible_keys
 from .part import in_range, restored
-from .predictors import Changes, Predictor, Watch
+from .predictors import Predictor
+from .questions import Changes, Questions, Watch
+from .trail import END, OUTCOME, PLAN, START
+
+
+class _Tally(NamedTuple):
+    """A counter's state, for its kernels."""
+
+    index: Ints
+    counts: Floats
+    """[slot of a context, plan, sensors' values side by side and then their total]."""
+    first_columns: Ints
+    sizes: Floats
+    """For each column, how many values its sensor has."""
+    shortest: int
+    longest: int
+    prior: float
+    forget: float
+
+
+class _Groups(NamedTuple):
+    """Watched contexts, grouped by the shortest ending that the counter tells apart."""
+
+    keys: Ints
+    index: Ints
+    starts: Ints
+    members: Ints
 
 
 class Counts(Predictor):
@@ -40,11 +68,9 @@ class Counts(Predictor):
                 f"an agent with memory {self.memory} cannot use it on contexts with memory "
                 f"{spec.memory}; raise the measurement's memory"
             )
-        self._sensors = np.array(spec.sensors, dtype=np.int64)
-        self._sizes = self._sensors.repeat(self._sensors).astype(np.float64)
-        self._spans = spec.spans[: self.memory + 1]
+        sensors = np.array(spec.sensors, dtype=np.int64)
+        self._columns = sensors.cumsum() - sensors, sensors.repeat(sensors).astype(np.float64)
         self._index = Index()
-        # The last column holds each line's total.
         self._counts = np.zeros((0, len(spec.plans), sum(spec.sensors) + 1))
 
     @property
@@ -52,37 +78,36 @@ class Counts(Predictor):
         """The fewest past steps that it will predict from."""
         return self.memory
 
-    def table(self, contexts: Ints) -> Floats:
-        known = (self._index.table, self._counts, self._spans, self._shortest)
-        table = np.divide(*_table(contexts, *known, self._sizes, self.prior))
-        return table.reshape(len(contexts), len(self.spec.plans), len(self._sizes))
+    @property
+    def _tally(self) -> _Tally:
+        options = self._shortest, self.memory, self.prior, self.forget
+        return _Tally(self._index.table, self._counts, *self._columns, *options)
 
-    def totals(self, contexts: Ints) -> Floats:
-        """How much evidence each prediction rests on, with shape (contexts, plans)."""
-        return _totals(contexts, self._index.table, self._counts, self._spans, self._shortest)
+    def answer(self, questions: Questions) -> Floats:
+        return np.divide(*_answer(self._tally, questions.keys, questions.entries))
 
-    def watch(self, contexts: Ints) -> Watch:
-        return _Groups(contexts, int(self._spans[self._shortest]))
+    def watch(self, questions: Questions) -> Watch:
+        return _GroupWatch(questions, self._shortest)
 
-    def learn(self, examples: Ints, watch: Watch) -> Changes:
-        assert isinstance(watch, _Groups)
-        spans = self._spans[self._shortest :]
-        self._index.reserve(min(len(self._index) + len(examples) * len(spans), int(spans.sum())))
-        slots = _slots(examples, self._index.table, self._spans, self._shortest)
+    def learn(self, examples: Examples, watch: Watch | None) -> None:
+        spec, depths = self.spec, self.memory - self._shortest + 1
+        possible = possible_keys(spec.sensors, spec.actions, self.memory)
+        self._index.reserve(min(len(examples.keys) * depths, possible))
+        slots = _slots(examples.keys, self._index.table, self._shortest, self.memory)
         self._counts = with_lines(self._counts, len(self._index))
-        known = (self._index.table, self._counts, self._spans, self._shortest)
-        groups = (watch.contexts, watch.index.table, watch.starts, watch.members)
-        room = len(examples) * watch.most_changes
-        outcomes = self._sensors, self._sizes, self.prior, self.forget
-        times, entries, (above, below) = _learn(examples, slots, *known, *outcomes, *groups, room)
-        changed = above[: len(times)]
-        return Changes(times, entries, np.divide(changed, below[: len(times)], out=changed))
+        groups, room = _NO_GROUPS, 0
+        if isinstance(watch, _GroupWatch):
+            groups, room = watch.groups, len(examples.plans) * watch.most_changes
+        times, entries, fractions = _learn(self._tally, examples, slots, groups, room)
+        if watch:
+            above, below = fractions[:, : len(times)]
+            watch.changes = Changes(times, entries, np.divide(above, below, out=above))
 
     def knowledge(self) -> dict[str, np.ndarray]:
         return {"keys": self._index.keys, "counts": self._counts[: len(self._index)]}
 
     def restore(self, knowledge: Mapping[str, np.ndarray]) -> None:
-        self._index = Index.restored(knowledge["keys"], self._spans[self._shortest :])
+        self._index = Index.restored(knowledge["keys"])
         self._counts = restored(knowledge["counts"], self._counts, len(self._index))
 
 
@@ -94,31 +119,28 @@ class Backoff(Counts):
         return 0
 
 
-class _Groups(Watch):
-    """The watched contexts, grouped by the shortest ending that the predictor tells apart."""
-
-    def __init__(self, contexts: Ints, span: int) -> None:
-        super().__init__(contexts)
-        keys = span + contexts % span
-        distinct, sizes = np.unique(keys, return_counts=True)
-        self.index = Index(distinct)
-        self.members = np.argsort(keys, kind="stable")
-        self.starts = np.concatenate([[0], np.cumsum(sizes)])
-        self.most_changes = int(sizes.max(initial=1))
+class _GroupWatch(Watch):
+    def __init__(self, questions: Questions, shortest: int) -> None:
+        super().__init__(questions)
+        endings = questions.keys[:, shortest]
+        members = endings.argsort(kind="stable")
+        distinct, starts = np.unique(endings[members], return_index=True)
+        starts = np.append(starts, len(members))
+        self.groups = _Groups(questions.keys, Index(distinct).table, starts, members)
+        self.most_changes = int(np.diff(starts).max())
 
 
-@kernel(inline="always")
-def _best_slot(
-    context: int, plan: int, index: Ints, counts: Floats, spans: Ints, shortest: int
-) -> tuple[int, int]:
+_NO_GROUPS = _Groups(np.empty((0, 0), np.int64), Index().table, *np.empty((2, 0), np.int64))
+
+
+@kernel
+def _best_slot(tally: _Tally, keys: Ints, plan: int) -> tuple[int, int]:
     """The slot and the depth of the longest history with evidence. The slot may be NOTHING."""
-    slot, depth = NOTHING, len(spans)
-    while (slot == NOTHING) & (depth > shortest):
-        depth -= 1
-        slot = find(index, key_of(context, depth, spans))
-        if slot != NOTHING and counts[slot, plan, -1] == 0:
-            slot = NOTHING
-    return slot, depth
+    for depth in range(tally.longest, tally.shortest - 1, -1):
+        slot = find(tally.index, keys[depth])
+        if slot != NOTHING and tally.counts[slot, plan, -1] > 0:
+            return slot, depth
+    return NOTHING, NOTHING
 
 
 @kernel(inline="always")
@@ -136,102 +158,59 @@ def _fractions(
 
 
 @kernel
-def _table(
-    contexts: Ints,
-    index: Ints,
-    counts: Floats,
-    spans: Ints,
-    shortest: int,
-    sizes: Floats,
-    prior: float,
-) -> Floats:
-    plans = counts.shape[1]
-    fractions = np.empty((2, len(contexts) * plans, len(sizes)))
-    for i in range(len(contexts)):
-        for plan in range(plans):
-            slot, _ = _best_slot(contexts[i], plan, index, counts, spans, shortest)
-            _fractions(counts, slot, plan, sizes, prior, fractions, i * plans + plan)
+def _answer(tally: _Tally, keys: Ints, entries: Ints) -> Floats:
+    fractions = np.empty((2, len(entries), len(tally.sizes)))
+    for line, entry in enumerate(entries):
+        context, plan = divmod(entry, tally.counts.shape[1])
+        slot, _ = _best_slot(tally, keys[context], plan)
+        _fractions(tally.counts, slot, plan, tally.sizes, tally.prior, fractions, line)
     return fractions
 
 
 @kernel
-def _totals(contexts: Ints, index: Ints, counts: Floats, spans: Ints, shortest: int) -> Floats:
-    totals = np.zeros((len(contexts), counts.shape[1]))
-    for i in range(len(contexts)):
-        for plan in range(counts.shape[1]):
-            slot, _ = _best_slot(contexts[i], plan, index, counts, spans, shortest)
-            if slot != NOTHING:
-                totals[i, plan] = counts[slot, plan, -1]
-    return totals
-
-
-@kernel
-def _slots(examples: Ints, index: Ints, spans: Ints, shortest: int) -> Ints:
-    """Where each example is counted at each depth: NOTHING where its history is too short."""
-    slots = np.empty((len(examples), len(spans)), dtype=np.int64)
-    for e in range(len(examples)):
-        for depth in range(len(spans)):
-            slots[e, depth] = NOTHING
-            if shortest <= depth <= examples[e, DEPTH]:
-                slots[e, depth] = add(index, key_of(examples[e, CONTEXT], depth, spans))
+def _slots(keys: Ints, index: Ints, shortest: int, longest: int) -> Ints:
+    """[step, depth]: where the step's context is counted, or NOTHING if it is too short."""
+    slots = np.empty((len(keys), longest + 1), dtype=np.int64)
+    for depth in range(shortest, longest + 1):
+        for step in range(len(keys)):
+            key = keys[step, unsigned(depth)]
+            slots[step, unsigned(depth)] = NOTHING if key == NOTHING else add(index, key)
     return slots
-
-
-@kernel(inline="always")
-def _tally(line: Floats, outcome: int, sensors: Ints, place_values: Floats, forget: float) -> None:
-    if forget:
-        for column in range(len(line)):
-            line[column] *= 1 - forget
-    line[-1] += 1
-    # The outcome's digits are the readings. Multiplying finds them faster than dividing does.
-    start, leading = 0, 0
-    for sensor in range(unsigned(len(sensors))):
-        digits = int((outcome + 0.5) * place_values[sensor])
-        line[unsigned(start + digits - leading * sensors[sensor])] += 1
-        start, leading = start + sensors[sensor], digits
 
 
 @kernel
 def _learn(
-    examples: Ints,
-    slots: Ints,
-    index: Ints,
-    counts: Floats,
-    spans: Ints,
-    shortest: int,
-    sensors: Ints,
-    sizes: Floats,
-    prior: float,
-    forget: float,
-    watched: Ints,
-    groups: Ints,
-    starts: Ints,
-    members: Ints,
-    room: int,
+    tally: _Tally, examples: Examples, slots: Ints, groups: _Groups, room: int
 ) -> tuple[Ints, Ints, Floats]:
+    _, counts, first_columns, sizes, shortest, longest, prior, forget = tally
+    plans, keys, outcomes, earlier_steps = examples
+    watched, group_index, starts, members = groups
     times, entries = np.empty(room, dtype=np.int64), np.empty(room, dtype=np.int64)
-    fractions, place_values = np.empty((2, room, len(sizes))), np.empty(len(sensors))
-    span = spans[0]
-    for sensor in range(len(sensors)):
-        span //= sensors[sensor]
-        place_values[sensor] = 1 / span
-    changes = 0
-    for e in range(len(examples)):
-        context, plan = examples[e, CONTEXT], examples[e, PLAN]
-        for depth in range(shortest, min(len(spans), examples[e, DEPTH] + 1)):
-            line = counts[unsigned(slots[e, depth]), unsigned(plan)]
-            _tally(line, examples[e, OUTCOME], sensors, place_values, forget)
-        group = find(groups, key_of(context, shortest, spans))
+    fractions, changes, total = np.empty((2, room, len(sizes))), 0, unsigned(len(sizes))
+    for e in range(len(plans)):
+        start, plan = unsigned(plans[e, START]), unsigned(plans[e, PLAN])
+        outcome = unsigned(plans[e, OUTCOME])
+        for depth in range(unsigned(shortest), unsigned(longest + 1)):
+            if slots[start, depth] == NOTHING:
+                break
+            slot = unsigned(slots[start, depth])
+            for column in range(counts.shape[2] if forget else 0):
+                counts[slot, plan, column] *= 1 - forget
+            counts[slot, plan, total] += 1
+            for sensor in range(unsigned(len(first_columns))):
+                counts[slot, plan, unsigned(first_columns[sensor] + outcomes[outcome, sensor])] += 1
+        group = find(group_index, keys[start, unsigned(shortest)])
         if group == NOTHING:
             continue
         for place in range(starts[unsigned(group)], starts[unsigned(group + 1)]):
-            member = members[unsigned(place)]
-            slot, depth = slots[e, len(spans) - 1], len(spans) - 1
-            if slot == NOTHING or watched[unsigned(member)] != context:
-                slot, depth = _best_slot(watched[member], plan, index, counts, spans, shortest)
-                if slot == NOTHING or slot != slots[e, depth]:
+            member, deepest = members[unsigned(place)], unsigned(longest)
+            best = slots[start, deepest]
+            if watched[unsigned(member), deepest] != keys[start, deepest]:
+                best, best_depth = _best_slot(tally, watched[member], plans[e, PLAN])
+                if best == NOTHING or best != slots[start, best_depth]:
                     continue
-            times[changes], entries[changes] = examples[e, TIME], member * counts.shape[1] + plan
-            _fractions(counts, slot, plan, sizes, prior, fractions, changes)
+            times[changes] = plans[e, END] + 1 - earlier_steps
+            entries[changes] = member * counts.shape[1] + plans[e, PLAN]
+            _fractions(counts, best, plans[e, PLAN], sizes, prior, fractions, changes)
             changes += 1
     return times[:changes], entries[:changes], fractions

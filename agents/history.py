@@ -1,87 +1,74 @@
 """Turns a stream of steps into examples: which plan, from which context, led to what."""
 
-import numpy as np
+from typing import NamedTuple
 
-from measures.jit import kernel
+from .interface import Context, Ints, Observation, Plan, Spec
+from .keys import Readings, keys_along, weights_for
+from .trail import GOES_ON, TERMINATED, Trail, plans_in
 
-from .interface import Ints, Spec
-
-# The columns of a trail, which has a line for each step. A walk adds the state that it reached.
-OBSERVATION, ACTION, NEXT_OBSERVATION, ENDING, STATE = range(5)
-GOES_ON, TERMINATED, TRUNCATED = range(3)
-
-# The columns of the examples. DEPTH is how many past steps the context holds, at most `memory`.
-TIME, CONTEXT, DEPTH, PLAN, OUTCOME = range(5)
-
-NOTHING = -1
+Example = tuple[Context, Plan, Observation]
 
 
-def ending_of(terminated: bool, truncated: bool) -> int:
-    return TERMINATED if terminated else TRUNCATED if truncated else GOES_ON
+class Examples(NamedTuple):
+    """The plans that a block of steps completed."""
+
+    plans: Ints
+    """As `plans_in` gives them. Their steps are lines of the next two arrays."""
+    keys: Ints
+    outcomes: Readings
+    earlier_steps: int
+    """How many of those lines are from before the block."""
 
 
 class History:
     """The recent past. It gives the same examples however a trail is cut into blocks."""
 
     def __init__(self, spec: Spec) -> None:
-        self._spec = spec
-        # A line for each plan under way, newest first, then one for the present context.
-        self._lines = np.full((spec.horizon + 1, 5), NOTHING, dtype=np.int64)
+        self._spec, self._weights = spec, weights_for(spec.sensors, spec.actions, spec.memory)
+        self._recent: Trail | None = None
 
     def clear(self) -> None:
-        self._lines[:] = NOTHING
+        self._recent = None
 
-    def examples(self, trail: Ints) -> Ints:
-        """The plans that these steps complete. TIME counts from 1 at the trail's first step."""
-        return _examples(trail, self._lines, self._spec.spans, self._spec.actions)
-
-
-@kernel(inline="always")
-def extend(
-    context: int, depth: int, action: int, observation: int, spans: Ints, actions: int
-) -> tuple[int, int]:
-    """The context and its depth one step later. It drops the oldest step once it is full."""
-    memory = len(spans) - 1
-    if memory == 0 or depth == NOTHING:
-        return observation, 0
-    if depth == memory:
-        context, depth = context % spans[memory - 1], memory - 1
-    return (context * actions + action) * spans[0] + observation, depth + 1
+    def examples(self, trail: Trail) -> Examples:
+        spec, earlier = self._spec, 0
+        if self._recent is not None:
+            earlier, trail = self._recent.steps, Trail.joined(self._recent, trail)
+        if needed := spec.memory + spec.horizon - 1:
+            self._recent = trail.last(needed)
+        return Examples(
+            plans_in(trail.actions, trail.endings, earlier, spec.horizon, spec.actions),
+            keys_along(trail.observations, trail.actions, trail.endings, self._weights),
+            trail.next_observations,
+            earlier,
+        )
 
 
-@kernel
-def _examples(trail: Ints, lines: Ints, spans: Ints, actions: int) -> Ints:
-    horizon = len(lines) - 1
-    examples = np.empty((len(trail) * horizon, 5), dtype=np.int64)
-    count = 0
-    context, depth = lines[horizon, CONTEXT], lines[horizon, DEPTH]
-    for t in range(len(trail)):
-        action, seen, ending = trail[t, ACTION], trail[t, NEXT_OBSERVATION], trail[t, ENDING]
-        if depth == NOTHING:
-            context, depth = trail[t, OBSERVATION], 0
-        for age in range(horizon - 1, 0, -1):
-            for column in range(5):
-                lines[age, column] = lines[age - 1, column]
-        lines[0, CONTEXT], lines[0, DEPTH] = context, depth
-        lines[0, PLAN], lines[0, OUTCOME] = NOTHING, NOTHING
-        for age in range(horizon):
-            if lines[age, DEPTH] == NOTHING:
-                continue
-            # A plan that runs past a termination holds its last observation, and goes on with the
-            # next episode's actions. Counting all its continuations would overweight endings.
-            held = lines[age, OUTCOME] != NOTHING
-            lines[age, PLAN] = (lines[age, PLAN] + 1) * actions + action
-            for column in range(CONTEXT, OUTCOME):
-                examples[count, column] = lines[age, column]
-            examples[count, TIME] = t + 1
-            examples[count, OUTCOME] = lines[age, OUTCOME] if held else seen
-            count += 1
-            if ending == TERMINATED and not held:
-                lines[age, OUTCOME] = seen
-            elif ending == TRUNCATED and not held:
-                lines[age, DEPTH] = NOTHING
-        context, depth = extend(context, depth, action, seen, spans, actions)
-        if ending != GOES_ON:
-            depth = NOTHING
-    lines[horizon, CONTEXT], lines[horizon, DEPTH] = context, depth
-    return examples[:count]
+class StepHistory:
+    """Builds `Step.examples`, the tuples that an agent written in plain Python learns from."""
+
+    def __init__(self, spec: Spec) -> None:
+        self._length, self._horizon = 2 * spec.memory + 1, spec.horizon
+        self.clear()
+
+    def clear(self) -> None:
+        self._past: Context = ()
+        # Each unfinished plan, with the observation that it holds if its episode has terminated.
+        self._unfinished: list[tuple[Context, Plan, Observation | None]] = []
+
+    def examples(
+        self, before: Observation, action: int, after: Observation, ending: int
+    ) -> tuple[Example, ...]:
+        context = (*self._past, before)
+        is_whole = len(context) == self._length
+        self._past = () if ending else (*context, action)[2 if is_whole else 0 :]
+        if self._horizon == 1:
+            return ((context, (action,), after),) if is_whole else ()
+        begun = [(context, (), None), *self._unfinished] if is_whole else self._unfinished
+        plans = [(start, (*plan, action), held) for start, plan, held in begun]
+        self._unfinished = [
+            (start, plan, held or (after if ending == TERMINATED else None))
+            for start, plan, held in plans
+            if len(plan) < self._horizon and (held or ending in (GOES_ON, TERMINATED))
+        ]
+        return tuple((start, plan, held or after) for start, plan, held in plans)

@@ -8,8 +8,8 @@ import numpy as np
 
 from measures.jit import kernel
 
-from .history import NOTHING
 from .interface import Ints
+from .keys import NOTHING
 
 _KEY, _SLOT = 0, 1
 _SCRAMBLE = 0x1E3779B97F4A7C15
@@ -25,12 +25,10 @@ class Index:
             _add_all(self.table, keys)
 
     @classmethod
-    def restored(cls, keys: np.ndarray, spans: Ints) -> "Index":
-        """From saved keys, which must be those of contexts: kernels count on that for room."""
-        if keys.dtype != np.int64 or keys.ndim != 1:
+    def restored(cls, keys: np.ndarray) -> "Index":
+        """From saved keys, which are checked."""
+        if keys.dtype != np.int64 or keys.ndim != 1 or keys.min(initial=0) < 0:
             raise ValueError("its contexts are not a list of whole numbers")
-        if not ((spans <= keys[:, None]) & (keys[:, None] < 2 * spans)).any(axis=1).all():
-            raise ValueError("its contexts do not fit its settings")
         return cls(keys)
 
     def __len__(self) -> int:
@@ -42,8 +40,9 @@ class Index:
         used = self.table[self.table[:, _KEY] != NOTHING]
         return used[np.argsort(used[:, _SLOT]), _KEY]
 
-    def reserve(self, size: int) -> None:
-        """Make room for `size` keys in all. Kernels cannot, so call this before one adds any."""
+    def reserve(self, more: int) -> None:
+        """Make room for `more` keys. Kernels cannot, so call this before one adds any."""
+        size = len(self) + more
         if 2 * size >= len(self.table):
             keys, self.table = self.keys, _empty_table(size)
             _add_all(self.table, keys)
@@ -56,12 +55,6 @@ def with_lines(array: np.ndarray, lines: int) -> np.ndarray:
     grown = np.zeros((max(lines, len(array) * 3 // 2), *array.shape[1:]), dtype=array.dtype)
     grown[: len(array)] = array
     return grown
-
-
-@kernel(inline="always")
-def key_of(context: int, depth: int, spans: Ints) -> int:
-    """The key of a context's last `depth` steps. Keys of different depths never meet."""
-    return spans[depth] + (context if context < spans[depth] else context % spans[depth])
 
 
 @kernel(inline="always")

@@ -1,9 +1,8 @@
 """What an agent is: three methods, and the few types that they use."""
 
-import math
 import operator
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cached_property
 from itertools import product
 from typing import Any, NamedTuple, Protocol
 
@@ -43,6 +42,8 @@ class Agent(Protocol):
       With it, an agent is measured at every step. Without, it is asked for everything each time.
     - `predict_all(contexts, plans)` returns shape (contexts, plans, sensors, values) in one call.
     - `begin_episode()` is called before the first action in each episode and each maze.
+
+    An agent with a memory of its own has the two methods of `SequenceAgent` in place of `predict`.
     """
 
     def act(self, observation: Observation) -> int:
@@ -53,6 +54,19 @@ class Agent(Protocol):
 
     def predict(self, context: Context, plan: Plan) -> ArrayLike:
         """Each sensor's distribution after `plan`, as (sensors, values). Changes nothing."""
+
+
+class SequenceAgent(Protocol):
+    """An agent that is shown many walks at once, a step at a time. It also acts and learns."""
+
+    def observe(self, state: Any, actions: Ints | None, observations: Ints) -> Any:
+        """The state after one more step. At the first, `state` and `actions` are None.
+
+        `actions` has shape (walks,) and `observations` (walks, sensors).
+        """
+
+    def forecast(self, state: Any, plans: list[Plan]) -> ArrayLike:
+        """Shape (walks, plans, sensors, values), or (walks, plans, sum(sensors))."""
 
 
 @dataclass(frozen=True)
@@ -76,33 +90,18 @@ class Spec:
         lengths = range(1, self.horizon + 1)
         return [plan for n in lengths for plan in product(range(self.actions), repeat=n)]
 
-    # Kernels know an observation, a context and a plan each by one number: its code.
-
-    @cached_property
-    def spans(self) -> Ints:
-        """How many contexts are possible with 0, 1, ... `memory` past steps."""
-        sights = math.prod(self.sensors)
-        spans = [sights * (self.actions * sights) ** depth for depth in range(self.memory + 1)]
-        if sights > 2**40 or spans[-1] >= 2**62:
-            raise ValueError(
-                f"these sensors with memory {self.memory} have too many possible contexts"
-            )
-        return np.array(spans, dtype=np.int64)
-
     @cached_property
     def plan_codes(self) -> dict[Plan, int]:
         return {plan: code for code, plan in enumerate(self.plans)}
 
-    def observation_code(self, observation: ArrayLike) -> int:
+    def readings(self, observation: ArrayLike) -> list[int]:
+        """An observation as a list, once it is known to fit the sensors."""
         readings = np.ravel(observation).tolist()
         if len(readings) != len(self.sensors):
             raise ValueError(f"{observation!r} is not a reading of {len(self.sensors)} sensors")
-        code = 0
-        for reading, size in zip(readings, self.sensors, strict=True):
-            if reading not in range(size):
-                raise ValueError(f"{observation!r} is out of range for sensors of {self.sensors}")
-            code = code * size + int(reading)
-        return code
+        if not all(map(operator.contains, map(range, self.sensors), readings)):
+            raise ValueError(f"{observation!r} is out of range for sensors of {self.sensors}")
+        return [int(reading) for reading in readings]
 
     def action_code(self, action: Any) -> int:
         try:
@@ -114,32 +113,19 @@ class Spec:
             raise ValueError(f"action {action!r} is not a whole number from 0 to {last}")
         return code
 
-    def context_code(self, context: Context) -> int:
+    def line_of(self, context: Context) -> list[int]:
+        """A checked context as one line: readings, action, readings and so on."""
         if len(context) != 2 * self.memory + 1:
             raise ValueError(f"{context} is not a context with memory {self.memory}")
-        code = self.observation_code(context[0])
+        line = self.readings(context[0])
         for action, observation in zip(context[1::2], context[2::2], strict=True):
-            code = (code * self.actions + self.action_code(action)) * int(self.spans[0])
-            code += self.observation_code(observation)
-        return code
+            line += [self.action_code(action), *self.readings(observation)]
+        return line
 
-    def observation_of(self, code: int) -> Observation:
-        return _observation_of(code, self.sensors)
-
-    def context_of(self, code: int) -> Context:
-        return _context_of(code, self.sensors, self.actions, self.memory)
-
-
-@lru_cache(maxsize=1 << 16)
-def _observation_of(code: int, sensors: tuple[int, ...]) -> Observation:
-    return tuple(int(reading) for reading in np.unravel_index(code, sensors))
-
-
-@lru_cache(maxsize=1 << 16)
-def _context_of(code: int, sensors: tuple[int, ...], actions: int, memory: int) -> Context:
-    if memory == 0:
-        return (_observation_of(code, sensors),)
-    rest, latest = divmod(code, math.prod(sensors))
-    earlier, action = divmod(rest, actions)
-    before = _context_of(earlier, sensors, actions, memory - 1)
-    return (*before, action, _observation_of(latest, sensors))
+    def context_of(self, line: list[int]) -> Context:
+        """The inverse of `line_of`."""
+        width = len(self.sensors)
+        context: list[Observation | int] = [tuple(line[:width])]
+        for start in range(width, len(line), width + 1):
+            context += [line[start], tuple(line[start + 1 : start + 1 + width])]
+        return tuple(context)

@@ -1,10 +1,10 @@
-"""What predictors and policies have in common: options, and knowledge that can be saved."""
+"""What built-in agents and their halves have in common: options, and knowledge that can be saved."""
 
 import inspect
 from collections.abc import Mapping
 from functools import cache
 from numbers import Real
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
@@ -12,7 +12,7 @@ from .interface import Spec
 
 
 class Part:
-    """Half of an agent. Its options are its keyword-only arguments, kept under the same names."""
+    """An agent or half of one. Its options are its keyword-only arguments, under those names."""
 
     def __init__(self, spec: Spec, rng: np.random.Generator | int = 0) -> None:
         if not hasattr(spec, "plan_codes"):
@@ -29,6 +29,10 @@ class Part:
     @property
     def options(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in self.option_names()}
+
+    def blank(self) -> Self:
+        """One with the same options that has learnt nothing."""
+        return type(self)(self.spec, self.rng.spawn(1)[0], **self.options)
 
     def knowledge(self) -> dict[str, np.ndarray]:
         """All that has been learnt."""
@@ -51,3 +55,17 @@ def restored(saved: np.ndarray, like: np.ndarray, lines: int) -> np.ndarray:
     if not fits or not np.isfinite(saved).all():
         raise ValueError("its tables do not fit its settings")
     return np.ascontiguousarray(saved)
+
+
+def withdraw_shortcuts(subclass: type, shortcuts: Mapping[str, tuple[str, ...]]) -> None:
+    """Set to None each inherited shortcut that would skip a method which `subclass` has changed.
+
+    Python does the same to `__hash__` in a class that changes `__eq__`.
+    """
+    for shortcut, skipped in shortcuts.items():
+        for ancestor in subclass.__mro__:
+            if shortcut in vars(ancestor):
+                break
+            if any(name in vars(ancestor) for name in skipped):
+                setattr(subclass, shortcut, None)
+                break

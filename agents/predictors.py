@@ -1,60 +1,48 @@
-"""The predicting half of an agent, and the three baselines, which learn nothing."""
+"""The predicting half of an agent, and the baselines, which learn nothing."""
 
-from typing import NamedTuple
+import math
+from collections.abc import Callable
 
 import numpy as np
 
 from measures.checks import whole_number
 from measures.tracker import uniform
 
-from .interface import Floats, Ints, Spec
+from .history import Examples
+from .interface import Floats, Spec
 from .part import Part
-
-
-class Changes(NamedTuple):
-    """New predictions in order of time. An entry is `watched context's index * plans + plan`."""
-
-    times: Ints
-    entries: Ints
-    predictions: Floats
-
-    @classmethod
-    def none(cls, spec: Spec) -> "Changes":
-        empty = np.empty(0, dtype=np.int64)
-        return cls(empty, empty, np.empty((0, sum(spec.sensors))))
-
-
-class Watch:
-    """The contexts that a measurement cares about, in increasing order of their codes."""
-
-    most_changes = 1
-    """How many of them one example can change."""
-
-    def __init__(self, contexts: Ints) -> None:
-        self.contexts = contexts
+from .questions import Questions, Watch
 
 
 class Predictor(Part):
-    """Answers and learns in blocks, on codes."""
+    """Answers and learns in blocks."""
 
-    def table(self, contexts: Ints) -> Floats:
-        """The predictions, with shape (contexts, plans, sum(sensors))."""
+    def answer(self, questions: Questions) -> Floats:
+        """The predictions, with shape (entries, sum(sensors))."""
         raise NotImplementedError
 
-    def watch(self, contexts: Ints) -> Watch:
-        """Prepare to report changes in these contexts. The predictor itself stays as it is."""
-        return Watch(contexts)
+    def watch(self, questions: Questions) -> Watch:
+        """Prepare to report changes in these answers. The predictor itself stays as it is."""
+        return Watch(questions)
 
-    def learn(self, examples: Ints, watch: Watch) -> Changes:
-        """Learn from the examples of a `History`, and say what changed in the watched contexts."""
-        return Changes.none(self.spec)
+    def learn(self, examples: Examples, watch: Watch | None) -> None:
+        """Learn from a block's examples, and tell the watch what changed."""
 
 
 class Uniform(Predictor):
     """Chance: every value is equally likely."""
 
-    def table(self, contexts: Ints) -> Floats:
-        return np.tile(uniform(self.spec.sensors), (len(contexts), len(self.spec.plans), 1))
+    def answer(self, questions: Questions) -> Floats:
+        return np.tile(uniform(self.spec.sensors), (len(questions.entries), 1))
+
+
+class Persistence(Predictor):
+    """Every sensor will read what it reads now."""
+
+    def answer(self, questions: Questions) -> Floats:
+        sensors = self.spec.sensors
+        contexts = questions.entries // len(self.spec.plans)
+        return one_hot(questions.lines[contexts, -len(sensors) :], sensors)
 
 
 class Noise(Predictor):
@@ -66,27 +54,41 @@ class Noise(Predictor):
         super().__init__(spec, rng)
         self.seed = int(self.rng.integers(2**62)) if seed is None else whole_number(seed, "seed", 0)
 
-    def table(self, contexts: Ints) -> Floats:
-        table = np.empty((len(contexts), len(self.spec.plans), sum(self.spec.sensors)))
-        for rows, context in zip(table, contexts.tolist(), strict=True):
-            np.random.default_rng([self.seed, context]).standard_exponential(out=rows)
-        for weights in np.split(table, np.cumsum(self.spec.sensors)[:-1], axis=2):
-            weights /= weights.sum(axis=2, keepdims=True)
+    def answer(self, questions: Questions) -> Floats:
+        spec = self.spec
+        leading_one = math.prod(spec.sensors) ** (spec.memory + 1) * spec.actions**spec.memory
+        table = np.empty((len(questions.lines), len(spec.plans), sum(spec.sensors)))
+        for rows, key in zip(table, questions.keys[:, -1].tolist(), strict=True):
+            digits = (key - leading_one) % 2**63
+            np.random.default_rng([self.seed, digits]).standard_exponential(out=rows)
+        table = table.reshape(-1, table.shape[-1])[questions.entries]
+        for weights in np.split(table, np.cumsum(spec.sensors)[:-1], axis=1):
+            weights /= weights.sum(axis=1, keepdims=True)
         return table
 
 
 class Oracle(Uniform):
-    """Answers with the truth that it was last told, and with chance in any other context."""
+    """Is handed the right answers to each exam. Asked later, it recalls the last of them."""
 
-    _truth: tuple[Ints, Floats] | None = None
+    _recall: Callable[[], tuple[Questions, Floats]] | None = None
 
-    def tell(self, contexts: Ints, truth: Floats) -> None:
-        self._truth = contexts, truth
+    def copy_answers(self, by_context: Callable[[], tuple[Questions, Floats]]) -> None:
+        """`by_context` gives the exam's questions as contexts and plans, and their truth."""
+        self._recall = by_context
 
-    def table(self, contexts: Ints) -> Floats:
-        table = super().table(contexts)
-        if self._truth is not None:
-            known, truth = self._truth
-            found = np.isin(contexts, known)
-            table[found] = truth[np.searchsorted(known, contexts[found])]
-        return table
+    def answer(self, questions: Questions) -> Floats:
+        answers = super().answer(questions)
+        if self._recall is not None:
+            known, truth = self._recall()
+            lines = {pair: line for line, pair in enumerate(known.pairs)}
+            for answer, pair in zip(answers, questions.pairs, strict=True):
+                if pair in lines:
+                    answer[:] = truth[lines[pair]]
+        return answers
+
+
+def one_hot(readings: np.ndarray, sensors: tuple[int, ...]) -> Floats:
+    """For each line of readings, distributions that are sure of them, side by side."""
+    rows = np.zeros((len(readings), sum(sensors)))
+    np.put_along_axis(rows, readings + np.cumsum([0, *sensors[:-1]]), 1.0, axis=1)
+    return rows
