@@ -11,7 +11,8 @@ from typing import Any
 
 import numpy as np
 
-FORMAT = 1
+FORMATS = {"maze agent": 2, "Cid": 1}
+"""The format that is written, for each kind. A later one only adds to what can be stored."""
 FilePath = str | os.PathLike[str]
 
 
@@ -27,7 +28,7 @@ def write_archive(
     path = Path(path)
     if path.exists() and not overwrite:
         raise FileExistsError(f"{path} already exists; choose another name, or ask to overwrite")
-    header = json.dumps({"format": FORMAT, "kind": kind, "settings": settings})
+    header = json.dumps({"format": FORMATS[kind], "kind": kind, "settings": settings})
     contents: dict[str, Any] = {"header": np.array(header), **arrays}
     path.parent.mkdir(parents=True, exist_ok=True)
     scratch = path.with_name(f".partial-{secrets.token_hex(4)}.npz")
@@ -49,10 +50,12 @@ def read_archive(path: FilePath, kind: str) -> tuple[dict[str, Any], dict[str, n
             version, found, settings = header["format"], header["kind"], header["settings"]
         except _DAMAGE:
             raise ValueError(f"{path} is damaged, or is not a saved {kind}") from None
-    if version != FORMAT:
-        raise ValueError(f"{path} has format {version}, and this mazeworld reads format {FORMAT}")
     if found != kind:
         raise ValueError(f"{path} holds a saved {found}, not a saved {kind}")
+    if version not in range(1, FORMATS[kind] + 1):
+        raise ValueError(
+            f"{path} has format {version}, and this mazeworld reads up to format {FORMATS[kind]}"
+        )
     return settings, arrays
 
 

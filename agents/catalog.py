@@ -84,7 +84,7 @@ def save(agent: Any, path: FilePath, *, overwrite: bool = False) -> None:
     arrays: dict[str, np.ndarray] = {}
     for role, part in _parts_of(agent).items():
         name = next(name for name, kind in PARTS[role].items() if type(part) is kind)
-        settings |= {"name": getattr(agent, "name", name)}
+        settings |= {"name": agent.name or name}
         settings[role] = {"name": name, "options": part.options}
         arrays |= {f"{role}.{key}": array for key, array in part.knowledge().items()}
     write_archive(path, _KIND, settings, arrays, overwrite=overwrite)

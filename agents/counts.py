@@ -22,7 +22,7 @@ from .trail import END, OUTCOME, PLAN, START
 class _Tally(NamedTuple):
     """A counter's state, for its kernels."""
 
-    index: Ints
+    slots: Ints
     counts: Floats
     """[slot of a context, plan, sensors' values side by side and then their total]."""
     first_columns: Ints
@@ -38,7 +38,7 @@ class _Groups(NamedTuple):
     """Watched contexts, grouped by the shortest ending that the counter tells apart."""
 
     keys: Ints
-    index: Ints
+    numbers: Ints
     starts: Ints
     members: Ints
 
@@ -70,7 +70,10 @@ class Counts(Predictor):
             )
         sensors = np.array(spec.sensors, dtype=np.int64)
         self._columns = sensors.cumsum() - sensors, sensors.repeat(sensors).astype(np.float64)
-        self._index = Index()
+        self._index, self._possible = (
+            Index(),
+            possible_keys(spec.sensors, spec.actions, self.memory),
+        )
         self._counts = np.zeros((0, len(spec.plans), sum(spec.sensors) + 1))
 
     @property
@@ -80,8 +83,8 @@ class Counts(Predictor):
 
     @property
     def _tally(self) -> _Tally:
-        options = self._shortest, self.memory, self.prior, self.forget
-        return _Tally(self._index.table, self._counts, *self._columns, *options)
+        arrays = self._index.table, self._counts, *self._columns
+        return _Tally._make((*arrays, self._shortest, self.memory, self.prior, self.forget))
 
     def answer(self, questions: Questions) -> Floats:
         return np.divide(*_answer(self._tally, questions.keys, questions.entries))
@@ -90,9 +93,8 @@ class Counts(Predictor):
         return _GroupWatch(questions, self._shortest)
 
     def learn(self, examples: Examples, watch: Watch | None) -> None:
-        spec, depths = self.spec, self.memory - self._shortest + 1
-        possible = possible_keys(spec.sensors, spec.actions, self.memory)
-        self._index.reserve(min(len(examples.keys) * depths, possible))
+        depths = self.memory - self._shortest + 1
+        self._index.reserve(min(len(examples.keys) * depths, self._possible))
         slots = _slots(examples.keys, self._index.table, self._shortest, self.memory)
         self._counts = with_lines(self._counts, len(self._index))
         groups, room = _NO_GROUPS, 0
@@ -107,7 +109,7 @@ class Counts(Predictor):
         return {"keys": self._index.keys, "counts": self._counts[: len(self._index)]}
 
     def restore(self, knowledge: Mapping[str, np.ndarray]) -> None:
-        self._index = Index.restored(knowledge["keys"])
+        self._index = Index.restored(knowledge["keys"], self._possible)
         self._counts = restored(knowledge["counts"], self._counts, len(self._index))
 
 
@@ -137,7 +139,7 @@ _NO_GROUPS = _Groups(np.empty((0, 0), np.int64), Index().table, *np.empty((2, 0)
 def _best_slot(tally: _Tally, keys: Ints, plan: int) -> tuple[int, int]:
     """The slot and the depth of the longest history with evidence. The slot may be NOTHING."""
     for depth in range(tally.longest, tally.shortest - 1, -1):
-        slot = find(tally.index, keys[depth])
+        slot = find(tally.slots, keys[depth])
         if slot != NOTHING and tally.counts[slot, plan, -1] > 0:
             return slot, depth
     return NOTHING, NOTHING
@@ -171,10 +173,10 @@ def _answer(tally: _Tally, keys: Ints, entries: Ints) -> Floats:
 def _slots(keys: Ints, index: Ints, shortest: int, longest: int) -> Ints:
     """[step, depth]: where the step's context is counted, or NOTHING if it is too short."""
     slots = np.empty((len(keys), longest + 1), dtype=np.int64)
-    for depth in range(shortest, longest + 1):
-        for step in range(len(keys)):
-            key = keys[step, unsigned(depth)]
-            slots[step, unsigned(depth)] = NOTHING if key == NOTHING else add(index, key)
+    for step in range(len(keys)):
+        for depth in range(unsigned(shortest), unsigned(longest + 1)):
+            key = keys[step, depth]
+            slots[step, depth] = NOTHING if key == NOTHING else add(index, key)
     return slots
 
 

@@ -25,10 +25,12 @@ class Index:
             _add_all(self.table, keys)
 
     @classmethod
-    def restored(cls, keys: np.ndarray) -> "Index":
-        """From saved keys, which are checked."""
-        if keys.dtype != np.int64 or keys.ndim != 1 or keys.min(initial=0) < 0:
+    def restored(cls, keys: np.ndarray, possible: int) -> "Index":
+        """From saved keys, which are checked against the number of possible contexts."""
+        if keys.dtype != np.int64 or keys.ndim != 1:
             raise ValueError("its contexts are not a list of whole numbers")
+        if keys.min(initial=0) < 0 or int(keys.max(initial=0)) >= 2 * possible:
+            raise ValueError("its contexts do not fit its settings")
         return cls(keys)
 
     def __len__(self) -> int:

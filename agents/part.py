@@ -1,4 +1,4 @@
-"""What built-in agents and their halves have in common: options, and knowledge that can be saved."""
+"""What built-in agents and their halves share: options, and knowledge that can be saved."""
 
 import inspect
 from collections.abc import Mapping
@@ -13,6 +13,8 @@ from .interface import Spec
 
 class Part:
     """An agent or half of one. Its options are its keyword-only arguments, under those names."""
+
+    name: str | None = None
 
     def __init__(self, spec: Spec, rng: np.random.Generator | int = 0) -> None:
         if not hasattr(spec, "plan_codes"):
@@ -32,7 +34,9 @@ class Part:
 
     def blank(self) -> Self:
         """One with the same options that has learnt nothing."""
-        return type(self)(self.spec, self.rng.spawn(1)[0], **self.options)
+        blank = type(self)(self.spec, self.rng.spawn(1)[0], **self.options)
+        blank.name = self.name
+        return blank
 
     def knowledge(self) -> dict[str, np.ndarray]:
         """All that has been learnt."""

@@ -22,7 +22,10 @@ class Policy(Part):
 
     def walk_block(self, walker: Walker, steps: int, actions: Ints | None, learning: bool) -> Trail:
         """Act and learn for this many steps. `actions` overrule its own choices."""
-        return walker.walk(self.propose(steps) if actions is None else actions)
+        chosen = np.asarray(self.propose(steps) if actions is None else actions)
+        if chosen.shape != (steps,) or chosen.dtype.kind not in "iu":
+            raise ValueError(f"a policy must propose {steps} actions as whole numbers")
+        return walker.walk(chosen)
 
     def act(self, observation: Observation) -> int:
         return int(self.propose(1)[0])

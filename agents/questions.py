@@ -40,6 +40,13 @@ class Questions:
         return [(contexts[e // len(plans)], plans[e % len(plans)]) for e in self.entries.tolist()]
 
 
+def lines_at(observations: np.ndarray, actions: Ints, steps: Ints, spec: Spec) -> np.ndarray:
+    """The contexts in which these steps of a trail began, as lines."""
+    window = steps[:, None] + np.arange(-spec.memory, 1)
+    parts = np.concatenate([observations[window], actions[window, None]], axis=2, dtype=np.int32)
+    return parts.reshape(len(steps), -1)[:, :-1]
+
+
 def as_steps(lines: np.ndarray, spec: Spec) -> tuple[np.ndarray, Ints]:
     """The observations of these contexts, end to end, and the action after each (0 at the end)."""
     steps = np.zeros((len(lines), lines.shape[1] + 1), dtype=np.int32)

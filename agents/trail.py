@@ -58,7 +58,7 @@ class Trail(NamedTuple):
 
     def last(self, steps: int) -> "Trail":
         first = max(self.steps - steps, 0)
-        return self._make(column[first:] for column in self)
+        return Trail(*(column[first:] for column in self))  # type: ignore[arg-type]
 
 
 # The columns of `plans_in`. START and OUTCOME are steps of the trail.

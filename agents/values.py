@@ -117,14 +117,14 @@ class ValuePolicy(Policy):
         keys = np.full((2, self.lookback + 1), NOTHING, dtype=np.int64)
         self._where = Whereabouts(keys, np.full(1, NOTHING, dtype=np.int64), *weights)
         self._index = Index()
+        self._possible = possible_keys(spec.sensors, spec.actions, self.lookback)
         self._tables = {"values": np.zeros((0, spec.actions)), **more}
 
     def _model(self) -> tuple[Any, ...]:
         raise NotImplementedError
 
     def _make_room(self, steps: int) -> None:
-        possible = possible_keys(self.spec.sensors, self.spec.actions, self.lookback)
-        more = min(self._slots_per_step * steps, possible)
+        more = min(self._slots_per_step * steps, self._possible)
         self._index.reserve(more)
         room = len(self._index) + more
         self._tables = {name: with_lines(table, room) for name, table in self._tables.items()}
@@ -183,6 +183,6 @@ class ValuePolicy(Policy):
         return {"keys": self._index.keys, **used}
 
     def restore(self, knowledge: Mapping[str, np.ndarray]) -> None:
-        self._index = Index.restored(knowledge["keys"])
+        self._index = Index.restored(knowledge["keys"], self._possible)
         used = len(self._index)
         self._tables = {k: restored(knowledge[k], like, used) for k, like in self._tables.items()}

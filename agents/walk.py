@@ -54,7 +54,7 @@ class Course(NamedTuple):
     start_odds: Floats
     step_limit: int
     emission_odds: Floats
-    """[sight, sensor, value]: cumulative chances, and infinity past the last value. May be empty."""
+    """[sight, sensor, value]: cumulative chances, then infinity. Empty if sensors never err."""
     draws: Floats
     log: Ints
     rewards: Floats
@@ -118,8 +118,8 @@ class TableWalker:
         course, observations = self.course(steps), _observations(self._sensors)
         # Finding the compiled version once spares each step the typing of a dozen arrays.
         take = take_steps.compile((numba.typeof(course), numba.int64, numba.int64))
-        sights, _, _, actions, next_sights, endings = map(memoryview, course.log)
-        rewards, times = memoryview(course.rewards), iter(range(steps))
+        sights, _, _, actions, next_sights, endings = (line.data for line in course.log)
+        rewards, times = course.rewards.data, iter(range(steps))
 
         def step(action: int) -> tuple[Observation, float, int, Observation]:
             t = next(times)
@@ -178,7 +178,7 @@ def take_steps(course: Course, first: int, stop: int) -> None:
     for t in range(unsigned(first), unsigned(stop)):
         action = unsigned(log[ACTION, t])
         if action >= unsigned(moves.shape[1]):
-            raise ValueError("the policy chose an action that the world does not have")
+            raise ValueError("the policy proposed an action that the world does not have")
         outcome, odds = 0, 0.0
         for passed in range(moves.shape[2] - 1):
             odds += chances[state if len(chances) > 1 else 0, action, passed]

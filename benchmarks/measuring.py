@@ -67,7 +67,7 @@ def measure():
     runs = [lab.Run(f"obstacles:{side}x{side}") for side in (16, 1024)]
     times = best_seconds(*(partial(run.advance, 500_000) for run in runs))
     for run, seconds in zip(runs, times, strict=True):
-        yield Row(f"`Run.advance` on `{run.arena.name}`", 500_000 / seconds, "steps/s")
+        yield Row(f"`Run.advance` on `{run.place.name}`", 500_000 / seconds, "steps/s")
     (seconds,) = best_seconds(lambda: [runs[0].advance() for _ in range(2000)])
     yield Row("`Run.advance`, one step at a time", 2000 / seconds, "steps/s")
 

@@ -106,6 +106,11 @@ def reflex_error(truth: ArrayLike, groups: ArrayLike) -> float:
     `truth` has shape (questions, ...), and `groups` holds a whole number for each question. If
     that names the present observation, no predictor without memory has a smaller squared error.
     """
+    return float(reflex_errors(truth, groups).sum())
+
+
+def reflex_errors(truth: ArrayLike, groups: ArrayLike) -> Floats:
+    """Each question's part of `reflex_error`."""
     table, labels = numbers(truth, "truth"), np.asarray(groups)
     if labels.shape != table.shape[:1] or labels.dtype.kind not in "iu":
         raise ValueError(f"groups must hold a whole number for each of the {len(table)} questions")
@@ -113,4 +118,4 @@ def reflex_error(truth: ArrayLike, groups: ArrayLike) -> float:
     _, firsts, sizes = np.unique(labels[order], return_index=True, return_counts=True)
     rows = table.reshape(len(table), -1)[order]
     rows -= np.repeat(np.add.reduceat(rows, firsts) / sizes[:, None], sizes, axis=0)
-    return float(np.square(rows, out=rows).sum())
+    return np.bincount(order, np.square(rows, out=rows).sum(axis=1)).astype(np.float64)

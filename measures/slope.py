@@ -3,7 +3,7 @@
 from functools import lru_cache
 
 import numpy as np
-from numpy.polynomial import Polynomial, chebyshev
+from numpy.polynomial import chebyshev
 from numpy.typing import ArrayLike
 
 from .checks import Floats, whole_number
@@ -33,15 +33,6 @@ def fluid(series: ArrayLike, half_window: int = 50, degree: int = 2, every: int 
     if len(values) > 2 * points:
         _fill_slopes(values, _weights(points, degree) / every, slopes)
     return slopes
-
-
-def window_polynomial(
-    steps: np.ndarray, series: Floats, centre: int, half_window: int = 50, degree: int = 2
-) -> Polynomial:
-    """The polynomial whose slope is Þf at index `centre`. Its `domain` is the window, in steps."""
-    first = np.searchsorted(steps, steps[centre] - half_window)
-    stop = np.searchsorted(steps, steps[centre] + half_window, side="right")
-    return Polynomial.fit(steps[first:stop], series[first:stop], degree)
 
 
 def points_each_side(half_window: int, degree: int, every: int) -> int:

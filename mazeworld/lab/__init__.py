@@ -7,18 +7,32 @@ if TYPE_CHECKING:
     from .cid import train_cid
     from .comparison import Comparison, compare
     from .eci import EciResult
-    from .engine.result import Result, run
+    from .engine.experiment import ChangeRefused, run
+    from .engine.filtering import BayesFilter
+    from .engine.results.result import Result
     from .engine.running import Run
 
-__all__ = ["Comparison", "Result", "Run", "compare", "run", "run_eci", "train_cid"]
+__all__ = [
+    "BayesFilter",
+    "ChangeRefused",
+    "Comparison",
+    "Result",
+    "Run",
+    "compare",
+    "run",
+    "run_eci",
+    "train_cid",
+]
 
 # Loaded on first use, so that `mazeworld --help` does not wait for numba.
 _HOMES = {
+    "BayesFilter": "engine.filtering",
+    "ChangeRefused": "engine.experiment",
     "Comparison": "comparison",
-    "Result": "engine.result",
+    "Result": "engine.results.result",
     "Run": "engine.running",
     "compare": "comparison",
-    "run": "engine.result",
+    "run": "engine.experiment",
     "train_cid": "cid",
 }
 

@@ -11,8 +11,6 @@ from scipy.sparse import csgraph, csr_array
 
 from .world import World
 
-MAX_OBSERVATIONS = 2**40
-
 
 def env_name(env: gymnasium.Env) -> str:
     return env.spec.id if env.spec else type(env.unwrapped).__name__
@@ -31,19 +29,15 @@ class Coding:
                 f"{env_name(env)} has observation and action spaces {kinds}, but both must be "
                 "discrete; a wrapper such as DiscretizeObservation can make them so"
             )
-        if math.prod(sensors) > MAX_OBSERVATIONS:
-            raise ValueError(f"{env_name(env)} has more than 2^40 possible observations")
         self.sensors = tuple(sensors)
         self.actions = math.prod(_sizes(self._actions) or ())
 
-    def observation_code(self, observation: Any) -> int:
-        code = 0
+    def readings(self, observation: Any) -> tuple[int, ...]:
         readings = _readings(self._observations, observation)
         for reading, size in zip(readings, self.sensors, strict=True):
             if not 0 <= reading < size:
                 raise ValueError(f"the env gave {observation}, outside {self._observations}")
-            code = code * size + reading
-        return code
+        return tuple(readings)
 
     def action_of(self, code: int) -> Any:
         if isinstance(self._actions, spaces.Discrete):

@@ -101,7 +101,7 @@ def test_a_damaged_file_is_named(tmp_path):
         with pytest.raises(ValueError, match=r"agent\.npz is damaged"):
             agents.load(path)
     for name in ("predictor.keys", "policy.keys", "policy.successors"):
-        np.savez(path, **arrays | {name: arrays[name] + 10_000})
+        np.savez(path, **arrays | {name: arrays[name] + 10**9})
         with pytest.raises(ValueError, match=r"agent\.npz is damaged"):
             agents.load(path)
     np.savez(path, **arrays | {"policy.values": np.array([print], dtype=object)})

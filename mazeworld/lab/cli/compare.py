@@ -3,13 +3,14 @@
 import warnings
 from typing import Annotated
 
-from typer import Exit, Option
+from typer import Context, Exit, Option
 
 from . import options
 from .console import announce_compiling, note, print_json, progress_bar
 
 
 def compare(
+    context: Context,
     agent: Annotated[
         list[str] | None,
         Option("--agent", metavar="AGENT", help=f"{options.AGENT_HELP} Repeat it for each agent."),
@@ -27,13 +28,18 @@ def compare(
         bool, Option("--carry", help="Take one agent through all the mazes, as run does.")
     ] = False,
     legend: options.Legend = None,
+    exam: options.Exam = None,
+    questions: options.Questions = 8192,
+    walk_length: options.WalkLength = 128,
     memory: options.Memory = 0,
     horizon: options.Horizon = 1,
     slip: options.Slip = 0.0,
+    sensor_noise: options.SensorNoise = 0.0,
+    door_period: options.DoorPeriod = 4,
     every: options.Every = None,
     half_window: options.HalfWindow = None,
     degree: options.Degree = 2,
-    samples: options.Samples = 50_000,
+    samples: options.Samples = None,
     workers: Annotated[
         int | None, Option(help="The most processes to use. By default, one for each core.")
     ] = None,
@@ -55,8 +61,7 @@ def compare(
                 maze or None, agent or comparison.DEFAULT_AGENTS, steps, seeds, seed=seed,
                 env=env or None, held_out=held_out, carry=carry, legend=legend, out=out,
                 overwrite=overwrite, workers=workers, scheduler=scheduler, progress=progress,
-                memory=memory, horizon=horizon, slip=slip, every=every, half_window=half_window,
-                degree=degree, samples=samples,
+                **options.settings_in(context),
             )  # fmt: skip
     except KeyboardInterrupt:
         if out:

@@ -1,15 +1,38 @@
 """Options that mean the same in every command."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
-from typer import Option
+from typer import Context, Option
+
+from ...mazes.catalog import load_maze
+from ...mazes.maze import Maze
 
 Seed = Annotated[int, Option(min=0, help="Fixes everything that is random.")]
 Json = Annotated[bool, Option("--json", help="Print one JSON object instead of tables.")]
 Out = Annotated[Path | None, Option(metavar="DIR", help="Save data and figures in this folder.")]
 Overwrite = Annotated[bool, Option("--overwrite", help="Replace results that are already there.")]
 Slip = Annotated[float, Option(help="The probability that an action has no effect.")]
+SensorNoise = Annotated[float, Option(help="The probability that a sensor reads a wrong value.")]
+DoorPeriod = Annotated[int, Option(help="For how many steps doors stay open, and then shut.")]
+Exam = Annotated[
+    str | None,
+    Option(
+        metavar="table|walks",
+        help="table asks about each situation; walks measures memory too. By default, table if "
+        "the agents have no memory of their own and the world has an exact table.",
+    ),
+]
+Questions = Annotated[int, Option(help="How many questions the walks exam asks.")]
+WalkLength = Annotated[int, Option(help="The most questions in one walk of that exam.")]
+Changes = Annotated[
+    list[str] | None,
+    Option(
+        "--change",
+        metavar="STEP:MAZE",
+        help="Swap the maze at this step, and tell the agent nothing. Repeat it for several.",
+    ),
+]
 Memory = Annotated[int, Option(help="How many past steps a context holds.")]
 Horizon = Annotated[int, Option(help="The longest plan whose outcome is predicted.")]
 Legend = Annotated[
@@ -30,8 +53,8 @@ Envs = Annotated[
     Option("--env", metavar="ID", help="A Gymnasium env with discrete spaces, in place of a maze."),
 ]
 AGENT_HELP = (
-    "count, curious, backoff, qlearning, uniform, noise or oracle, with any options "
-    "(count:prior=0.5); your own file.py:Class; or a saved agent.npz."
+    "count, curious, backoff, qlearning, clones, mapper, uniform, persistence, noise or oracle, "
+    "with any options (count:prior=0.5); your own file.py:Class; or a saved agent.npz."
 )
 Agent = Annotated[str, Option(metavar="AGENT", help=AGENT_HELP)]
 Every = Annotated[
@@ -46,5 +69,30 @@ Record = Annotated[
 ]
 Log = Annotated[bool, Option("--log", help="Report log2 of Þc and Þc*.")]
 Samples = Annotated[
-    int, Option(help="Steps from which to estimate the truth of an env that does not publish it.")
+    int | None,
+    Option(help="Estimate a table from this many steps, in an env that has no exact one."),
 ]
+
+
+def settings_in(context: Context) -> dict[str, Any]:
+    """Those of a command's options that are settings or conditions of a run."""
+    from ..engine.settings import OPTIONS
+
+    return {name: value for name, value in context.params.items() if name in OPTIONS}
+
+
+def mazes(sources: list[str] | None, legend: str | None) -> list[Maze] | None:
+    """Each option is a whole maze, found as `show` finds it."""
+    return [load_maze(source, legend) for source in sources] if sources else None
+
+
+def changes(given: list[str] | None) -> dict[int, str]:
+    found: dict[int, str] = {}
+    for text in given or ():
+        step, _, maze = text.partition(":")
+        if not step.strip().isdecimal() or not maze:
+            raise ValueError(f"--change takes a step and a maze, such as 500:u, not {text!r}")
+        if int(step) in found:
+            raise ValueError(f"--change names step {int(step):,} twice")
+        found[int(step)] = maze
+    return found

@@ -3,21 +3,27 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Option
+from typer import Context, Option
 
 from . import options
 from .console import announce_compiling, note, progress_bar
 
 
 def play(
+    context: Context,
     maze: options.Mazes = None,
     agent: options.Agent = "count",
     seed: options.Seed = 0,
     speed: Annotated[float, Option(help="Steps a second; inf for as fast as it goes.")] = 30,
     legend: options.Legend = None,
+    exam: options.Exam = None,
+    questions: options.Questions = 8192,
+    walk_length: options.WalkLength = 128,
     memory: options.Memory = 0,
     horizon: options.Horizon = 1,
     slip: options.Slip = 0.0,
+    sensor_noise: options.SensorNoise = 0.0,
+    door_period: options.DoorPeriod = 4,
     every: options.Every = None,
     half_window: options.HalfWindow = None,
     degree: options.Degree = 2,
@@ -41,8 +47,8 @@ def play(
     from ..window.session import Session
 
     session = Session(
-        maze or (), agent, seed, speed=speed, folder=out, legend=legend, memory=memory,
-        horizon=horizon, slip=slip, every=every, half_window=half_window, degree=degree,
+        maze or (), agent, seed, speed=speed, folder=out, legend=legend,
+        **options.settings_in(context),
     )  # fmt: skip
     if record is None:
         loop.show(Player(session))

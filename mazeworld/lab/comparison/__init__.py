@@ -12,8 +12,8 @@ from measures.checks import whole_number
 from ...mazes.catalog import BUILT_IN
 from ...mazes.formats import Legend
 from ..engine.agent_sources import AgentSource
-from ..engine.arenas import Envs, Mazes
-from ..engine.settings import DEFAULT_STEPS, Settings
+from ..engine.places.opening import Envs, Mazes
+from ..engine.settings import DEFAULT_STEPS, split_options
 from ..report import output
 from . import saving, sheets, wording
 from .analysis import Analysis, Runs
@@ -61,7 +61,7 @@ class Comparison(Analysis):
         """All estimates and the settings, as `--json` prints them."""
         design = self.design
         scopes = {
-            "mazes": (design.arenas, self.by_maze),
+            "mazes": (design.places, self.by_maze),
             "held_out": (design.held_out, self.by_held_out_maze),
         }
         return {
@@ -73,14 +73,14 @@ class Comparison(Analysis):
             ],
             **{
                 scope: [
-                    arena.summary()
+                    {"name": place.name, **design.exam.paper(place, design.seeds[0]).facts}
                     | {
-                        "oracle": asdict(arena.oracle),
-                        "ranking": [s.summary() for s in rankings.get(arena.name, ())],
+                        "oracle": asdict(design.oracle(place)),
+                        "ranking": [s.summary() for s in rankings.get(place.name, ())],
                     }
-                    for arena in arenas
+                    for place in places
                 ]
-                for scope, (arenas, rankings) in scopes.items()
+                for scope, (places, rankings) in scopes.items()
             },
             "diversity": self.diversity,
             "failures": self.failures,
@@ -88,7 +88,7 @@ class Comparison(Analysis):
             "seeds": list(design.seeds),
             "steps": design.steps,
             "carry": design.carry,
-            "settings": asdict(design.settings),
+            "settings": asdict(design.settings) | asdict(design.conditions),
         }
 
     def figures(self) -> dict[str, "Figure"]:
@@ -142,7 +142,7 @@ def compare(
             "seed is the first of a count of seeds; with a list of seeds, leave it out"
         )
     design = make_design(
-        maze, env, held_out, legend, agents, steps, seeds, carry, Settings(**settings)
+        maze, env, held_out, legend, agents, steps, seeds, carry, *split_options(settings)
     )
     runs = Runs(design)
     journal = None if out is None else Journal(out, design, saving.FILES, overwrite)

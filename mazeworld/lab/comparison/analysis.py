@@ -13,7 +13,7 @@ import measures
 from measures import Interval
 from measures.statistics import iqm_by_task
 
-from ..engine.scoreboard import diversity_of
+from ..engine.exams.scoreboard import diversity_of
 from .design import Design
 from .trial import ECI_FIGURES, SCORES, Key, Outcome
 
@@ -74,7 +74,7 @@ class Analysis:
     def __init__(self, design: Design, runs: Runs) -> None:
         self.design, self._runs = design, runs
         self._places = {label: i for i, label in enumerate(design.agents) if runs.done[i].all()}
-        self.diversity = diversity_of(design.arenas)
+        self.diversity = diversity_of(design.exam, design.places)
 
     @cached_property
     def ranking(self) -> list[Standing]:
@@ -87,22 +87,22 @@ class Analysis:
     @cached_property
     def by_maze(self) -> dict[str, list[Standing]]:
         rankings = {}
-        for index, arena in enumerate(self.design.arenas if self._places else ()):
+        for index, place in enumerate(self.design.places if self._places else ()):
             if self.design.carry:
                 tables = {n: self._tables(f"each_{n}")[:, :, :, index] for n in SCORES}
             else:
                 tables = {n: self._tables(n)[:, :, [index]] for n in FIGURES}
-            rankings[arena.name] = self._ranked(tables, lambda _: np.ones(1))
+            rankings[place.name] = self._ranked(tables, lambda _: np.ones(1))
         return rankings
 
     @cached_property
     def by_held_out_maze(self) -> dict[str, list[Standing]]:
         return {
-            arena.name: self._ranked(
+            place.name: self._ranked(
                 {name: self._tables(f"each_held_out_{name}")[..., index] for name in SCORES},
                 lambda name: self._weights(f"held_out_{name}"),
             )
-            for index, arena in enumerate(self.design.held_out if self._places else ())
+            for index, place in enumerate(self.design.held_out if self._places else ())
         }
 
     @cached_property
@@ -129,7 +129,9 @@ class Analysis:
     @property
     def ceiling(self) -> float:
         """The oracle's Þc* over the whole set."""
-        return self.diversity * sum(arena.oracle.pc_star for arena in self.design.arenas)
+        return self.diversity * sum(
+            self.design.oracle(place).pc_star for place in self.design.places
+        )
 
     def unmoved_by_seeds(self) -> list[str]:
         """The agents that learn, and yet learn exactly the same with each of several seeds."""
@@ -162,7 +164,9 @@ class Analysis:
         if self.design.carry or name == "reward":
             return ones
         if name == "skill":
-            rooms = np.array([a.oracle.pm_max - a.oracle.pm_chance for a in self.design.arenas])
+            rooms = np.array(
+                [o.pm_max - o.pm_chance for o in map(self.design.oracle, self.design.places)]
+            )
             return rooms / (rooms.sum() or math.nan)
         return ones / len(ones) if name in TRANSFER_FIGURES else ones * self.diversity
 

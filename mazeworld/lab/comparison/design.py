@@ -15,13 +15,19 @@ import numpy as np
 from measures.checks import whole_number
 
 from ..._base.checks import flag
+from ...mazes.catalog import list_mazes
 from ...mazes.formats import Legend
-from ...mazes.maze import Maze
-from ..engine.agent_sources import AgentError, AgentSource, build_agent, file_of, is_agent, label_of
-from ..engine.arenas import Arena, Envs, Mazes, check_alike, listed, numbered, open_arenas
-from ..engine.curves import check_points
-from ..engine.drivers import driver_for
-from ..engine.settings import Settings
+from ..engine.agent_sources import AgentError, AgentSource, file_of, is_agent, label_of
+from ..engine.candidate import Candidate
+from ..engine.exams.choosing import choose_exam
+from ..engine.exams.exam import Exam
+from ..engine.exams.following import names_changes
+from ..engine.exams.scoreboard import papers_for
+from ..engine.exams.table import TableExam
+from ..engine.places.opening import Envs, Mazes, check_alike, list_envs, numbered, open_places
+from ..engine.places.place import Place
+from ..engine.results.record import check_points
+from ..engine.settings import Conditions, Settings
 
 MAX_RUNS = 1_000_000
 CURVE_POINTS = 64
@@ -30,23 +36,25 @@ CURVE_POINTS = 64
 @dataclass(frozen=True, eq=False)
 class Design:
     agents: dict[str, AgentSource]
-    arenas: list[Arena]
-    held_out: list[Arena]
+    places: list[Place]
+    held_out: list[Place]
     seeds: Sequence[int]
     steps: int
     carry: bool
     settings: Settings
+    conditions: Conditions
+    exam: Exam
     command: str
     """The command that repeats it."""
 
     @cached_property
-    def groups(self) -> list[list[Arena]]:
-        """The arenas of each run: one, or with `carry` all of them."""
-        return [self.arenas] if self.carry else [[arena] for arena in self.arenas]
+    def groups(self) -> list[list[Place]]:
+        """The places of each run: one, or with `carry` all of them."""
+        return [self.places] if self.carry else [[place] for place in self.places]
 
     @cached_property
     def group_names(self) -> list[str]:
-        return ["all"] if self.carry else [arena.name for arena in self.arenas]
+        return ["all"] if self.carry else [place.name for place in self.places]
 
     @property
     def shape(self) -> tuple[int, int, int]:
@@ -63,13 +71,17 @@ class Design:
         """All that the results depend on, to tell whether a folder holds this comparison."""
         return {
             "agents": [[label, _agent_digest(source)] for label, source in self.agents.items()],
-            "mazes": [[arena.name, _arena_digest(arena)] for arena in self.arenas],
-            "held_out": [[arena.name, _arena_digest(arena)] for arena in self.held_out],
+            "mazes": [[place.name, place.identity] for place in self.places],
+            "held_out": [[place.name, place.identity] for place in self.held_out],
             "seeds": list(self.seeds),
             "steps": self.steps,
             "carry": self.carry,
             **asdict(self.settings),
+            **asdict(self.conditions),
         }
+
+    def oracle(self, place: Place) -> Any:
+        return self.exam.paper(place, self.seeds[0]).ceiling
 
 
 def make_design(
@@ -82,42 +94,51 @@ def make_design(
     seeds: Iterable[int],
     carry: bool,
     settings: Settings,
+    conditions: Conditions,
 ) -> Design:
     """Check everything that can be checked before the first run."""
     if settings.log:
         raise ValueError("a comparison has no `log`: the logarithm would change no ranking")
     labelled, seeds = _labelled(agents), _seeds(seeds)
     steps, carry = whole_number(steps, "steps", 1), flag(carry, "carry")
-    arenas = open_arenas(maze, env, settings, legend)
-    unseen = open_arenas(held_out, None, settings, legend) if listed(held_out) else []
+    places = open_places(maze, env, conditions, legend)
+    unseen = open_places(held_out, None, conditions, legend) if list_mazes(held_out) else []
+    built = [_built(source, places[0], settings) for source in labelled.values()]
+    exam = choose_exam(settings, [*places, *unseen], built)
     if carry or unseen:
-        check_alike([*arenas, *unseen])
-    for arena in unseen:
-        if any(_same_truth(arena, other) for other in arenas):
+        check_alike([*places, *unseen])
+    for place in unseen:
+        if any(_same_truth(place, other, settings) for other in places):
             raise ValueError(
-                f"{arena.name} cannot be held out, as the agents train in the same maze"
+                f"{place.name} cannot be held out, as the agents train in the same maze"
             )
-    if (runs := len(labelled) * len(seeds) * (1 if carry else len(arenas))) > MAX_RUNS:
+    if (runs := len(labelled) * len(seeds) * (1 if carry else len(places))) > MAX_RUNS:
         raise ValueError(f"that makes {runs:,} runs, and the limit is {MAX_RUNS:,}")
 
-    tellers = [_names_changes(source, label, arenas[0]) for label, source in labelled.items()]
-    entries = [arena.truth.probabilities[..., 0].size for arena in arenas]
-    settled = settings.settled(0 if all(tellers) else sum(entries) if carry else max(entries))
-    check_points(steps * (len(arenas) if carry else 1) // (settled.every or 1))
+    tellers = [agent is None or names_changes(agent) for agent in built]
+    entries = [len(paper.entries) for paper in papers_for(exam, places, seeds[0])]
+    asked = 0 if all(tellers) else sum(entries) if carry else max(entries)
+    settled = settings.settled(exam.name, exam.every(steps * (len(places) if carry else 1), asked))
+    check_points(steps * (len(places) if carry else 1) // (settled.every or 1))
     options: dict[str, list] = {
         "agent": list(labelled.values()),
-        "maze": listed(maze),
-        "env": listed(env),
+        "maze": list_mazes(maze, legend),
+        "env": list_envs(env),
     }
-    options |= {"held-out": listed(held_out), "legend": [legend] * bool(legend), "steps": [steps]}
-    command = _command(options, seeds, carry, settings)
-    return Design(labelled, arenas, unseen, seeds, steps, carry, settled, command)
+    options |= {
+        "held-out": list_mazes(held_out, legend),
+        "legend": [legend] * bool(legend),
+        "steps": [steps],
+    }
+    command = _command(options, seeds, carry, settings, conditions)
+    return Design(labelled, places, unseen, seeds, steps, carry, settled, conditions, exam, command)
 
 
-def _same_truth(one: Arena, other: Arena) -> bool:
+def _same_truth(one: Place, other: Place, settings: Settings) -> bool:
     """True also of a maze that is only rotated, or whose start has moved."""
-    tables = one.truth.probabilities, other.truth.probabilities
-    return np.array_equal(one.truth.codes, other.truth.codes) and np.allclose(*tables, 0, 1e-12)
+    ours, theirs = (TableExam(settings).paper(place) for place in (one, other))
+    same_contexts = np.array_equal(ours.contexts, theirs.contexts)
+    return same_contexts and np.allclose(ours.truth, theirs.truth, 0, 1e-12)
 
 
 def _labelled(agents: Any) -> dict[str, AgentSource]:
@@ -142,23 +163,22 @@ def _seeds(seeds: Iterable[int]) -> Sequence[int]:
     return chosen
 
 
-def _names_changes(source: AgentSource, label: str, arena: Arena) -> bool:
+def _built(source: AgentSource, place: Place, settings: Settings) -> Any:
     try:
-        agent = build_agent(source, arena.spec, np.random.default_rng(0))
+        return Candidate(
+            source, place.spec(settings), place.rules, np.random.default_rng(0), 0
+        ).agent
     except AgentError:  # Its runs will fail too, and say why.
-        return True
-    return driver_for(agent, label, arena.spec).names_changes
+        return None
 
 
-def _command(
-    options: dict[str, list], seeds: Sequence[int], carry: bool, settings: Settings
-) -> str:
+def _command(options: dict[str, list], seeds: Sequence[int], carry: bool, *settings: Any) -> str:
     """The command line; or nothing, if only Python can say what was compared."""
     if list(seeds) != list(range(seeds[0], seeds[0] + len(seeds))):
         return ""
     options |= {"seeds": [len(seeds)], "seed": [seeds[0]] * bool(seeds[0])}
-    for field in fields(settings):
-        if (value := getattr(settings, field.name)) != field.default:
+    for group, field in ((g, f) for g in settings for f in fields(g)):
+        if (value := getattr(group, field.name)) != field.default:
             options[field.name.replace("_", "-")] = [value]
     words = ["mazeworld", "compare", *["--carry"] * carry]
     for name, values in options.items():
@@ -167,14 +187,6 @@ def _command(
                 return ""
             words += [f"--{name}", str(value)]
     return shlex.join(words)
-
-
-def _arena_digest(arena: Arena) -> str:
-    if isinstance(arena.place, Maze):
-        maze = arena.place
-        return _digest(maze.grid.tobytes(), repr((maze.grid.shape, maze.starts)).encode())
-    # Coarse enough to be the same on every machine.
-    return _digest(arena.truth.probabilities.round(6).tobytes(), arena.truth.codes.tobytes())
 
 
 def _agent_digest(source: AgentSource) -> str:

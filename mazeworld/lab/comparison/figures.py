@@ -18,17 +18,17 @@ _LINES = ("-", "--", ":", "-.")
 def draw_curves(analysis: Analysis) -> Figure:
     """Þc* over the whole set, and below it in each maze."""
     design = analysis.design
-    shown = [] if len(design.groups) == 1 else design.arenas[:MOST_PANELS]
+    shown = [] if len(design.groups) == 1 else design.places[:MOST_PANELS]
     columns = min(len(shown), 3 if len(shown) <= 9 else 4) or 1
     rows = math.ceil(len(shown) / columns)
     with styled_figure(10, 4 + 2.1 * rows) as figure:
         grid = figure.add_gridspec(rows + 1, columns, height_ratios=[1.9] + [1] * rows)
-        whole = "All, by Eq. 4" if len(design.arenas) > 1 else design.arenas[0].name
+        whole = "All, by Eq. 4" if len(design.places) > 1 else design.places[0].name
         if len(design.groups) > MOST_PANELS:
             whole += f" (below, the first {MOST_PANELS} of {len(design.groups)})"
         panels: list = [(grid[0, :], None, whole, analysis.ceiling)]
         panels += [
-            (grid[1 + i // columns, i % columns], i, _short(a.name), a.oracle.pc_star)
+            (grid[1 + i // columns, i % columns], i, _short(a.name), design.oracle(a).pc_star)
             for i, a in enumerate(shown)
         ]
         for cell, group, title, top in panels:

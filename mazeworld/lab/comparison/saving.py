@@ -53,8 +53,8 @@ def _report(comparison: "Comparison", pictures: dict[str, str]) -> str:
     seeds = design.seeds
     settings = {
         "agents": ", ".join(design.agents),
-        "mazes": ", ".join(arena.name for arena in design.arenas),
-        "held out": ", ".join(arena.name for arena in design.held_out) or "none",
+        "mazes": ", ".join(place.name for place in design.places),
+        "held out": ", ".join(place.name for place in design.held_out) or "none",
         "seeds": f"{seeds[0]} to {seeds[-1]}"
         if isinstance(seeds, range) and seeds.step == 1
         else list(seeds),

@@ -26,7 +26,7 @@ def curves_sheet(design: Design, runs: Runs) -> Columns:
 def held_out_sheet(design: Design, runs: Runs) -> Columns:
     """A row for each run and each held-out maze."""
     sheet = _keys(design, runs, len(design.held_out))
-    sheet["held_out"] = np.tile([arena.name for arena in design.held_out], runs.done.sum())
+    sheet["held_out"] = np.tile([place.name for place in design.held_out], runs.done.sum())
     return sheet | {n: runs.figures[f"each_held_out_{n}"][runs.done].ravel() for n in SCORES}
 
 

@@ -2,19 +2,19 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import asdict
 from typing import Any, NamedTuple
 
 import numpy as np
 
 import measures
+from measures.tracker import uniform
 
 from ..engine.agent_sources import AgentError, AgentSource
-from ..engine.arenas import Arena
-from ..engine.result import finish
+from ..engine.exams.scoreboard import Scoreboard
+from ..engine.experiment import finish
+from ..engine.places.place import Place
 from ..engine.running import Run
-from ..engine.scoreboard import Scoreboard
-from ..engine.settings import Settings
-from ..our_agents import agents
 from .copies import fresh
 from .design import Design
 
@@ -24,7 +24,7 @@ SCORES = ("pc_star", "pc", "skill")
 ECI_FIGURES = ("accuracy", "held_out_accuracy", "cr", "ter", "cdr", "eei", "eci", "eci_star")
 
 Key = tuple[int, int, int]
-"""The places of a run's agent, group of arenas and seed in the design."""
+"""The places of a run's agent, group of places and seed in the design."""
 Outcome = dict[str, Any] | str
 """A run's figures, or the message of its failure."""
 
@@ -35,17 +35,22 @@ class Trial(NamedTuple):
     key: Key
     agent: AgentSource
     seed: int
-    arenas: list[Arena]
-    held_out: list[Arena]
+    places: list[Place]
+    held_out: list[Place]
     steps: int
     curve_steps: np.ndarray
-    settings: Settings
+    options: dict[str, Any]
 
     @classmethod
     def of(cls, design: Design, key: Key) -> "Trial":
         agent, group, seed = key
         source = list(design.agents.values())[agent]
-        shared = design.held_out, design.steps, design.curve_steps, design.settings
+        shared = (
+            design.held_out,
+            design.steps,
+            design.curve_steps,
+            asdict(design.settings) | asdict(design.conditions),
+        )
         return cls(key, source, design.seeds[seed], design.groups[group], *shared)
 
 
@@ -61,7 +66,7 @@ def attempt(trials: Sequence[Trial]) -> list[tuple[Key, Outcome]]:
 
 def _figures(trial: Trial) -> dict[str, Any]:
     agent = fresh(trial.agent, trial.seed)
-    run = Run.in_arenas(trial.arenas, agent, trial.seed, trial.settings)
+    run = Run(None, agent, trial.seed, places=trial.places, **trial.options)
     result = finish(run, trial.steps)
     peak, skilled = result.peak("pf_star"), result.skill >= TARGET_SKILL
     kept = np.searchsorted(result.step, trial.curve_steps)
@@ -78,19 +83,17 @@ def _figures(trial: Trial) -> dict[str, Any]:
 
 def _transfer(run: Run, trial: Trial) -> dict[str, Any]:
     """The trained agent's scores in the held-out mazes, where it learns nothing, and its ECI."""
-    board = Scoreboard(trial.held_out, log=False)
-    unseen = list(board.tables(run.driver))
-    board.take(unseen)
+    board = run.score_in(trial.held_out)
     figures: dict[str, Any] = {}
     for name in SCORES:
-        figures[f"held_out_{name}"] = getattr(board.score, name)
+        figures[f"held_out_{name}"] = getattr(board.combined(board.scores), name)
         figures[f"each_held_out_{name}"] = [getattr(t.score, name) for t in board.trackers]
 
     examples = run.steps
-    accuracy, target = _accuracy(run.predictions(), trial.arenas), _accuracy(unseen, trial.held_out)
-    chance, target_chance = _chance(trial.arenas), _chance(trial.held_out)
+    accuracy, target = _accuracy(run.board), _accuracy(board)
+    chance, target_chance = _accuracy(run.board, by_chance=True), _accuracy(board, by_chance=True)
     run.advance(TUNING_STEPS)
-    tuned = _accuracy(run.predictions(), trial.arenas)
+    tuned = _accuracy(run.board)
     figures |= {"accuracy": accuracy, "held_out_accuracy": target}
     if max(chance, target_chance) >= measures.EciConstants().human_accuracy:
         return figures | dict.fromkeys(ECI_FIGURES[2:], math.nan)
@@ -100,12 +103,13 @@ def _transfer(run: Run, trial: Trial) -> dict[str, Any]:
     return figures | {name: getattr(eci, name) for name in ECI_FIGURES[2:]}
 
 
-def _accuracy(tables: list[np.ndarray], arenas: list[Arena]) -> float:
-    """The accuracy of these tables, over the rows of all the arenas."""
-    truth = np.concatenate([arena.truth.probabilities for arena in arenas])
-    return measures.accuracy(np.concatenate(tables), truth, arenas[0].truth.sensors)
-
-
-def _chance(arenas: list[Arena]) -> float:
-    guesser = agents.Uniform(arenas[0].spec)
-    return _accuracy([guesser.table(arena.truth.codes) for arena in arenas], arenas)
+def _accuracy(board: Scoreboard, *, by_chance: bool = False) -> float:
+    """The accuracy of the agent's answers, or of uniform ones, over the rows of all the places."""
+    truth, sensors = (
+        np.concatenate([paper.truth for paper in board.papers]),
+        board.places[0].sensors,
+    )
+    answers = (
+        np.tile(uniform(sensors), (len(truth), 1)) if by_chance else np.concatenate(board.answers())
+    )
+    return measures.accuracy(answers, truth, sensors)

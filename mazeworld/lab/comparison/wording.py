@@ -4,7 +4,6 @@ import math
 
 from measures import Interval
 
-from ...mazes.maze import Maze
 from ..report.tables import Table, number
 from .analysis import Analysis, Standing
 from .trial import TARGET_SKILL, TUNING_STEPS
@@ -20,7 +19,7 @@ def tables(analysis: Analysis, title: str, *, neighbours_only: bool) -> list[Tab
     if not analysis.ranking:
         return []
     found = [_overall_table(analysis, title)]
-    if len(analysis.design.arenas) > 1:
+    if len(analysis.design.places) > 1:
         found.append(_maze_table(analysis))
     if len(analysis.ranking) > 1:
         found.append(_improvement_table(analysis, neighbours_only))
@@ -31,8 +30,8 @@ def tables(analysis: Analysis, title: str, *, neighbours_only: bool) -> list[Tab
 
 def headline(analysis: Analysis) -> str:
     design = analysis.design
-    kinds = {"maze" if isinstance(arena.place, Maze) else "env" for arena in design.arenas}
-    places = _count(len(design.arenas), kinds.pop() if len(kinds) == 1 else "world")
+    kinds = {place.noun for place in design.places}
+    places = _count(len(design.places), kinds.pop() if len(kinds) == 1 else "world")
     counts = (
         f"{_count(len(design.agents), 'agent')} × {places} × {_count(len(design.seeds), 'seed')}"
     )
@@ -70,7 +69,8 @@ def caveats(analysis: Analysis) -> list[str]:
         "is meant to be random, give it the run's rng."
         for agent in analysis.unmoved_by_seeds()
     ]
-    return sparse + unmoved + [arena.caveat for arena in design.arenas if arena.caveat]
+    papers = [design.exam.paper(place, design.seeds[0]) for place in design.places]
+    return sparse + unmoved + [paper.note for paper in papers if paper.note]
 
 
 def ranking_table(title: str, standings: list[Standing], note: str = "") -> Table:
@@ -102,9 +102,15 @@ def _overall_table(analysis: Analysis, title: str) -> Table:
 def _maze_table(analysis: Analysis) -> Table:
     order = [standing.agent for standing in analysis.ranking]
     rows = []
-    for arena in analysis.design.arenas:
-        scores = {s.agent: s.figures["pc_star"].value for s in analysis.by_maze[arena.name]}
-        rows.append([arena.name, *(number(scores[a]) for a in order), number(arena.oracle.pc_star)])
+    for place in analysis.design.places:
+        scores = {s.agent: s.figures["pc_star"].value for s in analysis.by_maze[place.name]}
+        rows.append(
+            [
+                place.name,
+                *(number(scores[a]) for a in order),
+                number(analysis.design.oracle(place).pc_star),
+            ]
+        )
     return Table("Þc* in each maze", ["", *order, "ceiling"], rows)
 
 
@@ -119,7 +125,7 @@ def _improvement_table(analysis: Analysis, neighbours_only: bool) -> Table:
 
 
 def _transfer_table(analysis: Analysis) -> Table:
-    names = ", ".join(arena.name for arena in analysis.design.held_out)
+    names = ", ".join(place.name for place in analysis.design.held_out)
     plain = ("held_out_skill", "accuracy", "held_out_accuracy", "eci", "eci_star")
     rows = [
         [s.agent, *_with_bounds(s.figures["held_out_pc_star"], 2)]

@@ -17,12 +17,14 @@ from typing import Any
 import numpy as np
 
 from ..our_agents import agents
+from .abilities import can, missing_methods
+from .randomness import GlobalGenerators
 
 AgentSource = Any
 """`"name:option=value,..."`, `"file.py:Class"`, a saved agent's path, a class, or an agent."""
 
 _IN_A_FILE = re.compile(r"(?P<path>.+\.py)(?::(?P<name>\w*)(?::(?P<options>.*))?)?")
-_METHODS = ("act", "learn", "predict")
+_METHODS = ("act", "learn", "predict", "observe", "forecast")
 
 
 class AgentError(ValueError):
@@ -30,7 +32,7 @@ class AgentError(ValueError):
 
 
 @contextmanager
-def blaming(label: str) -> Iterator[None]:
+def errors_named_for(label: str) -> Iterator[None]:
     """Report whatever the user's code raises as this agent's fault, with where it happened."""
     try:
         yield
@@ -66,8 +68,18 @@ def is_agent(source: AgentSource) -> bool:
     return not inspect.isclass(source) and any(hasattr(source, method) for method in _METHODS)
 
 
-def build_agent(source: AgentSource, spec: "agents.Spec", rng: np.random.Generator) -> Any:
-    """The agent for a source. One that is an agent already is used as it is."""
+def is_built_in(source: AgentSource) -> bool:
+    """Whether the source names one of our agents, or a saved one: no code of the user's runs."""
+    return isinstance(source, str | os.PathLike) and not _IN_A_FILE.fullmatch(label_of(source))
+
+
+def build_agent(
+    source: AgentSource, spec: "agents.Spec", rng: np.random.Generator, rules: Any = None
+) -> Any:
+    """The agent for a source. One that is an agent already is used as it is.
+
+    `rules` are its place's, for an agent that takes them.
+    """
     label = label_of(source)
     if is_agent(source):
         agent = source
@@ -84,10 +96,13 @@ def build_agent(source: AgentSource, spec: "agents.Spec", rng: np.random.Generat
         name, _, options = label.partition(":")
         agent = agents.make(name, spec, rng, **_parse_options(options))
         agent.name = label
-    if missing := [method for method in _METHODS if not callable(getattr(agent, method, None))]:
+    if missing := missing_methods(agent):
         raise AgentError(f"agent {label} has no {' or '.join(missing)} method")
-    if isinstance(agent, agents.Learner) and agent.spec != spec:
+    # Kernels check no bounds, so an agent that has some must be in the world that it was made for.
+    if can(agent, "blank") and getattr(agent, "spec", spec) != spec:
         raise ValueError(f"agent {label} was made for {agent.spec}, but this is {spec}")
+    if can(agent, "take_rules"):
+        agent.take_rules(rules)
     return agent
 
 
@@ -95,7 +110,7 @@ def _construct(
     factory: Any, label: str, spec: "agents.Spec", rng: np.random.Generator, options: dict[str, Any]
 ) -> Any:
     """Call a class or function with those of `spec`, `rng` and `seed` that it names."""
-    with blaming(label):
+    with errors_named_for(label):
         offered = {"spec": spec, "seed": int(rng.integers(2**31)), "rng": rng}
         wanted = inspect.signature(factory).parameters
         return factory(**{name: offered[name] for name in offered if name in wanted} | options)
@@ -124,7 +139,9 @@ def _find_in_file(path: Path, name: str | None) -> Any:
     module = _import(path.resolve(), path.read_bytes())
     if name and callable(found := getattr(module, name, None)):
         return found
-    classes = [key for key, value in vars(module).items() if hasattr(value, "predict")]
+    classes = [
+        key for key, value in vars(module).items() if inspect.isclass(value) and can(value, "act")
+    ]
     fault = f"has no class {name}" if name else "needs a class after it"
     raise ValueError(f"{path} {fault}; write {path}:{classes[0] if classes else 'ClassName'}")
 
@@ -137,7 +154,8 @@ def _import(path: Path, source: bytes) -> ModuleType:
     sys.modules[module.__name__] = module
     if str(path.parent) not in sys.path:
         sys.path.append(str(path.parent))
-    with blaming(str(path.name)):
+    # Every run shares the module, so what it draws as it loads must not depend on which came first.
+    with errors_named_for(str(path.name)), GlobalGenerators(0).lent():
         exec(compile(source, path, "exec"), vars(module))
     return module
 

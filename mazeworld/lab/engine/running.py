@@ -1,35 +1,38 @@
-"""One agent living in its mazes, measured as it goes."""
+"""One agent living in its places, examined as it goes."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from measures import Score
-from measures.checks import whole_number
 
-from ..._base.checks import flag
+from ..._base.checks import flag, whole_number
+from ...mazes.catalog import MazeSource
 from ...mazes.formats import Legend
-from ...mazes.rules import ACTION_LETTERS
 from ..our_agents import agents
-from ..report.output import Progress
-from .agent_sources import AgentError, AgentSource, build_agent, label_of
-from .answers import describe_row
-from .arenas import Arena, Envs, Mazes, open_arenas
-from .curves import Curves, FullRecord, Recorder
-from .drivers import StepDriver, driver_for
-from .scoreboard import Scoreboard
-from .settings import Settings
-
-# Generous enough for an agent that predicts in float32, in batches of different sizes.
-_UNNAMED_CHANGE = 1e-3
+from .agent_sources import AgentSource
+from .candidate import Candidate
+from .drivers import driver_for
+from .exams.choosing import choose_exam
+from .exams.scoreboard import Scoreboard
+from .places.opening import Envs, Mazes, open_places
+from .places.place import Place
+from .results.curves import Curves
+from .results.journey import Callback, Event, Footprints, Journey
+from .scripts import parse_actions
+from .settings import split_options
 
 
 class Run:
     """Advances by one step or by a million, with the same numbers either way.
 
     The agent starts in the first maze and is scored on all of them. `settings` are the fields of
-    `Settings`. Set `learning` to switch learning off and on.
+    `Settings` and `Conditions`. Set `learning` to switch learning off and on.
+
+    `places` are open already, and stand in for `maze` and `env`. `planned_steps`, in each place,
+    lets the exam space its measurements. With `capacity`, at most so many points are kept.
     """
 
     def __init__(
@@ -40,97 +43,86 @@ class Run:
         *,
         env: Envs | None = None,
         legend: Legend = None,
+        callback: Callback | None = None,
+        places: Sequence[Place] = (),
+        planned_steps: int | None = None,
+        capacity: int | None = None,
         **settings: Any,
     ) -> None:
-        chosen = Settings(**settings)
-        arenas = open_arenas("t" if maze is None and env is None else maze, env, chosen, legend)
-        self._start(arenas, agent, seed, chosen, FullRecord())
-
-    @classmethod
-    def in_arenas(
-        cls,
-        arenas: Sequence[Arena],
-        agent: AgentSource,
-        seed: int,
-        settings: Settings,
-        recorder: Recorder | None = None,
-    ) -> "Run":
-        """A run in arenas that are open already."""
-        run = cls.__new__(cls)
-        run._start(arenas, agent, seed, settings, recorder or FullRecord())
-        return run
-
-    def _start(
-        self,
-        arenas: Sequence[Arena],
-        agent: AgentSource,
-        seed: int,
-        settings: Settings,
-        recorder: Recorder,
-    ) -> None:
-        self.seed, self.spec = whole_number(seed, "seed", 0), arenas[0].spec
+        self._asked, self.conditions = split_options(settings)
+        maze = "t" if maze is None and env is None else maze
+        places = places or open_places(maze, env, self.conditions, legend)
+        self.seed, self.spec = whole_number(seed, "seed", 0), places[0].spec(self._asked)
+        self.learning, self.steps, self.reward = True, 0, 0.0
         self._agent_rng, self._world_rng = np.random.default_rng(self.seed).spawn(2)
-        self.take_on(agent)
-        self.learning = True
-        self.steps, self.reward = 0, 0.0
-        self._recorder, self.settings = recorder, settings
-        self.score_in(arenas)
-        entries = len(self._board.contexts) * len(self.spec.plans)
-        self.settings = settings.settled(asked=0 if self.driver.names_changes else entries)
+        self._planned = None if planned_steps is None else planned_steps * len(places)
+        self._keeping, self.footprints = (capacity, callback), Footprints()
+        self._candidate = Candidate(agent, self.spec, places[0].rules, self._agent_rng, self.seed)
+        self._driver = driver_for(self._candidate)
+        self._begin_exam(places, self._asked.exam)
         self.enter(0)
-        recorder.expect(1)
-        recorder.record(np.zeros(1, np.int64), self.score, np.zeros(1), np.empty((0, 5), np.int64))
 
     @property
-    def score(self) -> Score[float]:
-        """The score now, across all the mazes."""
-        return self.board.score
+    def agent(self) -> Any:
+        return self._candidate.agent
 
     @property
-    def oracle(self) -> Score[float]:
-        """The score of a perfect predictor."""
-        return self._board.ceiling
+    def label(self) -> str:
+        return self._candidate.label
 
     @property
-    def scores(self) -> list[Score[float]]:
-        """The score now in each maze."""
-        return [tracker.score for tracker in self.board.trackers]
+    def place(self) -> Place:
+        """Where the agent is now."""
+        return self.board.places[self._index]
 
     @property
     def state(self) -> int:
-        """Where the agent is, as a state of its world's tables."""
+        """Where in it, as a state of the place's tables."""
         return self._walker.state
+
+    @property
+    def pose(self) -> Any:
+        """The same as users know it: in a maze, (row, column, heading)."""
+        return self.place.locate(self.state)
+
+    @property
+    def observation(self) -> tuple[int, ...]:
+        return self._walker.observation
+
+    @property
+    def score(self) -> Score[float]:
+        """The score now, across all the places."""
+        return self.board.combined(self.scores)
+
+    @property
+    def scores(self) -> list[Score[float]]:
+        """The score now in each place."""
+        return self.board.scores
+
+    @property
+    def oracle(self) -> Score[float]:
+        """The score of a perfect predictor. It holds NaN where nobody knows the truth."""
+        return self.board.ceiling
 
     @property
     def curves(self) -> Curves:
         """All that has been measured so far."""
-        self.check_named_changes()
-        settings = self.settings
-        assert isinstance(self._recorder, FullRecord) and settings.every and settings.half_window
-        last = self.steps, self.score, self.reward
-        return self._recorder.curves(settings.every, settings.half_window, settings.degree, last)
+        self.board.audit()
+        return self.journey.record.curves(ending=(self.steps, self.score, self.reward))
 
-    def visit_each(
-        self, steps: int, actions: Sequence[int] | None = None, progress: Progress | None = None
-    ) -> None:
-        """Take `steps` steps in each maze in turn, beginning in the first."""
-        mazes, began = len(self._board.arenas), self.steps
-        total = whole_number(steps, "steps", 0) * mazes
-        self._recorder.expect(total // (self.settings.every or 1))
-        report = (lambda step: progress(step - began, total)) if progress else None
-        for index in range(mazes):
-            if self.arena is not self._board.arenas[index]:
-                self.enter(index)
-            self.advance(steps, actions, report)
+    def predictions(self) -> list[np.ndarray]:
+        """The agent's answers in each place, with shape (questions, plans, sum(sensors)).
 
-    def enter(self, index: int, state: int | None = None) -> None:
-        """Put the agent at the start of one of the mazes. It keeps what it knows."""
-        arenas = self._board.arenas
-        if whole_number(index, "index", 0) >= len(arenas):
-            raise ValueError(f"this run has mazes 0 to {len(arenas) - 1}, not {index!r}")
-        self.arena: Arena = arenas[index]
-        self._walker = self.arena.walker(self._world_rng, state)
-        self.driver.begin_episode()
+        A table's questions are its contexts. Where only the plans that were taken are asked, the
+        shape is (answers, sum(sensors)).
+        """
+        each_plan = (len(self.spec.plans),) if self.board.exam.knows_truth else ()
+        return [rows.reshape(-1, *each_plan, rows.shape[1]) for rows in self.board.answers()]
+
+    def score_in(self, places: Sequence[Place], agent: AgentSource = None) -> Scoreboard:
+        """The same exam in other places, or for another agent. The run stays as it is."""
+        other = agent and self._new_candidate(agent)
+        return Scoreboard(self.board.exam, places, self.seed, other or self._candidate)
 
     def advance(
         self,
@@ -143,86 +135,103 @@ class Run:
         `progress` is called now and then with the number of steps since the run began.
         """
         stop = self.steps + whole_number(steps, "steps", 0)
-        script = (
-            None if actions is None else agents.Script(self.spec, actions=parse_actions(actions))
-        )
-        every, driver = self.settings.every or 1, self.driver
-        learning = flag(self.learning, "learning")
-        self._recorder.expect(stop // every - self.steps // every)
+        script = actions is not None and agents.Script(self.spec, actions=parse_actions(actions))
+        flag(self.learning, "learning")
+        self.journey.record.expect(steps)
         while self.steps < stop:
-            to_mark = every - self.steps % every
-            size = min(stop - self.steps, driver.block if driver.names_changes else to_mark)
-            marks = np.arange(to_mark, size + 1, every)
-            forced = script.propose(size) if script else None
-            trail, rewards, changes = driver.advance(self._walker, size, forced, learning, marks)
-            if driver.names_changes:
-                score: Score = self._board.follow(changes, marks)
-            else:
-                self._stale |= learning
-                # With no mark, none of the score is recorded, so the agent need not be asked.
-                score = self.score if len(marks) else self._board.ceiling
-            rewards[0] += self.reward
-            totals = rewards.cumsum()
-            self._recorder.record(marks + self.steps, score, totals[to_mark - 1 :: every], trail)
-            self.steps, self.reward = self.steps + size, float(totals[-1])
+            to_mark = self.journey.record.every - self.steps % self.journey.record.every
+            size = min(stop - self.steps, self._driver.block, self.board.reach(to_mark))
+            marks = np.arange(to_mark, size + 1, self.journey.record.every)
+            trail = self._move(size, script.propose(size) if script else None, marks)
+            scores = self.board.scores_at(marks)
+            self._note(trail, marks, scores)
             if progress:
                 progress(self.steps)
 
-    def predictions(self) -> list[np.ndarray]:
-        """The agent's table for each maze, with shape (contexts, plans, sum(sensors))."""
-        return list(self._board.tables(self.driver))
+    def enter(self, index: int, state: int | None = None) -> None:
+        """Put the agent at the start of one of the places. It keeps what it knows."""
+        places = self.board.places
+        if whole_number(index, "index", 0) >= len(places):
+            raise ValueError(f"this run has mazes 0 to {len(places) - 1}, not {index!r}")
+        self._walker, self._index = places[index].walker(self._world_rng, state), index
+        self.footprints.arrive(self.place, self.state)
+        with self._candidate.living():
+            self._driver.begin_episode()
 
-    def take_on(self, agent: AgentSource) -> None:
-        """Go on with another agent. `score_in` must follow."""
-        self.agent, self.label = build_agent(agent, self.spec, self._agent_rng), label_of(agent)
-        self.driver = driver_for(self.agent, self.label, self.spec)
+    def drop(self) -> None:
+        """Put the agent down anywhere that an exam's walk could start."""
+        states, chances = self.place.world.prior
+        self.enter(self._index, int(self._world_rng.choice(states, p=chances)))
 
-    def score_in(self, arenas: Sequence[Arena]) -> None:
-        """Be scored in these arenas from now on."""
-        self._board = Scoreboard(arenas, self.settings.log)
-        self.driver.watch(self._board.contexts)
-        self._stale = True
-        self._catch_up()
+    def change(self, maze: MazeSource, label: str | None = None) -> None:
+        """Swap the maze that the agent is in. It keeps its pose, and is told nothing."""
+        old, new = self.place, self.place.changed_to(maze)
+        try:
+            walker = new.taking_over(old, self._walker, self._world_rng)
+        except ValueError as error:
+            raise ValueError(f"the change at step {self.steps:,} is refused: {error}") from None
+        self._swap(new, label or new.name, changed_to=new)
+        self._walker = walker
+        self.footprints.arrive(new, self.state, from_changed=old)
 
-    @property
-    def board(self) -> Scoreboard:
-        """The scores in each arena, up to date."""
-        self._catch_up()
-        return self._board
+    def move_to(self, maze: MazeSource, label: str | None = None) -> None:
+        """Put the agent at the start of another maze, which it is scored in instead of this one."""
+        old, new = self.place, self.place.changed_to(maze)
+        self._swap(new, label or new.name)
+        self.footprints.visits.pop(old, None)
+        self.enter(self._index)
 
-    def _catch_up(self) -> None:
-        if self._stale:
-            self._board.ask(self.driver)
-            self._stale = False
+    def take_on(self, agent: AgentSource, label: str | None = None) -> None:
+        """Go on from here with another agent."""
+        candidate = self._new_candidate(agent)
+        board = Scoreboard(self.board.exam, self.board.places, self.seed, candidate)
+        self._go_on_with(board, label or candidate.label)
+        self._candidate, self._driver = candidate, driver_for(candidate)
+        self.journey.record.begin_agent(self.steps, self.score)
+        self.footprints.visits.clear()
+        self.enter(self._index, self.state)
 
-    def check_named_changes(self) -> None:
-        """An agent that leaves rows out of `changed()` would get a wrong score in silence."""
-        if not (isinstance(self.driver, StepDriver) and self.driver.names_changes):
-            return
-        followed = [tracker.matches() for tracker in self._board.trackers]
-        self._board.ask(self.driver)
-        for arena, tracker, old in zip(
-            self._board.arenas, self._board.trackers, followed, strict=True
-        ):
-            for context, plan in np.argwhere(abs(tracker.matches() - old) > _UNNAMED_CHANGE)[:1]:
-                row = self.spec.context_of(int(arena.truth.codes[context])), self.spec.plans[plan]
-                raise AgentError(
-                    f"agent {self.label}'s prediction for {describe_row(*row)} changed, but its "
-                    "changed() did not name it; name every row, or remove changed()"
-                )
+    def sit(self, exam: str) -> None:
+        """Go on with the other exam. Its scores are not comparable, so the curves begin anew."""
+        self._begin_exam(self.board.places, exam)
 
+    def mark(self, label: str) -> None:
+        """Note that something happened at this step."""
+        self._go_on_with(self.board, label)
 
-def parse_actions(actions: str | Sequence[int]) -> list[int]:
-    """A script as numbers. In text, an action is L, R or J, or a digit; the rest is spacing."""
-    if not isinstance(actions, str):
-        return np.ravel(actions).tolist()
-    numbers = {letter: n for n, letter in enumerate(ACTION_LETTERS)} | {
-        f"{n}": n for n in range(10)
-    }
-    for place, symbol in enumerate(actions, start=1):
-        if symbol.upper() not in numbers and not symbol.isspace() and symbol != ",":
-            raise ValueError(
-                f"unknown action {symbol!r} at place {place} of the script; "
-                "use L (left), R (right), J (jump), or digits"
-            )
-    return [numbers[symbol] for symbol in actions.upper() if symbol in numbers]
+    def _move(self, steps: int, actions: np.ndarray | None, marks: np.ndarray) -> Any:
+        with self._candidate.living():
+            if not self.learning:
+                return self._driver.move_without_learning(self._walker, steps, actions)
+            return self._driver.move(self._walker, steps, actions, self.board.watch(steps, marks))
+
+    def _note(self, trail: "agents.trail.Trail", marks: np.ndarray, scores: list[Score]) -> None:
+        trail.rewards[0] += self.reward
+        totals, began = trail.rewards.cumsum(), self.steps
+        self.steps, self.reward = began + trail.steps, float(totals[-1])
+        self.footprints.add(self.place, trail)
+        if len(marks):
+            at_marks = totals[marks[0] - 1 :: self.journey.record.every]
+            self.journey.add(self.board, marks + began, scores, at_marks)
+
+    def _new_candidate(self, agent: AgentSource) -> Candidate:
+        (rng,) = self._agent_rng.spawn(1)
+        return Candidate(agent, self.spec, self.place.rules, rng, self.seed)
+
+    def _begin_exam(self, places: Sequence[Place], name: str | None) -> None:
+        exam = choose_exam(replace(self._asked, exam=name), places, [self.agent])
+        board = Scoreboard(exam, places, self.seed, self._candidate)
+        settings = self._asked.settled(exam.name, exam.every(self._planned, board.entries_asked))
+        self.journey = Journey(board, settings, self.steps, self.reward, *self._keeping)
+        self.board, self.settings = board, settings
+
+    def _swap(self, place: Place, label: str, changed_to: Place | None = None) -> None:
+        places = list(self.board.places)
+        places[self._index] = place
+        self._go_on_with(self.score_in(places), label, changed_to)
+
+    def _go_on_with(self, board: Scoreboard, label: str, changed_to: Place | None = None) -> None:
+        after = board.combined(board.scores)
+        event = Event(self.steps, label, self.score, after, board.ceiling, changed_to)
+        self.journey.events.append(event)
+        self.board = board

@@ -5,16 +5,13 @@ import math
 import numpy as np
 from pygame import Rect
 
-from measures.slope import window_polynomial
-
 from ..._base import palette
-from ..engine.curves import Curves
+from ..engine.results.curves import Curves
 from ..engine.settings import fitting_reach
 from ..report.tables import number
 from .chart import Chart, Range
 from .pen import Pen, columns
 from .session import Session
-from .timeline import PC_STAR, STEP
 
 _WINDOWS_ON_SHOW = 6
 _LEAST_SLOPE_ON_SHOW = 0.02
@@ -23,8 +20,7 @@ _LEAST_SLOPE_ON_SHOW = 0.02
 def draw_curves(pen: Pen, rect: Rect, session: Session) -> list[Chart]:
     settings, now = session.run.settings, session.run.steps
     focus = now if session.dot is None else session.dot
-    every = settings.every or 1
-    spacing = session.timeline.spacing(focus - 2 * _WINDOWS_ON_SHOW * session.half_window, every)
+    spacing = session.run.journey.record.spacing(focus - 2 * _WINDOWS_ON_SHOW * session.half_window)
     reach = fitting_reach(session.half_window, spacing, settings.degree)
     width = 2 * _WINDOWS_ON_SHOW * reach
     last = max(min(focus + width // 2, now), min(width, max(now, 4 * reach)))
@@ -32,9 +28,7 @@ def draw_curves(pen: Pen, rect: Rect, session: Session) -> list[Chart]:
     curves = session.curves(span[0] - reach, last + reach)
     fitted = np.flatnonzero(~np.isnan(curves.pf))
     centre = int(fitted[np.abs(curves.step[fitted] - focus).argmin()]) if len(fitted) else None
-    reach = fitting_reach(
-        session.half_window, session.timeline.spacing(span[0] - reach, every), settings.degree
-    )
+    reach = curves.window.half_window
 
     left, middle, right = columns(rect, [1] * 3, pen.px(10))
     return [
@@ -46,7 +40,7 @@ def draw_curves(pen: Pen, rect: Rect, session: Session) -> list[Chart]:
 
 def _chart(pen: Pen, rect: Rect, session: Session, x: Range, y: Range, label: str) -> Chart:
     chart = Chart(pen, rect, x, y, ("step", label))
-    chart.events([mark[:2] for mark in session.timeline.marks])
+    chart.events([(0, ""), *{e.step: e.label for e in session.run.journey.events}.items()])
     return chart
 
 
@@ -69,7 +63,7 @@ def _draw_crystallized(
         chart.dashes(stretch, level, palette.INK)
     chart.line(curves.step, curves.pc, palette.BLUE)
     if centre is not None:
-        fit = window_polynomial(curves.step, curves.pc, centre, reach, session.run.settings.degree)
+        fit = curves.fitted("pc", centre)
         step = curves.step[centre]
         ends = step + 1.4 * (fit.domain - step)
         chart.line(*fit.linspace(24), palette.RED, 3.5)
@@ -96,7 +90,7 @@ def _draw_fluid(
     chart = _chart(pen, inside, session, span, (low - margin, high + margin), "Þf, per step")
     chart.line(curves.step, curves.pf, palette.GREEN)
     if centre is None:
-        pen.text(f"begins at step {2 * reach:,}", 12.5, palette.MUTED, center=chart.area.center)
+        pen.text(f"begins at step {reach:,}", 12.5, palette.MUTED, center=chart.area.center)
     else:
         chart.dot(curves.step[centre], slope, palette.RED)
     return chart
@@ -115,8 +109,10 @@ def _draw_whole_run(
     chart = _chart(pen, inside, session, span, (0, 1.12 * top), "Þc*")
     for stretch, level in levels:
         chart.dashes(stretch, level, palette.INK)
-    overview = session.timeline.overview(chart.area.width - 2)
-    chart.line(overview[STEP], overview[PC_STAR], palette.BLUE)
+    whole = session.curves()
+    shown = slice(None, None, len(whole.step) // chart.area.width + 1)
+    steps, values = whole.step[shown], whole.pc_star[shown]
+    chart.line(np.append(steps, run.steps), np.append(values, run.score.pc_star), palette.BLUE)
     if centre is not None:
         chart.dot(curves.step[centre], curves.pc_star[centre], palette.RED)
     return chart
@@ -124,10 +120,11 @@ def _draw_whole_run(
 
 def _oracle_levels(session: Session, name: str, span: Range) -> list[tuple[Range, float]]:
     """The oracle's figure in each stretch between two marks."""
-    marks = session.timeline.marks
-    ends = [*(mark.step for mark in marks[1:]), math.inf]
+    journey = session.run.journey
+    marks = [(0, journey.first_oracle), *((event.step, event.oracle) for event in journey.events)]
+    ends = [*(step for step, _ in marks[1:]), math.inf]
     return [
-        ((mark.step, end), getattr(mark.oracle, name))
-        for mark, end in zip(marks, ends, strict=True)
-        if end > span[0] and mark.step <= span[1]
+        ((step, end), getattr(oracle, name))
+        for (step, oracle), end in zip(marks, ends, strict=True)
+        if end > max(span[0], step) and step <= span[1]
     ]

@@ -6,8 +6,8 @@ import numpy as np
 
 import measures
 
-from ...mazes.rules import ACTION_LETTERS, OBSERVATIONS, SENSORS
-from ..our_agents import agents
+from ...mazes.rules import ACTION_LETTERS, READINGS, SENSORS
+from ..engine import outlook
 from .session import Session
 
 _SHAPE = (len(ACTION_LETTERS), len(SENSORS), -1)
@@ -24,38 +24,26 @@ class Forecast(NamedTuple):
 
 def forecast(session: Session) -> Forecast:
     run, sweep = session.run, session.sweep
-    cell, heading = divmod(sweep.origin if sweep else run.state, 4)
-    sight = int(OBSERVATIONS[session.surroundings.flat[cell], heading])
-    context = sight if sweep else _context(session, sight)
-    truth = sweep.tally() if sweep else run.arena.truth
-    predicted = true = matches = None
-    if context is not None and context in truth.codes:
-        true = truth.probabilities[np.searchsorted(truth.codes, context), : _SHAPE[0]].reshape(
-            _SHAPE
-        )
-        if truth.memory == run.spec.memory:
-            predicted = run.driver.table(np.array([context]))[0, : _SHAPE[0]].reshape(_SHAPE)
-            matches = 1 - measures.hellinger(predicted, true)
-    return Forecast(run.spec.observation_of(sight), predicted, true, matches)
+    if sweep:
+        pose = run.place.locate(sweep.origin)
+        context = READINGS[session.surroundings[pose[:2]], pose.heading]
+        readings, tally = tuple(context.tolist()), sweep.tally()
+        predicted = None if run.spec.memory else outlook.outlook(run, context).predicted
+        true = tally.probabilities[(tally.contexts == context).all(axis=1).argmax()]
+    else:
+        readings = run.observation
+        predicted, true = outlook.outlook(run, outlook.present_context(run))
+    predicted, true = (
+        None if rows is None else rows[: _SHAPE[0]].reshape(_SHAPE) for rows in (predicted, true)
+    )
+    known = predicted is not None and true is not None
+    matches = 1 - measures.hellinger(predicted, true) if known else None  # type: ignore[arg-type]
+    return Forecast(readings, predicted, true, matches)
 
 
 def knowledge(session: Session) -> np.ndarray:
     """For each kind of surroundings, the agent's skill there from 0 to 1, over all headings."""
-    run = session.run
-    (tracker,), sights = run.board.trackers, int(run.spec.spans[0])
-    latest = run.arena.truth.codes % sights
-    chance = tracker.matches(chance=True).mean(axis=1)
-    gained = np.bincount(latest, tracker.matches().mean(axis=1) - chance, sights)
-    room = np.bincount(latest, 1 - chance, sights)
-    skill = np.divide(gained, room, out=np.zeros(sights), where=room > 0)
-    return skill[OBSERVATIONS].mean(axis=1).clip(0, 1)
-
-
-def _context(session: Session, sight: int) -> int | None:
-    spec, trail = session.run.spec, session.timeline.latest_steps
-    if len(trail) < spec.memory:
-        return None
-    past: list = []
-    for line in trail[len(trail) - spec.memory :].tolist():
-        past += [spec.observation_of(line[agents.history.OBSERVATION]), line[agents.history.ACTION]]
-    return spec.context_code((*past, spec.observation_of(sight)))
+    skills = np.zeros(SENSORS)
+    for observation, skill in outlook.skill_by_observation(session.run).items():
+        skills[observation] = skill
+    return skills[tuple(np.moveaxis(READINGS, -1, 0))].mean(axis=1).clip(0, 1)

@@ -61,7 +61,7 @@ def _floor(session: Session, view: View) -> np.ndarray | None:
 
 
 def _draw_visits(picture: pygame.Surface, session: Session, view: View) -> None:
-    visited = view.crop(session.timeline.visited, False) & (view.crop(session.maze.grid, WALL) == 0)
+    visited = view.crop(session.visited, False) & (view.crop(session.maze.grid, WALL) == 0)
     radius = max(view.tile // 18, 1)
     dot = pygame.Surface((2 * radius + 2,) * 2, pygame.SRCALPHA)
     pygame.draw.aacircle(dot, palette.BLUE, (radius + 1, radius + 1), radius)

@@ -3,7 +3,7 @@
 import copy
 import math
 from collections import deque
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -12,18 +12,18 @@ import numpy as np
 from ...mazes.catalog import BUILT_IN, MazeSource, load_maze
 from ...mazes.formats import Legend
 from ...mazes.maze import Maze, Pose
-from ...mazes.rules import pose_of, surroundings
+from ...mazes.rules import surroundings
+from ..engine.abilities import can
 from ..engine.agent_sources import AgentSource, is_agent, label_of
-from ..engine.arenas import maze_arena
-from ..engine.curves import Curves
+from ..engine.results.curves import Curves
 from ..engine.running import Run
-from ..engine.settings import Settings
 from ..our_agents import agents
 from . import editing
 from .pacing import Pacer
 from .sweeping import Sweep
-from .timeline import Timeline
 
+CAPACITY = 1 << 17
+"""The most measurements that are kept."""
 SPEEDS = (1, 2, 5, 10, 30, 100, 300, 1000, 10_000, 100_000, math.inf)
 HALF_WINDOWS = (5, 10, 20, 50, 100, 200, 500)
 MORE_MAZES = (*BUILT_IN, "rooms:15x21", "perfect:15x21")
@@ -54,9 +54,7 @@ class Session:
         self._mazes: deque[MazeSource] = deque([*chosen, *others])
         built_in = [name for name in agents.catalog.BUILT_IN if name != label_of(agent)]
         self._agents = deque([copy.deepcopy(agent), *built_in])
-        self.timeline, asked = Timeline(), Settings(**settings)
-        arena = maze_arena(load_maze(self._mazes[0]), asked)
-        self.run = Run.in_arenas([arena], agent, seed, asked, self.timeline)
+        self.run = Run(self._mazes[0], agent, seed, capacity=CAPACITY, **settings)
         self.speed, self.folder = speed, folder
         self.half_window = self.run.settings.half_window or 0
         self.exploring, self.shows_knowledge = True, True
@@ -67,18 +65,23 @@ class Session:
         self.pace = 0.0
         """The steps a second that it really takes."""
         self._pacer, self._unchecked_seconds = Pacer(), 0.0
-        self._undoable: deque[tuple[Maze, int]] = deque(maxlen=_EDITS_TO_UNDO)
-        self._arrive(self.maze.name, keeps_visits=False)
+        self._undoable: deque[Maze] = deque(maxlen=_EDITS_TO_UNDO)
+        self._arrive()
 
     @property
     def maze(self) -> Maze:
-        assert isinstance(self.run.arena.place, Maze)
-        return self.run.arena.place
+        return self.run.place.maze  # type: ignore[attr-defined]
 
     @property
     def pose(self) -> Pose:
         """Where to draw the agent. A sweep borrows it without moving it."""
-        return pose_of(self.maze, self.sweep.state if self.sweep else self.run.state)
+        return self.run.place.locate(self.sweep.state) if self.sweep else self.run.pose
+
+    @property
+    def visited(self) -> np.ndarray:
+        """For each cell, whether the agent has been there."""
+        visits = self.run.footprints.visits[self.run.place]
+        return np.asarray(visits.view(np.uint32).reshape(-1, *self.maze.grid.shape).any(axis=0))
 
     def tick(self, seconds: float) -> None:
         """Let this much time pass. It stops short of the speed rather than hold up the frame."""
@@ -88,7 +91,7 @@ class Session:
         self._unchecked_seconds += seconds
         if self._unchecked_seconds > _SECONDS_BETWEEN_CHECKS:
             self._unchecked_seconds = 0.0
-            self.run.check_named_changes()
+            self.run.board.audit()
         before = self.run.steps
         if self.exploring and self.sweep:
             self.sweep.play(seconds, self.speed)
@@ -122,10 +125,10 @@ class Session:
 
     def toggle_learning(self) -> None:
         self.run.learning = not self.run.learning
-        self._mark(f"learning {'on' if self.run.learning else 'off'}")
+        self.run.mark(f"learning {'on' if self.run.learning else 'off'}")
 
     def toggle_sweep(self) -> None:
-        self.sweep = None if self.sweep else Sweep(self.run.arena.world)
+        self.sweep = None if self.sweep else Sweep(self.run.place.world)
         self.exploring |= self.sweep is not None
 
     def change_speed(self, direction: int) -> None:
@@ -137,22 +140,19 @@ class Session:
     def move_dot(self, step: float | None) -> None:
         """Put the dot on a step. Past the last that has a whole window, it follows the run."""
         follows = step is None or step >= self.run.steps - self.half_window
-        self.dot = None if step is None or follows else max(int(step), self.half_window)
+        self.dot = None if step is None or follows else max(int(step), 0)
 
     def nudge_dot(self, direction: int) -> None:
         now = self.run.steps - self.half_window if self.dot is None else self.dot
-        spacing = self.timeline.spacing(now, self.run.settings.every or 1)
+        spacing = self.run.journey.record.spacing(now)
         self.move_dot(now + direction * max(self.half_window // 10, spacing))
 
     def curves(self, first: float = 0, last: float = math.inf) -> Curves:
-        settings = self.run.settings
-        return self.timeline.curves(
-            first, last, settings.every or 1, self.half_window, settings.degree
-        )
+        return self.run.journey.record.curves(first, last, half_window=self.half_window)
 
     def forget(self) -> None:
         self._start_agent("forgot")
-        is_ours = type(self.run.agent) is agents.Learner
+        is_ours = can(self.run.agent, "blank")
         self.say(
             f"The agent {'has forgotten everything' if is_ours else 'is back to how it began'}."
         )
@@ -167,56 +167,40 @@ class Session:
         self._mazes.rotate(-direction)
         self._undoable.clear()
         maze = load_maze(self._mazes[0])
-        self._move_to(maze, None, maze.name, keeps_visits=False)
+        self.run.move_to(maze)
+        self._arrive()
         self.say(f"Now in {maze.name}. The agent keeps what it knows.")
 
     def set_cells(self, cells: Iterable[editing.Cell], content: int) -> None:
-        standing = pose_of(self.maze, self.run.state)
-        self._edit(editing.with_cells(self.maze, cells, content, standing), self.run.state)
+        self._edit(editing.with_cells(self.maze, cells, content, self.run.pose), self.run.change)
 
     def set_start(self, cell: editing.Cell) -> None:
-        self._edit(editing.with_start(self.maze, cell), None)
+        self._edit(editing.with_start(self.maze, cell), self.run.move_to)
 
     def undo(self) -> None:
         if not self._undoable:
             raise ValueError("There is no edit to undo.")
-        maze, state = self._undoable.pop()
-        may_stay = maze.reachable[pose_of(maze, self.run.state)[:2]]
-        self._move_to(maze, self.run.state if may_stay else state, "undo")
+        maze = self._undoable.pop()
+        may_stay = maze.reachable[self.run.pose[:2]]
+        (self.run.change if may_stay else self.run.move_to)(maze, "undo")
+        self._arrive()
 
-    def _edit(self, maze: Maze, state: int | None) -> None:
-        if maze != self.maze:
-            before = self.maze, self.run.state
-            self._move_to(maze, state, "edit")
+    def _edit(self, maze: Maze, apply: Callable[[Maze, str], None]) -> None:
+        if maze != (before := self.maze):
+            apply(maze, "edit")
             self._undoable.append(before)
-
-    def _move_to(
-        self, maze: Maze, state: int | None, label: str, keeps_visits: bool = True
-    ) -> None:
-        self.run.score_in([maze_arena(maze, self.run.settings)])
-        self.run.enter(0, state)
-        self._arrive(label, keeps_visits)
+            self._arrive()
 
     def _start_agent(self, label: str) -> None:
         run, source = self.run, self._agents[0]
-        run.take_on(copy.deepcopy(source) if is_agent(source) else source)
-        if type(run.agent) is agents.Learner:  # A saved agent comes with knowledge.
-            run.take_on(run.agent.blank())
-        run.score_in([run.arena])
-        run.enter(0, run.state)
-        self._arrive(label, keeps_visits=False)
+        run.take_on(copy.deepcopy(source) if is_agent(source) else source, label)
+        if can(run.agent, "blank"):  # A saved agent comes with knowledge.
+            run.take_on(run.agent.blank(), label)
+        self._arrive()
 
-    def _arrive(self, label: str, keeps_visits: bool) -> None:
+    def _arrive(self) -> None:
         self.sweep, self._pacer = None, Pacer()
         self.surroundings = surroundings(self.maze.grid)
-        if not keeps_visits:
-            self.timeline.visited = np.zeros(self.maze.grid.shape, dtype=np.bool_)
-        self.timeline.visited[self.pose[:2]] = True
-        self.timeline.latest_steps = self.timeline.latest_steps[:0]
-        self._mark(label)
-
-    def _mark(self, label: str) -> None:
-        self.timeline.mark(self.run.steps, label, self.run.oracle)
 
     def _end_sweep_if_done(self) -> None:
         if self.sweep and self.sweep.done:

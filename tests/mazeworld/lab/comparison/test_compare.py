@@ -72,7 +72,7 @@ def test_held_out_mazes_show_transfer_and_eci():
     assert uniform.eci_star == 0 < count.eci_star < oracle.eci_star
 
     def accuracy(steps):
-        run, truth = lab.Run("u"), plain.truth(lab.Run("u").arena.place)[1].reshape(-1, 3)
+        run, truth = lab.Run("u"), plain.truth(lab.Run("u").place.maze)[1].reshape(-1, 3)
         run.advance(steps)
         pairs = zip(run.predictions()[0].reshape(-1, 3), truth, strict=True)
         return np.mean([np.mean(np.isclose(t, t.max())[p == p.max()]) for p, t in pairs])

@@ -2,7 +2,6 @@ import gymnasium
 import numpy as np
 import pytest
 
-import measures
 from mazeworld import lab, load_maze
 from tests import plain
 
@@ -13,13 +12,14 @@ TAXI, CLIFF = (
 
 
 def truth_of(env, **settings):
-    return lab.Run(env=env, **settings).arena.truth
+    run = lab.Run(env=env, exam="table", **settings)
+    return run.place.table(run.settings)
 
 
 def test_frozen_lake_is_swept_over_the_states_that_one_acts_from():
     lake, truth = gymnasium.make("FrozenLake-v1").unwrapped, truth_of("FrozenLake-v1", horizon=2)
     live = [state for state, letter in enumerate(lake.desc.ravel()) if letter in b"SF"]
-    assert truth.samples is None
+    assert truth.facts == {"truth": "exact"}
     assert truth.contexts.ravel().tolist() == live
     # In this env, every move from a terminal state stays there.
     moves = np.zeros((4, 16, 16))
@@ -32,7 +32,7 @@ def test_frozen_lake_is_swept_over_the_states_that_one_acts_from():
 
 @pytest.mark.parametrize(("env", "states"), [(TAXI, 400), (CLIFF, 37)])
 def test_unreachable_and_terminal_states_are_left_out(env, states):
-    assert len(truth_of(env).codes) == states
+    assert len(truth_of(env).contexts) == states
 
 
 @pytest.mark.parametrize("settings", [{}, {"horizon": 2}, {"memory": 1}])
@@ -71,10 +71,12 @@ def test_a_sampled_truth_is_the_exact_one_under_the_weights_of_a_random_walk():
 
     hidden = gymnasium.Wrapper(gymnasium.make("mazeworld:MazeWorld-v0", maze=maze, task="explore"))
     truth = truth_of(hidden, samples=200_000)
-    assert truth.samples == 200_000
-    assert np.abs(truth.table - table).max() < 0.05 < np.abs(plain.truth(maze)[1] - table).max()
-    error = measures.hellinger(truth.table, table).sum()
-    assert error / 3 < truth.pm_error < error * 3
+    assert truth.facts["samples"] == 200_000
+    assert (
+        np.abs(truth.probabilities.reshape(table.shape) - table).max()
+        < 0.05
+        < np.abs(plain.truth(maze)[1] - table).max()
+    )
 
 
 def test_a_wrapper_that_changes_the_rules_is_not_trusted():
@@ -82,7 +84,7 @@ def test_a_wrapper_that_changes_the_rules_is_not_trusted():
         gymnasium.make("FrozenLake-v1", is_slippery=False), lambda action: 3 - action, None
     )
     truth = truth_of(mirrored, samples=2000)
-    assert truth.samples
+    assert truth.facts["samples"]
     assert truth.probabilities[0, 1].argmax() == 1
 
 
@@ -91,7 +93,7 @@ def test_the_output_says_that_a_truth_is_sampled(cli):
     assert "estimated from 3,000 random steps" in cli(*arguments).out
     (arena,) = cli(*arguments, "--json").json["mazes"]
     assert arena["truth"] == "sampled"
-    assert 0 < arena["pm_error"] < arena["pm_max"] / 2
+    assert 0 < arena["contexts_kept"] < arena["contexts_met"] < 32 * 11 * 2
 
 
 def test_a_step_limit_counts_however_it_was_added_and_a_subclass_is_not_trusted():

@@ -16,10 +16,10 @@ from PIL import Image
 from mazeworld import lab, load_maze
 from mazeworld._base import palette
 from mazeworld.lab.cid.training import CidTraining
-from mazeworld.lab.window import insight, loop, timeline
+from mazeworld.lab.window import insight, loop
 from mazeworld.lab.window.cid_player import CidPlayer
 from mazeworld.lab.window.controls import Player
-from mazeworld.lab.window.session import Session
+from mazeworld.lab.window.session import CAPACITY, Session
 from tests import plain
 
 SIZES = [(1024, 640), (1280, 800), (1024, 1100), (1900, 640), (1333, 777), (2560, 1440)]
@@ -144,7 +144,7 @@ def test_the_dot_moves_back_through_time():
 def test_the_sweep_ends_on_the_truth_and_teaches_nothing():
     user = User("t")
     user.press("up", "o")
-    pose, score, tried = lab.Run("t").arena.place.starts[0], user.session.run.score, set()
+    pose, score, tried = lab.Run("t").place.maze.starts[0], user.session.run.score, set()
     while sweep := user.session.sweep:
         tried.add((user.session.pose, sweep.action))
         tally = sweep.tally()
@@ -163,7 +163,9 @@ def test_edits_change_the_truth_at_once():
     user.click((3, 1), button=2)
     edited = load_maze(".####/#####/#...#/#>.R#/#####")
     assert (user.session.maze, user.session.pose) == (edited, (3, 1, 1))
-    np.testing.assert_allclose(user.session.run.arena.truth.table, plain.truth(edited)[1])
+    np.testing.assert_allclose(
+        user.session.run.board.papers[0].truth.ravel(), plain.truth(edited)[1].ravel()
+    )
     user.press(*"u" * 7)
     assert user.session.maze == load_maze("square")
 
@@ -196,7 +198,7 @@ def test_knowledge_appears_in_unvisited_cells_that_look_the_same():
     user = User("#.#/#.#/#.#/#.#/#.#/#.#/#^#")
     user.press("up", "up", *["left"] * 4, *["right"] * 4)
     known = insight.knowledge(user.session)[user.session.surroundings[:, 1]]
-    assert not user.session.timeline.visited[:4].any()
+    assert not user.session.visited[:4].any()
     assert known[1] == known[4] > 0.5 > known[0]
 
 
@@ -226,11 +228,11 @@ def test_the_forecast_is_for_the_present_context(memory):
 
 
 def test_a_long_run_is_thinned_but_its_end_is_whole():
-    steps = 5 * timeline.CAPACITY + 3
+    steps = 5 * CAPACITY + 3
     session, whole = Session(["x"]), lab.run("x", steps=steps)
     session.run.advance(steps)
     thinned, recent = session.curves(), session.curves(steps - 500)
-    assert timeline.CAPACITY // 2 <= len(thinned.step) <= timeline.CAPACITY
+    assert CAPACITY // 2 <= len(thinned.step) <= CAPACITY
     assert set(np.diff(thinned.step)) == {8}
     np.testing.assert_array_equal(thinned.pc, whole.pc[thinned.step])
     np.testing.assert_array_equal(recent.pf[50:], whole.pf[-451:])

@@ -1,0 +1,142 @@
+"""`run`: a whole measurement in one call."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import fields
+from typing import Any
+
+import numpy as np
+
+import measures
+from measures import Score
+
+from ..._base.checks import flag, whole_number
+from ...mazes.catalog import MazeSource
+from ..report.output import Progress
+from .agent_sources import AgentSource
+from .places.opening import Mazes
+from .places.place import Place
+from .results.curves import Curves
+from .results.measurements import gain_along_walks
+from .results.result import Result
+from .running import Run
+from .scripts import parse_actions
+from .settings import DEFAULT_STEPS
+
+Changes = Mapping[int, MazeSource]
+
+
+class ChangeRefused(ValueError):
+    """A scripted change could not be made. `result` holds what was measured until then."""
+
+    result: Result
+
+
+def run(
+    maze: Mazes | None = None,
+    agent: AgentSource = "count",
+    steps: int | None = None,
+    seed: int = 0,
+    *,
+    actions: str | Sequence[int] | None = None,
+    learning: bool = True,
+    changes: Changes | None = None,
+    progress: Progress | None = None,
+    **options: Any,
+) -> Result:
+    """Measure an agent as it takes `steps` steps in each maze in turn, scored on all throughout.
+
+    `actions` is a script, such as "LRJJ", that overrules the agent's choices; `steps` is then its
+    length by default. `changes` swaps the maze at those steps of the run. `options` are those of
+    `Run`: `env`, `legend`, `callback` and the settings.
+    """
+    script = None if actions is None else parse_actions(actions)
+    if steps is None:
+        steps = DEFAULT_STEPS if script is None else len(script)
+    running = Run(maze, agent, seed, planned_steps=whole_number(steps, "steps", 0), **options)
+    running.learning = flag(learning, "learning")
+    return finish(running, steps, script, changes, progress)
+
+
+def checked_changes(changes: Any, places: Sequence[Place], steps: int) -> dict[int, MazeSource]:
+    """Scripted changes, once each is known to name a step of the run and a maze."""
+    if not isinstance(changes, Mapping | None):
+        raise ValueError(f"changes maps steps to mazes, such as {{500: 'u'}}, not {changes!r}")
+    for step, maze in (changes or {}).items():
+        if whole_number(step, "the step of a change", 0) > steps * len(places):
+            raise ValueError(
+                f"the change at step {step:,} is past the run's end, {steps * len(places):,}"
+            )
+        places[0].changed_to(maze)
+    return dict(changes or {})
+
+
+def finish(
+    running: Run,
+    steps: int,
+    script: Sequence[int] | None = None,
+    changes: Changes | None = None,
+    progress: Progress | None = None,
+) -> Result:
+    """Take a new run through each of its places, and gather its result."""
+    places, record = list(running.board.places), running.journey.record
+    total, changes = steps * len(places), checked_changes(changes, places, steps)
+    record.expect(total)
+    report: Callable[[int], None] | None = (
+        (lambda done: progress(done, total)) if progress else None
+    )
+    entrances = {index * steps: index for index in range(1, len(places)) if steps}
+    area_steps = measures.area_steps(total)
+    probing = set(area_steps[area_steps % record.every > 0].tolist())
+    probes: dict[int, Score[float]] = {}
+    for stop in sorted({*probing, *entrances, *changes, total}):
+        rest = None if script is None else np.roll(script, -(running.steps % (steps or 1))).tolist()
+        running.advance(stop - running.steps, rest, report)
+        if stop in probing:
+            probes[stop] = running.score
+        if stop in entrances:
+            running.enter(entrances[stop])
+        if stop in changes:
+            try:
+                running.change(changes[stop])
+            except ValueError as error:
+                refusal = ChangeRefused(str(error))
+                refusal.result = _gathered(running, places, steps, script, probes)
+                raise refusal from None
+    return _gathered(running, places, steps, script, probes)
+
+
+def _gathered(
+    running: Run,
+    places: list[Place],
+    steps: int,
+    script: Sequence[int] | None,
+    probes: dict[int, Score[float]],
+) -> Result:
+    curves, board, scores = running.curves, running.board, running.scores
+    final, baseline, along_walks = board.combined(scores), None, None
+    if board.exam.baseline:
+        others = running.score_in(board.places, board.exam.baseline)
+        baseline = others.combined(others.scores)
+    if not np.isnan(final.memory_gain):
+        along_walks = gain_along_walks(board.papers, board.answers())
+    return Result(
+        **{field.name: getattr(curves, field.name) for field in fields(Curves)},
+        final=final,
+        oracle=board.ceiling,
+        baseline=baseline,
+        scores=scores,
+        agent=running.agent,
+        label=running.label,
+        seed=running.seed,
+        exam=board.exam,
+        settings=running.settings,
+        conditions=running.conditions,
+        actions=script,
+        steps_in_each=steps,
+        places=places,
+        papers=board.papers,
+        journey=running.journey,
+        probes=probes,
+        visits=running.footprints.visits,
+        gain_along_walks=along_walks,
+    )

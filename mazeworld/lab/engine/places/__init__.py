@@ -1,0 +1,1 @@
+"""Where agents live: mazes, other worlds of tables, and live envs."""

@@ -1,0 +1,92 @@
+"""A maze, with its slip, noise and doors, as a place."""
+
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+
+from ....mazes import rules
+from ....mazes.catalog import MazeSource, load_maze
+from ....mazes.formats import Legend
+from ....mazes.maze import WALL, Maze, Pose
+from ....worlds.world import World
+from ...our_agents import agents
+from ..settings import Conditions
+from .place import Coverage, Place, digest
+from .tabular import TabularPlace
+
+# A large maze's tables take a hundred times its grid, so only the latest are kept.
+_tables_of = lru_cache(maxsize=2)(rules.maze_world)
+_MOST_CELLS_WHOSE_TABLES_ARE_KEPT = 1024
+
+
+class MazePlace(TabularPlace):
+    noun = "maze"
+    rules = getattr(rules, "GEOMETRY", None)
+
+    def __init__(self, maze: Maze, conditions: Conditions, legend: Legend = None) -> None:
+        super().__init__(maze.name, rules.SENSORS, len(rules.ACTION_LETTERS))
+        self.maze, self._legend = maze, legend
+        self._conditions = conditions
+
+    @property
+    def world(self) -> World:
+        def tables() -> World:
+            given = self._conditions
+            return _tables_of(self.maze, given.slip, given.sensor_noise, given.door_period)
+
+        is_small = self.maze.grid.size <= _MOST_CELLS_WHOSE_TABLES_ARE_KEPT
+        return self.kept("world", tables) if is_small else tables()
+
+    @property
+    def identity(self) -> str:
+        maze = self.maze
+        return digest(maze.grid.tobytes(), repr((maze.grid.shape, maze.starts)).encode())
+
+    @property
+    def drawing(self) -> str:  # type: ignore[override]
+        return str(self.maze)
+
+    def walker(self, rng: np.random.Generator, state: int | None = None) -> "agents.walk.Walker":
+        clock = rules.clock_of(self.maze, state or 0)
+        return agents.walk.TableWalker(self.world, rng, state, clock)
+
+    def changed_to(self, source: MazeSource) -> "MazePlace":
+        return maze_place(source, self._conditions, self._legend)
+
+    def taking_over(self, earlier: Place, walker: Any, rng: np.random.Generator) -> Any:
+        maze, pose = self.maze, earlier.locate(walker.state)
+        cell = pose.row, pose.column
+        if not np.less(cell, maze.grid.shape).all() or maze.grid[cell] == WALL:
+            raise ValueError(f"it would bury the agent, which is at {cell}")
+        if not maze.reachable[cell]:
+            raise ValueError(f"it would cut the agent, which is at {cell}, off from the start")
+        clock = walker.elapsed % rules.clocks(maze, self._conditions.door_period)
+        state = rules.state_of(maze, pose, clock)
+        return agents.walk.TableWalker(self.world, rng, state, walker.elapsed)
+
+    def locate(self, state: int) -> Pose:
+        return rules.pose_of(self.maze, state)
+
+    def coverage(self, visits: np.ndarray) -> Coverage:
+        found = super().coverage(visits)
+        if not len(found.unmet_states):
+            return found
+        grid = self.maze.grid
+        cells = np.unravel_index(found.unmet_states // 4 % grid.size, grid.shape)
+        rows, columns = (
+            f"{noun} {part.min()}" if not np.ptp(part) else f"{noun}s {part.min()} to {part.max()}"
+            for noun, part in zip(("row", "column"), cells, strict=True)
+        )
+        return found._replace(whereabouts=f"in {rows}, {columns}")
+
+
+def maze_place(source: MazeSource, conditions: Conditions, legend: Legend = None) -> MazePlace:
+    """A maze that was opened lately gives the same place again, with all that it has kept."""
+    maze = load_maze(source, legend)
+    return MazePlace(maze, conditions, legend) if legend else _opened(maze, maze.name, conditions)
+
+
+@lru_cache(maxsize=8)
+def _opened(maze: Maze, _name: str, conditions: Conditions) -> MazePlace:
+    return MazePlace(maze, conditions)

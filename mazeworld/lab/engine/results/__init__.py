@@ -1,0 +1,1 @@
+"""What a run measured, as curves, metrics, words and figures."""

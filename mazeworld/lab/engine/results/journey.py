@@ -1,0 +1,101 @@
+"""All that a run remembers of itself: its curves, what happened to it, and where it went."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from measures import Score
+
+from ...our_agents import agents
+from ..exams.scoreboard import Scoreboard
+from ..places.place import Place
+from ..settings import Settings
+from .curves import SCORE_CURVES
+from .record import Record
+
+Callback = Callable[[int, dict[str, float]], object]
+"""Called with a measured step and its figures."""
+
+_POINTS_FOR_ALL_PLACES = 1 << 20
+_FEWEST_POINTS_FOR_A_PLACE = 256
+
+
+class Event(NamedTuple):
+    """Something that was done to a run between two steps."""
+
+    step: int
+    label: str
+    before: Score[float]
+    after: Score[float]
+    oracle: Score[float]
+    """The oracle's score from then on."""
+    changed_to: Place | None = None
+    """The new place, if the world changed under the agent."""
+
+
+class Journey:
+    def __init__(
+        self,
+        board: Scoreboard,
+        settings: Settings,
+        step: int,
+        reward: float,
+        capacity: int | None,
+        callback: Callback | None,
+    ) -> None:
+        scores, self._callback = board.scores, callback
+        self.record = Record(settings, step, board.combined(scores), capacity)
+        share = max(_POINTS_FOR_ALL_PLACES // len(scores), _FEWEST_POINTS_FOR_A_PLACE)
+        self.each = [Record(settings, step, s, share) for s in scores] if len(scores) > 1 else []
+        """With several places, a record of each. Those of a long run are thinned."""
+        self.first_oracle = board.ceiling
+        self.events: list[Event] = []
+        if step % self.record.every == 0:
+            self.add(board, np.array([step]), scores, np.array([reward]))
+
+    def add(
+        self, board: Scoreboard, steps: np.ndarray, scores: list[Score], rewards: np.ndarray
+    ) -> None:
+        """Take each place's scores at these steps."""
+        combined = board.combined(scores)
+        self.record.add(steps, combined, rewards)
+        for record, score in zip(self.each, scores, strict=False):
+            record.add(steps, score, rewards)
+        if self._callback:
+            columns = np.broadcast_arrays(*(getattr(combined, n) for n in SCORE_CURVES), rewards)
+            for step, values in zip(steps.tolist(), np.transpose(columns).tolist(), strict=True):
+                self._callback(step, dict(zip((*SCORE_CURVES, "reward"), values, strict=True)))
+
+
+class Footprints:
+    """Where an agent has been."""
+
+    RECENT_STEPS = 256
+
+    def __init__(self) -> None:
+        self.visits: dict[Place, np.ndarray] = {}
+        """For each place, a flag for each state."""
+        self._trails: list[agents.trail.Trail] = []
+
+    def arrive(self, place: Place, state: int, *, from_changed: Place | None = None) -> None:
+        """A new walk begins. After a change, visits are kept if the states are still the same."""
+        earlier = self.visits.pop(from_changed or place, None)
+        fresh = place.new_visits()
+        self.visits[place] = (
+            earlier if earlier is not None and len(earlier) == len(fresh) else fresh
+        )
+        self.visits[place][state] = True
+        self._trails = []
+
+    def add(self, place: Place, trail: "agents.trail.Trail") -> None:
+        self.visits[place][trail.states] = True
+        earlier = self._trails if trail.steps < self.RECENT_STEPS else []
+        self._trails = [*earlier[1 - self.RECENT_STEPS :], trail]
+
+    def recent(self, sensors: int) -> "agents.trail.Trail":
+        """The latest steps of this episode, since the agent last arrived."""
+        trail = agents.trail.Trail.joined(agents.trail.Trail.of([], sensors), *self._trails)
+        since = trail.steps - 1 - np.flatnonzero(trail.endings).max(initial=-1)
+        self._trails = [trail.last(min(since, self.RECENT_STEPS))]
+        return self._trails[0]

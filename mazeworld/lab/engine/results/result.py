@@ -1,0 +1,108 @@
+"""What `run` gives back."""
+
+import textwrap
+from dataclasses import asdict
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from ...our_agents import agents
+from ...report import notebook, output
+from . import wording
+from .measurements import Measurements
+from .metrics import METRICS
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+FORMAT = 2
+FILES = ("curves.csv", "run.json", "figure.png", "figure.pdf", "agent.npz", "maze_curves.csv")
+
+
+class Result(Measurements):
+    """The curves of a finished run, with its final score and all that is needed to repeat it."""
+
+    def __repr__(self) -> str:
+        metrics = [METRICS[key] for key in self.exam.figures[:3]]
+        figures = ", ".join(f"{m.title} {m.of(self):z.{m.digits}f}" for m in metrics)
+        return f"<Result of {self.title}, {self.exam.name} exam: {figures}>"
+
+    def text(self) -> str:
+        """The tables and sentences that `mazeworld run` prints."""
+        lead = [textwrap.fill(text, 80) + "\n" for text in [wording.lead(self)] if text]
+        notes = [textwrap.fill(text, 80) for text in wording.notes(self)]
+        return "\n".join([*lead, *map(str, wording.tables(self)), *notes])
+
+    def _repr_html_(self) -> str:
+        return notebook.output_html(
+            notebook.text_html(wording.lead(self)),
+            *map(notebook.table_html, wording.tables(self)),
+            *map(notebook.text_html, wording.notes(self)),
+            notebook.figure_html(self.figure(), f"The learning curves of {self.title}"),
+        )
+
+    def summary(self) -> dict[str, Any]:
+        """The final figures and the settings, as `--json` prints them."""
+        peaks = {f"peak_{name}_step": self.peak(name) for name in ("pf", "pf_star")}
+        coverage = {name: found[:2] for name, found in self.coverage.items()}
+        return {
+            **asdict(self.final),
+            **{key: metric.of(self) for key, metric in METRICS.items()},
+            **{key: None if at is None else int(self.step[at]) for key, at in peaks.items()},
+            "exam": self.exam.name,
+            "steps": int(self.step[-1]),
+            "agent": self.label,
+            "seed": self.seed,
+            "changes": [change._asdict() for change in self.changes],
+            "oracle": asdict(self.oracle),
+            "baseline": self.baseline and {"agent": self.exam.baseline, **asdict(self.baseline)},
+            "mazes": [
+                {"name": place.name, **paper.facts, **asdict(score)}
+                | dict(zip(_COVERAGE, coverage.get(place.name, ()), strict=False))
+                for place, paper, score in zip(self.places, self.papers, self.scores, strict=True)
+            ],
+            "settings": asdict(self.settings) | asdict(self.conditions),
+        }
+
+    def figure(self, dot: int | None = None) -> "Figure":
+        """The run's plots. The red dot is at step `dot`: by default, just past the peak of Þf."""
+        from .figure import draw_run
+
+        return draw_run(self, dot)
+
+    def save(
+        self,
+        folder: output.FolderPath,
+        *,
+        dot: int | None = None,
+        overwrite: bool = False,
+        progress: output.Progress | None = None,
+    ) -> None:
+        """Write the curves, the settings, the figure and, if it is a built-in one, the agent."""
+        from ...report.plotting import save_figure
+
+        changed = [event.changed_to for event in self.journey.events if event.changed_to]
+        more = {
+            "actions": self.actions,
+            "grids": [place.drawing for place in self.places],
+            "changed_grids": [place.drawing for place in changed],
+            "versions": output.versions(),
+        }
+        with output.saving(folder, FILES, overwrite=overwrite) as scratch:
+            curves, record, png, pdf, agent, by_maze = (scratch / name for name in FILES)
+            save_figure(self.figure(dot), png, pdf)
+            output.write_json(record, {"format": FORMAT} | self.summary() | more)
+            output.write_csv(curves, self.columns(), progress)
+            if len(self.places) > 1:
+                output.write_csv(by_maze, self._columns_by_maze())
+            if agents.catalog.can_save(self.agent):
+                agents.save(self.agent, agent)
+
+    def _columns_by_maze(self) -> dict[str, np.ndarray]:
+        sheets = [curves.columns() for curves in self.each.values()]
+        names = np.repeat(list(self.each), [len(sheet["step"]) for sheet in sheets])
+        keys = [key for key in sheets[0] if key != "reward"]
+        return {"maze": names} | {k: np.concatenate([sheet[k] for sheet in sheets]) for k in keys}
+
+
+_COVERAGE = ("situations_met", "situations")

@@ -1,0 +1,92 @@
+"""A run in sentences and tables, for the terminal and for notebooks."""
+
+import math
+
+from ...report.tables import Table, number
+from .measurements import Change, Measurements
+from .metrics import METRICS
+
+_MOST_PLACES_WITH_A_NOTE = 3
+
+
+def lead(run: Measurements) -> str:
+    """What a newcomer should read first: the memory gain, where the exam has one."""
+    gain = run.final.memory_gain
+    if "memory_gain" not in run.exam.figures:
+        return ""
+    if math.isnan(run.final.reflex_error):
+        return "There is no memory gain, as that needs at least 4,096 questions."
+    if math.isnan(gain):
+        return "There is no memory gain, as here the past tells nothing that the sensors do not."
+    if gain >= 0.005:
+        verdict = f"{run.label} makes use of {gain:.0%} of what its past can tell about its future"
+    elif gain > -0.1:
+        verdict = f"{run.label} predicts about as well as one can with no memory"
+    else:
+        verdict = f"{run.label} predicts worse than one can with no memory at all"
+    return (
+        f"Memory gain {number(gain)}: {verdict}. On this scale 0 is the best that the present "
+        "readings alone allow, and 1 is the best that any memory allows."
+    )
+
+
+def tables(run: Measurements) -> list[Table]:
+    found = [_main_table(run)]
+    if len(run.places) > 1:
+        metrics = [METRICS[key] for key in run.exam.figures if hasattr(run.final, key)]
+        rows = [
+            [place.name, *(number(getattr(score, m.key), m.digits) for m in metrics)]
+            for place, score in zip(run.places, run.scores, strict=True)
+        ]
+        title = f"In each {run.places[0].noun}, at the end"
+        found.append(Table(title, ["", *(metric.title for metric in metrics)], rows))
+    if run.changes:
+        headers = ["", "step", f"drop in {METRICS[run.exam.skill].title}", "half made up"]
+        rows = [[c.maze, f"{c.step:,}", number(c.drop, 3), _recovery(c)] for c in run.changes]
+        found.append(Table("Changes of the maze", headers, rows))
+    return found
+
+
+def notes(run: Measurements) -> list[str]:
+    found = [run.exam.explanation]
+    if run.settings.every != 1:
+        found[0] += f" It was sat every {run.settings.every:,} steps."
+    partly_met = [(n, c) for n, c in run.coverage.items() if c.met < c.situations and run.step[-1]]
+    for name, coverage in partly_met[:_MOST_PLACES_WITH_A_NOTE]:
+        others = f" The others are {coverage.whereabouts}." if coverage.whereabouts else ""
+        found.append(
+            f"In {name} the agent has met {coverage.met:,} of the {coverage.situations:,} "
+            f"situations that its sensors tell apart.{others}"
+        )
+    found += [place.note for place in run.places] + [paper.note for paper in run.papers]
+    return [note for note in found if note]
+
+
+def _main_table(run: Measurements) -> Table:
+    other, final = run.baseline or run.oracle, run.final
+    is_logged = ("pc", "pc_star") if run.settings.log else ()
+    # The oracle is a ceiling for these scores, but has no curve and earns no reward.
+    keys = dict.fromkeys([*run.exam.figures, *(k for k in METRICS if not hasattr(final, k))])
+    lines = []
+    for metric in map(METRICS.__getitem__, keys):
+        title = f"log2 {metric.title}" if metric.key in is_logged else metric.title
+        theirs = getattr(other, metric.key, None)
+        figures = [number(metric.of(run), metric.digits)]
+        figures += ["" if theirs is None else number(theirs, metric.digits)]
+        lines.append((title, metric.meaning, figures))
+    parts = [("match", f"{final.pm_chance:,.2f} is chance", "pm", 2)]
+    if len(run.places) > 1:
+        parts.append(("diversity", f"of the {run.places[0].noun}s", "diversity", 3))
+    else:
+        parts.append(("K/L", "complexity of the answers", "complexity", 3))
+    for title, meaning, key, digits in parts:
+        lines.append((title, meaning, [number(getattr(s, key), digits) for s in (final, other)]))
+    rows = [[f"{title:15}{meaning}", *figures] for title, meaning, figures in lines]
+    headers = ["", "agent", run.exam.baseline or "oracle"]
+    return Table(f"{run.title}: the {run.exam.name} exam", headers, rows)
+
+
+def _recovery(change: Change) -> str:
+    if change.recovery is not None:
+        return f"within {change.recovery:,} steps"
+    return "never" if change.drop > 0 else "nothing fell"
