@@ -1,7 +1,7 @@
 """What each state would show at the end of each plan.
 
-States with the same surroundings have the same outlook, so a maze of a million states has a few
-thousand *kinds* of them. A forecast then costs one addition a state, whatever the horizon.
+States with the same surroundings have the same outlook, so a maze of a million states has few
+*kinds* of them. A forecast then costs one addition a state, whatever the horizon.
 """
 
 from typing import NamedTuple
@@ -16,6 +16,7 @@ from .model import Model, States
 MAX_PROBABILITIES = 100_000_000
 MAX_HORIZON = 64
 
+_PROBABILITIES_AT_ONCE = 1 << 18
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
 
 
@@ -33,31 +34,40 @@ def outlook_of(model: Model, horizon: int) -> Outlook:
     """Works back from the plans' ends: a plan is an action, and then a shorter plan."""
     if whole_number(horizon, "horizon", 1) > MAX_HORIZON:
         raise ValueError(f"horizon can be at most {MAX_HORIZON}, not {horizon}")
-    (states, actions, outcomes), width = model.moves.shape, int(model.sensors.sum())
-    size = width * sum(actions**length for length in range(1, horizon + 1))
-    kinds, examples = model.sights.view(np.uint32), []
-    kinds_by_depth = []
+    (states, actions, _), width = model.moves.shape, int(model.sensors.sum())
+    widths = [width * actions**length for length in range(1, horizon + 1)]
+    kinds, examples = [model.sights.view(np.uint32)], []
     for _ in range(horizon):
-        kinds_by_depth.append(kinds)
         if len(model.chances) == 1:
-            kinds, first = _split(model.sights, model.moves.reshape(states, -1), kinds)
+            finer, first = _split(model.sights, model.moves.reshape(states, -1), kinds[-1])
         else:
-            kinds = first = np.arange(states, dtype=np.uint32)
-        check_size(len(first) * size, f"horizon {horizon} in this world needs")
+            finer = first = np.arange(states, dtype=np.uint32)
+        check_size(len(first) * sum(widths), f"horizon {horizon} in this world needs")
+        kinds.append(finer)
         examples.append(first)
 
-    by_length: list[Floats] = []
-    for first, later_kinds in zip(examples, kinds_by_depth, strict=True):
-        chances = np.broadcast_to(model.chances, model.moves.shape)[first]
-        shorter, widths = by_length, [width, *(rows.shape[1] for rows in by_length)]
-        sums = [np.zeros((len(first), actions, each)) for each in widths]
-        for outcome in range(outcomes):
-            reached = model.moves[first, :, outcome]
-            later = [model.readings(reached), *(rows[later_kinds[reached]] for rows in shorter)]
-            for total, rows in zip(sums, later, strict=True):
-                total += np.multiply(rows, chances[:, :, outcome, None], out=rows)
-        by_length = [total.reshape(len(first), -1) for total in sums]
-    return Outlook(kinds, np.hstack(by_length))
+    outlook = NO_OUTLOOK
+    for depth, first in enumerate(examples, start=1):
+        rows = np.empty((len(first), sum(widths[:depth])))
+        at_once = max(_PROBABILITIES_AT_ONCE // rows.shape[1], 1)
+        for start in range(0, len(first), at_once):
+            some = slice(start, start + at_once)
+            rows[some] = _step_back(model, first[some], outlook, widths[: depth - 1])
+        outlook = Outlook(kinds[depth], rows)
+    return outlook
+
+
+def _step_back(model: Model, states: States, later: Outlook, widths: list[int]) -> Floats:
+    """These states' rows, from an outlook one step shorter whose plans by length have `widths`."""
+    chances, sums = np.broadcast_to(model.chances, model.moves.shape)[states], np.zeros(())
+    for outcome in range(chances.shape[2]):
+        reached = model.moves[states, :, outcome]
+        rows = model.readings(reached)
+        if widths:
+            rows = np.dstack([rows, later.rows[later.kinds[reached]]])
+        sums = sums + chances[:, :, outcome, None] * rows
+    by_length = np.split(sums, np.cumsum([model.sensors.sum(), *widths])[:-1], axis=-1)
+    return np.hstack([rows.reshape(len(states), -1) for rows in by_length])
 
 
 def check_size(probabilities: int, what: str) -> None:
