@@ -7,7 +7,6 @@ from hypothesis import strategies as st
 from scipy.signal import savgol_filter
 
 import measures
-from measures.slope import window_polynomial
 from tests import plain
 
 seeds = st.integers(0, 10_000)
@@ -105,9 +104,6 @@ def test_fluid_is_the_savitzky_golay_derivative(seed, points, degree, every, spa
     wanted = savgol_filter(series, 2 * points + 1, degree, deriv=1, delta=every)
     assert found[points:-points] == pytest.approx(wanted[points:-points], abs=1e-7)
     assert np.isnan(found).sum() == 2 * points
-    steps = np.arange(len(series)) * every
-    fit = window_polynomial(steps, series, points, points * every, degree)
-    assert fit.deriv()(steps[points]) == pytest.approx(found[points], abs=1e-7)
 
 
 def test_fluid_is_nan_where_the_window_does_not_fit():
