@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from .engine.filtering import BayesFilter
     from .engine.results.result import Result
     from .engine.running import Run
+    from .scoring import score
 
 __all__ = [
     "BayesFilter",
@@ -21,6 +22,7 @@ __all__ = [
     "compare",
     "run",
     "run_eci",
+    "score",
     "train_cid",
 ]
 
@@ -33,6 +35,7 @@ _HOMES = {
     "Run": "engine.running",
     "compare": "comparison",
     "run": "engine.experiment",
+    "score": "scoring",
     "train_cid": "cid",
 }
 

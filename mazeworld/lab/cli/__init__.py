@@ -9,7 +9,7 @@ from collections.abc import Sequence
 import typer
 
 from ..interrupts import one_interrupt_at_a_time
-from . import cid, compare, eci, play, run, show
+from . import cid, compare, eci, play, run, score, show
 from .console import note
 
 app = typer.Typer(
@@ -18,7 +18,7 @@ app = typer.Typer(
     rich_markup_mode=None,  # Plain help is easier to read in 80 columns than the boxed kind.
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (run.run, play.play, compare.compare, show.show, cid.cid, eci.eci):
+for command in (run.run, play.play, compare.compare, score.score, show.show, cid.cid, eci.eci):
     app.command()(command)
 
 
