@@ -94,13 +94,41 @@ def walled(grid: NDArray[np.int8], margin: int) -> NDArray[np.int8]:
     return wider
 
 
+class Geometry(NamedTuple):
+    """The rules without any maze, for an agent that draws its own. An offset is (rows, columns)."""
+
+    looks: NDArray[np.int64]
+    """[heading, sensor]: the offset of the cell that the sensor reads."""
+    steps: NDArray[np.int64]
+    """[heading, action]: the offset by which the action moves an agent that is not blocked."""
+    turns: NDArray[np.int64]
+    """[heading, action]: the heading after the action."""
+    shown: NDArray[np.int64]
+    """[doors are shut, cell]: what the cell reads as from beside it."""
+    blocks: NDArray[np.bool_]
+    """[reading]: whether a cell that reads so blocks a jump."""
+
+
+def _geometry() -> Geometry:
+    ahead, still = np.array(FORWARD, dtype=np.int64), np.zeros((4, 2), dtype=np.int64)
+    cells = np.arange(DOOR + 1, dtype=np.int8)
+    return Geometry(
+        looks=np.stack([ahead[_TO_THE_LEFT], ahead, ahead[_TO_THE_RIGHT], still], axis=1),
+        steps=np.stack([still, still, ahead], axis=1),
+        turns=np.stack([_TO_THE_LEFT, _TO_THE_RIGHT, _HEADINGS], axis=1),
+        shown=np.array([as_sensed(cells, True), as_sensed(cells, False)], dtype=np.int64),
+        blocks=np.arange(DOOR) == WALL,
+    )
+
+
+GEOMETRY = _geometry()
+
+
 def shifts(columns: int) -> NDArray[np.int32]:
     """[surroundings, heading, action]: what the action adds to the state, in a maze this wide."""
-    table = np.empty(PAYS.shape, dtype=np.int32)
-    table[..., LEFT] = _TO_THE_LEFT - _HEADINGS
-    table[..., RIGHT] = _TO_THE_RIGHT - _HEADINGS
-    table[..., JUMP] = (_AHEAD != WALL) * (np.array(FORWARD) @ (columns * 4, 4))
-    return table
+    turning = GEOMETRY.turns - _HEADINGS[:, None]
+    moving = ~GEOMETRY.blocks[_AHEAD][..., None] * (GEOMETRY.steps @ (columns * 4, 4))
+    return (turning + moving).astype(np.int32)
 
 
 def surroundings(grid: NDArray[np.int8], are_open: bool = True) -> NDArray[np.uint8]:

@@ -1,0 +1,193 @@
+"""The two hidden Markov models by which the mapper answers.
+
+One has a state for each pose on its maps and each clock of the doors. The other holds in any maze:
+its state is only the five cells around the agent, and what a jump reveals is drawn as often as it
+occurs on the maps.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import ndimage, sparse
+
+from ..interface import Floats, Ints
+from .charts import Chart
+from .geometry import (
+    ACTIONS,
+    DOOR,
+    FRONT,
+    HEADINGS,
+    JUMP,
+    OPEN,
+    READINGS,
+    SENSORS,
+    SHUT,
+    UNDERNEATH,
+    UNKNOWN,
+    Geometry,
+    is_floor,
+    misreadings,
+)
+
+Indices = NDArray[np.uint32]
+
+SIGHTS = READINGS**SENSORS
+OFF_THE_MAP = -1
+
+_SIGHT_READINGS = np.indices((READINGS,) * SENSORS).reshape(SENSORS, -1).T
+# A neighbourhood is what the sensors read, and then the cell behind.
+_NEIGHBOURHOODS = np.indices((READINGS,) * (SENSORS + 1)).reshape(SENSORS + 1, -1).T
+_DIGITS = READINGS ** np.arange(SENSORS, -1, -1)
+_CUT_OFF = 0.02  # The weight of ground that the agent could not reach from where it last stood.
+_IMAGINED_JUMPS = 0.5
+
+
+class Model(NamedTuple):
+    """Action `a` in state `s` has the outcomes from `ends[s * ACTIONS + a]` up to the next end."""
+
+    prior: Floats
+    sights: NDArray[np.uint8]
+    """[state]: what sensors that never erred would read, as one number."""
+    ends: Indices
+    targets: Indices
+    chances: Floats
+    forecasts: NDArray[np.float32]
+    """[state, action and sensor and reading]. A row lacks the chance of leaving the map."""
+    by_sight: Indices
+    """The states, sorted by their sights."""
+    sight_ends: Ints
+
+
+class Ground(NamedTuple):
+    """The poses whose neighbourhoods are known, at each clock."""
+
+    weights: Floats
+    neighbourhoods: Ints
+    moves: Ints
+    """[state, action]: the next state, or OFF_THE_MAP."""
+    waits: Ints
+    """[state]: the next state after a slip."""
+
+
+def models_of(
+    charts: list[Chart], geometry: Geometry, slip: float, noise: float, period: int
+) -> tuple[Model, Model]:
+    """The model of the maps, and the model of anywhere. A period of 0 is not known."""
+    ground = _ground(charts, geometry, period)
+    sensing = misreadings(noise)[_SIGHT_READINGS].reshape(SIGHTS, -1)
+    return _on_the_maps(ground, slip, sensing), _anywhere(ground, geometry, slip, sensing)
+
+
+def sight_likelihoods(noise: float) -> Floats:
+    """[observation, sight]: the chance of the one, given the other."""
+    return misreadings(noise)[_SIGHT_READINGS, _SIGHT_READINGS[:, None]].prod(axis=2)
+
+
+def _offsets(geometry: Geometry) -> Ints:
+    """[heading, cell of a neighbourhood]."""
+    return np.concatenate([geometry.looks, -geometry.looks[:, [FRONT]]], axis=1)
+
+
+def _ground(charts: list[Chart], geometry: Geometry, period: int) -> Ground:
+    # All the charts lie one below another on a sheet, with unknown cells between them.
+    width = max((chart.cells.shape[1] for chart in charts), default=0) + 2
+    tops = np.cumsum([1] + [len(chart.cells) + 1 for chart in charts])
+    sheet, weights = np.full((tops[-1], width), UNKNOWN, np.int8), np.zeros((tops[-1], width))
+    for (cells, (row, column, _)), top in zip(charts, tops, strict=False):
+        area = np.s_[top : top + len(cells), 1 : 1 + cells.shape[1]]
+        regions, _ = ndimage.label(is_floor(cells, geometry))
+        sheet[area], weights[area] = cells, np.where(regions == regions[row, column], 1, _CUT_OFF)
+    if not period:
+        sheet[sheet == DOOR] = UNKNOWN
+    shut = np.repeat([OPEN, SHUT], period) if (sheet == DOOR).any() else np.array([OPEN])
+
+    floor = np.flatnonzero(is_floor(sheet, geometry))
+    around = sheet.ravel()[floor[:, None, None] + _offsets(geometry) @ (width, 1)]
+    known = (around[:, 0] != UNKNOWN).all(axis=1)
+    floor, around = floor[known], around[known]
+    readings = geometry.shown[:, around]  # [doors are shut, cell, heading, neighbour]
+    readings[SHUT, ..., UNDERNEATH] = readings[OPEN, ..., UNDERNEATH]
+
+    numbers = np.full(sheet.size, OFF_THE_MAP)
+    numbers[floor] = np.arange(len(floor))
+    free = ~geometry.blocks[readings[..., [FRONT]]]
+    reached = numbers[floor[:, None, None] + free * (geometry.steps @ (width, 1))][shut]
+    poses = len(floor) * HEADINGS
+    later = np.roll(np.arange(len(shut)), -1) * poses
+    moves = later[:, None, None, None] + reached * HEADINGS + geometry.turns
+    return Ground(
+        weights=np.tile(weights.ravel()[floor].repeat(HEADINGS), len(shut)) / len(shut),
+        neighbourhoods=(readings @ _DIGITS)[shut].ravel(),
+        moves=np.where(reached == OFF_THE_MAP, OFF_THE_MAP, moves).reshape(-1, ACTIONS),
+        waits=(later[:, None] + np.arange(poses)).ravel(),
+    )
+
+
+def _on_the_maps(ground: Ground, slip: float, sensing: Floats) -> Model:
+    targets = np.stack(np.broadcast_arrays(ground.moves, ground.waits[:, None]), axis=2)
+    chances = np.where(targets == OFF_THE_MAP, 0, [1 - slip, slip])
+    return _model(ground.weights, ground.neighbourhoods, targets, chances, sensing)
+
+
+def _anywhere(ground: Ground, geometry: Geometry, slip: float, sensing: Floats) -> Model:
+    states = len(_NEIGHBOURHOODS)
+    seen = np.bincount(ground.neighbourhoods, ground.weights, states)
+    beside = np.bincount(_NEIGHBOURHOODS[:, FRONT], seen) + 1
+    beside /= beside.sum()
+    imagined = beside[_NEIGHBOURHOODS].prod(axis=1)
+    imagined[geometry.blocks[_NEIGHBOURHOODS[:, UNDERNEATH]]] = 1e-9  # Only a misreading says so.
+
+    # [state, action, next state]: whether the two agree on the cells that both hold.
+    offsets, possible = _offsets(geometry), np.ones((states, ACTIONS, states), dtype=np.bool_)
+    for action, (step, heading) in enumerate(
+        zip(geometry.steps[0], geometry.turns[0], strict=True)
+    ):
+        old, new = (offsets[0][:, None] == step + offsets[heading]).all(axis=2).nonzero()
+        kept_old, kept_new = (
+            _NEIGHBOURHOODS[:, held] @ _DIGITS[: len(held)] for held in (old, new)
+        )
+        possible[:, action] = kept_old[:, None] == kept_new
+    possible[geometry.blocks[_NEIGHBOURHOODS[:, FRONT]], JUMP] = False
+    stuck = np.flatnonzero(~possible[:, JUMP].any(axis=1))
+    possible[stuck, JUMP, stuck] = True
+    source, action, target = possible.nonzero()
+
+    stays_on = ground.moves[:, JUMP] != OFF_THE_MAP
+    jumps = ground.neighbourhoods[stays_on] * states
+    jumps += ground.neighbourhoods[ground.moves[stays_on, JUMP]]
+    jumps = np.bincount(jumps, ground.weights[stays_on], states**2).reshape(states, states)
+    lines = source * ACTIONS + action
+
+    def shares(weights: Floats) -> Floats:
+        return weights / np.bincount(lines, weights)[lines]
+
+    # Where few jumps were made from a neighbourhood, what is common anywhere fills the gap.
+    common = shares((seen + imagined)[target])
+    odds = shares(jumps[source, target] + _IMAGINED_JUMPS * common)
+    outcome = np.arange(len(lines)) - np.searchsorted(lines, lines)
+    targets = np.zeros((states, ACTIONS, outcome.max() + 2), dtype=np.int64)
+    chances = np.zeros(targets.shape)
+    targets[source, action, outcome], chances[source, action, outcome] = target, odds * (1 - slip)
+    targets[..., -1], chances[..., -1] = np.arange(states)[:, None], slip
+    return _model(seen + imagined, np.arange(states), targets, chances, sensing)
+
+
+def _model(
+    weights: Floats, neighbourhoods: Ints, targets: Ints, chances: Floats, sensing: Floats
+) -> Model:
+    """From `targets` and `chances` of shape (states, actions, outcomes)."""
+    sights, kept = (neighbourhoods // READINGS).astype(np.uint8), chances > 0
+    ends = np.concatenate([[0], kept.sum(axis=2).cumsum()])
+    targets, chances, shape = targets[kept], chances[kept], (len(ends) - 1, SIGHTS)
+    forecasts = sparse.csr_array((chances, sights[targets], ends), shape) @ sensing
+    return Model(
+        prior=weights / weights.sum(),
+        sights=sights,
+        ends=ends.astype(np.uint32),
+        targets=targets.astype(np.uint32),
+        chances=chances,
+        forecasts=forecasts.astype(np.float32).reshape(-1, ACTIONS * SENSORS * READINGS),
+        by_sight=np.argsort(sights, kind="stable").astype(np.uint32),
+        sight_ends=np.concatenate([[0], np.bincount(sights, minlength=SIGHTS).cumsum()]),
+    )
