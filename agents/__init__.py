@@ -15,6 +15,7 @@ from .counts import Backoff, Counts
 from .curiosity import Curious
 from .interface import Agent, SequenceAgent, Spec, Step
 from .learner import Learner
+from .mapper import Mapper
 from .policies import RandomWalk, Script
 from .predictors import Noise, Oracle, Persistence, Uniform
 from .qlearning import QLearning
@@ -26,6 +27,7 @@ __all__ = [
     "Counts",
     "Curious",
     "Learner",
+    "Mapper",
     "Noise",
     "Oracle",
     "Persistence",

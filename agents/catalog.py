@@ -12,6 +12,7 @@ from .counts import Backoff, Counts
 from .curiosity import Curious
 from .interface import Spec
 from .learner import Learner
+from .mapper import Mapper
 from .part import Part
 from .policies import RandomWalk, Script
 from .predictors import Noise, Oracle, Persistence, Uniform
@@ -27,7 +28,7 @@ PARTS: dict[str, dict[str, type[Part]]] = {
         "oracle": Oracle,
     },
     "policy": {"random": RandomWalk, "script": Script, "curious": Curious, "qlearning": QLearning},
-    "whole": {},
+    "whole": {"mapper": Mapper},
 }
 """By role. An agent is a predictor and a policy in a `Learner`, or one whole part."""
 
@@ -47,6 +48,7 @@ BUILT_IN = {
     "curious": _learner("count", "curious", "Counts, and heads for what it has tried least."),
     "backoff": _learner("backoff", "random", "Counts, using the longest history that it has met."),
     "qlearning": _learner("count", "qlearning", "Counts, and seeks reward by Q-learning."),
+    "mapper": Entry({"whole": "mapper"}, "Draws a map of a maze, and finds itself on it."),
     "uniform": _learner("uniform", "random", "Baseline: every reading is equally likely."),
     "persistence": _learner("persistence", "random", "Baseline: nothing will change."),
     "noise": _learner("noise", "random", "Baseline: fixed predictions, drawn at random."),

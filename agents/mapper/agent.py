@@ -59,6 +59,10 @@ class Mapper(Part):
             self._kept, self._locator = Knowledge(with_chart(charts, latest), tallies, period), None
         self._survey, self._borrowed, self._awaits_outcome = None, [], False
 
+    def missed_steps(self) -> None:
+        """It has been moved while learning was off."""
+        self.begin_episode()
+
     def act(self, observation: Observation) -> int:
         if self._awaits_outcome:  # Learning is off, so it has lost track of itself.
             self.begin_episode()
