@@ -100,7 +100,8 @@ class Mapper(Part):
             return state.locator.observe(state, actions, observations)
         if self._locator is None:
             charts, tallies, period = self._known()
-            self._locator = Locator(charts, self._rules, *rates(tallies), period)
+            slip, noise = rates(tallies)
+            self._locator = Locator(charts, self._rules, slip, noise, period)
         return self._locator.begin(observations)
 
     def forecast(self, state: Walks, plans: Sequence[Plan]) -> Floats:

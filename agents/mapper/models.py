@@ -132,45 +132,48 @@ def _on_the_maps(ground: Ground, slip: float, sensing: Floats) -> Model:
 
 def _anywhere(ground: Ground, geometry: Geometry, slip: float, sensing: Floats) -> Model:
     states = len(_NEIGHBOURHOODS)
-    seen = np.bincount(ground.neighbourhoods, ground.weights, states)
-    beside = np.bincount(_NEIGHBOURHOODS[:, FRONT], seen) + 1
-    beside /= beside.sum()
-    imagined = beside[_NEIGHBOURHOODS].prod(axis=1)
-    imagined[geometry.blocks[_NEIGHBOURHOODS[:, UNDERNEATH]]] = 1e-9  # Only a misreading says so.
+    commonness = _commonness(ground, geometry)
+    on_map = ground.moves[:, JUMP] != OFF_THE_MAP
+    before, after = ground.neighbourhoods[on_map], ground.neighbourhoods[ground.moves[on_map, JUMP]]
+    jumps = np.bincount(before * states + after, ground.weights[on_map], states**2)
 
-    # [state, action, next state]: whether the two agree on the cells that both hold.
-    offsets, possible = _offsets(geometry), np.ones((states, ACTIONS, states), dtype=np.bool_)
-    for action, (step, heading) in enumerate(
-        zip(geometry.steps[0], geometry.turns[0], strict=True)
-    ):
-        old, new = (offsets[0][:, None] == step + offsets[heading]).all(axis=2).nonzero()
-        kept_old, kept_new = (
-            _NEIGHBOURHOODS[:, held] @ _DIGITS[: len(held)] for held in (old, new)
-        )
-        possible[:, action] = kept_old[:, None] == kept_new
-    possible[geometry.blocks[_NEIGHBOURHOODS[:, FRONT]], JUMP] = False
-    stuck = np.flatnonzero(~possible[:, JUMP].any(axis=1))
-    possible[stuck, JUMP, stuck] = True
-    source, action, target = possible.nonzero()
-
-    stays_on = ground.moves[:, JUMP] != OFF_THE_MAP
-    jumps = ground.neighbourhoods[stays_on] * states
-    jumps += ground.neighbourhoods[ground.moves[stays_on, JUMP]]
-    jumps = np.bincount(jumps, ground.weights[stays_on], states**2).reshape(states, states)
-    lines = source * ACTIONS + action
+    lines, target = np.divmod(np.flatnonzero(_possible_moves(geometry)), states)
+    source, action = np.divmod(lines, ACTIONS)
 
     def shares(weights: Floats) -> Floats:
         return weights / np.bincount(lines, weights)[lines]
 
     # Where few jumps were made from a neighbourhood, what is common anywhere fills the gap.
-    common = shares((seen + imagined)[target])
-    odds = shares(jumps[source, target] + _IMAGINED_JUMPS * common)
+    odds = shares(jumps[source * states + target] + _IMAGINED_JUMPS * shares(commonness[target]))
     outcome = np.arange(len(lines)) - np.searchsorted(lines, lines)
     targets = np.zeros((states, ACTIONS, outcome.max() + 2), dtype=np.int64)
     chances = np.zeros(targets.shape)
     targets[source, action, outcome], chances[source, action, outcome] = target, odds * (1 - slip)
     targets[..., -1], chances[..., -1] = np.arange(states)[:, None], slip
-    return _model(seen + imagined, np.arange(states), targets, chances, sensing)
+    return _model(commonness, np.arange(states), targets, chances, sensing)
+
+
+def _commonness(ground: Ground, geometry: Geometry) -> Floats:
+    """How often each neighbourhood is on the maps, plus one imagined pose of independent cells."""
+    seen = np.bincount(ground.neighbourhoods, ground.weights, len(_NEIGHBOURHOODS))
+    beside = np.bincount(_NEIGHBOURHOODS[:, FRONT], seen) + 1
+    imagined = (beside / beside.sum())[_NEIGHBOURHOODS].prod(axis=1)
+    imagined[geometry.blocks[_NEIGHBOURHOODS[:, UNDERNEATH]]] = 1e-9  # Only a misreading says so.
+    return seen + imagined
+
+
+def _possible_moves(geometry: Geometry) -> NDArray[np.bool_]:
+    """[neighbourhood, action, next one]: whether the two agree on the cells that both hold."""
+    offsets, states = _offsets(geometry), len(_NEIGHBOURHOODS)
+    possible = np.empty((states, ACTIONS, states), dtype=np.bool_)
+    for action in range(ACTIONS):
+        moved = geometry.steps[0, action] + offsets[geometry.turns[0, action]]
+        shared = (offsets[0][:, None] == moved).all(axis=2).nonzero()
+        old, new = (_NEIGHBOURHOODS[:, cells] @ _DIGITS[: len(cells)] for cells in shared)
+        possible[:, action] = old[:, None] == new
+    blocked = geometry.blocks[_NEIGHBOURHOODS[:, FRONT]]
+    possible[blocked, JUMP] = np.eye(states, dtype=np.bool_)[blocked]
+    return possible
 
 
 def _model(
