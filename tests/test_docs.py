@@ -11,10 +11,12 @@ import pytest
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
-SLOW = {"recurrent_ppo.py"}
+ARGUMENTS = {"gru_world_model.py": ["200"]}
+SLOW = {"gru_world_model.py", "recurrent_ppo.py"}
 NEEDS = {
     "eci.md": ["sklearn"],
     "eci_own_model.py": ["sklearn", "torch"],
+    "gru_world_model.py": ["torch"],
     "ppo.py": ["stable_baselines3"],
     "recurrent_ppo.py": ["sb3_contrib"],
 }
@@ -69,7 +71,7 @@ def test_examples(script, tmp_path):
     skip_unless_installed(script)
     environment = os.environ | {"OMP_NUM_THREADS": "1", "PYTHONUTF8": "1"}
     job = subprocess.run(
-        [sys.executable, script],
+        [sys.executable, script, *ARGUMENTS.get(script.name, ())],
         cwd=tmp_path,
         env=environment,
         capture_output=True,
