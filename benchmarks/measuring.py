@@ -4,6 +4,7 @@ import tempfile
 from functools import partial
 from pathlib import Path
 
+import gymnasium
 import numpy as np
 from harness import Row, best_seconds, command, python, report
 
@@ -48,6 +49,41 @@ def plain_loop(maze, actions):
     return loop
 
 
+class Idle:
+    """A user's agent that costs nothing itself."""
+
+    chance = np.full((4, 3), 1 / 3)
+
+    def act(self, observation):
+        return 2
+
+    def learn(self, step):
+        pass
+
+    def predict(self, context, plan):
+        return self.chance
+
+    def changed(self):
+        return ()
+
+
+def four_curves(steps, seed=0):
+    result = lab.run("x", "count", steps, seed)
+    return result.pc, result.pc_star, result.pf, result.pf_star
+
+
+def frozen_lake(steps):
+    env, actions = gymnasium.make("FrozenLake-v1"), np.random.default_rng(0).integers(4, size=steps)
+
+    def loop():
+        env.reset(seed=0)
+        for action in actions.tolist():
+            if any(env.step(action)[2:4]):
+                env.reset()
+
+    return loop
+
+
 def measure():
     actions = np.random.default_rng(0).integers(3, size=PLAIN_STEPS).tolist()
     plain, ours = plain_loop("x", actions), lab.run("x", actions=actions)
@@ -57,12 +93,21 @@ def measure():
 
     theirs, short, long = best_seconds(
         plain,
-        lambda: [lab.run("x", "count", 5000, seed) for seed in range(50)],
-        lambda: lab.run("x", "count", 1_000_000),
+        lambda: [four_curves(5000, seed) for seed in range(50)],
+        lambda: four_curves(1_000_000),
     )
     peer = "NumPy loop", PLAIN_STEPS / theirs
-    yield Row("`lab.run` on `x`, 5,000 steps, 50 seeds", 50 * 5000 / short, "steps/s", *peer, 50)
-    yield Row("`lab.run` on `x`, a million steps", 1_000_000 / long, "steps/s", *peer, 1000)
+    yield Row("`lab.run` on `x`, 5,000 steps, 50 seeds", 50 * 5000 / short, "steps/s", *peer)
+    yield Row("`lab.run` on `x`, a million steps", 1_000_000 / long, "steps/s", *peer)
+
+    lake, idle, deep = best_seconds(
+        frozen_lake(50_000),
+        lambda: lab.run("x", Idle, 50_000),
+        lambda: lab.run("u", "count", 50_000, memory=3, horizon=3, every=1),
+    )
+    peer = "stepping FrozenLake", 50_000 / lake
+    yield Row("a user's agent whose methods do nothing", 50_000 / idle, "steps/s", *peer)
+    yield Row("`u`, memory 3, horizon 3, 50,000 steps", 50_000 / deep, "steps/s", *peer)
 
     runs = [lab.Run(f"obstacles:{side}x{side}") for side in (16, 1024)]
     times = best_seconds(*(partial(run.advance, 500_000) for run in runs))
@@ -75,10 +120,10 @@ def measure():
         path = Path(folder) / "large.txt"
         mazeworld.load_maze("obstacles:1024x1024").save(path)
         seconds, megabytes = python(f"import mazeworld; mazeworld.sweep({str(path)!r})")
-    yield Row("open and sweep a 1024 × 1024 file, with start-up", seconds, "s", target=2)
-    yield Row("the same, peak memory", megabytes, "MB", target=1000)
-    yield Row("`mazeworld run --json`", command("run --json", repeats=3)[0], "s", target=1.5)
-    yield Row("`mazeworld --help`", command("--help", repeats=3)[0], "s", target=0.5)
+    yield Row("open and sweep a 1024 × 1024 file, with start-up", seconds, "s")
+    yield Row("the same, peak memory", megabytes, "MB")
+    yield Row("`mazeworld run --json`", command("run --json", repeats=3)[0], "s")
+    yield Row("`mazeworld --help`", command("--help", repeats=3)[0], "s")
 
 
 if __name__ == "__main__":

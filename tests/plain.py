@@ -1,6 +1,7 @@
 """The definitions written out plainly, sharing no code with the product, and mazes to try."""
 
 from collections import defaultdict
+from functools import reduce
 from itertools import product
 
 import numpy as np
@@ -175,3 +176,35 @@ class Counter:
 class TellingCounter(Counter):
     def changed(self):
         return self.latest
+
+
+class DenseFilter:
+    """A user's sequence agent that knows the maze: the Bayes filter, with dense matrices."""
+
+    def __init__(self, maze, slip=0.0, sensor_noise=0.0, door_period=4):
+        known = states(maze, door_period)
+        number = {state: n for n, state in enumerate(known)}
+        self.moves = np.zeros((3, len(known), len(known)))
+        for (state, n), action in product(number.items(), range(3)):
+            self.moves[action, n, number[after(maze, state, action, door_period)]] += 1 - slip
+            self.moves[action, n, number[after(maze, state, None, door_period)]] += slip
+        reads = np.full((3, 3), sensor_noise / 2) + np.eye(3) * (1 - 1.5 * sensor_noise)
+        seen = [sense(maze.grid, pose, is_shut(clock, door_period)) for pose, clock in known]
+        self.reads = reads[np.array(seen)]
+
+    def act(self, observation):
+        return 2
+
+    def learn(self, step):
+        pass
+
+    def observe(self, beliefs, actions, observations):
+        likelihoods = self.reads[:, range(4), observations].prod(axis=2).T
+        if beliefs is not None:
+            likelihoods *= (beliefs @ self.moves)[actions, range(len(actions))]
+        with np.errstate(invalid="ignore"):  # A walk that has ended may make no sense.
+            return likelihoods / likelihoods.sum(axis=1, keepdims=True)
+
+    def forecast(self, beliefs, plans):
+        ends = [reduce(np.matmul, self.moves[list(plan)], beliefs) for plan in plans]
+        return np.tensordot(np.stack(ends, axis=1), self.reads, 1)

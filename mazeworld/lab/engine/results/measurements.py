@@ -68,7 +68,8 @@ class Measurements(Curves):
     def title(self) -> str:
         names = [place.name for place in self.places]
         where = ", ".join(names) if len(names) <= 6 else f"{len(names)} {self.places[0].noun}s"
-        return f"{self.label} in {where}, {self.step[-1]:,} steps, seed {self.seed}"
+        steps = "1 step" if self.step[-1] == 1 else f"{self.step[-1]:,} steps"
+        return f"{self.label} in {where}, {steps}, seed {self.seed}"
 
     def measured(self, name: str) -> tuple[np.ndarray, Floats]:
         """Every step that was measured, probes too, and one of the score's figures at each."""
