@@ -9,7 +9,7 @@ import sys
 import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -61,6 +61,15 @@ def file_of(source: AgentSource) -> Path | None:
         return Path(match["path"])
     saved = text.lower().endswith(".npz") or not isinstance(source, str)
     return Path(text) if saved else None
+
+
+def options_of(source: AgentSource) -> dict[str, Any]:
+    """The options that a source gives its agent."""
+    if not isinstance(source, str):
+        return dict(source.keywords) if isinstance(source, partial) else {}
+    if match := _IN_A_FILE.fullmatch(source):
+        return _parse_options(match["options"])
+    return {} if file_of(source) else _parse_options(source.partition(":")[2])
 
 
 def is_agent(source: AgentSource) -> bool:

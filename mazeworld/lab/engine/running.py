@@ -16,6 +16,7 @@ from .agent_sources import AgentSource
 from .candidate import Candidate
 from .drivers import driver_for
 from .exams.choosing import choose_exam
+from .exams.exam import Exam
 from .exams.scoreboard import Scoreboard
 from .places.opening import Envs, Mazes, open_places
 from .places.place import Place
@@ -33,6 +34,7 @@ class Run:
 
     `places` are open already, and stand in for `maze` and `env`. `planned_steps`, in each place,
     lets the exam space its measurements. With `capacity`, at most so many points are kept.
+    `chosen_exam` is one that other runs sit too.
     """
 
     def __init__(
@@ -47,6 +49,7 @@ class Run:
         places: Sequence[Place] = (),
         planned_steps: int | None = None,
         capacity: int | None = None,
+        chosen_exam: Exam | None = None,
         **settings: Any,
     ) -> None:
         self._asked, self.conditions = split_options(settings)
@@ -59,7 +62,7 @@ class Run:
         self._keeping, self.footprints = (capacity, callback), Footprints()
         self._candidate = Candidate(agent, self.spec, places[0].rules, self._agent_rng, self.seed)
         self._driver = driver_for(self._candidate)
-        self._begin_exam(places, self._asked.exam)
+        self._begin_exam(places, chosen_exam or choose_exam(self._asked, places, [self.agent]))
         self.enter(0)
 
     @property
@@ -193,7 +196,8 @@ class Run:
 
     def sit(self, exam: str) -> None:
         """Go on with the other exam. Its scores are not comparable, so the curves begin anew."""
-        self._begin_exam(self.board.places, exam)
+        places, asked = self.board.places, replace(self._asked, exam=exam)
+        self._begin_exam(places, choose_exam(asked, places, [self.agent]))
 
     def mark(self, label: str) -> None:
         """Note that something happened at this step."""
@@ -218,8 +222,7 @@ class Run:
         (rng,) = self._agent_rng.spawn(1)
         return Candidate(agent, self.spec, self.place.rules, rng, self.seed)
 
-    def _begin_exam(self, places: Sequence[Place], name: str | None) -> None:
-        exam = choose_exam(replace(self._asked, exam=name), places, [self.agent])
+    def _begin_exam(self, places: Sequence[Place], exam: Exam) -> None:
         board = Scoreboard(exam, places, self.seed, self._candidate)
         settings = self._asked.settled(exam.name, exam.every(self._planned, board.entries_asked))
         self.journey = Journey(board, settings, self.steps, self.reward, *self._keeping)

@@ -65,6 +65,11 @@ class MazePlace(TabularPlace):
         state = rules.state_of(maze, pose, clock)
         return agents.walk.TableWalker(self.world, rng, state, walker.elapsed)
 
+    def picture(self, side: int) -> np.ndarray:
+        from ....mazes.drawing import picture
+
+        return picture(self.maze.grid, self.maze.starts, side)
+
     def locate(self, state: int) -> Pose:
         return rules.pose_of(self.maze, state)
 

@@ -87,6 +87,10 @@ class Place:
         """A walker that goes on here from where `walker` is in the place before a change."""
         raise NotImplementedError
 
+    def picture(self, side: int) -> np.ndarray | None:
+        """The place as (height, width, 3), about `side` pixels long, if it can be drawn."""
+        return None
+
     def locate(self, state: int) -> Any:
         """A state, as users know it."""
         return state

@@ -72,7 +72,7 @@ def _with_changes(run: Measurements, key: str) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _draw_along_walks(axes: Axes, along: GainAlongWalks) -> None:
-    axes.plot(*along, "o-", linewidth=1.6, markersize=3.5)
+    axes.plot(along.steps, along.gain, "o-", linewidth=1.6, markersize=3.5)
     axes.axhline(1, color=palette.INK, linestyle="--", linewidth=1)
     axes.update_datalim([(0, 0), (0, 1)])
     axes.set(title="How soon it finds itself, at the end of the run", ylabel="memory gain")

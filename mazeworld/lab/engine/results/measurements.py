@@ -36,6 +36,8 @@ class GainAlongWalks(NamedTuple):
 
     steps: Floats
     gain: Floats
+    reflex_error: Floats
+    """The mean error without memory of those questions."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -117,4 +119,5 @@ def gain_along_walks(papers: Sequence[Paper], answers: list[np.ndarray]) -> Gain
     groups = np.ceil(_POINTS_PER_DOUBLING * np.log2(ages + 1)).astype(np.int64)
     questions, steps, own, reflex = (np.bincount(groups, w) for w in (None, ages, own, reflex))
     kept = (steps > 0) & (reflex > _ROUNDING) & (questions >= _FEWEST_QUESTIONS_IN_A_POINT)
-    return GainAlongWalks(steps[kept] / questions[kept], 1 - own[kept] / reflex[kept])
+    questions, steps, own, reflex = (sums[kept] for sums in (questions, steps, own, reflex))
+    return GainAlongWalks(steps / questions, 1 - own / reflex, reflex / questions)

@@ -6,6 +6,11 @@ from ...report.tables import Table, number
 from .measurements import Change, Measurements
 from .metrics import METRICS
 
+GAIN_SCALE = (
+    "On this scale 0 is the best that the present readings alone allow, and 1 is the best that any "
+    "memory allows."
+)
+
 _MOST_PLACES_WITH_A_NOTE = 3
 
 
@@ -18,16 +23,16 @@ def lead(run: Measurements) -> str:
         return "There is no memory gain, as that needs at least 4,096 questions."
     if math.isnan(gain):
         return "There is no memory gain, as here the past tells nothing that the sensors do not."
+    return f"Memory gain {number(gain)}: {run.label} {gain_in_words(gain)}. {GAIN_SCALE}"
+
+
+def gain_in_words(gain: float) -> str:
+    """What an agent with this memory gain does."""
     if gain >= 0.005:
-        verdict = f"{run.label} makes use of {gain:.0%} of what its past can tell about its future"
-    elif gain > -0.1:
-        verdict = f"{run.label} predicts about as well as one can with no memory"
-    else:
-        verdict = f"{run.label} predicts worse than one can with no memory at all"
-    return (
-        f"Memory gain {number(gain)}: {verdict}. On this scale 0 is the best that the present "
-        "readings alone allow, and 1 is the best that any memory allows."
-    )
+        return f"makes use of {gain:.0%} of what its past can tell about its future"
+    if gain > -0.1:
+        return "predicts about as well as one can with no memory"
+    return "predicts worse than one can with no memory at all"
 
 
 def tables(run: Measurements) -> list[Table]:
