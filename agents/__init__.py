@@ -11,6 +11,7 @@ from . import trail as trail
 from . import walk as walk
 from .catalog import load, make, save
 from .cid import Cid
+from .clones import Clones
 from .counts import Backoff, Counts
 from .curiosity import Curious
 from .interface import Agent, SequenceAgent, Spec, Step
@@ -24,6 +25,7 @@ __all__ = [
     "Agent",
     "Backoff",
     "Cid",
+    "Clones",
     "Counts",
     "Curious",
     "Learner",

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .archive import FilePath, read_archive, write_archive
+from .clones import Clones
 from .counts import Backoff, Counts
 from .curiosity import Curious
 from .interface import Spec
@@ -28,7 +29,7 @@ PARTS: dict[str, dict[str, type[Part]]] = {
         "oracle": Oracle,
     },
     "policy": {"random": RandomWalk, "script": Script, "curious": Curious, "qlearning": QLearning},
-    "whole": {"mapper": Mapper},
+    "whole": {"clones": Clones, "mapper": Mapper},
 }
 """By role. An agent is a predictor and a policy in a `Learner`, or one whole part."""
 
@@ -49,6 +50,7 @@ BUILT_IN = {
     "backoff": _learner("backoff", "random", "Counts, using the longest history that it has met."),
     "qlearning": _learner("count", "qlearning", "Counts, and seeks reward by Q-learning."),
     "mapper": Entry({"whole": "mapper"}, "Draws a map of a maze, and finds itself on it."),
+    "clones": Entry({"whole": "clones"}, "Counts over hidden copies of each observation."),
     "uniform": _learner("uniform", "random", "Baseline: every reading is equally likely."),
     "persistence": _learner("persistence", "random", "Baseline: nothing will change."),
     "noise": _learner("noise", "random", "Baseline: fixed predictions, drawn at random."),

@@ -1,0 +1,205 @@
+"""Merging: clones of one symbol become one where that raises the graph's score.
+
+Two copies of a place lead to two copies of the next, so one merge alone seldom pays. A trial
+therefore *folds*: it goes on to merge where the pair leads, and keeps the best start of that list.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from measures.jit import kernel
+
+from ..interface import Floats, Ints
+from .graph import Graph, score_tables
+
+_CONFLICT = 8.0
+"""The evidence in nats, from their next symbols alone, that two clones are not the same."""
+_MOST_CONFLICTS = 5
+_SWEEPS = 2
+_LINKS_PER_STEP = 50
+_IN, _OUT, _SHOWN = 0, 1, 2
+
+
+class _Groups(NamedTuple):
+    """Clones in groups that can be joined and parted again, and the counts that score them."""
+
+    leaders: Ints
+    ring: Ints
+    """The next member of each clone's group."""
+    homes: Ints
+    tries: Ints
+    """[leader, action]"""
+    first_link: Ints
+    """[_IN or _OUT, clone]"""
+    links: Ints
+    """[_IN or _OUT, link]: the clone at the other end, the action and the count."""
+    tally: Ints
+    """[which of two groups, clone or symbol, action]: zeros to count in."""
+    edge_scores: Floats
+    row_scores: Floats
+    savings: Floats
+    """What is saved with an edge into each clone, and last with an edge to a symbol."""
+    work: Ints
+    """One number: the links that have been looked at."""
+
+
+def merge(graph: Graph, before: Graph | None = None) -> tuple[Graph, float]:
+    """The graph after the merges that pay, and the work done.
+
+    Two clones that are both as they were `before` are not tried again.
+    """
+    changed = np.ones(graph.size, dtype=np.bool_)
+    if before is not None:
+        was = np.zeros(graph.size, dtype=np.int64)
+        was[graph.path] = before.path
+        changed = (graph.visits > 0) & (graph.visits != before.visits[was])
+    actions, novelty = graph.record.spec.actions, graph.novelty
+    inward = np.argsort(graph.targets, kind="stable")
+    ends = graph.targets[inward], graph.sources
+    groups = _Groups(
+        np.arange(graph.size),
+        np.arange(graph.size),
+        graph.homes,
+        graph.tries.reshape(-1, actions).copy(),
+        np.array([np.searchsorted(end, np.arange(graph.size + 1)) for end in ends]),
+        np.array(
+            [
+                np.column_stack([graph.sources, graph.moves, graph.counts])[inward],
+                np.column_stack([graph.targets, graph.moves, graph.counts]),
+            ]
+        ),
+        np.zeros((2, graph.size, actions), dtype=np.int64),
+        *score_tables(novelty, len(graph.path)),
+        np.append(np.log(graph.clones[graph.homes]) + 0.2, 1) - np.log(novelty),
+        np.zeros(1, dtype=np.int64),
+    )
+    order = np.lexsort((-graph.visits, graph.homes))
+    _merge_all(groups, order, changed, np.empty((len(graph.tries) + 1, 2), np.int64))
+    return Graph(graph.record, groups.leaders[graph.path], graph.homes), groups.work[
+        0
+    ] / _LINKS_PER_STEP
+
+
+@kernel(_nrt=False)
+def _overlap(groups: _Groups, one: int, other: int, kind: int) -> float:
+    """The gain from pooling two groups' edges in, edges out, or edges out by symbol alone."""
+    leaders, ring, homes, _, first_link, links, tally, scores, _, savings, work = groups
+    way, gain = min(kind, _OUT), 0.0
+    for sweep in range(4):  # Count the edges of both, then score and clear them.
+        side = sweep % 2
+        member = first = other if side else one
+        while True:
+            work[0] += 1 + first_link[way, member + 1] - first_link[way, member]
+            for link in range(first_link[way, member], first_link[way, member + 1]):
+                end, action = links[way, link, 0], links[way, link, 1]
+                end = homes[end] if kind == _SHOWN else leaders[end]
+                if sweep < 2:
+                    tally[side, end, action] += links[way, link, 2]
+                    continue
+                ours, theirs = tally[0, end, action], tally[1, end, action]
+                if ours and theirs:
+                    gain += scores[ours + theirs] - scores[ours] - scores[theirs]
+                    gain += savings[(one, end, -1)[kind]]
+                tally[0, end, action] = tally[1, end, action] = 0
+            member = ring[member]
+            if member == first:
+                break
+    return gain
+
+
+@kernel(_nrt=False)
+def _likeliest(groups: _Groups, leader: int, action: int) -> int:
+    """Where a group's most used edge for this action leads, or -1."""
+    member, most, target = leader, 0, -1
+    while True:
+        for link in range(groups.first_link[_OUT, member], groups.first_link[_OUT, member + 1]):
+            if groups.links[_OUT, link, 1] == action and groups.links[_OUT, link, 2] > most:
+                target, most = groups.links[_OUT, link, 0], groups.links[_OUT, link, 2]
+        member = groups.ring[member]
+        if member == leader:
+            return target
+
+
+@kernel(_nrt=False)
+def _lead(groups: _Groups, first: int, leader: int) -> None:
+    member = first
+    while True:
+        groups.leaders[member] = leader
+        member = groups.ring[member]
+        if member == first:
+            return
+
+
+@kernel(_nrt=False)
+def _splice(groups: _Groups, one: int, other: int, sign: int) -> None:
+    """Join two groups' rings and tries or, with sign -1, part them again."""
+    groups.ring[one], groups.ring[other] = groups.ring[other], groups.ring[one]
+    for action in range(groups.tries.shape[1]):
+        groups.tries[one, action] += sign * groups.tries[other, action]
+
+
+@kernel(_nrt=False)
+def _fold(groups: _Groups, pairs: Ints, keep: bool) -> float:
+    """The best gain from merging `pairs[0]` and what follows from it. The rest is room to work."""
+    leaders, homes, tries, scores = groups.leaders, groups.homes, groups.tries, groups.row_scores
+    read = joined = conflicts = best_joined = 0
+    queued, gain, best = 1, 0.0, 0.0
+    while read < queued and conflicts < _MOST_CONFLICTS:
+        one, other = leaders[pairs[read, 0]], leaders[pairs[read, 1]]
+        read += 1
+        if one == other:
+            continue
+        rows = 0.0
+        for action in range(tries.shape[1]):
+            ours, theirs = tries[one, action], tries[other, action]
+            rows += scores[ours + theirs] - scores[ours] - scores[theirs]
+        alike = rows + _overlap(groups, one, other, _SHOWN) > -_CONFLICT
+        inward = _overlap(groups, one, other, _IN) if alike or not joined else 0.0
+        if not alike and inward == 0:
+            conflicts += 1
+            continue
+        for action in range(tries.shape[1] if alike else 0):
+            ours, theirs = _likeliest(groups, one, action), _likeliest(groups, other, action)
+            if min(ours, theirs) >= 0 and homes[ours] == homes[theirs]:
+                pairs[queued, 0], pairs[queued, 1] = ours, theirs
+                queued += 1
+        gain += rows + inward
+        _lead(groups, other, one)
+        gain += _overlap(groups, one, other, _OUT)
+        _splice(groups, one, other, 1)
+        pairs[joined, 0], pairs[joined, 1] = one, other
+        joined += 1
+        if gain > best:
+            best, best_joined = gain, joined
+    for undone in range(joined - 1, best_joined - 1 if keep else -1, -1):
+        one, other = pairs[undone, 0], pairs[undone, 1]
+        _splice(groups, one, other, -1)
+        _lead(groups, other, other)
+    return best
+
+
+@kernel(_nrt=False)
+def _merge_all(groups: _Groups, order: Ints, changed: NDArray[np.bool_], pairs: Ints) -> None:
+    """Merge each clone with the best of the busier clones of its symbol."""
+    leaders, homes = groups.leaders, groups.homes
+    for _ in range(_SWEEPS):
+        merged = False
+        for place, clone in enumerate(order):
+            best, partner = 0.0, -1
+            for earlier in range(place - 1, -1, -1):
+                other = order[earlier]
+                if leaders[clone] != clone or homes[other] != homes[clone]:
+                    break
+                if leaders[other] == other and (changed[clone] or changed[other]):
+                    pairs[0, 0], pairs[0, 1] = other, clone
+                    gain = _fold(groups, pairs, False)
+                    if gain > best:
+                        best, partner = gain, other
+            if partner >= 0:
+                pairs[0, 0], pairs[0, 1] = partner, clone
+                _fold(groups, pairs, True)
+                merged = changed[partner] = True
+        if not merged:
+            return

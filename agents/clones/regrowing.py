@@ -1,0 +1,197 @@
+"""Regrowing: the clones of one region are learnt afresh from its visits.
+
+The visits are laid out as a tree, with a node for each distinct history since the region was
+entered. Busiest first, each node is folded into the settled node that it agrees with best, or else
+is settled itself. This is evidence-driven state merging, and it makes at one stroke the many
+splits that EM would have to find together.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from measures.jit import kernel
+
+from ..interface import Floats, Ints
+from .graph import Graph, score_tables
+
+_NOVELTY = 0.01
+_MOST_NODES = 120
+_NONE = -1
+_KEY, _ACTION, _COUNT, _TARGET, _SIBLING, _CHILD, _HOME = range(7)
+"""A line of the tree holds an edge, and the node to which it led at first."""
+
+
+class _Tree(NamedTuple):
+    lines: Ints
+    """The graph's own clones come first. An edge that leaves the region leads to one of them."""
+    surprises: Floats
+    """For each edge, how much it says that two nodes both have it."""
+    edge_scores: Floats
+    row_scores: Floats
+    rows: Floats
+    """Room for each action's tries at two nodes, and the gain from pooling them."""
+    pairs: Ints
+    journal: Ints
+    """The line, field and old value of each change that a fold made, after their number."""
+
+
+def regrow(graph: Graph, region: NDArray[np.bool_], tolerance: float) -> Graph:
+    """Split the clones of `region` by the nodes that their visits come to.
+
+    A fold is given up once the evidence against it passes `tolerance` nats.
+    """
+    actions, inside = graph.record.spec.actions, region[graph.path]
+    steps = np.flatnonzero(inside[1:] | (inside[:-1] & graph.moved)) + 1
+    clones, before = graph.path[steps], graph.path[steps - 1]
+    moves = np.maximum(graph.record.actions[steps], 0)
+    outcomes = np.where(region, graph.size + graph.homes, np.arange(graph.size))
+    visits = np.column_stack(
+        [
+            outcomes[clones] * actions + moves,
+            moves,
+            np.where(inside[steps - 1], _NONE, before),
+            np.where(inside[steps], _NONE, clones),
+            graph.homes[clones],
+        ]
+    )
+    # Two nodes' having an outcome in common says more, the rarer it is after that symbol.
+    kinds = graph.homes[graph.sources] * actions + graph.moves
+    weights = graph.counts * region[graph.sources] + 1e-9
+    _, same = np.unique(kinds * 2 * graph.size + outcomes[graph.targets], return_inverse=True)
+    shares = np.bincount(same, weights)[same] / np.bincount(kinds, weights)[kinds]
+    surprises = -np.log(np.append(shares, 1) * _NOVELTY)[graph.taken[steps - 1]]
+
+    size = graph.size + len(steps)
+    tree = _Tree(
+        np.full((size, 7), _NONE),
+        np.concatenate([np.zeros(graph.size), surprises]),
+        *score_tables(_NOVELTY, len(graph.path)),
+        np.zeros((actions, 3)),
+        np.empty((size, 2), np.int64),
+        np.zeros((2 * size, 3), np.int64),
+    )
+    nodes, settled = _grow(tree, visits, graph.size, tolerance)
+    labels = np.zeros(size, dtype=np.int64)
+    labels[settled[graph.size :]] = np.arange(len(settled) - graph.size) + 1
+    parts = np.zeros_like(graph.path)
+    parts[steps] = labels[nodes]
+    return graph.refined(parts)
+
+
+@kernel(_nrt=False)
+def _edge(lines: Ints, node: int, key: int) -> int:
+    edge = lines[node, _CHILD]
+    while edge != _NONE and lines[edge, _KEY] != key:
+        edge = lines[edge, _SIBLING]
+    return edge
+
+
+@kernel(_nrt=False)
+def _change(tree: _Tree, line: int, field: int, value: int) -> None:
+    journal = tree.journal
+    journal[0, 0] += 1
+    entry = journal[0, 0]
+    journal[entry, 0], journal[entry, 1], journal[entry, 2] = line, field, tree.lines[line, field]
+    tree.lines[line, field] = value
+
+
+@kernel(_nrt=False)
+def _fold(tree: _Tree, into: int, node: int, tolerance: float) -> float:
+    """Fold a node and all below it into another. Returns the evidence that they are the same."""
+    lines, surprises, edge_scores, row_scores, rows, pairs, journal = tree
+    journal[0, 0] = 0
+    _change(tree, node, _TARGET, into)
+    pairs[0, 0], pairs[0, 1] = into, node
+    read, queued, evidence, against = 0, 1, 0.0, 0.0
+    while read < queued:
+        into, node = pairs[read, 0], pairs[read, 1]
+        read += 1
+        edge = lines[into, _CHILD]
+        while edge != _NONE:
+            rows[lines[edge, _ACTION], 0] += lines[edge, _COUNT]
+            edge = lines[edge, _SIBLING]
+        edge = lines[node, _CHILD]
+        while edge != _NONE:
+            action, theirs, sibling = (
+                lines[edge, _ACTION],
+                lines[edge, _COUNT],
+                lines[edge, _SIBLING],
+            )
+            rows[action, 1] += theirs
+            twin = _edge(lines, into, lines[edge, _KEY])
+            if twin == _NONE:
+                _change(tree, edge, _SIBLING, lines[into, _CHILD])
+                _change(tree, into, _CHILD, edge)
+            else:
+                ours = lines[twin, _COUNT]
+                pooled = edge_scores[ours + theirs] - edge_scores[ours] - edge_scores[theirs]
+                rows[action, 2] += pooled + surprises[edge]
+                _change(tree, twin, _COUNT, ours + theirs)
+                pairs[queued, 0], pairs[queued, 1] = lines[twin, _TARGET], edge
+                queued += 1
+            edge = sibling
+        for action in range(len(rows)):
+            ours, theirs = int(rows[action, 0]), int(rows[action, 1])
+            gain = (
+                rows[action, 2] + row_scores[ours + theirs] - row_scores[ours] - row_scores[theirs]
+            )
+            rows[action, 0] = rows[action, 1] = rows[action, 2] = 0
+            evidence += gain
+            if gain < -1:
+                against -= gain
+        if against > tolerance:
+            return -np.inf
+    return evidence
+
+
+@kernel
+def _grow(tree: _Tree, visits: Ints, clones: int, tolerance: float) -> tuple[Ints, Ints]:
+    """The node of each visit, and the settled nodes, the first of which are the old clones."""
+    lines, journal = tree.lines, tree.journal
+    node = 0
+    for visit in range(len(visits)):
+        key, action, source, target, home = visits[visit]
+        node = node if source == _NONE else source
+        edge = _edge(lines, node, key)
+        if edge == _NONE:
+            edge = clones + visit
+            lines[edge, _KEY], lines[edge, _ACTION], lines[edge, _COUNT] = key, action, 0
+            lines[edge, _TARGET], lines[edge, _HOME] = edge if target == _NONE else target, home
+            lines[edge, _SIBLING], lines[node, _CHILD] = lines[node, _CHILD], edge
+        lines[edge, _COUNT] += 1
+        node = edge
+
+    settled, count = np.arange(clones + _MOST_NODES), clones
+    is_open = np.arange(len(lines)) >= clones
+    while count < len(settled):
+        node, busiest = _NONE, 0
+        for parent in settled[:count]:
+            edge = lines[parent, _CHILD]
+            while edge != _NONE:
+                if lines[edge, _COUNT] > busiest and is_open[lines[edge, _TARGET]]:
+                    node, busiest = edge, lines[edge, _COUNT]
+                edge = lines[edge, _SIBLING]
+        if node == _NONE:
+            break
+        partner, best = _NONE, -1.0
+        for other in settled[clones:count]:
+            if lines[other, _HOME] == lines[node, _HOME]:
+                evidence = _fold(tree, other, node, tolerance)
+                if evidence > best:
+                    partner, best = other, evidence
+                for entry in range(journal[0, 0], 0, -1):
+                    lines[journal[entry, 0], journal[entry, 1]] = journal[entry, 2]
+        if partner == _NONE:
+            settled[count], is_open[node] = node, False
+            count += 1
+        else:
+            _fold(tree, partner, node, tolerance)
+
+    nodes = np.empty(len(visits), np.int64)
+    for visit in range(len(visits)):
+        key, _, source, _, _ = visits[visit]
+        node = nodes[visit - 1] if source == _NONE else source
+        nodes[visit] = lines[_edge(lines, node, key), _TARGET]
+    return nodes, settled[:count]
