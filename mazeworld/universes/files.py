@@ -16,6 +16,8 @@ MOST_BYTES = 100_000_000
 _COUNT_HEADING = re.compile(r"counts?|weights?|freq.*")
 _WEIGHT_HEADING = re.compile(rf"p|p\(.*\)|p_universe|prob.*|chances?|{_COUNT_HEADING.pattern}")
 _PATTERN_HEADING = re.compile(r"patterns?|states?|bits")
+_REMARK_HEADING = re.compile(r"(note|comment|remark|name|label|description)s?")
+_BITS_IN_WORDS = {"", "yes", "no", "y", "n", "on", "off"}
 
 
 def read_universe(path: Path) -> Universe:
@@ -48,10 +50,11 @@ def _roles(columns: list[Column]) -> tuple[list[Column], Column | None]:
 
 
 def _is_remark(column: Column) -> bool:
-    """Words that stand for bits are no remark, so they are refused and never left out."""
-    return not column.holds_numbers() and not (
-        {cell.lower() for cell in column.labels()[0]} <= {"yes", "no", "y", "n", "on", "off"}
-    )
+    """Words that stand for bits, or none at all, are no remark: they are refused, not left out."""
+    if column.holds_numbers():
+        return False
+    words = {cell.lower() for cell in column.labels()[0]}
+    return bool(_REMARK_HEADING.fullmatch(column.key) or words - _BITS_IN_WORDS)
 
 
 def _patterns(columns: list[Column]) -> tuple[NDArray[np.intp], int]:

@@ -48,7 +48,7 @@ def _dates(columns: list[Column]) -> Clock:
     if of_day and not (readings[0] % DAY).any():
         readings = [days + found[of_day[0]][0] for days in readings]
     elif hour := next((c for c in columns if c.key == "hour" and c.holds_numbers()), None):
-        readings = [t if (t % DAY).any() else t + 3600 * hour.numbers() for t in readings]
+        readings = [t if (t % DAY).any() else t + 3600 * _part(hour) for t in readings]
         of_day.append(hour)
     return Clock([*dated, *of_day], readings, calendar=True)
 
@@ -76,7 +76,10 @@ def _date_parts(columns: list[Column]) -> Clock:
 
 def _part(column: Column) -> Floats:
     if column.holds_numbers():
-        return column.numbers()
+        values = column.numbers()
+        if (huge := np.abs(values) > 1e7).any():
+            raise column.error(int(huge.argmax()), "is too large for a part of a date")
+        return values
     texts, rows = column.labels()
     names = ("q1", "q2", "q3", "q4") if column.key == "quarter" else _MONTHS
     numbers = {name: number for number, name in enumerate(names, 1)}
@@ -106,10 +109,11 @@ def _counter(table: Table, column: Column) -> Clock:
         even = np.allclose(ticks, np.maximum(ticks.round(), 1)) and np.mean(ticks < 1.5) > 0.8
         return Clock([column], [times]) if even else Clock()
     # A column named t or time may also be a temperature or a duration.
-    rises, falls = np.mean(steps >= 0) > 0.9, np.mean(steps <= 0) > 0.9
-    if is_date or (named and (rises or falls) and steps.any()) or (steps > 0).all():
+    one_way = max(np.mean(steps >= 0), np.mean(steps <= 0)) if named and steps.any() else 0
+    if is_date or (steps > 0).all() or (one_way == 1 and (steps.all() or column.key != "epoch")):
         return Clock([column], [times])
-    return Clock()
+    # One that starts again, as days of the month do, is no sensor and no guide to the order.
+    return Clock([column] if one_way > 0.8 else [])
 
 
 def _packed_dates(numbers: Floats) -> list[Floats]:

@@ -11,7 +11,7 @@ import numpy as np
 
 from ..text import quoted, reading_text
 from .column import Column
-from .layout import Layout, Recogniser, find_layout, split, without_comments
+from .layout import VALUE_SIGN, Layout, Recogniser, find_layout, split, without_comments
 from .table import Table, assemble
 
 MOST_BYTES = 2_000_000_000
@@ -19,7 +19,7 @@ MOST_ROWS = 20_000_000
 MOST_COLUMNS = 10_000
 
 _LONGEST_LINE = 1_000_000
-_FIRST_LINES = 300
+_FIRST_LINES, _MOST_FIRST_LINES = 200, 20_000
 _CELLS_AT_ONCE = 4096  # So few that they stay in the processor's cache.
 
 
@@ -43,11 +43,17 @@ def read_table(
 
 
 def _first_lines(file: TextIO) -> Iterator[str]:
-    for number in range(1, _FIRST_LINES + 1):
+    """Enough to show the layout, even where a long run of missing values comes first."""
+    with_values = 0
+    for number in range(1, _MOST_FIRST_LINES + 1):
         if len(line := file.readline(_LONGEST_LINE)) == _LONGEST_LINE:
             raise ValueError(f"line {number}: it is over {_LONGEST_LINE:,} characters long")
-        if line:
-            yield line
+        if not line:
+            return
+        yield line
+        with_values += bool(VALUE_SIGN.search(line))
+        if with_values == _FIRST_LINES:
+            return
 
 
 def _read_rows(lines: Iterable[str], layout: Layout) -> Table:
@@ -69,7 +75,7 @@ def _read_rows(lines: Iterable[str], layout: Layout) -> Table:
             line = reader.line_num + layout.first_line
             if len(waiting) >= at_once:
                 _move(waiting, pieces)
-                if line > MOST_ROWS + _FIRST_LINES:
+                if len(starts) > MOST_ROWS:
                     raise ValueError(f"a table may have up to {MOST_ROWS:,} rows")
     except csv.Error as error:
         raise ValueError(f"line {line}: a quote is left open, or worse ({error})") from None

@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterable
 from functools import lru_cache
+from itertools import islice
 from typing import Any, NamedTuple
 
 from .dates import date_readers
@@ -13,7 +14,9 @@ from .numbers import decimal_mark, is_missing, is_number
 Recogniser = Callable[[list[str]], bool]
 """Says whether cells, in lower case, are the heading that a reader is looking for."""
 
-COMMENT = re.compile(r"\s*(#(?![A-Z/0]+[!?]|N/A)|```|sep=.$)")  # Not a spreadsheet's #DIV/0!
+# A spreadsheet's #DIV/0! is no comment, and nor is a row that begins with a name such as #2.
+COMMENT = re.compile(r"\s*(```|sep=.$|#[-\d.,;\s]*$|#(?![A-Z/0]+[!?]|N/A|[^\s#,;].*[,;\t] ?[\d.]))")
+VALUE_SIGN = re.compile(r"\d|true|false", re.IGNORECASE)
 ONE_COLUMN = "\x1f"
 """Stands in for the separator where there is none."""
 
@@ -47,7 +50,8 @@ def find_layout(lines: list[str], recognise: Recogniser) -> Layout:
     separator = _separator([line for line in lines if line.strip() and not COMMENT.match(line)])
     rows, comments = _rows(lines, separator)
     # Titles stand at the top, so the last rows show best what a row looks like.
-    body = [row.cells for row in rows[-_ROWS_LOOKED_AT:] if any(map(_is_value, row.cells))]
+    with_values = (row.cells for row in reversed(rows) if any(map(_is_value, row.cells)))
+    body = list(islice(with_values, _ROWS_LOOKED_AT))[::-1]
     if not body:
         raise ValueError("it holds no rows of numbers")
     body = body[len(body) // 2 :]
@@ -82,7 +86,7 @@ def _mostly_values(cells: list[str]) -> bool:
 
 
 def _separator(lines: list[str]) -> str:
-    last = [line for line in lines[-_ROWS_LOOKED_AT:] if re.search(r"(?i)\d|true|false", line)]
+    last = [line for line in lines if VALUE_SIGN.search(line)][-_ROWS_LOOKED_AT:]
     last = last[len(last) // 2 :]
     if _is_one_column_with_commas(lines):
         return ONE_COLUMN
@@ -150,6 +154,8 @@ def _heading(
         """A mistyped row counts as a row, so that it is named and never skipped as a title."""
         filled = [cell for cell in cells(row) if not is_missing(cell)]
         digits = [cell for cell in filled if 2 * sum(map(str.isdigit, cell)) > len(cell)]
+        if not filled:  # Only dashes are a row of units.
+            return not set(row.cells) <= {"", "-"}
         if len(filled) == 1 and len(valued) > 1 and not digits:
             return False
         return 2 * len({*digits, *filter(_is_value, filled)}) >= len(set(filled))
@@ -158,7 +164,10 @@ def _heading(
         heading, start = _heading(rows[1:], valued, width, recognise)
         return heading, start + 1
     sound = next((i for i, row in enumerate(rows) if is_sound(row)), len(rows) - 1)
-    for i in reversed(range(sound + 1)):
+    # Names may be numbers, but right below a full row of names, numbers are data.
+    above = rows[sound - 1].cells if sound and rows[sound - 1].line == rows[sound].line - 1 else []
+    headed = len(above) >= width > 1 and all(above[1:width])
+    for i in reversed(range(sound + (not headed))):
         names = rows[i].cells
         if len(names) >= width - 1 and (
             (
@@ -190,7 +199,7 @@ def _opens_with_a_title(rows: list[_Row], width: int) -> bool:
 
 
 def _plain_names(cells: list[str], width: int) -> int:
-    return sum(not re.fullmatch(r"|\(.*\)|\[.*\]", cell) for cell in cells[:width])
+    return sum(not re.fullmatch(r"-?|\(.*\)|\[.*\]", cell) for cell in cells[:width])
 
 
 def _counts_from_zero(cells: list[str]) -> bool:

@@ -2,6 +2,7 @@
 
 import math
 import re
+import unicodedata
 from collections.abc import Iterable
 
 MISSING = frozenset(
@@ -24,7 +25,9 @@ def is_number(cell: str) -> bool:
 
 def readings(cell: str) -> dict[str, float | None]:
     """What a cell is worth with each decimal mark; None where it is then no number."""
-    cell = cell.strip().removeprefix("'").replace("\u2212", "-").lower()
+    cell = (
+        unicodedata.normalize("NFKC", cell).strip().removeprefix("'").replace("\u2212", "-").lower()
+    )
     if cell in _TRUTHS or cell in MISSING:
         return dict.fromkeys(".,", _TRUTHS.get(cell))
     return {mark: _read(cell, mark) for mark in ".,"}

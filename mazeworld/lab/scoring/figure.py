@@ -29,6 +29,7 @@ def draw(labels: Sequence[str], skills: Sequence[Interval], curves: Sequence[Cur
         grid = figure.add_gridspec(2, height_ratios=[height, 5.2]) if curves else None
         axes = (figure.add_subfigure(grid[0]) if grid else figure).subplots()
         draw_intervals(axes, labels[:shown], skills[:shown], colors[:shown])
+        axes.margins(x=0.05)
         best = f": the best {shown} of {len(labels)}" if shown < len(labels) else ""
         axes.set_title(f"Brier skill, with its 95% interval{best}")
         if grid:

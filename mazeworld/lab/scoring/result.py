@@ -74,8 +74,8 @@ class Scores:
         if not others:
             low, high = best.interval
             if low > 0 or high < 0:
-                return f"{best.label} is {'better' if low > 0 else 'worse'} than a uniform guess."
-            return f"These rows do not tell {best.label} from a uniform guess."
+                return f"The forecasts are {'better' if low > 0 else 'worse'} than a uniform guess."
+            return "These rows do not tell the forecasts from a uniform guess."
         if not self.paired:
             return (
                 "No verdict: the models did not answer the same rows, and some rows may be easier "

@@ -30,7 +30,7 @@ class Statement(NamedTuple):
     def lines_of_last_words(self, count: int) -> NDArray[np.int64]:
         if "\n" not in self.text.rstrip():
             return np.full(count, self.line)
-        widths = [len(line.split()) for line in self.text.replace(":", " ").split("\n")]
+        widths = [len(line.split()) for line in self.text.split("\n")]
         return np.repeat(self.line + np.arange(len(widths)), widths)[sum(widths) - count :]
 
     def numbers(self, words: list[str], count: int, *, chances: bool) -> list[float]:

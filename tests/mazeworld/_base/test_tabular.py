@@ -36,6 +36,7 @@ def read(tmp_path_factory):
         "```\nname | x\na | 1234.5\nb | -200%\nc | ?\n```\n",
         ",name,x\n0,a,1234.5\n1,b,-2\n2,c,\n",
         '"name" "x"\n"1" "a" 1234.5\n"2" "b" -2\n"3" "c" NA\n',
+        "name,x\n-,-\na,1234.5\n#7,8\nb,-2\nc,\n",
         "# name,x\na,1234.5\nb,-2\nc,\n",
         'name,x,note\na,1234.5,"two\nlines"\nb,-2\nc,,"so, ""so"""\n',
     ],
@@ -127,6 +128,11 @@ def test_rows_past_the_first_lines_keep_their_order_and_line(read):
     assert read(text).find("x").numbers().tolist() == list(range(5001))
     with pytest.raises(ValueError, match="line 5002: 'oops'"):
         read(text).find("y").numbers()
+
+
+def test_rows_that_look_like_something_else_are_kept(read):
+    assert read("name,x\n#1 a,1\nb,2\n# no row,3\n#c,4\n").rows == 3
+    assert read("x\n" + "NaN\n" * 400 + "0.5\n").rows == 401
 
 
 def test_limits(read, monkeypatch):

@@ -113,6 +113,7 @@ def test_a_heading_tells_a_certain_table_from_samples(read):
         ("011\n\n11\n", "line 3.*leading zeros"),
         ("1 1\n0 2\n", "line 2: '2'"),
         ("0,1\n0,0\n1,1\n", "line 1.*ambiguous.*pandas"),
+        ("a,b,c\n,1,1\n,0,1\n", "line 2: an empty cell in column 'a'"),
         ("a,b\nyes,1\nno,0\n", "line 2: 'yes'"),
         ("x,1,1\n0,1,1\n", "line 1: 'x'"),
         ("0x1\n011\n", "line 1"),

@@ -162,6 +162,7 @@ def test_starts(read, start, chances):
         ("actions: knock open", "", "line 8.*no 'actions:'"),
         ("solid", "solid\nbegin: left", "line 7: 'begin: left'"),
         ("solid", "solid\nstart: 0.5 0.4", "line 7.*sum to 0.9"),
+        ("solid", "solid\nstart: 0.5\n: :", "line 8: ':'"),
         ("* 10", "* 10\nstart: left", "line 17.*must come before"),
         ("# A prize", "A prize", "line 1.*'A'"),
         (DOORS, "", "no 'states:'"),

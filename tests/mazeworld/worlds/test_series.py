@@ -72,6 +72,12 @@ def test_a_column_named_like_a_time_may_be_a_sensor(read):
     assert same(read("year,x\n2001,7\n2002,9\n", "YEAR"), [2001, 2002])
 
 
+def test_a_count_that_starts_again_leaves_the_order_alone(read):
+    days = [*range(1, 32), 1, 2]
+    assert same(read(pd.DataFrame({"day": days, "x": range(33)}).to_csv(index=False)), range(33))
+    assert same(read("shift,x\nday,3\nnight,1\n"), [3, 1])
+
+
 def test_columns_by_name_or_number(read):
     series = read("date,Rain,Wind\n2024-01-01,1,2\n2024-01-02,,4\n", ["wind", 1])
     assert (series.name, series.columns) == ("river", ("Wind", "Rain"))
@@ -100,6 +106,7 @@ def test_arrays_are_taken_as_they_stand():
         ("year,city,x\n2001,a,1\n2001,b,2\n2002,a,3\n2002,b,4\n", "x", "line 3.*repeated"),
         ("date,x\n2024-01-01,1\n2024-01-02,2\n2024-13-45,3\n", None, "line 4: '2024-13-45'"),
         ("date,x\n2024-01-01,1\n,2\n2024-01-03,3\n", None, "line 3: an empty cell"),
+        ("year,hour,x\n2001,1e308,1\n2002,1,2\n", None, "line 2: '1e308'"),
         ("name,x\na,1\nb,2\nTotal,3\n", None, "line 4: 'Total'"),
         ("date,x\n01/02/2024,1\n02/01/2024,2\n", None, "day or its month first"),
     ],

@@ -61,6 +61,7 @@ def test_the_true_model_beats_its_rounded_and_blurred_versions(cli, write):
         "label,P(a),P(A)\na,0.75,0.25\nA,0.5,0.5\n",
         "label,x,y,rate,note\nx,0.75,0.25,0.001,hm\ny,0.5,0.5,0.001,\n",
         "y,prob,pred\nFalse,0.25,0\nTrue,0.5,1\n",
+        "label,y,n\ny,0.75,0.25\nn,0.5,0.5\n",
         "label,dry,wet\n0,0.75,0.25\n1,0.5,0.5\n",
         "label,a,b\na,0.75,0.25\na,0.5,0.5\n",
     ],
