@@ -25,9 +25,9 @@ def check_points(points: int) -> None:
 class _Points:
     """Evenly spaced points, in an array that grows."""
 
-    def __init__(self, first: int, spacing: int) -> None:
+    def __init__(self, first: int, spacing: int, lines: int) -> None:
         self.first, self.spacing, self.count = first, spacing, 0
-        self._lines = np.empty((len(SCORE_CURVES) + 1, 0))
+        self._lines = np.empty((lines, 0))
 
     @property
     def lines(self) -> np.ndarray:
@@ -66,7 +66,9 @@ class Record:
         self._settings, self._capacity = settings, capacity
         self.every = settings.every or 1
         first = math.ceil(step / self.every) * self.every
-        self._whole = self._recent = _Points(first, self.every)
+        has_gain = not math.isnan(score.reflex_error)
+        self._names = [name for name in SCORE_CURVES if has_gain or name != "memory_gain"]
+        self._whole = self._recent = _Points(first, self.every, len(self._names) + 1)
         self._beginnings = [(step, score)]
 
     def expect(self, steps: int) -> None:
@@ -79,7 +81,7 @@ class Record:
         self._beginnings.append((step, score))
 
     def add(self, steps: np.ndarray, score: Score, rewards: np.ndarray) -> None:
-        columns = [*(getattr(score, name) for name in SCORE_CURVES), rewards]
+        columns = [*(getattr(score, name) for name in self._names), rewards]
         self._whole.add(steps, columns)
         if self._recent is not self._whole:
             self._recent.add(steps, columns)
@@ -107,11 +109,13 @@ class Record:
         if ending and ending[0] % points.spacing:
             step, score, reward = ending
             steps = np.append(steps, step)
-            lines = np.column_stack([lines, [*(getattr(score, n) for n in SCORE_CURVES), reward]])
+            lines = np.column_stack([lines, [*(getattr(score, n) for n in self._names), reward]])
         wanted = half_window or settings.half_window or 1
         reach = fitting_reach(wanted, points.spacing, settings.degree)
         window = Window(reach, settings.degree, points.spacing, tuple(self._beginnings))
-        return Curves(steps, *lines, window)  # type: ignore[call-arg]
+        named = {"memory_gain": np.broadcast_to(np.nan, len(steps))}
+        named |= zip([*self._names, "reward"], lines, strict=True)
+        return Curves(steps, **named, window=window)
 
     def _points_from(self, step: float) -> _Points:
         is_recent = max(step, self._whole.first) >= self._recent.first
