@@ -51,8 +51,6 @@ class Settings:
         points_each_side(self.degree * every if given is None else given, self.degree, every)
         if self.samples is not None:
             whole_number(self.samples, "samples", 2)
-        if self.exam is not None:
-            one_of(self.exam, "exam", ("table", "walks"))
         whole_number(self.questions, "questions", 1, MAX_QUESTIONS)
         whole_number(self.walk_length, "walk_length", 1, MAX_WALK_LENGTH)
 

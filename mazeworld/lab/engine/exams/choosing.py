@@ -3,12 +3,16 @@
 from collections.abc import Sequence
 from typing import Any
 
+from ...._base.checks import one_of
 from ..abilities import can, follows_walks
 from ..places.place import Place
 from ..settings import Settings
 from .exam import Exam
 from .table import TableExam
 from .walks import OutcomesExam, WalksExam
+
+EXAMS: list[type[Exam]] = [TableExam, WalksExam, OutcomesExam]
+"""Of those with the same name, the first that suits the places is sat."""
 
 
 def choose_exam(settings: Settings, places: Sequence[Place], candidates: Sequence[Any]) -> Exam:
@@ -18,7 +22,6 @@ def choose_exam(settings: Settings, places: Sequence[Place], candidates: Sequenc
     needs_walks = any(follows_walks(agent) and not can(agent, "predict") for agent in candidates)
     has_tables = all(place.has_exact_table for place in places)
     by_default = "table" if settings.samples or (has_tables and not needs_walks) else "walks"
-    if (settings.exam or by_default) == "table":
-        return TableExam(settings)
-    kind = WalksExam if all(place.has_filter for place in places) else OutcomesExam
-    return kind(settings)
+    asked = by_default if settings.exam is None else settings.exam
+    name = one_of(asked, "exam", dict.fromkeys(kind.name for kind in EXAMS))
+    return next(kind for kind in EXAMS if kind.name == name and kind.suits(places))(settings)

@@ -1,5 +1,6 @@
 """What every kind of exam can tell and do."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import ClassVar
 
@@ -33,6 +34,10 @@ class Exam:
     """Whether it shows no more than a context, and each once. Changed answers can then be
     followed as the agent learns, with no need to ask for the others.
     """
+
+    @staticmethod
+    def suits(places: Sequence[Place]) -> bool:
+        return True
 
     def paper(self, place: Place, seed: int) -> Paper:
         raise NotImplementedError

@@ -1,6 +1,7 @@
 """The walks exam: what comes next, given all of a random walk so far."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import lru_cache
 from typing import ClassVar
@@ -44,6 +45,10 @@ class WalksExam(Exam):
     )
     plots = ("learning", "pc_star")
 
+    @staticmethod
+    def suits(places: Sequence[Place]) -> bool:
+        return all(place.has_filter for place in places)
+
     def paper(self, place: Place, seed: int) -> Paper:
         relevant = {name: getattr(self.settings, name) for name in _SETTINGS_OF_A_PAPER}
         return _recent_paper(type(self)(Settings(**relevant)), place, seed)
@@ -86,6 +91,10 @@ class OutcomesExam(WalksExam):
     )
     figures = ("brier_skill", "learning_area", "pc_star", "pc", "skill")
     baseline, knows_truth = "persistence", False
+
+    @staticmethod
+    def suits(places: Sequence[Place]) -> bool:
+        return True
 
     def answers_in_a_question(self, actions: int) -> int:
         return self.settings.horizon

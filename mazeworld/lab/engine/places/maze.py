@@ -78,12 +78,12 @@ class MazePlace(TabularPlace):
         if not len(found.unmet_states):
             return found
         grid = self.maze.grid
-        cells = np.unravel_index(found.unmet_states // 4 % grid.size, grid.shape)
-        rows, columns = (
-            f"{noun} {part.min()}" if not np.ptp(part) else f"{noun}s {part.min()} to {part.max()}"
-            for noun, part in zip(("row", "column"), cells, strict=True)
-        )
-        return found._replace(whereabouts=f"in {rows}, {columns}")
+        holds_one = np.zeros(grid.shape, dtype=np.bool_)
+        holds_one.flat[found.unmet_states // 4 % grid.size] = True
+        rows, columns = (np.flatnonzero(holds_one.any(axis=axis)) for axis in (1, 0))
+        first, last = f"({rows[0]}, {columns[0]})", f"({rows[-1]}, {columns[-1]})"
+        several = f"in {holds_one.sum():,} cells, between {first} and {last}"
+        return found._replace(whereabouts=f"in cell {first}" if first == last else several)
 
 
 def maze_place(source: MazeSource, conditions: Conditions, legend: Legend = None) -> MazePlace:
