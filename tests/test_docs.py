@@ -32,12 +32,15 @@ def skip_unless_installed(path):
 
 
 @pytest.mark.parametrize("page", [p for p in PAGES if blocks(p, "python")], ids=lambda p: p.name)
-def test_python_blocks(page, tmp_path, monkeypatch):
+def test_python_blocks(page, tmp_path, monkeypatch, capsys):
     skip_unless_installed(page)
     monkeypatch.chdir(tmp_path)
     namespace = {"__name__": "__main__"}
     for block in blocks(page, "python"):
         exec(compile(block, page.name, "exec"), namespace)
+        printed, text = capsys.readouterr().out, page.read_text(encoding="utf-8")
+        if shown := re.search(rf"{re.escape(block)}```\n\n```text\n(.*?)^```", text, re.M | re.S):
+            assert printed == shown[1]
 
 
 def test_the_commands_shown_have_those_options(cli):
