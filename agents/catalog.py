@@ -85,6 +85,8 @@ def save(agent: Any, path: FilePath, *, overwrite: bool = False) -> None:
     if not can_save(agent):
         raise ValueError("only agents made of built-in parts can be saved")
     settings: dict[str, Any] = {"spec": asdict(agent.spec)}
+    if coding := getattr(agent, "coding", None):
+        settings["coding"] = coding
     arrays: dict[str, np.ndarray] = {}
     for role, part in _parts_of(agent).items():
         name = next(name for name, kind in PARTS[role].items() if type(part) is kind)
@@ -105,9 +107,17 @@ def load(path: FilePath, rng: np.random.Generator | int = 0) -> Any:
             part = PARTS[role][settings[role]["name"]](spec, stream, **settings[role]["options"])
             part.restore({key.removeprefix(f"{role}."): array for key, array in arrays.items()})
             parts.append(part)
-        return _assembled(parts, str(settings["name"]))
+        agent = _assembled(parts, str(settings["name"]))
+        agent.coding = settings.get("coding")
+        return agent
     except (KeyError, TypeError, ValueError) as error:
         raise ValueError(f"{path} is damaged: {error}") from None
+
+
+def saved_coding(path: FilePath) -> Any:
+    """A saved agent's `coding`: plain data, in which the lab notes how its sensors were coded."""
+    settings, _ = read_archive(path, _KIND)
+    return settings.get("coding") if isinstance(settings, dict) else None
 
 
 def _assembled(parts: list[Any], name: str) -> Any:

@@ -34,6 +34,8 @@ class Target(NamedTuple):
     """These two are `symbols.key_weights` and `symbols.count_terms`."""
     unit: float
     """The integer that stands for a match, or an error, of 1."""
+    repeats: Ints
+    """For each entry, how many equal ones it stands for."""
 
 
 class Ledger(NamedTuple):
@@ -94,7 +96,7 @@ def follow_changes(
 ) -> None:
     """Enter (times, entries, predictions) in the ledger. `lines` gets its sums at each mark."""
     times, entries, predictions = changes
-    kept, census, terms = ledger.entries, ledger.census, target.terms
+    kept, census, terms, repeats = ledger.entries, ledger.census, target.terms, target.repeats
     match, error, bits = ledger.sums[MATCH], ledger.sums[ERROR], ledger.sums[BITS]
     at_once = _CHANGES_AT_ONCE
     work, rated = np.empty((5, at_once)), np.empty((kept.shape[1], at_once), np.int64)
@@ -109,12 +111,13 @@ def follow_changes(
             if some[change] < 0:
                 continue
             entry = unsigned(some[change])
-            match += rated[MATCH, change] - kept[entry, MATCH]
-            error += rated[ERROR, change] - kept[entry, ERROR]
+            count = repeats[entry]
+            match += count * (rated[MATCH, change] - kept[entry, MATCH])
+            error += count * (rated[ERROR, change] - kept[entry, ERROR])
             kept[entry, MATCH], kept[entry, ERROR] = rated[MATCH, change], rated[ERROR, change]
             for row in range(unsigned(FIRST_KEY), unsigned(kept.shape[1])):
                 if kept[entry, row] != rated[row, change]:
-                    bits += recount(census, terms, kept[entry, row], rated[row, change])
+                    bits += recount(census, terms, kept[entry, row], rated[row, change], count)
                     kept[entry, row] = rated[row, change]
     for rest in range(mark, unsigned(len(marks))):
         lines[MATCH, rest], lines[ERROR, rest], lines[BITS, rest] = match, error, bits

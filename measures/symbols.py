@@ -40,14 +40,13 @@ def key_weights(sensors: Sequence[int]) -> Ints:
     return np.frombuffer(b"".join(streams), dtype="<i8").astype(np.int64)
 
 
-def new_census(sensors: Sequence[int], entries: int) -> Ints:
-    """The hash table, a (key, count) in each slot, with every row under the key 0.
+def new_census(sensors: Sequence[int], entries: int, rows: int) -> Ints:
+    """The hash table, a (key, count) in each slot, with all `rows` under the key 0.
 
     A symbol leaves when its count falls to 0, so the table is never more than half full.
     """
-    rows = entries * len(sensors)
     possible = 1 + sum(LEVELS ** min(size, 17) for size in set(sensors))
-    census = np.zeros((2 << min(rows, possible).bit_length(), 2), dtype=np.int64)
+    census = np.zeros((2 << min(entries * len(sensors), possible).bit_length(), 2), dtype=np.int64)
     census[0, _COUNT] = rows
     return census
 
@@ -65,15 +64,15 @@ def _home(key: int, mask: unsigned) -> unsigned:
 
 
 @kernel(inline="always")
-def recount(census: Ints, terms: Ints, old: int, new: int) -> int:
-    """One row leaves the symbol `old` for `new`. Gives the change in K, in the unit of `terms`."""
-    one, mask = unsigned(1), unsigned(len(census) - 1)
+def recount(census: Ints, terms: Ints, old: int, new: int, rows: int) -> int:
+    """Rows leave the symbol `old` for `new`. Gives the change in K, in the unit of `terms`."""
+    one, moved, mask = unsigned(1), unsigned(rows), unsigned(len(census) - 1)
     slot = _home(old, mask)
     while census[slot, _KEY] != old:
         slot = (slot + one) & mask
     left = unsigned(census[slot, _COUNT])
-    census[slot, _COUNT] -= 1
-    if left == one:  # Close the gap, or a search for a later key would stop at it.
+    census[slot, _COUNT] -= rows
+    if left == moved:  # Close the gap, or a search for a later key would stop at it.
         later = (slot + one) & mask
         while census[later, _COUNT]:
             if (later - _home(census[later, _KEY], mask)) & mask >= (later - slot) & mask:
@@ -87,5 +86,5 @@ def recount(census: Ints, terms: Ints, old: int, new: int) -> int:
         slot = (slot + one) & mask
     joined = unsigned(census[slot, _COUNT])
     census[slot, _KEY] = new
-    census[slot, _COUNT] += 1
-    return (terms[left] - terms[left - one]) - (terms[joined + one] - terms[joined])
+    census[slot, _COUNT] += rows
+    return (terms[left] - terms[left - moved]) - (terms[joined + moved] - terms[joined])

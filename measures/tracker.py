@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from . import symbols
-from .checks import Floats, sensor_distributions, sized_distributions, whole_number
+from .checks import Floats, sensor_distributions, sized_distributions, whole_number, whole_numbers
 from .matching import (
     FIGURES,
     FIRST_KEY,
@@ -41,12 +41,20 @@ def uniform(sensors: Sequence[int]) -> Floats:
     return np.repeat(1 / np.array(sensors), sensors)
 
 
+def _checked_repeats(repeats: ArrayLike | None, entries: int) -> Ints:
+    counts = np.ones(entries, np.int64) if repeats is None else whole_numbers(repeats, "repeats")
+    if counts.size != entries or counts.min() < 1:
+        raise ValueError(f"repeats must hold a number of at least 1 for each of {entries} entries")
+    return counts.astype(np.int64).ravel()
+
+
 class Tracker:
     """Scores a table of predictions online. It starts from uniform predictions.
 
     `truth` and `sensors` are as for `crystallized`. An *entry* is one line along the last axis;
     entries are numbered in table order. The matches and the errors are divided by `questions`.
     `reflex_error`, as the function of that name gives it, is what the memory gain is held against.
+    `repeats` says for each entry how many equal entries it stands for.
     """
 
     def __init__(
@@ -56,6 +64,7 @@ class Tracker:
         *,
         questions: int = 1,
         reflex_error: float = math.nan,
+        repeats: ArrayLike | None = None,
     ) -> None:
         truth, sensors = sized_distributions(truth, sensors, "truth")
         questions = whole_number(questions, "questions", 1)
@@ -64,17 +73,18 @@ class Tracker:
         self._sensors: tuple[int, ...] = sensors
         self._shape: tuple[int, ...] = truth.shape
         truth = np.require(truth.reshape(-1, truth.shape[-1]), requirements=["C", "W"])
-        rows = len(truth) * len(sensors)
+        counts = _checked_repeats(repeats, len(truth))
+        rows = int(counts.sum()) * len(sensors)
         terms, bit = symbols.count_terms(rows)
         unit = 2.0 ** (61 - rows.bit_length())
         edges, weights = np.cumsum([0, *sensors], dtype=np.int64), symbols.key_weights(sensors)
-        self._target: Target = Target(np.sqrt(truth), edges, weights, terms, unit)
+        self._target: Target = Target(np.sqrt(truth), edges, weights, terms, unit, counts)
         self._ledger: Ledger = Ledger(
             entries=np.zeros((len(truth), FIRST_KEY + len(sensors)), dtype=np.int64),
-            census=symbols.new_census(sensors, len(truth)),
+            census=symbols.new_census(sensors, len(truth), rows),
             sums=np.zeros(3, dtype=np.int64),
         )
-        length = truth.size * symbols.BITS_PER_PROBABILITY
+        length = int(counts.sum()) * truth.shape[1] * symbols.BITS_PER_PROBABILITY
         self._scales: Scales = Scales(unit * questions, 1 / (bit * length), 1 / rows)
 
         self._assign_all(truth)

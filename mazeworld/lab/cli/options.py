@@ -50,7 +50,34 @@ Mazes = Annotated[
 ]
 Envs = Annotated[
     list[str] | None,
-    Option("--env", metavar="ID", help="A Gymnasium env with discrete spaces, in place of a maze."),
+    Option(
+        "--env",
+        metavar="ID|FILE",
+        help="In place of a maze: a Gymnasium env with discrete actions (PACKAGE:ID imports its "
+        "package first), or a .pomdp file.",
+    ),
+]
+Series = Annotated[
+    Path | None, Option(metavar="FILE", help="In place of a maze: a table with a time series.")
+]
+Columns = Annotated[
+    list[str] | None,
+    Option(
+        "--column",
+        metavar="NAME",
+        help="A column of the series. Repeat it for several. By default, all that hold numbers.",
+    ),
+]
+Bins = Annotated[int, Option(help="Into how many bins a number with many values is cut.")]
+Difference = Annotated[
+    bool, Option("--difference", help="Predict a series' changes from row to row: for trends.")
+]
+Policy = Annotated[
+    str | None,
+    Option(
+        metavar="FILE.py:NAME",
+        help="Your function or Stable-Baselines3 model chooses the actions; the agent looks on.",
+    ),
 ]
 AGENT_HELP = (
     "count, curious, backoff, qlearning, clones, mapper, uniform, persistence, noise or oracle, "

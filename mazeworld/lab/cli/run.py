@@ -12,9 +12,14 @@ def run(
     context: Context,
     maze: options.Mazes = None,
     agent: options.Agent = "count",
-    steps: Annotated[int | None, Option(help="Steps in each maze. By default 1,000.")] = None,
+    steps: Annotated[
+        int | None, Option(help="Steps in each maze. By default 1,000, or a series' first 70%.")
+    ] = None,
     seed: options.Seed = 0,
     env: options.Envs = None,
+    series: options.Series = None,
+    column: options.Columns = None,
+    policy: options.Policy = None,
     legend: options.Legend = None,
     actions: Annotated[
         str | None, Option(metavar="LRJ...", help="Act out this script: left, right, jump.")
@@ -29,6 +34,8 @@ def run(
     slip: options.Slip = 0.0,
     sensor_noise: options.SensorNoise = 0.0,
     door_period: options.DoorPeriod = 4,
+    bins: options.Bins = 8,
+    difference: options.Difference = False,
     every: options.Every = None,
     half_window: options.HalfWindow = None,
     degree: options.Degree = 2,
@@ -57,6 +64,7 @@ def run(
         with progress_bar("Measuring") as progress:
             result = experiment.run(
                 options.mazes(maze, legend), agent, steps, seed, env=env or None, legend=legend,
+                series=series, column=column or None, policy=policy,
                 actions=actions, learning=learning, changes=options.changes(change),
                 progress=progress, **options.settings_in(context),
             )  # fmt: skip

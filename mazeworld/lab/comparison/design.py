@@ -165,9 +165,7 @@ def _seeds(seeds: Iterable[int]) -> Sequence[int]:
 
 def _built(source: AgentSource, place: Place, settings: Settings) -> Any:
     try:
-        return Candidate(
-            source, place.spec(settings), place.rules, np.random.default_rng(0), 0
-        ).agent
+        return Candidate(source, place.spec(settings), place, np.random.default_rng(0), 0).agent
     except AgentError:  # Its runs will fail too, and say why.
         return None
 

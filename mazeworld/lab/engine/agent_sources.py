@@ -16,6 +16,7 @@ from typing import Any
 
 import numpy as np
 
+from ...worlds.coding import Coding
 from ..our_agents import agents
 from .abilities import can, missing_methods
 from .randomness import GlobalGenerators
@@ -32,7 +33,7 @@ class AgentError(ValueError):
 
 
 @contextmanager
-def errors_named_for(label: str) -> Iterator[None]:
+def errors_named_for(label: str, role: str = "agent") -> Iterator[None]:
     """Report whatever the user's code raises as this agent's fault, with where it happened."""
     try:
         yield
@@ -42,7 +43,7 @@ def errors_named_for(label: str) -> Iterator[None]:
         frames = traceback.extract_tb(error.__traceback__)
         theirs = [frame for frame in frames if not _is_library(frame.filename)]
         where = f" ({Path(theirs[-1].filename).name}, line {theirs[-1].lineno})" if theirs else ""
-        raise AgentError(f"agent {label} raised {type(error).__name__}: {error}{where}") from error
+        raise AgentError(f"{role} {label} raised {type(error).__name__}: {error}{where}") from error
 
 
 def label_of(source: AgentSource) -> str:
@@ -70,6 +71,14 @@ def options_of(source: AgentSource) -> dict[str, Any]:
     if match := _IN_A_FILE.fullmatch(source):
         return _parse_options(match["options"])
     return {} if file_of(source) else _parse_options(source.partition(":")[2])
+
+
+def coding_of(source: AgentSource) -> Coding | None:
+    """How the sensors that a trained agent has learnt from were coded, if by a sample."""
+    stored = getattr(source, "coding", None) if can(source, "blank") else None
+    if is_built_in(source) and (path := file_of(source)):
+        stored = agents.catalog.saved_coding(path)
+    return None if stored is None else Coding.from_json(stored)
 
 
 def is_agent(source: AgentSource) -> bool:
@@ -145,7 +154,7 @@ def _literal(text: str) -> Any:
 
 
 def _find_in_file(path: Path, name: str | None) -> Any:
-    module = _import(path.resolve(), path.read_bytes())
+    module = import_file(path)
     if name and callable(found := getattr(module, name, None)):
         return found
     classes = [
@@ -153,6 +162,10 @@ def _find_in_file(path: Path, name: str | None) -> Any:
     ]
     fault = f"has no class {name}" if name else "needs a class after it"
     raise ValueError(f"{path} {fault}; write {path}:{classes[0] if classes else 'ClassName'}")
+
+
+def import_file(path: Path) -> ModuleType:
+    return _import(path.resolve(), path.read_bytes())
 
 
 @cache
@@ -164,7 +177,7 @@ def _import(path: Path, source: bytes) -> ModuleType:
     if str(path.parent) not in sys.path:
         sys.path.append(str(path.parent))
     # Every run shares the module, so what it draws as it loads must not depend on which came first.
-    with errors_named_for(str(path.name)), GlobalGenerators(0).lent():
+    with errors_named_for(str(path.name), "file"), GlobalGenerators(0).lent():
         exec(compile(source, path, "exec"), vars(module))
     return module
 

@@ -2,12 +2,13 @@
 
 import copy
 from contextlib import AbstractContextManager, nullcontext
-from typing import Any
 
 import numpy as np
 
 from ..our_agents import agents
-from .agent_sources import AgentSource, build_agent, is_built_in, label_of
+from .abilities import can
+from .agent_sources import AgentSource, build_agent, coding_of, is_built_in, label_of
+from .places.place import Place
 from .randomness import GlobalGenerators
 
 _STREAM = 3  # Of a run's seed. The agent, the world and the exam's walks have the first three.
@@ -18,20 +19,23 @@ class Candidate:
         self,
         source: AgentSource,
         spec: "agents.Spec",
-        rules: Any,
+        place: Place,
         rng: np.random.Generator,
         seed: int,
     ) -> None:
         self.label, self.spec = label_of(source), spec
         self._generators: GlobalGenerators | None = None
+        _check_coding(source, place)
         if is_built_in(source):
-            self.agent = build_agent(source, spec, rng, rules)
-            return
-        seeds = np.random.SeedSequence(seed, spawn_key=[_STREAM]).generate_state(2).tolist()
-        self._generators, self._exam_seed = GlobalGenerators(seeds[0]), seeds[1]
-        self.agent = self._generators.build(
-            lambda: build_agent(source, spec, copy.deepcopy(rng), rules)
-        )
+            self.agent = build_agent(source, spec, rng, place.rules)
+        else:
+            seeds = np.random.SeedSequence(seed, spawn_key=[_STREAM]).generate_state(2).tolist()
+            self._generators, self._exam_seed = GlobalGenerators(seeds[0]), seeds[1]
+            self.agent = self._generators.build(
+                lambda: build_agent(source, spec, copy.deepcopy(rng), place.rules)
+            )
+        if place.kept_coding and can(self.agent, "blank"):
+            self.agent.coding = place.kept_coding.as_json()
 
     def living(self) -> AbstractContextManager[None]:
         return self._generators.lent() if self._generators else nullcontext()
@@ -39,3 +43,14 @@ class Candidate:
     def answering(self) -> AbstractContextManager[None]:
         """What an agent draws in an exam is the same each time, and not missed from its life."""
         return GlobalGenerators(self._exam_seed).lent() if self._generators else nullcontext()
+
+
+def _check_coding(source: AgentSource, place: Place) -> None:
+    """The same reading would mean something else to an agent that learnt under another coding."""
+    known = coding_of(source)
+    if known is not None and known != place.kept_coding:
+        of = "changes from row to row" if known.difference else "readings"
+        raise ValueError(
+            f"agent {label_of(source)} has learnt from {of} that were coded otherwise than those "
+            f"of {place.name} are here: {known.in_words()}"
+        )

@@ -20,7 +20,6 @@ from .results.measurements import gain_along_walks
 from .results.result import Result
 from .running import Run
 from .scripts import parse_actions
-from .settings import DEFAULT_STEPS
 
 Changes = Mapping[int, MazeSource]
 
@@ -47,12 +46,16 @@ def run(
 
     `actions` is a script, such as "LRJJ", that overrules the agent's choices; `steps` is then its
     length by default. `changes` swaps the maze at those steps of the run. `options` are those of
-    `Run`: `env`, `legend`, `callback` and the settings.
+    `Run`: `env`, `series`, `column`, `policy`, `legend`, `callback` and the settings.
     """
     script = None if actions is None else parse_actions(actions)
-    if steps is None:
-        steps = DEFAULT_STEPS if script is None else len(script)
-    running = Run(maze, agent, seed, planned_steps=whole_number(steps, "steps", 0), **options)
+    if script is not None and options.get("policy") is not None:
+        raise ValueError("give actions or a policy, not both")
+    if steps is None and script is not None:
+        steps = len(script)
+    steps = None if steps is None else whole_number(steps, "steps", 0)
+    running = Run(maze, agent, seed, planned_steps="usual" if steps is None else steps, **options)
+    steps = running.place.usual_steps if steps is None else steps
     running.learning = flag(learning, "learning")
     return finish(running, steps, script, changes, progress)
 
@@ -132,6 +135,7 @@ def _gathered(
         settings=running.settings,
         conditions=running.conditions,
         actions=script,
+        policy=running.steering.label if running.steering else None,
         steps_in_each=steps,
         places=places,
         papers=board.papers,

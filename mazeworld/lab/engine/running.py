@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
@@ -12,18 +12,19 @@ from ..._base.checks import flag, whole_number
 from ...mazes.catalog import MazeSource
 from ...mazes.formats import Legend
 from ..our_agents import agents
-from .agent_sources import AgentSource
+from .agent_sources import AgentSource, coding_of
 from .candidate import Candidate
 from .drivers import driver_for
 from .exams.choosing import choose_exam
 from .exams.exam import Exam
 from .exams.scoreboard import Scoreboard
-from .places.opening import Envs, Mazes, open_places
+from .places.opening import Columns, Envs, Mazes, coded_alike, open_places
 from .places.place import Place
 from .results.curves import Curves
 from .results.journey import Callback, Event, Footprints, Journey
 from .scripts import parse_actions
 from .settings import split_options
+from .steering import PolicySource, steering_for
 
 
 class Run:
@@ -31,6 +32,9 @@ class Run:
 
     The agent starts in the first maze and is scored on all of them. `settings` are the fields of
     `Settings` and `Conditions`. Set `learning` to switch learning off and on.
+
+    `env` or `series` (with `column`) take the place of a maze. `policy` chooses the actions in the
+    agent's stead.
 
     `places` are open already, and stand in for `maze` and `env`. `planned_steps`, in each place,
     lets the exam space its measurements. With `capacity`, at most so many points are kept.
@@ -44,23 +48,33 @@ class Run:
         seed: int = 0,
         *,
         env: Envs | None = None,
+        series: Any = None,
+        column: Columns = None,
+        policy: PolicySource = None,
         legend: Legend = None,
         callback: Callback | None = None,
         places: Sequence[Place] = (),
-        planned_steps: int | None = None,
+        planned_steps: int | Literal["usual"] | None = None,
         capacity: int | None = None,
         chosen_exam: Exam | None = None,
         **settings: Any,
     ) -> None:
         self._asked, self.conditions = split_options(settings)
-        maze = "t" if maze is None and env is None else maze
-        places = places or open_places(maze, env, self.conditions, legend)
+        if not places:
+            maze = "t" if maze is None and env is None and series is None else maze
+            opened = open_places(
+                maze, env, self.conditions, legend, series=series, column=column,
+                walk_length=self._asked.walk_length, coding=coding_of(agent),
+            )  # fmt: skip
+            places = coded_alike(opened)
         self.seed, self.spec = whole_number(seed, "seed", 0), places[0].spec(self._asked)
         self.learning, self.steps, self.reward = True, 0, 0.0
         self._agent_rng, self._world_rng = np.random.default_rng(self.seed).spawn(2)
-        self._planned = None if planned_steps is None else planned_steps * len(places)
+        planned = places[0].usual_steps if planned_steps == "usual" else planned_steps
+        self._planned = None if planned is None else planned * len(places)
+        self.steering = steering_for(policy, places[0], self.seed)
         self._keeping, self.footprints = (capacity, callback), Footprints()
-        self._candidate = Candidate(agent, self.spec, places[0].rules, self._agent_rng, self.seed)
+        self._candidate = Candidate(agent, self.spec, places[0], self._agent_rng, self.seed)
         self._driver = driver_for(self._candidate)
         self._begin_exam(places, chosen_exam or choose_exam(self._asked, places, [self.agent]))
         self.enter(0)
@@ -158,6 +172,8 @@ class Run:
             raise ValueError(f"this run has mazes 0 to {len(places) - 1}, not {index!r}")
         self._walker, self._index = places[index].walker(self._world_rng, state), index
         self.footprints.arrive(self.place, self.state)
+        if self.steering:
+            self.steering.begin_episode()
         with self._candidate.living():
             self._driver.begin_episode()
 
@@ -204,10 +220,14 @@ class Run:
         self._go_on_with(self.board, label)
 
     def _move(self, steps: int, actions: np.ndarray | None, marks: np.ndarray) -> Any:
-        with self._candidate.living():
-            if not self.learning:
-                return self._driver.move_without_learning(self._walker, steps, actions)
-            return self._driver.move(self._walker, steps, actions, self.board.watch(steps, marks))
+        walker = self._walker
+        with self.place.stepped_by(walker):
+            if self.steering and actions is None:
+                walker, actions = self.steering.go_ahead(self.place, walker, steps)
+            with self._candidate.living():
+                if not self.learning:
+                    return self._driver.move_without_learning(walker, steps, actions)
+                return self._driver.move(walker, steps, actions, self.board.watch(steps, marks))
 
     def _note(self, trail: "agents.trail.Trail", marks: np.ndarray, scores: list[Score]) -> None:
         trail.rewards[0] += self.reward
@@ -220,7 +240,7 @@ class Run:
 
     def _new_candidate(self, agent: AgentSource) -> Candidate:
         (rng,) = self._agent_rng.spawn(1)
-        return Candidate(agent, self.spec, self.place.rules, rng, self.seed)
+        return Candidate(agent, self.spec, self.place, rng, self.seed)
 
     def _begin_exam(self, places: Sequence[Place], exam: Exam) -> None:
         board = Scoreboard(exam, places, self.seed, self._candidate)

@@ -8,6 +8,7 @@ from measures.slope import points_each_side
 
 from ..._base.checks import flag, one_of, whole_number
 from ...mazes.rules import DOOR_PERIOD, check_conditions
+from ...worlds.coding import BINS, MAX_BINS
 from ...worlds.truth import check_depth
 
 DEFAULT_STEPS = 1000
@@ -73,9 +74,15 @@ class Conditions:
     """The probability that a sensor in a maze reads a wrong value."""
     door_period: int = DOOR_PERIOD
     """For how many steps doors stay open, and then shut."""
+    bins: int = BINS
+    """Into how many bins a number with many values is cut, in a `Box` or a series."""
+    difference: bool = False
+    """Replace each row of a series by its change from the row before."""
 
     def __post_init__(self) -> None:
         check_conditions(self.slip, self.sensor_noise, self.door_period)
+        whole_number(self.bins, "bins", 2, MAX_BINS)
+        flag(self.difference, "difference")
 
     def refuse(self, names: tuple[str, ...], reason: str) -> None:
         """Raise if one of these conditions, which a place has no use for, was given."""

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 from typing import Any, NamedTuple
 
@@ -47,13 +47,35 @@ class Paper:
     facts: dict[str, Any] = field(default_factory=dict)
     """How the truth was found, for JSON."""
     note: str = ""
+    outcomes: np.ndarray | None = None
+    """For each entry, the readings that really came, if they are its truth."""
+    repeats: np.ndarray | None = None
+    """For each entry, how many equal ones it stands for."""
+
+    @cached_property
+    def folded(self) -> "Paper":
+        """The paper with each context, plan and outcome once. It gives the same score to an agent
+        that goes by contexts, and sooner.
+        """
+        if self.outcomes is None:
+            return self
+        lines = np.column_stack([*booklet_of((self,)).lines, self.outcomes]).astype(np.int32, "C")
+        as_bytes = lines.view(f"V{lines[0].nbytes}").ravel()
+        _, firsts, repeats = np.unique(as_bytes, return_index=True, return_counts=True)
+        firsts, repeats = np.sort(firsts), repeats[firsts.argsort()]
+        kept: dict[str, Any] = {"entries": self.entries[firsts], "truth": self.truth[firsts]}
+        return replace(self, **kept, outcomes=None, repeats=repeats)
 
     @cached_property
     def untried(self) -> measures.Tracker:
         """The tracker of uniform predictions. Copy it to use it."""
         reflex = math.nan if self.reflex_errors is None else float(self.reflex_errors.sum())
         return measures.Tracker(
-            self.truth, self.spec.sensors, questions=self.averaged_over, reflex_error=reflex
+            self.truth,
+            self.spec.sensors,
+            questions=self.averaged_over,
+            reflex_error=reflex,
+            repeats=self.repeats,
         )
 
     @cached_property

@@ -53,7 +53,10 @@ class Scoreboard:
         self._respondent = respondent_for(agent.agent, agent.label, agent.spec, exam)
         self.papers = papers_for(exam, places, seed)
         self._booklet, self._diversity = booklet_of(self.papers), diversity_of(exam, places)
-        self._trackers = [paper.untried.copy() for paper in self.papers]
+        self._scored = self._booklet
+        if self._respondent.goes_by_contexts:
+            self._scored = booklet_of(tuple(paper.folded for paper in self.papers))
+        self._trackers = [paper.untried.copy() for paper in self._scored.papers]
         self._follower = None
         if exam.asks_about_contexts:
             self._follower = follower_for(agent, self._booklet.questions)
@@ -68,7 +71,7 @@ class Scoreboard:
     def trackers(self) -> list[measures.Tracker]:
         """One for each place, up to date."""
         if self._is_stale:
-            self._take(self.answers())
+            self._ask_anew()
         return self._trackers
 
     @property
@@ -104,7 +107,7 @@ class Scoreboard:
     def watch(self, steps: int, marks: np.ndarray) -> Any:
         """Expect the agent to learn for some steps. Gives what its driver must tell of that."""
         if self._follower and self._is_stale:
-            self._take(self.answers())
+            self._ask_anew()
         self._is_stale, self._is_following = True, self._follower is not None
         return self._follower.watch(steps, marks) if self._follower else None
 
@@ -127,7 +130,7 @@ class Scoreboard:
         if self._follower is None or self._follower.is_trusted:
             return
         followed = [tracker.matches() for tracker in self.trackers]
-        self._take(self.answers())
+        self._ask_anew()
         for tracker, old, lines in zip(self._trackers, followed, self._booklet.lines, strict=True):
             for entry in np.flatnonzero(abs(tracker.matches() - old) > _UNNAMED_CHANGE)[:1]:
                 row = describe_row(*self._booklet.questions.pairs[lines[entry]])
@@ -136,7 +139,9 @@ class Scoreboard:
                     "changed() did not name it; name every row, or remove changed()"
                 )
 
-    def _take(self, answers: Answers) -> None:
+    def _ask_anew(self) -> None:
+        with self._candidate.answering():
+            answers = self._respondent.answer(self._scored)
         for tracker, table in zip(self._trackers, answers, strict=True):
             tracker.replace(table)
         self._is_stale = self._is_following = False

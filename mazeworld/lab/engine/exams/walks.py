@@ -13,7 +13,7 @@ from measures.score import reflex_errors as reflex_errors_of
 
 from ...our_agents import agents
 from ..places.place import Place
-from ..places.walks import Walks, ages
+from ..places.walks import Walks, ages, fair_plans
 from ..settings import Settings
 from .exam import Exam, check_probabilities
 from .paper import Paper, Shown
@@ -102,6 +102,7 @@ class OutcomesExam(WalksExam):
     def set_paper(self, place: Place, walks: Walks, shown: Shown) -> Paper:
         spec, trail, columns = place.spec(self.settings), walks.trail, agents.trail
         taken = columns.plans_in(trail.actions, trail.endings, 0, spec.horizon, spec.actions)
+        taken = fair_plans(taken, trail.endings)
         taken = taken[np.isin(taken[:, columns.START], shown.asked)]
         questions = np.searchsorted(shown.asked, taken[:, columns.START])
         entries = questions * len(spec.plans) + taken[:, columns.PLAN]
@@ -109,7 +110,9 @@ class OutcomesExam(WalksExam):
         outcomes = trail.next_observations[taken[order, columns.OUTCOME]]
         truth = agents.predictors.one_hot(outcomes, spec.sensors)
         facts = {"truth": "outcomes"}
-        return Paper(spec, shown, entries[order], truth, len(shown.asked), facts=facts)
+        return Paper(
+            spec, shown, entries[order], truth, len(shown.asked), facts=facts, outcomes=outcomes
+        )
 
 
 _SETTINGS_OF_A_PAPER = ("memory", "horizon", "questions", "walk_length")
@@ -118,7 +121,7 @@ _SETTINGS_OF_A_PAPER = ("memory", "horizon", "questions", "walk_length")
 @lru_cache(maxsize=8)
 def _recent_paper(exam: WalksExam, place: Place, seed: int) -> Paper:
     """A comparison's agents sit the same paper one after the other."""
-    questions = exam.settings.questions
+    questions = place.most_questions(exam.settings)
     check_probabilities(
         questions * exam.answers_in_a_question(place.actions) * sum(place.sensors),
         f"{questions:,} questions about {place.name} need",

@@ -2,14 +2,19 @@
 
 import copy
 import hashlib
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager, nullcontext
+from functools import cached_property
 from typing import Any, NamedTuple, Self, TypeVar
 
 import numpy as np
+from gymnasium.spaces import Discrete
 
+from ....worlds.coding import Coding
+from ....worlds.foreign.spaces import Actions
 from ....worlds.world import World
 from ...our_agents import agents
-from ..settings import Settings
+from ..settings import DEFAULT_STEPS, Settings
 from .walks import Walks, draw_walks
 
 Value = TypeVar("Value")
@@ -50,6 +55,11 @@ class Place:
     """The place as text, if it has such a form."""
     note = ""
     """What a reader of any result from here must know."""
+    coding: Coding | None = None
+    """How its numbers become readings, if they are not readings already."""
+    is_recorded = False
+    """Whether every seed gets the same steps and the same questions."""
+    usual_steps = DEFAULT_STEPS
 
     def __init__(self, name: str, sensors: tuple[int, ...], actions: int) -> None:
         self.name, self.sensors, self.actions = name, sensors, actions
@@ -59,6 +69,21 @@ class Place:
     def identity(self) -> str:
         """A digest that changes when the place does, and is the same on every machine."""
         raise NotImplementedError
+
+    @property
+    def can_travel(self) -> bool:
+        """Whether it would be the same place in another process."""
+        return True
+
+    @property
+    def kept_coding(self) -> Coding | None:
+        """Its coding, if that came from a sample. An agent's knowledge means nothing without it."""
+        return self.coding if self.coding and self.coding.is_sampled else None
+
+    @cached_property
+    def own_actions(self) -> Actions:
+        """Its actions as a user's policy gives them."""
+        return Actions(Discrete(self.actions))
 
     @property
     def world(self) -> World:
@@ -75,6 +100,24 @@ class Place:
     def walks(self, rng: np.random.Generator, settings: Settings) -> Walks:
         """The walks of an exam."""
         return draw_walks(self.name, self.actions, self.exam_walker, rng, settings)
+
+    def most_questions(self, settings: Settings) -> int:
+        return settings.questions
+
+    def stepped_by(self, walker: Any) -> AbstractContextManager[None]:
+        """A walker's `stepper` is used inside this."""
+        return nullcontext()
+
+    def own_observation(self, walker: Any) -> Any:
+        """What the walker sees now, as a user's policy takes it."""
+        return np.array(walker.observation)
+
+    def action_code(self, action: Any) -> int:
+        return self.own_actions.code_of(action)
+
+    def coded_with(self, others: Sequence["Place"]) -> Sequence["Place"]:
+        """This place and the others, with one coding if they can have one."""
+        return [self, *others]
 
     def table(self, settings: Settings) -> Table:
         raise ValueError(f"{self.name} has no table of contexts, so it takes the walks exam only")
@@ -98,6 +141,9 @@ class Place:
     def new_visits(self) -> np.ndarray:
         """A flag for each state, to be set when the agent has been there."""
         return np.zeros(1, dtype=np.bool_)  # A walker with no state names the last.
+
+    def note_visits(self, visits: np.ndarray, trail: "agents.trail.Trail") -> None:
+        visits[trail.states] = True
 
     def coverage(self, visits: np.ndarray) -> Coverage | None:
         return None

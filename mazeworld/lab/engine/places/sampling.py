@@ -6,7 +6,7 @@ from ....worlds.truth import MAX_PROBABILITIES
 from ...our_agents import agents
 from ..settings import Settings
 from .place import Place, Table
-from .walks import ages
+from .walks import ages, fair_plans
 
 DEFAULT_SAMPLES = 50_000
 
@@ -21,6 +21,7 @@ def sampled_table(place: Place, settings: Settings) -> Table:
     policy_rng, env_rng = np.random.default_rng([1, 1, 1, 1, 1]).spawn(2)
     trail = place.walker(env_rng).walk(agents.RandomWalk(spec, policy_rng).propose(samples))
     examples = agents.history.History(spec).examples(trail)
+    examples = examples._replace(plans=fair_plans(examples.plans, trail.endings))
     whole = np.flatnonzero(ages(trail.endings) >= spec.memory)
     keys, firsts = np.unique(examples.keys[whole, -1], return_index=True)
     if len(keys) * len(spec.plans) * sum(spec.sensors) > MAX_PROBABILITIES:

@@ -49,6 +49,25 @@ def draw_walks(
         trail = trail.joined(trail, walked(min(lacking + 1, trail.steps)))
 
 
+def fair_plans(plans: np.ndarray, endings: np.ndarray) -> np.ndarray:
+    """Those lines of `plans_in` that a truncation would not have cut, had the episode gone on.
+
+    Near a time limit, a plan is complete only if it terminates. To keep those would make
+    terminations look likelier than they are. Truncations that come by chance are matched by chance.
+    """
+    columns, age = agents.trail, ages(endings)
+    overrun = plans[:, columns.END] - plans[:, columns.OUTCOME]
+    length = age.max() + overrun.max(initial=0) + 1
+    cut, at_risk = (
+        np.bincount(age[steps], minlength=length)
+        for steps in (endings == columns.TRUNCATED, endings != columns.TERMINATED)
+    )
+    goes_on, chances = 1 - cut / np.maximum(at_risk, 1), np.ones(len(plans))
+    for later in range(overrun.max(initial=0)):
+        chances *= np.where(later < overrun, goes_on[age[plans[:, columns.OUTCOME]] + later], 1)
+    return plans[np.random.default_rng(0).random(len(plans)) < chances]
+
+
 def ages(endings: np.ndarray) -> np.ndarray:
     """For each step, how many steps of its episode came before it."""
     steps = np.arange(len(endings))

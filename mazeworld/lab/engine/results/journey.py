@@ -89,7 +89,7 @@ class Footprints:
         self._trails = []
 
     def add(self, place: Place, trail: "agents.trail.Trail") -> None:
-        self.visits[place][trail.states] = True
+        place.note_visits(self.visits[place], trail)
         earlier = self._trails if trail.steps < self.RECENT_STEPS else []
         self._trails = [*earlier[1 - self.RECENT_STEPS :], trail]
 

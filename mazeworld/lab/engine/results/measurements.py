@@ -56,6 +56,8 @@ class Measurements(Curves):
     settings: Settings
     conditions: Conditions
     actions: Sequence[int] | None = field(repr=False)
+    policy: str | None
+    """The name of the policy that chose the actions, if the agent did not."""
     steps_in_each: int
     places: list[Place]
     """As they were when the run began."""

@@ -52,12 +52,14 @@ class Result(Measurements):
             "exam": self.exam.name,
             "steps": int(self.step[-1]),
             "agent": self.label,
+            "policy": self.policy,
             "seed": self.seed,
             "changes": [change._asdict() for change in self.changes],
             "oracle": asdict(self.oracle),
             "baseline": self.baseline and {"agent": self.exam.baseline, **asdict(self.baseline)},
             "mazes": [
                 {"name": place.name, **paper.facts, **asdict(score)}
+                | ({"coding": place.coding.as_json()} if place.coding else {})
                 | dict(zip(_COVERAGE, coverage.get(place.name, ()), strict=False))
                 for place, paper, score in zip(self.places, self.papers, self.scores, strict=True)
             ],

@@ -56,6 +56,8 @@ def notes(run: Measurements) -> list[str]:
     found = [run.exam.explanation]
     if run.settings.every != 1:
         found[0] += f" It was sat every {run.settings.every:,} steps."
+    if run.policy:
+        found.append(f"The policy {run.policy} chose the actions that the agent learnt from.")
     partly_met = [(n, c) for n, c in run.coverage.items() if c.met < c.situations and run.step[-1]]
     for name, coverage in partly_met[:_MOST_PLACES_WITH_A_NOTE]:
         others = f" The others are {coverage.whereabouts}." if coverage.whereabouts else ""

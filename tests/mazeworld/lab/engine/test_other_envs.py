@@ -1,9 +1,11 @@
 import gymnasium
 import numpy as np
 import pytest
+from gymnasium import wrappers
 
 from mazeworld import lab, load_maze
 from tests import plain
+from tests.mazeworld.lab.engine.toy_envs import Fuse, Ring
 
 TAXI, CLIFF = (
     max(name for name in gymnasium.registry if name.startswith(prefix))
@@ -69,9 +71,10 @@ def test_a_sampled_truth_is_the_exact_one_under_the_weights_of_a_random_walk():
             table[contexts.index((plain.sense(maze.grid, pose),)), action, range(4), seen] += weight
     table /= table.sum(axis=-1, keepdims=True)
 
-    hidden = gymnasium.Wrapper(gymnasium.make("mazeworld:MazeWorld-v0", maze=maze, task="explore"))
-    truth = truth_of(hidden, samples=200_000)
-    assert truth.facts["samples"] == 200_000
+    hidden = gymnasium.ObservationWrapper(gymnasium.make("MazeWorld-v0", maze=maze, task="explore"))
+    hidden.observation = lambda observation: observation
+    truth = truth_of(hidden, samples=100_000)
+    assert truth.facts["samples"] == 100_000
     assert (
         np.abs(truth.probabilities.reshape(table.shape) - table).max()
         < 0.05
@@ -127,3 +130,120 @@ def test_no_run_replays_the_walk_that_gave_the_truth():
             return self.np_random.integers(12) * self.np_random.integers(2), 0, False, False, {}
 
     assert lab.run(env=Dice(), steps=1000, samples=1000).final.skill < 0.8
+
+
+def frozen(**options):
+    return gymnasium.make("FrozenLake-v1", **options)
+
+
+def is_exact(env):
+    return lab.Run(env=env, questions=16).place.has_exact_table
+
+
+def test_the_exact_truth_and_the_coverage_keep_to_the_time_limit():
+    result = lab.run(env=frozen(map_name="8x8", max_episode_steps=5), steps=20_000, every=20_000)
+    within_four_moves = [s for s in range(64) if sum(divmod(s, 8)) <= 4]
+    assert result.papers[0].contexts.ravel().tolist() == within_four_moves
+    assert result.coverage["FrozenLake-v1"][:2] == (15, 15)
+    early = lab.run(env=frozen(is_slippery=False, max_episode_steps=3), actions="22")
+    assert "these states of the env: 4, 8" in " ".join(early.text().split())
+
+
+def test_a_start_that_no_step_leads_to_counts_as_met():
+    class Slide(gymnasium.Env):
+        observation_space, action_space = gymnasium.spaces.Discrete(3), gymnasium.spaces.Discrete(1)
+        P, initial_state_distrib = [[[(1, 2, 0, True)]]] * 3, (0.5, 0.5, 0)
+
+    assert lab.run(env=Slide(), steps=50).coverage["Slide"][:2] == (2, 2)
+
+
+@pytest.mark.parametrize("conditions", [{}, {"slip": 0.2, "sensor_noise": 0.1}])
+@pytest.mark.parametrize("exam", ["table", "walks"])
+def test_our_own_env_scores_as_its_maze_does(conditions, exam):
+    env = gymnasium.make("MazeWorld-v0", maze="x", task="explore", **conditions)
+    options = {"steps": 300, "exam": exam, "questions": 256, "seed": 3}
+    wrapped = wrappers.RecordEpisodeStatistics(env)
+    assert lab.run(env=wrapped, **options).final == lab.run("x", **options, **conditions).final
+
+
+def test_our_own_env_under_a_time_limit():
+    env = gymnasium.make("MazeWorld-v0", maze="t", task="explore", max_episode_steps=2)
+    run = lab.Run(env=env)
+    poses = {run.place.locate(state) for state in run.place.world.reachable}
+    assert poses == {(4, 2, 0), (4, 2, 1), (4, 2, 3), (3, 2, 0)}
+
+
+def test_wrappers_that_show_the_same_keep_the_exact_truth():
+    class Named(gymnasium.Wrapper):
+        name = "mine"
+
+    plain_run = lab.run(env=frozen(), steps=200)
+    for wrapper in (wrappers.RecordEpisodeStatistics, wrappers.Autoreset, Named):
+        assert lab.run(env=wrapper(frozen()), steps=200).final == plain_run.final
+    costly = lab.run(env=wrappers.TransformReward(frozen(), lambda reward: -1), steps=200)
+    assert (costly.oracle, costly.reward[-1]) == (plain_run.oracle, -200)
+
+
+def test_whatever_might_show_something_else_is_not_trusted():
+    class Rarely(gymnasium.Wrapper):
+        def step(self, action):
+            return self.env.step(0 if self.np_random.random() < 1e-9 else action)
+
+    patched = frozen()
+    patched.unwrapped.step = lambda action: (0, 0, False, False, {})
+    fickle = gymnasium.make(TAXI, fickle_passenger=True)
+    assert not any(map(is_exact, (Rarely(frozen()), patched, fickle)))
+    assert "the wrapper Rarely may change" in lab.Run(env=Rarely(frozen()), questions=9).place.note
+
+
+def test_tables_that_the_env_does_not_follow_are_not_used():
+    elsewhere = Ring()
+    elsewhere.initial_state_distrib = [0.5, 0.5, 0, 0, 0]
+    assert not is_exact(elsewhere)
+    note = lab.Run(env=Ring(first_state=10, chance=0.4), questions=16).place.note
+    assert "its steps from state 10 do not follow P" in note
+
+
+@pytest.mark.parametrize("first", [(0, 0), (0, 1), (3, -1)])
+@pytest.mark.parametrize("form", [dict, list, np.array])
+def test_tables_in_any_form_and_numbering(form, first):
+    ring = Ring(*first)
+    if form is not dict:
+        idle = (0, first[0], 0, False)
+        ring.P = form([[[*o, idle][:2] for o in state.values()] for state in ring.P.values()])
+    wanted = np.stack([np.eye(5), 0.3 * np.eye(5) + 0.7 * np.roll(np.eye(5), 1, axis=1)], axis=1)
+    np.testing.assert_allclose(truth_of(ring).probabilities, wanted)
+
+
+def test_a_dense_table_gives_the_truth_and_the_env_the_rewards():
+    class Coin(gymnasium.Env):
+        observation_space, action_space = gymnasium.spaces.Discrete(2), gymnasium.spaces.Discrete(1)
+        P, initial_state_distrib = np.tile([0.25, 0.75], (2, 1, 1)), (1, 0)
+
+        def reset(self, *, seed=None, options=None):
+            super().reset(seed=seed)
+            return 0, {}
+
+        def step(self, action):
+            return int(self.np_random.random() < 0.75), 2, False, False, {}
+
+    result = lab.run(env=Coin(), steps=50)
+    assert (result.papers[0].truth.tolist(), result.reward[-1]) == ([[0.25, 0.75]] * 2, 100)
+
+
+def test_the_filter_speaks_of_the_envs_own_states():
+    bayes = lab.BayesFilter(env=Ring(first_state=10))
+    belief = bayes.belief([[0], [1]], [1])
+    assert bayes.whereabouts(belief) == {11: 1.0}
+
+
+@pytest.mark.parametrize(
+    "cut", [lambda env: env.time == 4, lambda env: env.np_random.random() < 0.3]
+)
+def test_truncation_biases_neither_a_sampled_table_nor_the_outcomes(cut):
+    burnt_out = 1 - 0.8 ** np.arange(1, 4)
+    table = truth_of(Fuse(cut), horizon=3, samples=15_000).probabilities
+    np.testing.assert_allclose(table[0, :, 1], burnt_out, atol=0.025)
+    (paper,) = lab.Run(env=Fuse(cut), horizon=3, questions=15_000).board.papers
+    shares = [paper.truth[paper.entries % 3 == plan, 1].mean() for plan in range(3)]
+    np.testing.assert_allclose(shares, burnt_out, atol=0.025)

@@ -1,0 +1,148 @@
+"""A recorded series as a place with one action."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+
+from ...._base.text import errors_named_for, quoted
+from ....worlds.coding import Coding, fit_coding
+from ....worlds.series import Series
+from ...our_agents import agents
+from ..settings import Settings
+from .place import Place, digest
+from .replay import Replay
+from .walks import Walks, ages
+
+LIVED_PERCENT = 70
+
+_FEWEST_ROWS = 10
+_DIGITS_OF_A_CHANGE = 12
+
+
+class SeriesPlace(Place):
+    """The agent lives through the first part, and is asked about each later row.
+
+    A row with a missing value is a gap. `coding` is an agent's, and is used if it fits.
+    """
+
+    noun = "series"
+    is_recorded = True
+
+    def __init__(self, series: Series, bins: int, difference: bool, coding: Coding | None) -> None:
+        values = _changes(series.values) if difference else series.values
+        (rows,) = np.nonzero(np.isfinite(values).all(axis=1))
+        values, self._split = values[rows], len(rows) * LIVED_PERCENT // 100
+        self._goes_on = np.append(np.diff(rows) == 1, False)
+        """For each row that is there, whether the next one is too."""
+        (self._lived,) = np.nonzero(self._goes_on[: max(self._split - 1, 0)])
+        is_handed = coding is not None and _fits(coding, series.columns, difference)
+        with errors_named_for(series.name):
+            if len(rows) < _FEWEST_ROWS or not len(self._lived):
+                raise ValueError(
+                    f"it has {len(rows):,} rows with every value, of which "
+                    f"{self._goes_on.sum():,} follow the one before; at least {_FEWEST_ROWS} are "
+                    "needed, some of them with no gap between"
+                )
+            if coding is None or not is_handed:
+                fitted = fit_coding(series.columns, {}, values[: self._split], bins)
+                coding = replace(fitted, difference=difference)
+            origin = "what the agent learnt from" if is_handed else f"the first {LIVED_PERCENT}%"
+            _check_later_rows(coding, values[self._split :], origin)
+        super().__init__(series.name, coding.sizes, actions=1)
+        self.coding, self._readings = coding, coding.readings(values)
+        self.usual_steps = len(self._lived)
+        gaps = int((~self._goes_on).sum()) - 1
+        self.note = (
+            f"The agent lives through the first {self._split:,} rows of {self.name}, and is asked "
+            f"about the other {len(rows) - self._split:,}."
+            + (f" Its gaps ({gaps:,}) end walks." if gaps else "")
+            + f" The sensors read {'the change from the row before' if difference else 'each row'}"
+            f", coded from {origin}: {coding.in_words()}."
+        )
+
+    @property
+    def identity(self) -> str:
+        return digest(self._readings.astype("<i4").tobytes(), self._goes_on.tobytes())
+
+    def walker(self, rng: np.random.Generator, state: int | None = None) -> "agents.walk.Walker":
+        return Replay(self._trail(self._lived, np.append(np.diff(self._lived) > 1, True)))
+
+    def most_questions(self, settings: Settings) -> int:
+        return len(self._readings) - self._split
+
+    def walks(self, rng: np.random.Generator, settings: Settings) -> Walks:
+        """Each later row is asked from the row before. A lead-in may reach into the first part."""
+        if settings.questions != Settings.questions:
+            raise ValueError("questions is not for a series, as each later row is asked once")
+        memory, age = settings.memory, ages(~self._goes_on)
+        (asking,) = np.nonzero(self._goes_on & (age >= memory))
+        asking = asking[asking >= self._split - 1]
+        if not len(asking):
+            raise ValueError(
+                f"no later row of {self.name} follows {memory + 1} rows with no gap, so there is "
+                f"nothing to ask{'; lower the memory' if memory else ''}"
+            )
+        in_stretch = ages(np.append(np.diff(asking) > 1, True))
+        (openings,) = np.nonzero(in_stretch % settings.walk_length == 0)
+        questions = np.diff(openings, append=len(asking))
+        firsts = asking[openings]
+        (last_rows,) = np.nonzero(~self._goes_on)
+        steps_to_gap = last_rows[last_rows.searchsorted(firsts)] - firsts
+        lengths = memory + np.minimum(questions + settings.horizon - 1, steps_to_gap)
+        is_last = np.zeros(lengths.sum(), np.bool_)
+        is_last[lengths.cumsum() - 1] = True
+        since_lead_in = ages(is_last) - memory
+        is_asked = (since_lead_in >= 0) & (since_lead_in < questions.repeat(lengths))
+        trail = self._trail(firsts.repeat(lengths) + since_lead_in, is_last)
+        return Walks(trail, np.flatnonzero(is_asked))
+
+    def _trail(self, rows: np.ndarray, is_last: np.ndarray) -> "agents.trail.Trail":
+        """The step from each of these rows to the next."""
+        return agents.trail.Trail(
+            observations=self._readings[rows],
+            actions=np.zeros(len(rows), np.int64),
+            rewards=np.zeros(len(rows)),
+            next_observations=self._readings[rows + 1],
+            endings=is_last.astype(np.int64) * agents.trail.TRUNCATED,
+            states=np.full(len(rows), agents.keys.NOTHING),
+        )
+
+
+def _changes(values: np.ndarray) -> np.ndarray:
+    """Each row minus the row before, rounded so that 0.3 - 0.2 is the same as 0.2 - 0.1."""
+    changes = np.diff(values, axis=0)
+    for column, own in zip(values.T, changes.T, strict=True):
+        largest = np.abs(column[np.isfinite(column)]).max(initial=0) or 1
+        own[:] = own.round(min(_DIGITS_OF_A_CHANGE - math.floor(math.log10(largest)), 300))
+    return changes
+
+
+def _fits(coding: Coding, columns: tuple[str, ...], difference: bool) -> bool:
+    """A column that has only a number for a name may stand for any other."""
+    if coding.numbered or coding.difference != difference or len(coding.labels) != len(columns):
+        return False
+    pairs = zip(coding.labels, columns, strict=True)
+    return all(a.casefold() == b.casefold() or a.isdecimal() or b.isdecimal() for a, b in pairs)
+
+
+def _check_later_rows(coding: Coding, later: np.ndarray, origin: str) -> None:
+    """Refuse a coding that would give most of them one reading, and so make them look easy."""
+    for number, kind, marks in coding.sensors:
+        column, name = later[:, number], quoted(coding.labels[number])
+        outside = np.mean((column < marks[0]) | (column > marks[-1]))
+        if outside > 0.5:
+            advice = (
+                "even its changes have a trend, so take its logarithm first"
+                if coding.difference
+                else "for a trend, use the change from row to row: difference=True, or --difference"
+            )
+            raise ValueError(
+                f"{outside:.0%} of the later rows of column {name} are outside the range of "
+                f"{origin}, {marks[0]:g} to {marks[-1]:g}; {advice}"
+            )
+        if kind == "values" and np.isin(column, marks).mean() < 0.5:
+            raise ValueError(
+                f"most later rows of column {name} hold none of the {len(marks)} values of "
+                f"{origin}, which are too few to cut into bins; round them, or give more rows"
+            )

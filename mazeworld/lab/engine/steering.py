@@ -1,0 +1,126 @@
+"""A user's policy, which chooses the actions while the agent only looks on and learns."""
+
+import os
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+from gymnasium import Space
+
+from ..our_agents import agents
+from .abilities import can
+from .agent_sources import AgentError, errors_named_for, import_file, label_of
+from .places.place import Place
+from .places.replay import Replay
+from .randomness import GlobalGenerators
+
+PolicySource = Any
+"""A function from the env's own observation to its own action, a Stable-Baselines3 model, or
+`"file.py:name"` for either.
+"""
+
+_STREAM = 4  # Of a run's seed. The agent, the world and the exam have the first four.
+
+
+class Steering:
+    """With the same seed it takes the same steps, whichever agent looks on."""
+
+    def __init__(self, source: PolicySource, seed: int) -> None:
+        self.label, policy = label_of(source), load_policy(source)
+        self._choose: Callable[[Any], Any] = _Model(policy) if _is_model(policy) else policy
+        self._rng = np.random.default_rng(np.random.SeedSequence(seed, spawn_key=[_STREAM]))
+        self._generators = GlobalGenerators(int(self._rng.integers(2**31)))
+        self._is_at_a_start = True
+
+    def begin_episode(self) -> None:
+        self._is_at_a_start = True
+
+    def go_ahead(
+        self, place: Place, walker: "agents.walk.Walker", steps: int
+    ) -> tuple[Replay, np.ndarray]:
+        """Take the steps. Gives a walker that takes them again, and their actions."""
+        take, choose = walker.stepper(steps), self._choose
+        spaces = [place.own_actions.space, getattr(choose, "action_space", None)]
+        with self._generators.lent(), _sampling_from(self._rng, spaces):
+            for _ in range(steps):
+                with errors_named_for(self.label, "policy"):
+                    if self._is_at_a_start and can(choose, "begin_episode"):
+                        choose.begin_episode()  # type: ignore[attr-defined]
+                    action = choose(place.own_observation(walker))
+                try:
+                    code = place.action_code(action)
+                except ValueError as error:
+                    raise AgentError(f"policy {self.label}: {error}") from None
+                self._is_at_a_start = bool(take(code)[2])
+        trail = walker.trail()
+        return Replay(trail, then=walker.observation), trail.actions
+
+
+class _Model:
+    """A Stable-Baselines3 model as a function. It keeps the state of a recurrent one."""
+
+    def __init__(self, model: Any, state: Any = None) -> None:
+        self._model, self._state = model, state
+        self.action_space = getattr(model, "action_space", None)
+
+    def begin_episode(self) -> None:
+        self._state = None
+
+    def __call__(self, observation: Any) -> Any:
+        action, self._state = self._model.predict(
+            observation, state=self._state, episode_start=np.array([self._state is None])
+        )
+        return action
+
+    def __deepcopy__(self, memo: dict) -> Self:
+        return type(self)(self._model, self._state)
+
+
+def steering_for(source: PolicySource, place: Place, seed: int) -> Steering | None:
+    if source is not None and place.is_recorded:
+        raise ValueError("a series has no actions for a policy to choose")
+    return None if source is None else Steering(source, seed)
+
+
+def load_policy(source: PolicySource) -> Any:
+    policy = source
+    if isinstance(source, str | os.PathLike):
+        path, name = policy_file(source)
+        policy = getattr(import_file(path), name, None)
+        if policy is None:
+            raise ValueError(f"{path} has nothing named {name}")
+    if isinstance(policy, type) or not (callable(policy) or _is_model(policy)):
+        raise ValueError(
+            "a policy is a function from an observation to an action, or a Stable-Baselines3 "
+            f"model, and {label_of(source)} is neither"
+        )
+    return policy
+
+
+def policy_file(source: str | os.PathLike) -> tuple[Path, str]:
+    path, _, name = os.fspath(source).rpartition(":")
+    if not path.endswith(".py") or not name.isidentifier():
+        raise ValueError(
+            f"a policy is written as file.py:name, not {os.fspath(source)!r}. To use a saved "
+            "model, load it in such a file: model = PPO.load(...)"
+        )
+    return Path(path), name
+
+
+def _is_model(policy: Any) -> bool:
+    return can(policy, "predict")
+
+
+@contextmanager
+def _sampling_from(rng: np.random.Generator, spaces: list[Any]) -> Iterator[None]:
+    """`action_space.sample()`, which DQN and many a function call, has a generator of its own."""
+    found = [(space, space._np_random) for space in spaces if isinstance(space, Space)]
+    for space, _ in found:
+        space._np_random = rng
+    try:
+        yield
+    finally:
+        for space, own in found:
+            space._np_random = own

@@ -1,0 +1,101 @@
+"""The tables of an env that publishes `P` and `initial_state_distrib`, as FrozenLake does."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+import gymnasium
+import numpy as np
+from gymnasium import spaces
+
+from ..world import World
+
+MAX_MOVES = 20_000_000
+
+
+def publishes_tables(env: gymnasium.Env) -> bool:
+    core = env.unwrapped
+    is_discrete = all(
+        isinstance(space, spaces.Discrete) for space in (core.observation_space, core.action_space)
+    )
+    return is_discrete and hasattr(core, "P") and hasattr(core, "initial_state_distrib")
+
+
+def published_world(core: Any, name: str) -> World:
+    """`P[state][action]` lists (chance, next state, reward, terminated), or holds the chance of
+    each next state. Each level is a dict by the env's own numbers, a list or an array.
+
+    Ending an episode is a matter of the move, so each state gets a twin in which it has ended.
+    """
+    states, actions = int(core.observation_space.n), int(core.action_space.n)
+    try:
+        listed = [
+            _outcomes(by_state, core.observation_space)
+            for by_action in _in_order(core.P, core.observation_space)
+            for by_state in _in_order(by_action, core.action_space)
+        ]
+        start_chances = np.array(
+            _in_order(core.initial_state_distrib, core.observation_space), np.float64
+        ).reshape(states)
+    except (LookupError, TypeError, ValueError):
+        raise ValueError("P or initial_state_distrib is not laid out as in FrozenLake") from None
+    shape = 2 * states, actions, max(map(len, listed))
+    if np.prod(shape) > MAX_MOVES:
+        raise ValueError(f"they need more than {MAX_MOVES:,} moves")
+    table = np.zeros((*shape, 4))
+    for padded, outcomes in zip(table.reshape(-1, shape[2], 4), listed, strict=False):
+        padded[: len(outcomes)] = outcomes
+    chances, targets, rewards, ended = np.moveaxis(table, 3, 0)
+    if not np.isin(targets, np.arange(states)).all():
+        raise ValueError("P leads to a state that is not in the observation space")
+    targets += states * (ended != 0)
+    targets[states:], chances[states:, :, 0] = np.arange(states, 2 * states)[:, None, None], 1
+    for distributions in (chances, start_chances):
+        if not np.allclose(distributions.sum(axis=-1), 1) or distributions.min() < 0:
+            raise ValueError("their probabilities are not distributions")
+    starts = np.flatnonzero(start_chances).astype(np.int32)
+    world = World(
+        name=name,
+        sensors=(states,),
+        observations=np.tile(np.arange(states, dtype=np.int32), 2),
+        moves=targets.astype(np.int32),
+        chances=chances.copy(),
+        rewards=rewards.astype(np.float32),
+        terminal=np.arange(2 * states) >= states,
+        starts=starts,
+        start_chances=start_chances[starts],
+        reachable=starts,
+    )
+    return limited(world, None)
+
+
+def limited(world: World, step_limit: int | None) -> World:
+    """The world under one more step limit, with the states that can be acted from within it."""
+    limit = min(filter(None, (world.step_limit, step_limit)), default=None)
+    in_time = world.distances() < (limit or np.inf)
+    return replace(
+        world,
+        step_limit=limit,
+        reachable=np.flatnonzero(in_time & ~world.terminal).astype(np.int32),
+        walks_start_anywhere=world.walks_start_anywhere and limit is None,
+    )
+
+
+def _in_order(table: Any, space: spaces.Discrete) -> list[Any]:
+    """A table's entry for each member of the space. A list may leave room below the first."""
+    start, size = int(space.start), int(space.n)
+    by_own_number = start in table if isinstance(table, Mapping) else len(table) > size
+    if isinstance(table, Mapping) and start + size - 1 not in table:
+        by_own_number = False
+    return [table[place + start * by_own_number] for place in range(size)]
+
+
+def _outcomes(listed: Any, space: spaces.Discrete) -> np.ndarray:
+    """Lines of (chance, next state counted from 0, reward, terminated)."""
+    outcomes = np.array(listed, np.float64)
+    if outcomes.shape == (space.n,):
+        (targets,) = outcomes.nonzero()
+        return np.column_stack([outcomes[targets], targets, np.zeros((len(targets), 2))])
+    outcomes = outcomes.reshape(len(outcomes), 4)
+    outcomes[:, 1] -= space.start
+    return outcomes[outcomes[:, 0] != 0]

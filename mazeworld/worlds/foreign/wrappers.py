@@ -1,0 +1,72 @@
+"""What lies between an env's tables and what it shows: wrappers, subclasses and patches.
+
+Only kinds that are known to be harmless are seen through. No sample of steps could show that an
+unknown one is, as it may act in one state only, or once in a million steps.
+"""
+
+from typing import Any
+
+import gymnasium
+from gymnasium import wrappers
+
+from .sources import layers
+
+_IDLE = (
+    gymnasium.Wrapper,
+    wrappers.TimeLimit,
+    wrappers.OrderEnforcing,
+    wrappers.PassiveEnvChecker,
+    wrappers.Autoreset,
+    wrappers.RecordEpisodeStatistics,
+)
+_IDLE_ELSEWHERE = ("stable_baselines3.common.monitor",)
+# These leave the observations alone too, but are of no use unless the env is really stepped.
+_BUSY = (
+    gymnasium.RewardWrapper,
+    wrappers.NormalizeReward,
+    wrappers.RecordVideo,
+    wrappers.RenderCollection,
+    wrappers.HumanRendering,
+)
+_RULES = ("step", "reset")
+
+
+def what_may_bend(env: gymnasium.Env) -> str:
+    """What may make the env show something else than its tables say. Empty if nothing can."""
+    *outer, core = layers(env)
+    for layer in layers(env):
+        if vars(layer).keys() & _RULES:
+            return f"{type(layer).__name__} has had its step or reset replaced"
+    for wrapper in outer:
+        is_known = all(_is_idle(kind) or kind in _BUSY for kind in _authors(wrapper))
+        if not is_known or _spaces(wrapper) != _spaces(core):
+            return f"the wrapper {type(wrapper).__name__} may change what it shows"
+    kinds = [kind for kind in type(core).__mro__ if issubclass(kind, gymnasium.Env)][:-1]
+    if any(sum(name in vars(kind) for kind in kinds) > 1 for name in _RULES):
+        return f"the subclass {type(core).__name__} has a step or a reset of its own"
+    if getattr(core, "fickle_passenger", False):
+        return "they leave out the fickle passenger"
+    return ""
+
+
+def must_be_stepped(env: gymnasium.Env) -> bool:
+    """Whether a wrapper changes the rewards, or films the steps."""
+    return any(kind in _BUSY for wrapper in layers(env)[:-1] for kind in _authors(wrapper))
+
+
+def time_limit(env: gymnasium.Env) -> int | None:
+    limits = (w._max_episode_steps for w in layers(env) if isinstance(w, wrappers.TimeLimit))
+    return min(limits, default=None)
+
+
+def _authors(wrapper: gymnasium.Wrapper) -> list[type]:
+    """The classes whose `step` and `reset` it runs."""
+    return [next(kind for kind in type(wrapper).__mro__ if name in vars(kind)) for name in _RULES]
+
+
+def _is_idle(kind: type) -> bool:
+    return kind in _IDLE or kind.__module__ in _IDLE_ELSEWHERE
+
+
+def _spaces(env: Any) -> tuple[Any, Any]:
+    return env.observation_space, env.action_space
