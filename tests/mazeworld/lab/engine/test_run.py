@@ -216,7 +216,7 @@ def test_the_table_sets_the_oracle_beside_the_agent(cli):
         ("--every=0", "every"),
         ("--every=100 --half-window=50", "half_window of at least 100"),
         ("--env=Nothing-v0", "Nothing"),
-        ("--env=CartPole-v1", "discrete"),
+        ("--env=Pendulum-v1", "discrete"),
         ("--env=FrozenLake-v1 --maze=t", "differ"),
         ("--env=FrozenLake-v1 --slip=0.1", "slip is for mazes"),
     ],
