@@ -2,7 +2,6 @@
 
 import json
 import os
-import secrets
 import zipfile
 import zlib
 from collections.abc import Mapping
@@ -10,6 +9,8 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+
+from .atomic import writing
 
 FORMATS = {"maze agent": 2, "Cid": 1}
 """The format that is written, for each kind. A later one only adds to what can be stored."""
@@ -25,20 +26,10 @@ def write_archive(
     overwrite: bool = False,
 ) -> None:
     """Save atomically: a failure leaves whatever was at `path` as it was."""
-    path = Path(path)
-    if path.exists() and not overwrite:
-        raise FileExistsError(f"{path} already exists; choose another name, or ask to overwrite")
     header = json.dumps({"format": FORMATS[kind], "kind": kind, "settings": settings})
     contents: dict[str, Any] = {"header": np.array(header), **arrays}
-    path.parent.mkdir(parents=True, exist_ok=True)
-    scratch = path.with_name(f".partial-{secrets.token_hex(4)}.npz")
-    try:
-        np.savez_compressed(scratch, **contents)
-        scratch.replace(path)
-    except OSError as error:
-        raise OSError(error.errno, error.strerror, str(path)) from None
-    finally:
-        scratch.unlink(missing_ok=True)
+    with writing(path, overwrite=overwrite) as scratch, scratch.open("wb") as file:
+        np.savez_compressed(file, **contents)
 
 
 def read_archive(path: FilePath, kind: str) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
