@@ -3,6 +3,7 @@
 from importlib import import_module
 from types import ModuleType
 
+from ._base import startup  # noqa: F401
 from .envs.env import MazeEnv
 from .envs.registration import register_envs
 from .mazes.catalog import load_maze

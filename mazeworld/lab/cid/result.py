@@ -10,16 +10,18 @@ import numpy as np
 from measures.checks import whole_number
 
 from ...universes import UniverseSource, load_universe
+from ..interrupts import stopping_cleanly
 from ..report import notebook
 from ..report.output import (
     FolderPath,
-    Progress,
     prepare_folder,
     saving,
     versions,
     write_csv,
     write_json,
 )
+from ..report.progress import Progress, progress_callback
+from ..report.symbols import printable
 from .cohort import Cohort
 from .tables import days_table, verdict
 from .training import CidTraining
@@ -42,7 +44,7 @@ class CidResult(Cohort):
         )
 
     def __str__(self) -> str:
-        return f"{days_table(self)}\n{verdict(self)}"
+        return printable(f"{days_table(self)}\n{verdict(self)}")
 
     def _repr_html_(self) -> str:
         figures = self.figures()
@@ -117,6 +119,7 @@ class CidResult(Cohort):
         return Path(folder)
 
 
+@stopping_cleanly()
 def train_cid(
     universe: UniverseSource = "grumpy",
     *,
@@ -125,7 +128,7 @@ def train_cid(
     seeds: int = 1,
     out: FolderPath | None = None,
     overwrite: bool = False,
-    progress: Progress | None = None,
+    progress: Progress | bool | None = None,
     **settings: Any,
 ) -> CidResult:
     """Train a new Cid for each of `seeds` seeds, counting up from `seed`, and save in `out`.
@@ -141,6 +144,7 @@ def train_cid(
     days = days or runs[0].usual_days
     if out is not None:
         prepare_folder(out, _files(runs), overwrite=overwrite)
+    progress = progress_callback(progress, "Looking and dreaming")
     for done in range(seeds * days):
         runs[done // days].advance()
         if progress:

@@ -1,6 +1,5 @@
 """The `mazeworld` command. Each subcommand imports what is heavy only when it runs."""
 
-import io
 import os
 import sys
 import warnings
@@ -8,9 +7,9 @@ from collections.abc import Sequence
 
 import typer
 
-from ..interrupts import one_interrupt_at_a_time
+from ..interrupts import stopping_cleanly
 from . import cid, compare, eci, play, run, score, show
-from .console import note
+from .console import fit_streams_to_console, note
 
 app = typer.Typer(
     help="Measure how intelligent a learning agent is by how well it predicts its world.",
@@ -23,7 +22,7 @@ for command in (run.run, play.play, compare.compare, score.score, show.show, cid
 
 
 @app.callback(invoke_without_command=True)
-def _top(
+def _without_a_command(
     context: typer.Context,
     version: bool = typer.Option(False, "--version", help="Print the version."),
 ) -> None:
@@ -39,13 +38,14 @@ def _top(
 def main(arguments: Sequence[str] | None = None) -> None:
     """Run a command. Bad input ends in a short message and exit status 2, not a traceback."""
     warnings.formatwarning = lambda message, *_, **__: f"mazeworld: warning: {message}\n"
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="replace")
+    fit_streams_to_console()
     try:
-        with one_interrupt_at_a_time():
+        with stopping_cleanly():
             status = app(arguments, prog_name="mazeworld", standalone_mode=False)
         _flush()
         sys.exit(status)
+    except KeyboardInterrupt:
+        sys.exit(130)
     except BrokenPipeError:
         sys.exit(1)
     except typer.TyperException as error:

@@ -1,15 +1,42 @@
 """What the commands print. Results go to standard output; all else goes to standard error."""
 
+import io
 import sys
-import time
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
-from typing import Any
+from contextlib import closing, contextmanager
+from typing import Any, TextIO
 
-from ..report.output import Progress, to_json
+from ..report.output import to_json
+from ..report.progress import Progress, ProgressBar
+from ..report.symbols import printable, shows_symbols
 from ..report.tables import Table
 
-_SECONDS_BEFORE_A_BAR = 0.7
+_COMPILING = "Compiling kernels. Where a cache can be written, only the first run waits."
+
+
+def fit_streams_to_console() -> None:
+    """From now on, whatever is printed gets stand-ins for the symbols that the console lacks."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # A file's name need not be valid Unicode.
+    for name in ("stdout", "stderr"):
+        stream = getattr(sys, name)
+        if not shows_symbols(stream) and not isinstance(stream, _WithStandIns):
+            setattr(sys, name, _WithStandIns(stream, escape=name == "stderr"))
+
+
+class _WithStandIns:
+    """A text stream. It hides its buffer, or Typer would write UTF-8 there in place of ASCII."""
+
+    buffer = None
+
+    def __init__(self, stream: TextIO, escape: bool) -> None:
+        self._stream, self._escape = stream, escape
+
+    def write(self, text: str) -> int:
+        return self._stream.write(printable(text, self._stream, escape=self._escape))
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._stream, name)
 
 
 def note(message: str) -> None:
@@ -27,36 +54,22 @@ def print_table(title: str, headers: Sequence[str], rows: Iterable[Sequence[str]
 @contextmanager
 def progress_bar(description: str) -> Iterator[Progress]:
     """A progress callback. Its bar shows on a terminal, once the work has proved to be long."""
-    from rich.console import Console
-    from rich.progress import Progress as Bar
-
-    console = Console(stderr=True)
-    bar = Bar(console=console, transient=True, disable=not console.is_terminal)
-    task = bar.add_task(description)
-    began = time.monotonic()
-
-    def update(done: int, total: int) -> None:
-        bar.update(task, completed=done, total=total)
-        if done < total and time.monotonic() - began > _SECONDS_BEFORE_A_BAR:
-            bar.start()
-
-    try:
-        yield update
-    finally:
-        if bar.live.is_started:
-            bar.stop()
+    with closing(ProgressBar(description)) as bar:
+        yield bar if sys.stderr.isatty() else lambda done, total: None
 
 
 def announce_compiling() -> None:
     """Say so, once, if numba has to compile because its cache is cold."""
     from numba.core import event
 
+    start = "\r" if sys.stderr.isatty() else ""  # Write over a progress bar.
+
     class Notice(event.Listener):
         given = False
 
         def on_start(self, _: event.Event) -> None:
             if not self.given:
-                note("Compiling kernels. Where a cache can be written, only the first run waits.")
+                note(start + _COMPILING)
             self.given = True
 
         def on_end(self, _: event.Event) -> None:

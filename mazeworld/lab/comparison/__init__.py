@@ -14,7 +14,10 @@ from ...mazes.formats import Legend
 from ..engine.agent_sources import AgentSource
 from ..engine.places.opening import Envs, Mazes
 from ..engine.settings import DEFAULT_STEPS, split_options
+from ..interrupts import stopping_cleanly
 from ..report import output
+from ..report.progress import Progress, progress_callback
+from ..report.symbols import printable
 from . import saving, sheets, wording
 from .analysis import Analysis, Runs
 from .design import make_design
@@ -105,9 +108,12 @@ class Comparison(Analysis):
     def __repr__(self) -> str:
         tables = wording.tables(self, wording.headline(self), neighbours_only=True)
         sentences = [*wording.caveats(self), wording.verdict(self)]
-        return "\n".join([*map(str, tables), *(textwrap.fill(text, 92) for text in sentences)])
+        return printable(
+            "\n".join([*map(str, tables), *(textwrap.fill(text, 92) for text in sentences)])
+        )
 
 
+@stopping_cleanly()
 def compare(
     maze: Mazes | None = None,
     agents: Iterable[AgentSource] | Mapping[str, AgentSource] = DEFAULT_AGENTS,
@@ -123,7 +129,7 @@ def compare(
     overwrite: bool = False,
     workers: int | None = None,
     scheduler: str | None = None,
-    progress: output.Progress | None = None,
+    progress: Progress | bool | None = None,
     **settings: Any,
 ) -> Comparison:
     """Run every agent in every maze (by default Gamez's six) with every seed, and rank by Þc*.
@@ -132,6 +138,7 @@ def compare(
     count from `seed` up. `agents` may be a dict, whose keys label them. With `out`, runs are kept
     as they finish and the same call resumes. `settings` are the fields of `Settings`.
     """
+    progress = progress_callback(progress, "Comparing")
     if workers is not None:
         whole_number(workers, "workers", 1)
     maze = list(BUILT_IN) if maze is None and env is None else maze

@@ -1,8 +1,10 @@
 """Runs trials here, in worker processes, or on a Dask cluster. The numbers are the same."""
 
 import math
+import multiprocessing
 import sys
 import time
+import warnings
 from collections import Counter
 from collections.abc import Generator, Iterator
 from contextlib import ExitStack, suppress
@@ -11,8 +13,9 @@ from itertools import islice
 from typing import Any
 
 import joblib
+from joblib.parallel import LokyBackend, get_active_backend
 
-from ..interrupts import deaf_children
+from ..interrupts import ctrl_c_hidden_from_new_processes
 from .copies import can_travel
 from .design import Design
 from .trial import Key, Outcome, Trial, attempt
@@ -29,16 +32,30 @@ Outcomes = Generator[tuple[Key, Outcome], None, None]
 def outcomes(
     design: Design, keys: list[Key], workers: int | None, scheduler: str | None
 ) -> Outcomes:
-    """The outcome of each of these runs, in the order in which they finish."""
+    """The outcome of each of these runs, in the order in which they finish.
+
+    A `scheduler` comes first, then a number of `workers`, then an active Dask client.
+    """
     travels = [can_travel(source) for source in design.agents.values()]
     yield from _on_this_machine(design, [key for key in keys if not travels[key[0]]], workers=1)
     keys = [key for key in keys if travels[key[0]]]
-    with ExitStack() as stack:
-        client = stack.enter_context(_connect(scheduler)) if scheduler else _active_client()
-        if client:
+    if _in_dask_task():  # It holds a thread that the tasks it sent out might wait for.
+        yield from _on_this_machine(design, keys, workers=1)
+    elif scheduler:
+        with _connect(scheduler) as client:
             yield from _on_cluster(client, design, keys)
-        else:
-            yield from _on_this_machine(design, keys, workers or joblib.cpu_count())
+    elif workers is None and (client := _active_client()):
+        yield from _on_cluster(client, design, keys)
+    else:
+        yield from _on_this_machine(design, keys, _local_workers(workers))
+
+
+def _local_workers(asked: int | None) -> int:
+    """A daemon may start no processes, and the cores are already shared out among workers."""
+    if multiprocessing.current_process().daemon:
+        return 1
+    is_worker = multiprocessing.parent_process() or get_active_backend()[0].nesting_level
+    return asked or (1 if is_worker else joblib.cpu_count())
 
 
 def _on_this_machine(design: Design, keys: list[Key], workers: int) -> Outcomes:
@@ -59,17 +76,27 @@ def _on_this_machine(design: Design, keys: list[Key], workers: int) -> Outcomes:
         ahead = sum(left[each] * pace[each] for each in pace)
         if workers > 1 and left.total() > 1 and ahead > _SECONDS_WORTH_WORKERS:
             size = math.ceil(_SECONDS_IN_A_BATCH * left.total() / ahead)
-            pool = joblib.Parallel(
-                min(workers, left.total()),
-                return_as="generator_unordered",
-                batch_size=1,
-                max_nbytes=None,
-            )
-            with deaf_children():
-                batches = pool(map(joblib.delayed(attempt), _batches(design, keys[done:], size)))
-            for batch in batches:
-                yield from batch
+            batches = _batches(design, keys[done:], size)
+            yield from _in_processes(batches, min(workers, left.total()))
             return
+
+
+def _in_processes(batches: Iterator[list[Trial]], workers: int) -> Outcomes:
+    """Always in joblib's own processes, whatever backend the caller has set for other work."""
+    backend = LokyBackend(nesting_level=0)
+    options = {"return_as": "generator_unordered", "batch_size": 1, "max_nbytes": None}
+    with joblib.Parallel(workers, backend, **options) as pool, ExitStack() as stack:
+        with ctrl_c_hidden_from_new_processes():
+            finished = pool(map(joblib.delayed(attempt), batches))
+            stack.callback(_abandon, finished)
+        for batch in finished:
+            yield from batch
+
+
+def _abandon(finished: Generator[Any, None, None]) -> None:
+    """Stop the workers now, and without joblib's advice on unused results."""
+    with warnings.catch_warnings(action="ignore"):
+        finished.close()
 
 
 def _on_cluster(client: Any, design: Design, keys: list[Key]) -> Outcomes:
@@ -106,6 +133,11 @@ def _connect(address: str) -> Any:
         return Client(address, timeout=10, set_as_default=False)
     except OSError:
         raise OSError(f"no Dask scheduler answers at {address}") from None
+
+
+def _in_dask_task() -> bool:
+    worker = sys.modules.get("distributed.worker")
+    return worker is not None and hasattr(worker.thread_state, "execution_state")
 
 
 def _active_client() -> Any:

@@ -10,7 +10,9 @@ import torch
 from measures import EciConstants, experience, ood
 from measures.checks import whole_number
 
-from ..report.output import FolderPath, Progress
+from ..interrupts import stopping_cleanly
+from ..report.output import FolderPath
+from ..report.progress import Progress, progress_callback
 from .curve import EVERY, Curve
 from .data import CLASSES, KNOWN_CLASSES, Data, Examples, load
 from .detection import NETWORKS, detect
@@ -22,12 +24,13 @@ from .result import EciResult
 _TRAINING_COST = 3
 
 
+@stopping_cleanly()
 def run_eci(
     data: FolderPath | None = None,
     *,
     seed: int = 0,
     constants: EciConstants = experience.PAPER,
-    progress: Progress | None = None,
+    progress: Progress | bool | None = None,
 ) -> EciResult:
     """Train the paper's CNN, and measure its ECI, its detectors and its Þc and Þf.
 
@@ -38,6 +41,7 @@ def run_eci(
     if constants.human_accuracy <= 1 / CLASSES:
         raise ValueError(f"human_accuracy must be above chance, which is {1 / CLASSES}")
     loaded = load(data, rng)
+    progress = progress_callback(progress, "Training and scoring")
     # On 8 x 8 images, more threads only wait for each other.
     with _threads(1 if data is None else torch.get_num_threads()):
         return _experiment(loaded, seed, rng, constants, _Meter(loaded, progress))

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from measures.ood.extra import require
 
+from ..._base.atomic import scratch_folder
 from ..report.output import FolderPath, Progress, prepare_folder
 
 
@@ -106,7 +107,8 @@ def _fetch(url: str, md5: str, path: Path) -> None:
     level = logger.level
     logger.setLevel(logging.WARNING)
     try:
-        pooch.retrieve(url, f"md5:{md5}", path.name, path.parent)
+        with scratch_folder(path.parent) as scratch:
+            Path(pooch.retrieve(url, f"md5:{md5}", path.name, scratch)).replace(path)
     except OSError as error:
         status = getattr(getattr(error, "response", None), "status_code", None)
         cause = f"HTTP {status}" if status else error.strerror or type(error).__name__

@@ -9,6 +9,7 @@ import numpy as np
 
 from ..report import notebook
 from ..report.output import FolderPath, saving, versions, write_csv, write_json
+from ..report.symbols import printable
 from .conclusion import conclusion
 from .estimates import describe, separation
 from .findings import Findings
@@ -60,7 +61,7 @@ class EciResult(Findings):
             textwrap.fill(text, _WIDTH, break_on_hyphens=False) + "\n" for text in self.conclusion
         ]
         notes = [textwrap.fill(text, _WIDTH) for text in self.notes]
-        return "\n".join([*opening, *map(str, tables(self)), *notes])
+        return printable("\n".join([*opening, *map(str, tables(self)), *notes]))
 
     def _repr_html_(self) -> str:
         return notebook.output_html(

@@ -17,6 +17,7 @@ from typing import Any
 import numpy as np
 
 from ...worlds.coding import Coding
+from ..interrupts import caused_by_interrupt
 from ..our_agents import agents
 from .abilities import can, missing_methods
 from .randomness import GlobalGenerators
@@ -40,6 +41,8 @@ def errors_named_for(label: str, role: str = "agent") -> Iterator[None]:
     except AgentError:
         raise
     except (Exception, SystemExit) as error:
+        if caused_by_interrupt(error):
+            raise KeyboardInterrupt from None
         frames = traceback.extract_tb(error.__traceback__)
         theirs = [frame for frame in frames if not _is_library(frame.filename)]
         where = f" ({Path(theirs[-1].filename).name}, line {theirs[-1].lineno})" if theirs else ""

@@ -11,7 +11,8 @@ from measures import Score
 
 from ..._base.checks import flag, whole_number
 from ...mazes.catalog import MazeSource
-from ..report.output import Progress
+from ..interrupts import stopping_cleanly
+from ..report.progress import Progress, progress_callback
 from .agent_sources import AgentSource
 from .places.opening import Mazes
 from .places.place import Place
@@ -30,6 +31,7 @@ class ChangeRefused(ValueError):
     result: Result
 
 
+@stopping_cleanly()
 def run(
     maze: Mazes | None = None,
     agent: AgentSource = "count",
@@ -39,7 +41,7 @@ def run(
     actions: str | Sequence[int] | None = None,
     learning: bool = True,
     changes: Changes | None = None,
-    progress: Progress | None = None,
+    progress: Progress | bool | None = None,
     **options: Any,
 ) -> Result:
     """Measure an agent as it takes `steps` steps in each maze in turn, scored on all throughout.
@@ -57,7 +59,7 @@ def run(
     running = Run(maze, agent, seed, planned_steps="usual" if steps is None else steps, **options)
     steps = running.place.usual_steps if steps is None else steps
     running.learning = flag(learning, "learning")
-    return finish(running, steps, script, changes, progress)
+    return finish(running, steps, script, changes, progress_callback(progress, "Measuring"))
 
 
 def checked_changes(changes: Any, places: Sequence[Place], steps: int) -> dict[int, MazeSource]:

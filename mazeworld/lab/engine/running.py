@@ -11,6 +11,7 @@ from measures import Score
 from ..._base.checks import flag, whole_number
 from ...mazes.catalog import MazeSource
 from ...mazes.formats import Legend
+from ..interrupts import stopping_cleanly
 from ..our_agents import agents
 from .agent_sources import AgentSource, coding_of
 from .candidate import Candidate
@@ -41,6 +42,7 @@ class Run:
     `chosen_exam` is one that other runs sit too.
     """
 
+    @stopping_cleanly()
     def __init__(
         self,
         maze: Mazes | None = None,
@@ -141,6 +143,7 @@ class Run:
         other = agent and self._new_candidate(agent)
         return Scoreboard(self.board.exam, places, self.seed, other or self._candidate)
 
+    @stopping_cleanly()
     def advance(
         self,
         steps: int = 1,

@@ -6,8 +6,7 @@ import json
 import math
 import os
 import platform
-import tempfile
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import lru_cache
 from importlib.metadata import version
@@ -18,11 +17,11 @@ import numpy as np
 import orjson
 from numpy.typing import ArrayLike
 
-from ..._base.atomic import writing
+from ..._base.atomic import scratch_folder, writing
+from ..interrupts import interrupts_postponed, stopping_cleanly
+from .progress import Progress
 
 FolderPath = str | os.PathLike[str]
-Progress = Callable[[int, int], None]
-"""Called with the work done so far and the work in all."""
 
 _ROWS_AT_ONCE = 4096
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
@@ -41,8 +40,8 @@ def prepare_folder(folder: FolderPath, names: Iterable[str], *, overwrite: bool 
         )
     try:
         folder.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryFile(dir=folder, buffering=0) as probe:
-            probe.write(b"?")
+        with scratch_folder(folder):  # Making one writes a few bytes.
+            pass
     except OSError as error:
         raise OSError(error.errno, error.strerror, str(folder)) from None
     return folder
@@ -55,17 +54,18 @@ def saving(folder: FolderPath, names: Sequence[str], *, overwrite: bool = False)
     So a failure leaves the folder as it was, and old results are never mixed with new ones.
     """
     folder = prepare_folder(folder, names, overwrite=overwrite)
-    with tempfile.TemporaryDirectory(prefix=".partial-", dir=folder) as scratch:
+    with stopping_cleanly(), scratch_folder(folder) as scratch:
         try:
-            yield Path(scratch)
+            yield scratch
         except OSError as error:
             named = folder / Path(error.filename or "").name
             raise OSError(error.errno, error.strerror, str(named)) from None
-        for name in names:
-            if Path(scratch, name).exists():
-                Path(scratch, name).replace(folder / name)
-            else:
-                (folder / name).unlink(missing_ok=True)
+        with interrupts_postponed():
+            for name in names:
+                if (scratch / name).exists():
+                    (scratch / name).replace(folder / name)
+                else:
+                    (folder / name).unlink(missing_ok=True)
 
 
 def to_json(value: Any, indent: int | None = 2) -> str:

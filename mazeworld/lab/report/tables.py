@@ -6,6 +6,8 @@ import textwrap
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from .symbols import printable
+
 
 class Table(NamedTuple):
     title: str
@@ -36,7 +38,7 @@ class Table(NamedTuple):
         ).print(grid)
         lines = [line.rstrip() for line in text.getvalue().splitlines()]
         note = textwrap.wrap(self.note, max(80, len(lines[1])))
-        return "\n".join([self.title, "", *lines, *([""] if note else []), *note, ""])
+        return printable("\n".join([self.title, "", *lines, *([""] if note else []), *note, ""]))
 
 
 def number(value: float, digits: int = 2) -> str:

@@ -14,6 +14,7 @@ from measures import Interval
 from ..._base.text import listed
 from ..report.notebook import figure_html, output_html, table_html, text_html
 from ..report.output import FolderPath, saving, versions, write_csv, write_json
+from ..report.symbols import printable
 from ..report.tables import Table, number
 from .curves import Curve
 
@@ -183,7 +184,7 @@ class Scores:
         return Path(folder)
 
     def __repr__(self) -> str:
-        return f"{self.table()}\n{textwrap.fill(self.verdict, 90)}"
+        return printable(f"{self.table()}\n{textwrap.fill(self.verdict, 90)}")
 
     def _repr_html_(self) -> str:
         picture = figure_html(self.figure(), "Each model's scores")

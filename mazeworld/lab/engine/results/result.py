@@ -8,6 +8,7 @@ import numpy as np
 
 from ...our_agents import agents
 from ...report import notebook, output
+from ...report.symbols import printable
 from . import wording
 from .measurements import Measurements
 from .metrics import METRICS
@@ -25,13 +26,13 @@ class Result(Measurements):
     def __repr__(self) -> str:
         metrics = [METRICS[key] for key in self.exam.figures[:3]]
         figures = ", ".join(f"{m.title} {m.of(self):z.{m.digits}f}" for m in metrics)
-        return f"<Result of {self.title}, {self.exam.name} exam: {figures}>"
+        return printable(f"<Result of {self.title}, {self.exam.name} exam: {figures}>")
 
     def text(self) -> str:
         """The tables and sentences that `mazeworld run` prints."""
         lead = [textwrap.fill(text, 80) + "\n" for text in [wording.lead(self)] if text]
         notes = [textwrap.fill(text, 80) for text in wording.notes(self)]
-        return "\n".join([*lead, *map(str, wording.tables(self)), *notes])
+        return printable("\n".join([*lead, *map(str, wording.tables(self)), *notes]))
 
     def _repr_html_(self) -> str:
         return notebook.output_html(
