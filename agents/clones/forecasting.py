@@ -10,6 +10,7 @@ from scipy import sparse
 from measures.jit import kernel
 
 from ..interface import Floats, Ints, Plan
+from .compiling import lean_kernel
 from .experience import ENDED, GOING, ORIGIN, UNKNOWN
 from .graph import Graph
 from .model import Model
@@ -117,7 +118,7 @@ class Forecaster:
         return own + escapes * by_symbol[model.homes]
 
 
-@kernel(_nrt=False)
+@lean_kernel
 def _observe(
     model: Model, room: Beliefs, walks: Walks, steps: tuple[Ints, Ints], bounds: Ints
 ) -> bool:

@@ -9,9 +9,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from measures.jit import kernel
-
 from ..interface import Floats, Ints
+from .compiling import inner_kernel, lean_kernel
 from .graph import Graph, score_tables
 
 _CONFLICT = 8.0
@@ -19,7 +18,8 @@ _CONFLICT = 8.0
 _MOST_CONFLICTS = 5
 _SWEEPS = 2
 _LINKS_PER_STEP = 50
-_IN, _OUT, _SHOWN = 0, 1, 2
+_IN, _OUT, _SHOWN = np.arange(3)  # For plain ints, numba would compile a function for each.
+_JOIN, _PART = np.array([1, -1])
 
 
 class _Groups(NamedTuple):
@@ -82,11 +82,11 @@ def merge(graph: Graph, before: Graph | None = None) -> tuple[Graph, float]:
     ] / _LINKS_PER_STEP
 
 
-@kernel(_nrt=False)
+@inner_kernel
 def _overlap(groups: _Groups, one: int, other: int, kind: int) -> float:
     """The gain from pooling two groups' edges in, edges out, or edges out by symbol alone."""
     leaders, ring, homes, _, first_link, links, tally, scores, _, savings, work = groups
-    way, gain = min(kind, _OUT), 0.0
+    way, gain = _IN if kind == _IN else _OUT, 0.0
     for sweep in range(4):  # Count the edges of both, then score and clear them.
         side = sweep % 2
         member = first = other if side else one
@@ -109,7 +109,7 @@ def _overlap(groups: _Groups, one: int, other: int, kind: int) -> float:
     return gain
 
 
-@kernel(_nrt=False)
+@inner_kernel
 def _likeliest(groups: _Groups, leader: int, action: int) -> int:
     """Where a group's most used edge for this action leads, or -1."""
     member, most, target = leader, 0, -1
@@ -122,7 +122,7 @@ def _likeliest(groups: _Groups, leader: int, action: int) -> int:
             return target
 
 
-@kernel(_nrt=False)
+@inner_kernel
 def _lead(groups: _Groups, first: int, leader: int) -> None:
     member = first
     while True:
@@ -132,16 +132,16 @@ def _lead(groups: _Groups, first: int, leader: int) -> None:
             return
 
 
-@kernel(_nrt=False)
+@inner_kernel
 def _splice(groups: _Groups, one: int, other: int, sign: int) -> None:
-    """Join two groups' rings and tries or, with sign -1, part them again."""
+    """Join two groups' rings and tries or, with _PART, part them again."""
     groups.ring[one], groups.ring[other] = groups.ring[other], groups.ring[one]
     for action in range(groups.tries.shape[1]):
         groups.tries[one, action] += sign * groups.tries[other, action]
 
 
-@kernel(_nrt=False)
-def _fold(groups: _Groups, pairs: Ints, keep: bool) -> float:
+@inner_kernel
+def _fold(groups: _Groups, pairs: Ints, keep: np.bool_) -> float:
     """The best gain from merging `pairs[0]` and what follows from it. The rest is room to work."""
     leaders, homes, tries, scores = groups.leaders, groups.homes, groups.tries, groups.row_scores
     read = joined = conflicts = best_joined = 0
@@ -168,19 +168,19 @@ def _fold(groups: _Groups, pairs: Ints, keep: bool) -> float:
         gain += rows + inward
         _lead(groups, other, one)
         gain += _overlap(groups, one, other, _OUT)
-        _splice(groups, one, other, 1)
+        _splice(groups, one, other, _JOIN)
         pairs[joined, 0], pairs[joined, 1] = one, other
         joined += 1
         if gain > best:
             best, best_joined = gain, joined
     for undone in range(joined - 1, best_joined - 1 if keep else -1, -1):
         one, other = pairs[undone, 0], pairs[undone, 1]
-        _splice(groups, one, other, -1)
+        _splice(groups, one, other, _PART)
         _lead(groups, other, other)
     return best
 
 
-@kernel(_nrt=False)
+@lean_kernel
 def _merge_all(groups: _Groups, order: Ints, changed: NDArray[np.bool_], pairs: Ints) -> None:
     """Merge each clone with the best of the busier clones of its symbol."""
     leaders, homes = groups.leaders, groups.homes
@@ -194,12 +194,12 @@ def _merge_all(groups: _Groups, order: Ints, changed: NDArray[np.bool_], pairs: 
                     break
                 if leaders[other] == other and (changed[clone] or changed[other]):
                     pairs[0, 0], pairs[0, 1] = other, clone
-                    gain = _fold(groups, pairs, False)
+                    gain = _fold(groups, pairs, np.False_)
                     if gain > best:
                         best, partner = gain, other
             if partner >= 0:
                 pairs[0, 0], pairs[0, 1] = partner, clone
-                _fold(groups, pairs, True)
+                _fold(groups, pairs, np.True_)
                 merged = changed[partner] = True
         if not merged:
             return

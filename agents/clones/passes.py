@@ -7,6 +7,7 @@ import numpy as np
 from measures.jit import kernel
 
 from ..interface import Floats, Ints
+from .compiling import lean_kernel
 from .model import Model
 
 _ROOM = 1 << 18
@@ -122,7 +123,7 @@ def expect(model: Model, actions: Ints, symbols: Ints, beam: float = 1e-3) -> Fi
     return fit._replace(beliefs=held)
 
 
-@kernel(_nrt=False)
+@lean_kernel
 def _forward(
     model: Model, beliefs: Beliefs, actions: Ints, symbols: Ints, bounds: Ints, fit: Fit
 ) -> int:
@@ -139,7 +140,7 @@ def _forward(
     return step
 
 
-@kernel(_nrt=False)
+@lean_kernel
 def _backward(model: Model, beliefs: Beliefs, actions: Ints, bounds: Ints, fit: Fit) -> None:
     """Turn the filtered weights into smoothed ones, counting edges and tracing a path back."""
     first_edge, targets, chances = model.first_edge, model.targets, model.chances

@@ -14,13 +14,17 @@ from numpy.typing import NDArray
 from measures.jit import kernel
 
 from ..interface import Floats, Ints
+from .compiling import inner_kernel, lean_kernel
 from .graph import Graph, score_tables
 
 _NOVELTY = 0.01
 _MOST_NODES = 120
-_NONE = -1
-_KEY, _ACTION, _COUNT, _TARGET, _SIBLING, _CHILD, _HOME = range(7)
-"""A line of the tree holds an edge, and the node to which it led at first."""
+_NONE = np.int64(-1)  # For plain ints, numba would compile a function for each.
+_KEY, _ACTION, _COUNT, _TARGET, _SIBLING, _CHILD, _HOME, _NUMBER = np.arange(8)
+"""A line of the tree holds an edge, and the node to which it led at first.
+
+A node's number is 0 until it is settled, and counts from 1 after. The graph's clones have none.
+"""
 
 
 class _Tree(NamedTuple):
@@ -65,22 +69,21 @@ def regrow(graph: Graph, region: NDArray[np.bool_], tolerance: float) -> Graph:
 
     size = graph.size + len(steps)
     tree = _Tree(
-        np.full((size, 7), _NONE),
+        np.full((size, 8), _NONE),
         np.concatenate([np.zeros(graph.size), surprises]),
         *score_tables(_NOVELTY, len(graph.path)),
         np.zeros((actions, 3)),
         np.empty((size, 2), np.int64),
         np.zeros((2 * size, 3), np.int64),
     )
-    nodes, settled = _grow(tree, visits, graph.size, tolerance)
-    labels = np.zeros(size, dtype=np.int64)
-    labels[settled[graph.size :]] = np.arange(len(settled) - graph.size) + 1
+    _plant(tree.lines, visits)
+    _settle(tree, np.arange(graph.size + _MOST_NODES), tolerance)
     parts = np.zeros_like(graph.path)
-    parts[steps] = labels[nodes]
+    parts[steps] = np.maximum(tree.lines[_replay(tree.lines, visits), _NUMBER], 0)
     return graph.refined(parts)
 
 
-@kernel(_nrt=False)
+@inner_kernel
 def _edge(lines: Ints, node: int, key: int) -> int:
     edge = lines[node, _CHILD]
     while edge != _NONE and lines[edge, _KEY] != key:
@@ -88,7 +91,7 @@ def _edge(lines: Ints, node: int, key: int) -> int:
     return edge
 
 
-@kernel(_nrt=False)
+@inner_kernel
 def _change(tree: _Tree, line: int, field: int, value: int) -> None:
     journal = tree.journal
     journal[0, 0] += 1
@@ -97,7 +100,7 @@ def _change(tree: _Tree, line: int, field: int, value: int) -> None:
     tree.lines[line, field] = value
 
 
-@kernel(_nrt=False)
+@inner_kernel
 def _fold(tree: _Tree, into: int, node: int, tolerance: float) -> float:
     """Fold a node and all below it into another. Returns the evidence that they are the same."""
     lines, surprises, edge_scores, row_scores, rows, pairs, journal = tree
@@ -146,13 +149,14 @@ def _fold(tree: _Tree, into: int, node: int, tolerance: float) -> float:
     return evidence
 
 
-@kernel
-def _grow(tree: _Tree, visits: Ints, clones: int, tolerance: float) -> tuple[Ints, Ints]:
-    """The node of each visit, and the settled nodes, the first of which are the old clones."""
-    lines, journal = tree.lines, tree.journal
-    node = 0
+@lean_kernel
+def _plant(lines: Ints, visits: Ints) -> None:
+    """Lay out the visits: each a key, an action, the clones outside at its ends, and a home."""
+    clones = len(lines) - len(visits)
+    node = _NONE
     for visit in range(len(visits)):
-        key, action, source, target, home = visits[visit]
+        key, action, source = visits[visit, 0], visits[visit, 1], visits[visit, 2]
+        target, home = visits[visit, 3], visits[visit, 4]
         node = node if source == _NONE else source
         edge = _edge(lines, node, key)
         if edge == _NONE:
@@ -160,17 +164,22 @@ def _grow(tree: _Tree, visits: Ints, clones: int, tolerance: float) -> tuple[Int
             lines[edge, _KEY], lines[edge, _ACTION], lines[edge, _COUNT] = key, action, 0
             lines[edge, _TARGET], lines[edge, _HOME] = edge if target == _NONE else target, home
             lines[edge, _SIBLING], lines[node, _CHILD] = lines[node, _CHILD], edge
+            lines[edge, _NUMBER] = 0
         lines[edge, _COUNT] += 1
         node = edge
 
-    settled, count = np.arange(clones + _MOST_NODES), clones
-    is_open = np.arange(len(lines)) >= clones
+
+@lean_kernel
+def _settle(tree: _Tree, settled: Ints, tolerance: float) -> None:
+    """Fold or settle nodes until `settled`, which starts with the graph's clones, is full."""
+    lines, journal = tree.lines, tree.journal
+    clones = count = len(settled) - _MOST_NODES
     while count < len(settled):
         node, busiest = _NONE, 0
         for parent in settled[:count]:
             edge = lines[parent, _CHILD]
             while edge != _NONE:
-                if lines[edge, _COUNT] > busiest and is_open[lines[edge, _TARGET]]:
+                if lines[edge, _COUNT] > busiest and lines[lines[edge, _TARGET], _NUMBER] == 0:
                     node, busiest = edge, lines[edge, _COUNT]
                 edge = lines[edge, _SIBLING]
         if node == _NONE:
@@ -184,14 +193,18 @@ def _grow(tree: _Tree, visits: Ints, clones: int, tolerance: float) -> tuple[Int
                 for entry in range(journal[0, 0], 0, -1):
                     lines[journal[entry, 0], journal[entry, 1]] = journal[entry, 2]
         if partner == _NONE:
-            settled[count], is_open[node] = node, False
+            settled[count], lines[node, _NUMBER] = node, count - clones + 1
             count += 1
         else:
             _fold(tree, partner, node, tolerance)
 
+
+@kernel
+def _replay(lines: Ints, visits: Ints) -> Ints:
+    """The node that each visit now comes to."""
     nodes = np.empty(len(visits), np.int64)
     for visit in range(len(visits)):
-        key, _, source, _, _ = visits[visit]
+        key, source = visits[visit, 0], visits[visit, 2]
         node = nodes[visit - 1] if source == _NONE else source
         nodes[visit] = lines[_edge(lines, node, key), _TARGET]
-    return nodes, settled[:count]
+    return nodes
