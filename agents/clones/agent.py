@@ -19,11 +19,17 @@ from .travel import NO_WAY, Traveller
 
 State = tuple[Forecaster, Walks]
 
+_SPELL = 30
+"""The mean steps of a spell of wandering or of travel. Travel alone would teach it too little of
+what follows from turning about on the spot, as an exam's random walks do."""
+_WAVERING = 0.25
+"""The share of random actions while it travels."""
+
 
 class Clones(Part):
     """Counts over hidden copies of each observation, and finds out how many copies it needs.
 
-    `explore` is the probability of a random action; the others travel to seldom-seen places.
+    `explore` is the share of its time spent wandering; otherwise it travels to seldom-seen places.
     `effort` scales the work that it may spend on looking for a better graph. With 0 it only counts.
     `window` is the number of past steps that it keeps and learns from.
     """
@@ -35,7 +41,7 @@ class Clones(Part):
         spec: Spec,
         rng: np.random.Generator | int = 0,
         *,
-        explore: float = 0.4,
+        explore: float = 0.3,
         effort: float = 1.0,
         window: int = 100_000,
     ) -> None:
@@ -46,13 +52,17 @@ class Clones(Part):
         self._experience, self._schedule = Experience(spec), Schedule()
         nothing = np.zeros(0, dtype=np.int64)
         self._take_up(Graph(self._experience.record(), nothing, nothing))
+        self._wandering = True
         self._unfollowed: int | None = 0
         """The last action, unless `learn` has told the traveller where it led."""
 
     def act(self, observation: Observation) -> int:
         if self._unfollowed is not None:
             self._traveller.follow(self._unfollowed, self._experience.look_up(observation))
-        action = NO_WAY if self.rng.random() < self.explore else self._traveller.action()
+        if self.rng.random() < 1 / _SPELL:
+            self._wandering = self.rng.random() < self.explore
+        at_random = self._wandering or self.rng.random() < _WAVERING
+        action = NO_WAY if at_random else self._traveller.action()
         if action == NO_WAY:
             action = int(self.rng.random() * self.spec.actions)
         self._unfollowed = action

@@ -88,21 +88,20 @@ class Forecaster:
         """[clone, plan and sensor's value]"""
         spec, _, _, meanings = self.graph.record
         sizes, noise, homes = np.array(spec.sensors), self.graph.noise, self.model.homes
-        uniform = (1 / sizes).repeat(sizes)
         shows = np.tile((noise / np.maximum(sizes - 1, 1)).repeat(sizes), (len(meanings), 1))
         np.put_along_axis(shows, meanings[:, :-1] + sizes.cumsum() - sizes, 1 - noise, axis=1)
-        shows[[ORIGIN, UNKNOWN]] = uniform
+        shows[[ORIGIN, UNKNOWN]] = 1 / sizes.repeat(sizes)
         known: dict[Plan, Floats] = {(): shows[homes]}
         ended = meanings[homes, -1] == ENDED
         for plan in plans:
             for first in reversed(range(len(plan))):
                 if plan[first:] not in known:
-                    rows = self._before(plan[first], known[plan[first + 1 :]], uniform)
+                    rows = self._before(plan[first], known[plan[first + 1 :]], sizes.repeat(sizes))
                     rows[ended] = known[()][ended]
                     known[plan[first:]] = rows
         return np.concatenate([known[plan] for plan in plans], axis=1)
 
-    def _before(self, action: int, later: Floats, uniform: Floats) -> Floats:
+    def _before(self, action: int, later: Floats, sizes: Ints) -> Floats:
         """What each clone expects of `action`, if each that it leads to expects `later`."""
         model, rows = self.model, slice(action, None, self.model.actions)
         shape = len(model.escapes), len(model.homes)
@@ -113,7 +112,7 @@ class Forecaster:
         # An escape is expected to go as the other clones of its symbol do, or as all clones do.
         sums = np.add.reduceat(own, model.first_clone[:-1])
         totals = np.add.reduceat(1 - escapes, model.first_clone[:-1])
-        overall = (sums.sum(axis=0) + uniform) / (totals.sum() + 1)
+        overall = (sums.sum(axis=0) + 1) / (totals.sum() + sizes)
         by_symbol = (sums + _BACKOFF * overall) / (totals + _BACKOFF)
         return own + escapes * by_symbol[model.homes]
 

@@ -85,6 +85,7 @@ class Graph:
         return (
             (gammaln(novelty) - gammaln(novelty + tries)) @ rows
             + len(self.edges) * np.log(_NOVELTIES)
+            - np.log(_NOVELTIES) / 2  # Until a row has been tried twice, this alone decides.
             + gammaln(self.counts).sum()
         )
 

@@ -17,8 +17,8 @@ from .rhythm import evidence_for, period_of
 from .splitting import split
 
 _DISCOUNT = 0.8
-_PATIENCE = 6
-_SPLITS = 0.2
+_PATIENCE = 8
+_SPLITS = 0.4
 """The share of proposals that split every clone by EM. The others regrow a region."""
 _REGION_SIZES = (10, 100)
 _TOLERANCES = (10.0, 25.0, 60.0)

@@ -8,7 +8,7 @@ from ..interface import Floats, Ints
 from .graph import Graph
 
 _PARTS = 2
-_PASSES = 30
+_PASSES = 50
 _STICKINESS = (0, 2, 8)
 
 
