@@ -16,7 +16,9 @@ def compare(
         Option("--agent", metavar="AGENT", help=f"{options.AGENT_HELP} Repeat it for each agent."),
     ] = None,
     maze: options.Mazes = None,
-    steps: Annotated[int, Option(help="Steps in each maze.")] = 1000,
+    steps: Annotated[
+        int | None, Option(help="Steps in each maze. By default 1,000, or 5,000 with --exam walks.")
+    ] = None,
     seeds: Annotated[int, Option(min=1, help="How many seeds each agent gets in each maze.")] = 10,
     seed: Annotated[int, Option(min=0, help="The first seed.")] = 0,
     env: options.Envs = None,
@@ -27,6 +29,15 @@ def compare(
     carry: Annotated[
         bool, Option("--carry", help="Take one agent through all the mazes, as run does.")
     ] = False,
+    change: options.Changes = None,
+    rank_by: Annotated[
+        str | None,
+        Option(
+            metavar="METRIC",
+            help="A key of --json's ranking, such as learning_area or reward. By default pc_star, "
+            "or brier_skill in the walks exam.",
+        ),
+    ] = None,
     legend: options.Legend = None,
     exam: options.Exam = None,
     questions: options.Questions = 8192,
@@ -50,19 +61,25 @@ def compare(
     overwrite: options.Overwrite = False,
     json: options.Json = False,
 ) -> None:
-    """Rank agents by Þc* over mazes and seeds. With --out, the same command resumes."""
+    """Find which agent knows most and which learns fastest. With --out, it can resume."""
     announce_compiling()
     from .. import comparison
+    from ..engine.experiment import ChangeRefused
 
+    refusal = None
     try:
         with progress_bar("Comparing") as progress, warnings.catch_warnings():
             warnings.simplefilter("ignore", comparison.AgentFailure)
             result = comparison.compare(
-                maze or None, agent or comparison.DEFAULT_AGENTS, steps, seeds, seed=seed,
-                env=env or None, held_out=held_out, carry=carry, legend=legend, out=out,
+                options.mazes(maze, legend), agent or None, steps, seeds, seed=seed,
+                env=env or None, held_out=options.mazes(held_out, legend), carry=carry,
+                changes=options.changes(change), rank_by=rank_by, legend=legend,
+                named={"maze": maze or [], "held-out": held_out or []}, out=out,
                 overwrite=overwrite, workers=workers, scheduler=scheduler, progress=progress,
                 **options.settings_in(context),
             )  # fmt: skip
+    except ChangeRefused as error:
+        refusal, result = error, error.result
     except KeyboardInterrupt:
         if out:
             note(f"Stopped. The finished runs are kept in {out}; the same command resumes.")
@@ -75,5 +92,7 @@ def compare(
         note(f"Saved in {out}. The report is {out / 'report.html'}.")
     for message in result.failures.values():
         note(f"mazeworld: {message}")
+    if refusal:
+        raise refusal
     if result.failures:
         raise Exit(1)

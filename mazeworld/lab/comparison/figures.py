@@ -1,99 +1,93 @@
-"""A comparison's learning curves and interval plots."""
+"""A comparison's figures."""
 
 import math
 
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 
 from measures import Interval
 
-from ..._base import palette
-from ..report.plotting import draw_band, draw_intervals, literal, styled_figure
+from ..engine.results.metrics import METRICS
+from ..report.plotting import draw_intervals, literal, styled_figure
+from . import panels, tables
 from .analysis import Analysis
+from .wording import headline
 
-MOST_PANELS = 12
-_MOST_PAIRS = 15
-_LINES = ("-", "--", ":", "-.")
+_WIDTH = 11
+_CHARACTERS_IN_A_LEGEND = 140
+
+
+def draw_overview(analysis: Analysis) -> Figure:
+    return _draw(analysis, [])
 
 
 def draw_curves(analysis: Analysis) -> Figure:
-    """Þc* over the whole set, and below it in each maze."""
-    design = analysis.design
-    shown = [] if len(design.groups) == 1 else design.places[:MOST_PANELS]
-    columns = min(len(shown), 3 if len(shown) <= 9 else 4) or 1
-    rows = math.ceil(len(shown) / columns)
-    with styled_figure(10, 4 + 2.1 * rows) as figure:
-        grid = figure.add_gridspec(rows + 1, columns, height_ratios=[1.9] + [1] * rows)
-        whole = "All, by Eq. 4" if len(design.places) > 1 else design.places[0].name
-        if len(design.groups) > MOST_PANELS:
-            whole += f" (below, the first {MOST_PANELS} of {len(design.groups)})"
-        panels: list = [(grid[0, :], None, whole, analysis.ceiling)]
-        panels += [
-            (grid[1 + i // columns, i % columns], i, _short(a.name), design.oracle(a).pc_star)
-            for i, a in enumerate(shown)
-        ]
-        for cell, group, title, top in panels:
-            axes = figure.add_subplot(cell)
-            for standing in analysis.ranking:
-                band, look = analysis.band(standing.agent, group), _look(analysis, standing.agent)
-                draw_band(
-                    axes,
-                    design.curve_steps,
-                    *band,
-                    label=f" {literal(_short(standing.agent))}",
-                    **look,
-                )
-            axes.axhline(top, color=palette.INK, linestyle="--", linewidth=1, label=" ceiling")
-            axes.set(
-                title=literal(title), xlabel="step", ylabel="Þc*", xlim=(0, design.curve_steps[-1])
-            )
-            axes.set_ylim(-0.02 * top, 1.06 * top or 1)
-            axes.xaxis.set_major_formatter("{x:,.0f}")
-            axes.locator_params(axis="x", nbins=6 if group is None else 3, integer=True)
-        handles, labels = figure.axes[0].get_legend_handles_labels()
-        wide = max(map(len, labels)) > 16
-        figure.legend(
-            handles,
-            labels,
-            loc="outside lower center",
-            ncols=3 if wide else 6,
-            title="interquartile mean, with its 95% band",
-        )
-    return figure
+    """The overview, and below it each place."""
+    return _draw(analysis, panels.of_places(analysis))
 
 
 def draw_intervals_of(analysis: Analysis) -> Figure:
-    """Each main figure with its interval, and the probabilities of improvement."""
-    ranking = analysis.ranking
+    """Each metric with its interval."""
+    ranking, agents = analysis.ranking, list(analysis.design.agents)
     labels = [_short(standing.agent) for standing in ranking]
-    colors = [_look(analysis, standing.agent)["color"] for standing in ranking]
-    titles = {"pc_star": "Þc*", "pc": "Þc", "skill": "skill", "reward": "reward"}
-    pairs = dict(list(analysis.improvements.items())[:_MOST_PAIRS])
-    heights = [0.9 + 0.36 * len(ranking), *([0.9 + 0.3 * len(pairs)] if pairs else [])]
-    with styled_figure(10, sum(heights)) as figure:
-        parts = figure.subfigures(len(heights), height_ratios=heights, squeeze=False)[:, 0]
-        for axes, (name, title) in zip(
-            parts[0].subplots(1, len(titles), sharey=True), titles.items(), strict=True
-        ):
-            draw_intervals(axes, labels, [s.figures[name] for s in ranking], colors)
-            axes.set_title(title)
-            axes.locator_params(axis="x", nbins=4)
-        parts[0].supxlabel("interquartile mean, with its 95% interval", fontsize=9)
-        if pairs:
-            axes = parts[1].subplots()
-            intervals: list[Interval] = list(pairs.values())
-            names = [f"{_short(one)} over {_short(other)}" for one, other in pairs]
-            draw_intervals(
-                axes, names, intervals, [_look(analysis, one)["color"] for one, _ in pairs]
-            )
-            axes.axvline(0.5, color=palette.MUTED, linestyle="--", linewidth=1)
-            axes.set(title="Probability of improvement in Þc*", xlim=(-0.01, 1.01))
+    colors = [panels.look(agents, standing.agent)["color"] for standing in ranking]
+    keys = [*tables.knowledge_keys(analysis), *tables.learning_keys()]
+    keys = [key for key in keys if any(math.isfinite(s.figures[key].value) for s in ranking)]
+    columns = 5 if len(keys) > 8 else 4
+    rows = math.ceil(len(keys) / columns)
+    with styled_figure(_WIDTH, 0.3 + rows * (0.8 + 0.32 * len(ranking))) as figure:
+        for index, key in enumerate(keys):
+            axes = figure.add_subplot(rows, columns, index + 1)
+            intervals = [_finite(standing.figures[key]) for standing in ranking]
+            draw_intervals(axes, labels, intervals, colors)
+            axes.set_title(METRICS[key].title)
+            axes.tick_params(labelleft=index % columns == 0)
+            axes.locator_params(axis="x", nbins=3)
+        figure.supxlabel("Each estimate, with its 95% interval", fontsize=9)
     return figure
 
 
-def _look(analysis: Analysis, agent: str) -> dict[str, str]:
-    turn, place = divmod(list(analysis.design.agents).index(agent), len(palette.SERIES))
-    return {"color": palette.SERIES[place], "linestyle": _LINES[turn % len(_LINES)]}
+def _draw(analysis: Analysis, below: list[panels.Panel]) -> Figure:
+    above = panels.overview(analysis)
+    columns = min(len(below), 3 if len(below) <= 9 else 4) or 1
+    rows = math.ceil(len(below) / columns)
+    lines, labels = _legend(analysis)
+    across = max(_CHARACTERS_IN_A_LEGEND // (max(map(len, labels)) + 8), 1)
+    height = 3.9 + 2.1 * rows + 0.2 * math.ceil(len(labels) / across)
+    with styled_figure(_WIDTH, height) as figure:
+        grid = figure.add_gridspec(rows + 1, columns * len(above), height_ratios=[1.9] + [1] * rows)
+        for index, panel in enumerate(above):
+            _fill(figure.add_subplot(grid[0, index * columns : (index + 1) * columns]), panel)
+        for index, panel in enumerate(below):
+            row, first = 1 + index // columns, index % columns * len(above)
+            _fill(figure.add_subplot(grid[row, first : first + len(above)]), panel)
+        title = f"{headline(analysis)}. Bands are 95% intervals."
+        if 0 < len(below) < len(analysis.design.groups):
+            title += f" Only the first {len(below)} {analysis.design.noun}s are drawn."
+        options = {"title": literal(title), "title_fontsize": 8.5, "fontsize": 10}
+        figure.legend(lines, labels, loc="outside lower center", ncols=across, **options)
+    return figure
 
 
-def _short(name: str) -> str:
-    return name if len(name) <= 30 else f"{name[:12]}…{name[-17:]}"
+def _fill(axes: Axes, panel: panels.Panel) -> None:
+    panel.draw(axes)
+    axes.set_title(literal(_short(panel.title)))
+
+
+def _legend(analysis: Analysis) -> tuple[list[Line2D], list[str]]:
+    agents, ranked = list(analysis.design.agents), [s.agent for s in analysis.ranking]
+    lines = [Line2D([], [], linewidth=2.2, **panels.look(agents, agent)) for agent in ranked]
+    # The space keeps matplotlib from hiding a label that begins with an underscore.
+    labels = [
+        f" {literal(_short(name, 60))}" for name in (*ranked, panels.reference_name(analysis))
+    ]
+    return [*lines, Line2D([], [], **panels.REFERENCE)], labels
+
+
+def _finite(interval: Interval) -> Interval:
+    return Interval(*(bound if math.isfinite(bound) else math.nan for bound in interval))
+
+
+def _short(name: str, most: int = 36) -> str:
+    return name if len(name) <= most else f"{name[: most // 3]}…{name[-(2 * most // 3) :]}"

@@ -1,117 +1,97 @@
-"""Keeps each finished run in the output folder, so that a broken comparison can resume."""
+"""Keeps each finished run in `runs.jsonl`, so that a broken comparison can resume."""
 
-import json
+import zlib
 from collections.abc import Iterator
-from pathlib import Path
-from typing import Any
+from typing import BinaryIO
 
 import numpy as np
+import orjson
 
-from ..report import output
+from ..engine.results.metrics import METRICS
 from .design import Design
-from .trial import Key, Outcome, Trial, attempt
+from .folder import ADVICE, RUNS_FILE, Folder
+from .trial import REFUSED, Figures, Key, Outcome, Trial, attempt
 
-FORMAT = 1
-DESIGN_FILE, RUNS_FILE = "comparison.json", "runs.jsonl"
-_ADVICE = "choose another folder, or pass --overwrite (in Python, overwrite=True)"
+_ENDING = b',"check":"%08x"}'
+_LENGTH_OF_ENDING = len(_ENDING % 0)
+_SAME_NUMBER = 1e-4
 
 
 class Journal:
-    """`comparison.json` says what is compared, and `runs.jsonl` has a line for each run."""
+    """With `overwrite`, what the folder holds stays until each agent has finished a run."""
 
-    def __init__(
-        self, folder: output.FolderPath, design: Design, reports: tuple[str, ...], overwrite: bool
-    ) -> None:
-        resumes = (Path(folder) / DESIGN_FILE).exists() and not overwrite
-        names = (DESIGN_FILE, RUNS_FILE, *reports)
-        self.folder = output.prepare_folder(folder, names, overwrite=overwrite or resumes)
-        self._runs, self._design = self.folder / RUNS_FILE, design
-        identity = json.loads(output.to_json(design.identity()))
-        if resumes:
-            self._check(identity)
+    def __init__(self, folder: Folder, design: Design, overwrite: bool) -> None:
+        self._folder, self._design, self._path = folder, design, folder.path / RUNS_FILE
+        self._file: BinaryIO | None = None
+        self._waiting: list[tuple[Key, Figures]] = []
+        self._unproven: set[int] = set()
+        if overwrite and folder.holds_results:
+            self._unproven = set(range(len(design.agents)))
         else:
-            for name in names:
-                (self.folder / name).unlink(missing_ok=True)
-            record = {"format": FORMAT, "design": identity, "command": design.command}
-            output.write_json(self.folder / DESIGN_FILE, record | {"versions": output.versions()})
+            folder.open()
 
-    def finished(self) -> Iterator[tuple[Key, dict[str, Any]]]:
-        """The runs kept so far, of agents that still give the same numbers."""
+    def finished(self) -> Iterator[tuple[Key, Figures]]:
+        """The runs kept so far, once each agent has shown that it still gives their numbers."""
         checked = set()
-        for key, figures in self._lines():
+        for key, figures in () if self._unproven else self._lines():
             if key[0] not in checked:
                 self._check_agent(key, figures)
                 checked.add(key[0])
-            yield key, figures
+            # A run from before a metric was declared is made again.
+            if METRICS.keys() <= figures.keys():
+                yield key, figures
 
-    def _check_agent(self, key: Key, kept: dict[str, Any]) -> None:
-        """Repeat one run. No digest sees all that an agent depends on, but its numbers do."""
-
-        def repeat() -> Outcome:
-            return attempt([Trial.of(self._design, key)])[0][1]
-
-        # An agent that differs from itself uses randomness of its own, and may go on.
-        if not _alike(again := repeat(), kept) and _alike(again, repeat()):
-            label = list(self._design.agents)[key[0]]
-            raise ValueError(
-                f"{self.folder} holds another comparison: {label} no longer gives the numbers "
-                f"that were kept of it; {_ADVICE}"
-            )
-
-    def _lines(self) -> Iterator[tuple[Key, dict[str, Any]]]:
-        """A line that a kill cut short is left out, so that its run is made again."""
-        if not self._runs.exists():
+    def keep(self, key: Key, outcome: Outcome) -> None:
+        if isinstance(outcome, str):
+            if key[0] in self._unproven:
+                raise ValueError(
+                    f"{outcome}; the results in {self._folder.path} are left as they were"
+                )
             return
-        with self._runs.open("rb") as lines:
-            for line in lines:
-                try:
-                    figures = json.loads(line)
-                    agent, group, seed = figures.pop("run")
-                    whole = all(
-                        i in range(n)
-                        for i, n in zip((agent, group, seed), self._design.shape, strict=True)
-                    )
-                except (ValueError, KeyError, TypeError, AttributeError):
-                    continue
-                if whole:
-                    yield (agent, group, seed), figures
+        self._waiting.append((key, outcome))
+        if self._unproven == {key[0]}:
+            self._folder.begin()
+        self._unproven.discard(key[0])
+        while self._waiting and not self._unproven:
+            self._write(*self._waiting.pop(0))
 
-    def keep(self, key: Key, figures: dict[str, Any]) -> None:
-        # The line break goes first, so that a line that was cut short spoils no other.
-        line = "\n" + output.to_json({"run": key} | figures, indent=None)
+    def close(self) -> None:
+        if self._file:
+            self._file.close()
+
+    def _write(self, key: Key, figures: Figures) -> None:
+        body = orjson.dumps({"run": key} | figures, option=orjson.OPT_SERIALIZE_NUMPY)[:-1]
         try:
-            with self._runs.open("a", encoding="utf-8") as file:
-                file.write(line if file.tell() else line[1:])
+            self._file = self._file or self._path.open("ab", buffering=0)
+            # The line break goes first, so that a line that was cut short spoils no other.
+            self._file.write((b"\n" if self._file.tell() else b"") + self._signed(body))
         except OSError as error:
-            raise OSError(error.errno, error.strerror, str(self._runs)) from None
+            raise OSError(error.errno, error.strerror, str(self._path)) from None
 
-    def _check(self, identity: dict[str, Any]) -> None:
-        path = self.folder / DESIGN_FILE
-        try:
-            record = json.loads(path.read_bytes())
-            version, kept = record["format"], dict(record["design"])
-        except (ValueError, KeyError, TypeError):
-            raise ValueError(f"{path} is damaged; {_ADVICE}") from None
-        if version != FORMAT:
-            raise ValueError(f"{path} has format {version}, and this mazeworld reads {FORMAT}")
-        for name, now in identity.items():
-            if (before := kept.get(name)) != now:
-                difference = _difference(name, before, now)
-                raise ValueError(f"{self.folder} holds another comparison: {difference}; {_ADVICE}")
+    def _signed(self, body: bytes) -> bytes:
+        return body + _ENDING % zlib.crc32(body, zlib.crc32(self._folder.token.encode()))
 
+    def _lines(self) -> Iterator[tuple[Key, Figures]]:
+        """A line that was cut short, edited or brought from elsewhere is left out."""
+        if not self._path.exists():
+            return
+        with self._path.open("rb") as lines:
+            for line in map(bytes.strip, lines):
+                if line == self._signed(line[:-_LENGTH_OF_ENDING]):
+                    figures = orjson.loads(line)
+                    del figures["check"]
+                    yield tuple(figures.pop("run")), figures
 
-def _alike(one: Outcome, other: Outcome) -> bool:
-    """By figures that do not depend on the build of zlib."""
-    if isinstance(one, str) or isinstance(other, str):
-        return one == other
-    first, second = (np.array([*run["curve_skill"], run["reward"]], float) for run in (one, other))
-    return first.shape == second.shape and np.allclose(first, second, atol=1e-4, equal_nan=True)
-
-
-def _difference(name: str, before: Any, now: Any) -> str:
-    if name in ("agents", "mazes", "held_out") and isinstance(before, list):
-        for old, new in zip(before, now, strict=False):
-            if old != new and old[:1] == new[:1]:
-                return f"{new[0]} has changed since"
-        return f"its {name.replace('_', '-')} differ"
-    return "its seeds differ" if name == "seeds" else f"its {name} was {before}, not {now}"
+    def _check_agent(self, key: Key, kept: Figures) -> None:
+        """Repeat one run. No digest sees all that an agent depends on, but its numbers do."""
+        ((_, again),) = attempt([Trial.of(self._design, key)])
+        if isinstance(again, str):
+            raise ValueError(f"{again}; the results in {self._folder.path} are left as they were")
+        for name in (again.keys() & kept.keys()) - {REFUSED, "steps_to_skill"}:
+            one, other = (np.array(run[name], dtype=np.float64) for run in (again, kept))
+            if one.shape != other.shape or not np.allclose(one, other, 0, _SAME_NUMBER, True):
+                raise ValueError(
+                    f"{self._folder.path} holds another comparison: "
+                    f"{list(self._design.agents)[key[0]]} no longer gives the numbers that were "
+                    f"kept of it, so it has changed or its seed does not fix it; {ADVICE}"
+                )

@@ -1,33 +1,64 @@
 """A comparison as tidy tables: columns of equal length, ready for CSV or `pandas.DataFrame`."""
 
+from collections.abc import Iterator
+from numbers import Real
+
 import numpy as np
 
-from .analysis import FIGURES, TRANSFER_FIGURES, Analysis, Runs
+from ..engine.agent_sources import options_of
+from ..engine.results.metrics import METRICS
+from .analysis import Analysis
 from .design import Design
-from .trial import SCORES
+from .runs import Runs, column
+from .scope import score_keys
+from .transfer import ECI_FIGURES
 
 Columns = dict[str, np.ndarray]
 
 
-def runs_sheet(design: Design, runs: Runs) -> Columns:
+def all_sheets(analysis: Analysis) -> Iterator[tuple[str, Columns]]:
+    """Those that have rows, each with the name of its file."""
+    runs = analysis.all_runs
+    if runs.done.any():
+        yield "runs", runs_sheet(runs)
+        yield "curves", curves_sheet(runs)
+    if "held_out" in runs.figures:
+        yield "held_out", held_out_sheet(runs)
+    if analysis.ranking:
+        yield "summary", summary_sheet(analysis)
+
+
+def runs_sheet(runs: Runs) -> Columns:
     """A row for each finished run."""
-    names = [name for name in FIGURES + TRANSFER_FIGURES if name in runs.figures]
-    sheet = _keys(design, runs, 1) | {name: runs.figures[name][runs.done] for name in names}
-    return sheet | {"reached_skill": np.isfinite(sheet.get("steps_to_skill", np.empty(0)))}
+    figures = {name: values[runs.done] for name, values in runs.figures.items()}
+    sheet = {key: figures.get(key, np.empty(0)) for key in METRICS}
+    sheet["reached_skill"] = np.isfinite(sheet["steps_to_skill"])
+    if "held_out" in figures:
+        sheet |= {f"held_out_{key}": column(figures["held_out"], key) for key in score_keys()}
+        sheet |= {name: figures[name] for name in ECI_FIGURES}
+    if "changes" in figures:
+        for step, pairs in zip(runs.design.changes, figures["changes"].swapaxes(0, 1), strict=True):
+            sheet |= {f"drop_at_{step}": pairs[:, 0], f"recovery_at_{step}": pairs[:, 1]}
+        keys = [(agent, group, seed) for agent, group, seed in np.argwhere(runs.done).tolist()]
+        sheet["refused"] = np.array([runs.refusals.get(key, "") for key in keys], dtype=object)
+    return _keyed(runs, 1, sheet)
 
 
-def curves_sheet(design: Design, runs: Runs) -> Columns:
+def curves_sheet(runs: Runs) -> Columns:
     """A row for each kept step of each run."""
-    sheet = _keys(design, runs, len(design.curve_steps))
-    sheet["step"] = np.tile(design.curve_steps, runs.done.sum())
-    return sheet | {n: runs.figures[f"curve_{n}"][runs.done].ravel() for n in ("pc_star", "skill")}
+    design = runs.design
+    sheet = {"step": np.tile(design.curve_steps, runs.done.sum())}
+    for key in design.curve_keys if runs.done.any() else ():
+        sheet[key] = runs.figures[f"curve_{key}"][runs.done].ravel()
+    return _keyed(runs, len(design.curve_steps), sheet)
 
 
-def held_out_sheet(design: Design, runs: Runs) -> Columns:
+def held_out_sheet(runs: Runs) -> Columns:
     """A row for each run and each held-out maze."""
-    sheet = _keys(design, runs, len(design.held_out))
-    sheet["held_out"] = np.tile([place.name for place in design.held_out], runs.done.sum())
-    return sheet | {n: runs.figures[f"each_held_out_{n}"][runs.done].ravel() for n in SCORES}
+    names, scores = [p.name for p in runs.design.held_out], runs.figures["held_out_scores"]
+    sheet = {"held_out": np.tile(names, runs.done.sum())}
+    sheet |= {key: column(scores[runs.done], key).ravel() for key in score_keys()}
+    return _keyed(runs, len(names), sheet)
 
 
 def summary_sheet(analysis: Analysis) -> Columns:
@@ -42,10 +73,31 @@ def summary_sheet(analysis: Analysis) -> Columns:
         for name, interval in standing.figures.items()
     ]
     names = ("agent", "scope", "maze", "figure", "value", "low", "high")
-    return dict(zip(names, map(np.array, zip(*rows, strict=True)), strict=True))
+    sheet = dict(zip(names, map(np.array, zip(*rows, strict=True)), strict=True))
+    labels = list(analysis.design.agents)
+    return _with_options(sheet, analysis.design, np.array([labels.index(row[0]) for row in rows]))
 
 
-def _keys(design: Design, runs: Runs, repeats: int) -> Columns:
-    labels = {"agent": list(design.agents), "maze": design.group_names, "seed": design.seeds}
-    places = zip(labels.items(), np.nonzero(runs.done), strict=True)
-    return {name: np.array(values)[at].repeat(repeats) for (name, values), at in places}
+def _keyed(runs: Runs, repeats: int, sheet: Columns) -> Columns:
+    """The sheet, with the columns that say whose run each row is from."""
+    design = runs.design
+    agent, group, seed = (indices.repeat(repeats) for indices in np.nonzero(runs.done))
+    keys = {
+        "agent": np.array(list(design.agents), dtype=object)[agent],
+        "maze": np.array(design.group_names, dtype=object)[group],
+        "seed": np.array(design.seeds)[seed],
+    }
+    return _with_options(keys | sheet, design, agent)
+
+
+def _with_options(sheet: Columns, design: Design, agent: np.ndarray) -> Columns:
+    """A column for each option that any agent was given. It is empty for the other agents."""
+    given = [options_of(source) for source in design.agents.values()]
+    for name in dict.fromkeys(name for options in given for name in options):
+        values = [options[name] for options in given if name in options]
+        if all(isinstance(value, Real) and not isinstance(value, bool) for value in values):
+            cells = np.array([options.get(name, np.nan) for options in given])
+        else:
+            cells = np.array([str(options.get(name, "")) for options in given], dtype=object)
+        sheet[f"option_{name}" if name in sheet else name] = cells[agent]
+    return sheet

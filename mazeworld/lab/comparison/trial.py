@@ -2,31 +2,60 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import asdict
+from contextlib import nullcontext
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 import numpy as np
 
-import measures
-from measures.tracker import uniform
+from measures import Score
 
-from ..engine.agent_sources import AgentError, AgentSource
-from ..engine.exams.scoreboard import Scoreboard
-from ..engine.experiment import finish
+from ...mazes.catalog import MazeSource
+from ..engine.agent_sources import AgentError, AgentSource, is_built_in
+from ..engine.exams.exam import Exam
+from ..engine.experiment import ChangeRefused, finish
 from ..engine.places.place import Place
+from ..engine.results.measurements import Measurements
+from ..engine.results.metrics import METRICS
 from ..engine.running import Run
+from . import fairness, transfer
 from .copies import fresh
 from .design import Design
 
-TARGET_SKILL = 0.95
-TUNING_STEPS = 100
-SCORES = ("pc_star", "pc", "skill")
-ECI_FIGURES = ("accuracy", "held_out_accuracy", "cr", "ter", "cdr", "eei", "eci", "eci_star")
+SCORE_FIELDS = (
+    *("pm", "pm_chance", "pm_max", "skill", "complexity", "pc", "pc_star", "diversity"),
+    *("brier_skill", "memory_gain", "error", "chance_error", "reflex_error"),
+)
+"""The columns of a table of scores. Their order is part of the stored format."""
+REFUSED = "refused"
+"""Among a run's figures, why a change ended it early."""
 
 Key = tuple[int, int, int]
-"""The places of a run's agent, group of places and seed in the design."""
-Outcome = dict[str, Any] | str
+"""The indices of a run's agent, group of places and seed in the design."""
+Figures = dict[str, Any]
+"""A run's metrics by their keys, and arrays of numbers."""
+Outcome = Figures | str
 """A run's figures, or the message of its failure."""
+
+_line_of = attrgetter(*SCORE_FIELDS)
+_DIGITS_OF_CURVES = 5
+
+
+class Plan(NamedTuple):
+    """The part of a design that every run needs."""
+
+    held_out: list[Place]
+    steps: int
+    changes: dict[int, MazeSource]
+    options: dict[str, Any]
+    exam: Exam
+    curve_keys: tuple[str, ...]
+    curve_steps: np.ndarray
+    points_after_changes: np.ndarray
+    walk_steps: np.ndarray
+
+
+_plan_of = attrgetter(*Plan._fields)
 
 
 class Trial(NamedTuple):
@@ -36,22 +65,19 @@ class Trial(NamedTuple):
     agent: AgentSource
     seed: int
     places: list[Place]
-    held_out: list[Place]
-    steps: int
-    curve_steps: np.ndarray
-    options: dict[str, Any]
+    plan: Plan
 
     @classmethod
     def of(cls, design: Design, key: Key) -> "Trial":
         agent, group, seed = key
-        source = list(design.agents.values())[agent]
-        shared = (
-            design.held_out,
-            design.steps,
-            design.curve_steps,
-            asdict(design.settings) | asdict(design.conditions),
+        source, plan = list(design.agents.values())[agent], Plan._make(_plan_of(design))
+        return cls(key, source, design.seeds[seed], design.groups[group], plan)
+
+    def new_run(self) -> Run:
+        agent, plan = fresh(self.agent, self.seed), self.plan
+        return Run(
+            None, agent, self.seed, places=self.places, chosen_exam=plan.exam, **plan.options
         )
-        return cls(key, source, design.seeds[seed], design.groups[group], *shared)
 
 
 def attempt(trials: Sequence[Trial]) -> list[tuple[Key, Outcome]]:
@@ -64,52 +90,63 @@ def attempt(trials: Sequence[Trial]) -> list[tuple[Key, Outcome]]:
     return outcomes
 
 
-def _figures(trial: Trial) -> dict[str, Any]:
-    agent = fresh(trial.agent, trial.seed)
-    run = Run(None, agent, trial.seed, places=trial.places, **trial.options)
-    result = finish(run, trial.steps)
-    peak, skilled = result.peak("pf_star"), result.skill >= TARGET_SKILL
-    kept = np.searchsorted(result.step, trial.curve_steps)
-    figures = {
-        **{name: getattr(result.final, name) for name in SCORES},
-        "peak_pf_star": math.nan if peak is None else result.pf_star[peak],
-        "steps_to_skill": result.step[skilled.argmax()] if skilled.any() else math.nan,
-        "reward": result.reward[-1],
-        **{f"curve_{name}": getattr(result, name)[kept].round(5) for name in ("pc_star", "skill")},
-        **{f"each_{name}": [getattr(score, name) for score in result.scores] for name in SCORES},
-    }
-    return figures | _transfer(run, trial) if trial.held_out else figures
+def _figures(trial: Trial) -> Figures:
+    run, plan = trial.new_run(), trial.plan
+    is_checked = trial.key[2] == 0 and not is_built_in(trial.agent)
+    with fairness.checked(run, trial.new_run) if is_checked else nullcontext():
+        try:
+            result = finish(run, plan.steps, changes=plan.changes)
+        except ChangeRefused as refusal:
+            return _measured(refusal.result, run, plan) | {REFUSED: str(refusal)}
+        figures = _measured(result, run, plan)
+        if plan.held_out:
+            board = run.score_in(plan.held_out)
+            figures["held_out"] = _table([board.combined(board.scores)])[0]
+            figures["held_out_scores"] = _table(board.scores)
+            figures["held_out_oracles"] = _table(board.ceilings)
+            figures |= transfer.eci_figures(run, board)
+    return figures
 
 
-def _transfer(run: Run, trial: Trial) -> dict[str, Any]:
-    """The trained agent's scores in the held-out mazes, where it learns nothing, and its ECI."""
-    board = run.score_in(trial.held_out)
-    figures: dict[str, Any] = {}
-    for name in SCORES:
-        figures[f"held_out_{name}"] = getattr(board.combined(board.scores), name)
-        figures[f"each_held_out_{name}"] = [getattr(t.score, name) for t in board.trackers]
+def _measured(result: Measurements, run: Run, plan: Plan) -> Figures:
+    figures: Figures = {key: metric.of(result) for key, metric in METRICS.items()}
+    figures |= {f"curve_{key}": _curve(result, key, plan) for key in plan.curve_keys}
+    figures["final"] = _table([result.final])[0]
+    if len(result.scores) > 1:
+        figures["scores"] = _table(result.scores)
+    figures["oracles"] = _table(run.board.ceilings)
+    if result.baseline:
+        figures["baseline"] = _table([result.baseline])[0]
+    if plan.changes:
+        events, made = result.journey.events, len(result.journey.events)
+        stretches = [*(event.before for event in events), result.final]
+        oracles = [result.journey.first_oracle, *(event.oracle for event in events)]
+        drops = [(c.drop, math.nan if c.recovery is None else c.recovery) for c in result.changes]
+        arrays = {
+            "stretches": _table(stretches),
+            "stretch_oracles": _table(oracles),
+            "changes": np.reshape(drops, (made, 2)),
+        }
+        unmade = (0, len(plan.changes) - made), (0, 0)
+        figures |= {name: np.pad(a, unmade, constant_values=np.nan) for name, a in arrays.items()}
+    if (along := result.gain_along_walks) and len(along.steps):
+        parts = (1 - along.gain) * along.reflex_error, along.reflex_error
+        figures["errors_along_walks"] = np.transpose(
+            [np.interp(plan.walk_steps, along.steps, part, np.nan) for part in parts]
+        ).copy()
+    return figures
 
-    examples = run.steps
-    accuracy, target = _accuracy(run.board), _accuracy(board)
-    chance, target_chance = _accuracy(run.board, by_chance=True), _accuracy(board, by_chance=True)
-    run.advance(TUNING_STEPS)
-    tuned = _accuracy(run.board)
-    figures |= {"accuracy": accuracy, "held_out_accuracy": target}
-    if max(chance, target_chance) >= measures.EciConstants().human_accuracy:
-        return figures | dict.fromkeys(ECI_FIGURES[2:], math.nan)
-    eci = measures.eci(
-        accuracy, target, examples, tuned, TUNING_STEPS, chance=chance, target_chance=target_chance
-    )
-    return figures | {name: getattr(eci, name) for name in ECI_FIGURES[2:]}
+
+def _curve(result: Measurements, key: str, plan: Plan) -> np.ndarray:
+    steps, values = result.measured(key)
+    kept = values.take(steps.searchsorted(plan.curve_steps), mode="clip")
+    events = result.journey.events
+    for after, event in zip(plan.points_after_changes, events, strict=False):
+        kept[after - 1 : after + 1] = getattr(event.before, key), getattr(event.after, key)
+    if len(events) < len(plan.changes):
+        kept[plan.points_after_changes[len(events)] :] = np.nan
+    return kept.round(_DIGITS_OF_CURVES)
 
 
-def _accuracy(board: Scoreboard, *, by_chance: bool = False) -> float:
-    """The accuracy of the agent's answers, or of uniform ones, over the rows of all the places."""
-    truth, sensors = (
-        np.concatenate([paper.truth for paper in board.papers]),
-        board.places[0].sensors,
-    )
-    answers = (
-        np.tile(uniform(sensors), (len(truth), 1)) if by_chance else np.concatenate(board.answers())
-    )
-    return measures.accuracy(answers, truth, sensors)
+def _table(scores: Sequence[Score[float]]) -> np.ndarray:
+    return np.array([_line_of(score) for score in scores], dtype=np.float64)

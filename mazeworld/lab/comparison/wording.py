@@ -1,63 +1,54 @@
-"""A comparison in tables and sentences, for the terminal and the report alike."""
+"""A comparison in sentences, for the terminal, notebooks and the report alike."""
 
 import math
+from collections.abc import Sequence
+from itertools import groupby
 
-from measures import Interval
+from ..engine.results.metrics import METRICS
+from ..engine.results.wording import GAIN_SCALE, OF_THE_PAST, gain_in_words
+from ..report.tables import number
+from .analysis import SPEED, Analysis
+from .runs import Runs
+from .scope import Standing
 
-from ..report.tables import Table, number
-from .analysis import Analysis, Standing
-from .trial import TARGET_SKILL, TUNING_STEPS
-
-PLACEHOLDERS = (
-    "ECI's human constants are its paper's placeholders, not measurements: compare ECI* only "
-    "between agents, at equal steps."
-)
-
-
-def tables(analysis: Analysis, title: str, *, neighbours_only: bool) -> list[Table]:
-    """The main tables. With `neighbours_only`, each agent is set against the next alone."""
-    if not analysis.ranking:
-        return []
-    found = [_overall_table(analysis, title)]
-    if len(analysis.design.places) > 1:
-        found.append(_maze_table(analysis))
-    if len(analysis.ranking) > 1:
-        found.append(_improvement_table(analysis, neighbours_only))
-    if analysis.design.held_out:
-        found.append(_transfer_table(analysis))
-    return found
+_MOST_GAINS_IN_WORDS = 4
 
 
 def headline(analysis: Analysis) -> str:
     design = analysis.design
-    kinds = {place.noun for place in design.places}
-    places = _count(len(design.places), kinds.pop() if len(kinds) == 1 else "world")
-    counts = (
-        f"{_count(len(design.agents), 'agent')} × {places} × {_count(len(design.seeds), 'seed')}"
-    )
+    parts = (design.agents, "agent"), (design.places, design.noun), (design.seeds, "seed")
     way = " in each, one agent carried through all" if design.carry else ""
-    return f"{counts}, {design.steps:,} steps{way}"
+    sizes = " × ".join(counted(len(items), noun) for items, noun in parts)
+    return f"{sizes}, {counted(design.steps, 'step')}{way}: the {design.exam.name} exam"
 
 
-def verdict(analysis: Analysis) -> str:
-    ranking = analysis.ranking
-    if analysis.winner:
-        claim = f"{analysis.winner} is ahead of every other agent by Þc*."
-        for (one, other), probability in analysis.improvements.items():
-            if one == analysis.winner and probability.low <= 0.5:
-                return (
-                    f"{claim} Its lead comes from some of the mazes: in one picked at random, it "
-                    f"beats {other} with probability {probability.value:.2f}."
-                )
-        return claim
-    if len(ranking) < len(analysis.design.agents):
-        return "No winner is claimed, as not every agent finished its runs."
-    if len(ranking) == 1:
-        return "There is no other agent to compare with."
-    close = [standing.agent for standing in ranking if standing.rank == 1]
-    if len(close) < 2:
-        return f"No winner: the evidence does not put {ranking[0].agent} ahead of every other."
-    return f"No winner: the evidence does not separate {', '.join(close[:-1])} and {close[-1]}."
+def lead(analysis: Analysis) -> str:
+    """What a newcomer should read first: the memory gain, where the exam has one."""
+    if not analysis.ranking or "memory_gain" not in analysis.design.exam.figures:
+        return ""
+    if analysis.lead != "memory_gain":
+        return (
+            "There is no memory gain: that needs at least 4,096 questions, and a past that tells "
+            "something that the sensors do not."
+        )
+    gains = {s.agent: s.figures["memory_gain"].value for s in analysis.ranking}
+    best = sorted(gains, key=lambda agent: -gains[agent])[:_MOST_GAINS_IN_WORDS]
+    parts = [f"{agent} ({number(gains[agent])}) {gain_in_words(gains[agent])}" for agent in best]
+    parts[1:] = [part.replace(OF_THE_PAST, "") for part in parts[1:]]
+    return f"Memory gain: {'; '.join(parts)}. {GAIN_SCALE}"
+
+
+def verdicts(analysis: Analysis) -> list[tuple[str, str]]:
+    """Questions, each with its answer."""
+    design = analysis.design
+    if not analysis.ranking:
+        return [("Who knows most?", "Nobody can be ranked, as no agent finished all its runs.")]
+    questions = {
+        design.exam.ranks_by: f"Who knows most after {counted(design.last_step, 'step')}?",
+        SPEED: "Who learns fastest?",
+    }
+    questions.setdefault(design.rank_by, f"Who is best by {METRICS[design.rank_by].title}?")
+    return [(question, _answer(analysis, key)) for key, question in questions.items()]
 
 
 def caveats(analysis: Analysis) -> list[str]:
@@ -69,93 +60,92 @@ def caveats(analysis: Analysis) -> list[str]:
         "is meant to be random, give it the run's rng."
         for agent in analysis.unmoved_by_seeds()
     ]
-    papers = [design.exam.paper(place, design.seeds[0]) for place in design.places]
-    return sparse + unmoved + [paper.note for paper in papers if paper.note]
+    notes = [place.note for place in design.places]
+    notes += [design.exam.paper(place, design.seeds[0]).note for place in design.places]
+    return sparse + unmoved + list(dict.fromkeys(filter(None, notes)))
 
 
-def ranking_table(title: str, standings: list[Standing], note: str = "") -> Table:
-    timed = bool(standings) and "reward" in standings[0].figures
-    headers = ["rank  agent", "Þc*", "95% interval", "Þc", "skill"]
-    headers += ["peak Þf*", f"steps to {TARGET_SKILL}", "reward"] * timed
-    rows = []
-    for standing in standings:
-        figures = standing.figures
-        row = [f"{standing.rank:<4}  {standing.agent}", *_with_bounds(figures["pc_star"], 2)]
-        row += [number(figures["pc"].value), number(figures["skill"].value, 3)]
-        if timed:
-            row += [number(figures["peak_pf_star"].value, 3), _steps(standing)]
-            row += [number(figures["reward"].value, 1)]
-        rows.append(row)
-    return Table(title, headers, rows, note)
-
-
-def _overall_table(analysis: Analysis, title: str) -> Table:
-    note = (
-        f"The oracle's Þc* is {analysis.ceiling:,.2f}. Figures are interquartile means over seeds; "
-        "steps are the median, with how many runs got there. Peak Þf* misses what is learnt in "
-        f"the first {analysis.design.settings.half_window:,} steps, half its window. An agent's "
-        "rank drops only for each agent that the evidence puts ahead of it."
-    )
-    return ranking_table(title, analysis.ranking, note)
-
-
-def _maze_table(analysis: Analysis) -> Table:
-    order = [standing.agent for standing in analysis.ranking]
-    rows = []
-    for place in analysis.design.places:
-        scores = {s.agent: s.figures["pc_star"].value for s in analysis.by_maze[place.name]}
-        rows.append(
-            [
-                place.name,
-                *(number(scores[a]) for a in order),
-                number(analysis.design.oracle(place).pc_star),
-            ]
+def failures(runs: Runs) -> dict[str, str]:
+    messages, labels = {}, list(runs.design.agents)
+    for agent, found in groupby(sorted(runs.failures), lambda key: key[0]):
+        keys = list(found)
+        messages[labels[agent]] = (
+            f"{labels[agent]} failed in {len(keys)} of {runs.done[agent].size} runs and is not "
+            f"ranked. In {runs.name(keys[0])}: {runs.failures[keys[0]]}"
         )
-    return Table("Þc* in each maze", ["", *order, "ceiling"], rows)
+    return messages
 
 
-def _improvement_table(analysis: Analysis, neighbours_only: bool) -> Table:
-    order = [standing.agent for standing in analysis.ranking]
-    rows = [
-        [f"{one} over {other}", *_with_bounds(probability, 2)]
-        for (one, other), probability in analysis.improvements.items()
-        if not neighbours_only or order.index(other) == order.index(one) + 1
-    ]
-    return Table("Probability of improvement in Þc*", ["", "probability", "95% interval"], rows)
+def refusal(analysis: Analysis) -> str | None:
+    runs, seeds = analysis.all_runs, len(analysis.whole_runs.seeds)
+    if not runs.refusals:
+        return None
+    key = min(runs.refusals)
+    rest = f"the figures are those of the other {counted(seeds, 'seed')}"
+    return (
+        f"for {list(runs.design.agents)[key[0]]} in {runs.name(key)}, {runs.refusals[key]}. That "
+        f"ended {len(runs.refusals):,} of {runs.done.size:,} runs early; what they measured is "
+        f"kept, and {rest if seeds else 'no seed is left to rank by'}"
+    )
 
 
-def _transfer_table(analysis: Analysis) -> Table:
-    names = ", ".join(place.name for place in analysis.design.held_out)
-    plain = ("held_out_skill", "accuracy", "held_out_accuracy", "eci", "eci_star")
-    rows = [
-        [s.agent, *_with_bounds(s.figures["held_out_pc_star"], 2)]
-        + [number(s.figures[name].value, 3) for name in plain]
-        for s in analysis.ranking
-    ]
-    headers = [
-        "",
-        "Þc*",
-        "95% interval",
-        "skill",
-        "trained accuracy",
-        "held-out accuracy",
-        "ECI",
-        "ECI*",
-    ]
-    note = f"TER comes from {TUNING_STEPS} further steps. {PLACEHOLDERS}"
-    return Table(f"Held out, with learning off: {names}", headers, rows, note)
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}" if count == 1 or noun.endswith("s") else f"{count:,} {noun}s"
 
 
-def _with_bounds(interval: Interval, digits: int) -> list[str]:
-    value, low, high = (number(bound, digits) for bound in interval)
-    return [value, "-" if math.isnan(interval.low) else f"{low} to {high}"]
+def _answer(analysis: Analysis, key: str) -> str:
+    scope, title = analysis.overall, METRICS[key].title
+    best, *others = ranking = scope.ranked_by(key)
+    if math.isnan(best.figures[key].value):
+        return f"Nobody can say, as there is no {title} here."
+    if len(ranking) < len(analysis.design.agents):
+        return (
+            f"No answer, as not every agent is ranked. Of those that are, {best.agent} has the "
+            f"best {title}, {_values(key, [best])[0]}."
+        )
+    if not others:
+        return f"There is only {best.agent}. Its {title} is {_values(key, [best])[0]}."
+    if scope.leader(key):
+        ours, theirs = _values(key, ranking[:2])
+        return (
+            f"{best.agent}, clearly. Its {title} is {ours}, against {theirs} for {others[0].agent}"
+            f"{_gap(*(each.figures[key].value for each in ranking[:2]))}.{_spread(analysis, key)}"
+        )
+    index, better = scope.runs.labels.index, scope.better(key)
+    close = [each for each in ranking if not better[index(best.agent), index(each.agent)]]
+    named = [f"{s.agent} ({value})" for s, value in zip(close, _values(key, close), strict=True)]
+    return (
+        f"Too close to call: by {title}, {named[0]} cannot be told from {_either(named[1:])} with "
+        f"{scope.evidence.sample}."
+    )
 
 
-def _steps(standing: Standing) -> str:
-    median = standing.figures["steps_to_skill"].value
-    steps = number(median, 0) if math.isfinite(median) else "not reached"
-    return f"{steps} ({standing.reached}/{standing.runs})"
+def _values(key: str, standings: Sequence[Standing]) -> list[str]:
+    """With the digits that it takes to show a clear gap between the first two."""
+    values, least = [standing.figures[key].value for standing in standings], METRICS[key].digits
+    is_tied = len(standings) < 2 or standings[0].rank == standings[1].rank
+    for digits in range(least, least + 4):
+        texts = [number(value, digits) if math.isfinite(value) else "never" for value in values]
+        if is_tied or texts[0] != texts[1]:
+            break
+    return texts
 
 
-def _count(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
+def _gap(ours: float, theirs: float) -> str:
+    if not (0 < theirs < math.inf and 0 < ours < 1.99 * theirs):
+        return ""
+    percent = abs(ours / theirs - 1) * 100
+    size = f"{percent:.2g}%" if percent >= 0.1 else "under 0.1%"
+    return f": {size} {'more' if ours > theirs else 'less'}"
+
+
+def _spread(analysis: Analysis, key: str) -> str:
+    """Says so if the leader of the whole set is clearly beaten in some of its places."""
+    leader = analysis.whole_runs.labels.index(str(analysis.overall.leader(key)))
+    behind = sum(scope.better(key)[:, leader].any() for scope in analysis.in_each_group)
+    places = counted(len(analysis.design.places), analysis.design.noun)
+    return f" In {behind} of the {places}, though, another agent does better." if behind else ""
+
+
+def _either(names: list[str]) -> str:
+    return names[0] if len(names) == 1 else f"{', '.join(names[:-1])} or {names[-1]}"

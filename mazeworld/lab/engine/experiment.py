@@ -28,7 +28,8 @@ Changes = Mapping[int, MazeSource]
 class ChangeRefused(ValueError):
     """A scripted change could not be made. `result` holds what was measured until then."""
 
-    result: Result
+    result: Any
+    """A `Result`, or from `compare` a `Comparison`."""
 
 
 @stopping_cleanly()

@@ -11,7 +11,7 @@ _NOTHING = 1e-9
 
 
 class Basis(NamedTuple):
-    """What the values were measured against. The arrays have their shape: (seeds, places, ...)."""
+    """What the values were measured against. The arrays fit theirs: (seeds, places, ...)."""
 
     room: Floats
     """The match that lies between chance and the oracle."""
@@ -49,7 +49,7 @@ def _by_room(values: Floats, basis: Basis) -> Terms:
     rooms = basis.room.mean(axis=0)
     total = rooms.sum(axis=0)
     is_idle = (rooms < _NOTHING) & (total >= _NOTHING)
-    return Terms(np.where(is_idle, 0.0, values), rooms / np.maximum(total, _NOTHING))
+    return Terms.of(np.where(is_idle, 0.0, values), rooms / np.maximum(total, _NOTHING))
 
 
 def _pooled(error: Floats, divisor: Floats) -> Terms:

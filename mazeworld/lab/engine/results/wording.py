@@ -6,6 +6,7 @@ from ...report.tables import Table, number
 from .measurements import Change, Measurements
 from .metrics import METRICS
 
+OF_THE_PAST = " of what its past can tell about its future"
 GAIN_SCALE = (
     "On this scale 0 is the best that the present readings alone allow, and 1 is the best that any "
     "memory allows."
@@ -29,7 +30,7 @@ def lead(run: Measurements) -> str:
 def gain_in_words(gain: float) -> str:
     """What an agent with this memory gain does."""
     if gain >= 0.005:
-        return f"makes use of {gain:.0%} of what its past can tell about its future"
+        return f"makes use of {gain:.0%}{OF_THE_PAST}"
     if gain > -0.1:
         return "predicts about as well as one can with no memory"
     return "predicts worse than one can with no memory at all"

@@ -87,7 +87,7 @@ def test_a_winner_is_claimed_only_on_evidence():
     assert lab.compare("t", ["uniform", "oracle"], 300, 3).winner is None
     tied = lab.compare("t", ["count", "backoff", "noise"], 300, 8)
     assert [standing.rank for standing in tied.ranking] == [1, 1, 3]
-    assert "No winner: the evidence does not separate count and backoff" in str(tied)
+    assert re.search(r"Too close .* count .* from backoff", tied.summary()["verdicts"][0])
 
 
 def test_equal_agents_are_rarely_separated():
@@ -99,7 +99,8 @@ def test_equal_agents_are_rarely_separated():
 def test_runs_that_never_get_there_are_counted():
     found = lab.compare("s", ["count"], 50, 5)
     assert found.ranking[0].figures["steps_to_skill"].value == np.inf
-    assert "not reached (0/5)" in str(found)
+    assert (found.ranking[0].reached, found.ranking[0].runs) == (0, 5)
+    assert "not yet" in str(found)
 
 
 def test_an_instance_is_copied_and_reseeded_for_each_run():
@@ -155,14 +156,11 @@ def test_resuming_notices_a_change_that_no_file_shows(tmp_path, no_figures):
     def make(spec, rng):
         return agents.make("count", spec, rng, **options)
 
-    def unseeded(spec):
-        return plain.Counter(spec, np.random.default_rng())
-
     for _ in range(2):
-        lab.compare("t", [make, unseeded], 200, 2, out=tmp_path)
+        lab.compare("t", [make], 200, 2, out=tmp_path)
     options["prior"] = 5
     with pytest.raises(ValueError, match="make no longer gives the numbers"):
-        lab.compare("t", [make, unseeded], 200, 2, out=tmp_path)
+        lab.compare("t", [make], 200, 2, out=tmp_path)
 
 
 def test_all_agents_share_one_every():
@@ -203,7 +201,7 @@ def test_the_output_and_the_command_that_repeats_it(cli, tmp_path):
     page = (tmp_path / "out" / "report.html").read_text(encoding="utf-8")
     assert "<b>" not in page
     assert "placeholders" in page
-    assert re.findall(r'(?:src|href)="(\w+)', page) == ["data", "data"]
+    assert set(re.findall(r'(?:src|href)="(\w+)', page)) == {"data"}
     command = shlex.split(html.unescape(re.search(r"<pre>(mazeworld .*?)</pre>", page)[1]))
     assert cli(*command[1:], "--json").json == printed
 
@@ -214,12 +212,11 @@ def test_a_stopped_comparison_resumes_with_the_same_numbers(cli, tmp_path, stop,
     source.write_text(
         "import pathlib, time\nfrom tests.plain import Counter\n"
         "class Slow(Counter):\n"
-        "    made = 0\n"
         "    def __init__(self, spec, rng):\n"
         "        super().__init__(spec, rng)\n"
-        "        Slow.made += 1\n"
         f"        hold = pathlib.Path({str(hold)!r})\n"
-        "        if Slow.made == 4 and hold.exists():\n"
+        "        runs = hold.with_name('out') / 'runs.jsonl'\n"
+        "        if hold.exists() and runs.exists() and len(runs.read_bytes().split()) == 8:\n"
         "            hold.write_text('waiting')\n"
         "            time.sleep(120)\n"
     )

@@ -1,0 +1,65 @@
+"""The agents of a comparison: their labels, descriptions and digests."""
+
+import inspect
+import sys
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+
+from ..engine.agent_sources import AgentError, AgentSource, file_of, is_agent, is_built_in, label_of
+from ..engine.candidate import Candidate
+from ..engine.places.opening import numbered
+from ..engine.places.place import Place, digest
+from ..engine.settings import Settings
+from ..our_agents import agents
+
+Agents = AgentSource | Iterable[AgentSource] | Mapping[str, AgentSource]
+
+
+def labelled(given: Agents) -> dict[str, AgentSource]:
+    if not isinstance(given, Mapping):
+        is_one = isinstance(given, str) or is_agent(given) or not isinstance(given, Iterable)
+        sources = [given] if is_one else list(given)
+        given = dict(zip(numbered(map(label_of, sources)), sources, strict=True))
+    if not given:
+        raise ValueError("give at least one agent")
+    return {str(label): source for label, source in given.items()}
+
+
+def built(source: AgentSource, place: Place, settings: Settings) -> Any:
+    """An agent to look at, or None if building it fails. Its runs will fail too, and say why."""
+    rng = np.random.default_rng(0)
+    try:
+        return Candidate(source, place.spec(settings), place, rng, 0).agent
+    except AgentError:
+        return None
+
+
+def description(source: AgentSource, agent: Any) -> str:
+    """A line from the catalog, or the first of the docstring of the user's function or class."""
+    name = getattr(agent, "name", None)
+    entry = agents.catalog.BUILT_IN.get(name.partition(":")[0]) if isinstance(name, str) else None
+    if entry and agents.catalog.can_save(agent):
+        saved = " It begins with what was saved." if is_built_in(source) and file_of(source) else ""
+        return entry.description + saved
+    own = source.__doc__ if inspect.isfunction(source) else None
+    text = own or (None if agent is None else type(agent).__doc__)
+    return (text or "").strip().partition("\n")[0]
+
+
+def digest_of(source: AgentSource) -> str:
+    """Changes when the agent's own file or module does."""
+    if path := file_of(source):
+        return digest(path.read_bytes(), label_of(source).encode())
+    if isinstance(source, str):
+        return source
+    code: Any = type(source) if is_agent(source) else getattr(source, "func", source)
+    module = sys.modules.get(code.__module__)
+    # A script or a notebook also holds the analysis, which may change without harm.
+    home = code if module is None or module.__name__ == "__main__" else module
+    text = getattr(code, "__qualname__", type(code).__qualname__)
+    with suppress(OSError, TypeError):
+        text += inspect.getsource(home)
+    return digest(text.encode())

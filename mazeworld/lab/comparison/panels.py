@@ -1,0 +1,155 @@
+"""The plots that a comparison's figures and its report are made of."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from ..._base import palette
+from ..engine.results.learning_plots import LOWEST_SHOWN
+from ..engine.results.metrics import METRICS, TARGET_SKILL
+from ..report.plotting import draw_band, literal
+from .analysis import Analysis
+from .run_scope import RunScope
+
+MOST_PLACES = 12
+
+_LINES = ("-", "--", ":", "-.")
+REFERENCE: dict[str, Any] = {"color": palette.INK, "linestyle": (0, (4, 3)), "linewidth": 1}
+_MOST_MARKS = 12
+
+
+class Panel(NamedTuple):
+    title: str
+    draw: Callable[[Axes], None]
+    caption: str = ""
+
+
+def overview(analysis: Analysis) -> list[Panel]:
+    """The whole set: what the agents know, how early they learn it, and how soon in a walk."""
+    scope, exam = analysis.overall, analysis.design.exam
+    skill, lead = METRICS[exam.skill].title, METRICS[analysis.lead].title
+    panels = [
+        Panel(
+            "Who knows most",
+            partial(_draw_curves, scope, analysis.lead),
+            f"Each agent's {lead} as it learns.",
+        ),
+        Panel(
+            "Who learns fastest",
+            partial(_draw_speed, scope),
+            f"Its {skill}, with time on a log scale. The curve's mean height is the learning area.",
+        ),
+    ]
+    along = scope.band_along_walks()
+    if along is not None and not np.isnan(along[0]).all():
+        caption = "After all its learning, its memory gain against the steps into an exam's walk."
+        draw = partial(_draw_along_walks, scope, along)
+        panels.append(Panel("How soon it finds itself", draw, caption))
+    return panels
+
+
+def of_places(analysis: Analysis) -> list[Panel]:
+    """The first of them, if each had runs of its own."""
+    pairs = list(zip(analysis.design.group_names, analysis.in_each_group, strict=True))
+    return [
+        Panel(name, partial(_draw_curves, scope, analysis.lead, ticks=3))
+        for name, scope in (pairs[:MOST_PLACES] if len(pairs) > 1 else [])
+    ]
+
+
+def look(agents: list[str], agent: str) -> dict[str, Any]:
+    turn, place = divmod(agents.index(agent), len(palette.SERIES))
+    return {"color": palette.SERIES[place], "linestyle": _LINES[turn % len(_LINES)]}
+
+
+def reference_name(analysis: Analysis) -> str:
+    exam = analysis.design.exam
+    return "the oracle: the ceiling" if exam.knows_truth else f"{exam.baseline}: a baseline"
+
+
+def _draw_curves(scope: RunScope, key: str, axes: Axes, ticks: int = 5) -> None:
+    _draw_over_time(scope, key, axes, scope.design.curve_steps)
+    axes.set_xlabel("steps of learning")
+    is_long = scope.design.last_step >= 1e6
+    axes.xaxis.set_major_formatter(_millions if is_long else "{x:,.0f}")
+    axes.locator_params(axis="x", nbins=ticks, integer=True, steps=[1, 2, 2.5, 5, 10])
+
+
+def _draw_speed(scope: RunScope, axes: Axes) -> None:
+    """Time runs as log(1 + step), as it does in the learning area."""
+    design = scope.design
+    axes.set_xscale("function", functions=(lambda x: np.log1p(np.maximum(x, -0.5)), np.expm1))
+    _draw_over_time(scope, design.exam.skill, axes, design.curve_steps)
+    powers = [10**power for power in range(len(str(design.last_step)))]
+    ticks = [0, *powers[1 :: 1 + len(powers) // 7]] if len(powers) > 1 else [0, design.last_step]
+    axes.set_xticks(ticks, [_millions(t, 0) if t >= 1e6 else f"{t:,}" for t in ticks])
+    axes.set_xlabel("steps of learning, on a log scale")
+    if design.exam.knows_truth:
+        _level(axes, TARGET_SKILL, str(TARGET_SKILL), at=0.01, align="left", linestyle=":")
+
+
+def _draw_along_walks(scope: RunScope, band: np.ndarray, axes: Axes) -> None:
+    steps = scope.design.walk_steps
+    _draw_agents(scope, axes, steps, band)
+    axes.plot([0, steps[-1]], [1, 1], **REFERENCE)
+    _hold_range(axes, "memory_gain", band, np.ones(1))
+    axes.set(xlabel="steps into a walk, after learning", xlim=(0, steps[-1]))
+
+
+def _draw_over_time(scope: RunScope, key: str, axes: Axes, steps: np.ndarray) -> None:
+    design, band = scope.design, scope.band(key)
+    _draw_agents(scope, axes, steps, band)
+    if design.exam.knows_truth:
+        reference = scope.ceiling(key)
+    else:
+        reference = np.full(len(steps), scope.baseline(key))
+    axes.plot(steps, reference, **REFERENCE)
+    _hold_range(axes, key, band, reference)
+    axes.set_xlim(0, steps[-1])
+    marks = [(step, "change", palette.PURPLE) for step in design.changes]
+    if 1 < len(group := design.groups[0]) <= _MOST_MARKS:
+        marks += [(i * design.steps, "", palette.MUTED) for i in range(1, len(group))]
+    for step, label, color in marks:
+        axes.axvline(step, color=color, linewidth=1.2, linestyle=":")
+        if label and len(marks) <= _MOST_MARKS:
+            place = {"xycoords": ("data", "axes fraction"), "textcoords": "offset points"}
+            style = {"fontsize": 8, "color": color, "rotation": 90, "ha": "right"}
+            axes.annotate(label, (step, 0.14), (-2, 0), **place, **style)  # type: ignore[arg-type]
+
+
+def _draw_agents(scope: RunScope, axes: Axes, steps: np.ndarray, band: np.ndarray) -> None:
+    agents = list(scope.design.agents)
+    for index, agent in enumerate(scope.runs.labels):
+        style = look(agents, agent)
+        draw_band(axes, steps, *band[:, index], linewidth=1.8, label=literal(agent), **style)
+
+
+def _hold_range(axes: Axes, key: str, band: np.ndarray, reference: np.ndarray) -> None:
+    """Leave out the depths where untrained agents begin, unless no agent comes up from them."""
+    axes.set_ylabel(METRICS[key].title)
+    if np.isnan(band[0]).all():
+        return
+    highest = np.nanmax(band[0])
+    floor = min(LOWEST_SHOWN, 1.5 * highest, np.nanmin([0, *reference]))
+    bottom = min(max(np.nanmin(band), floor), np.nanmin([0, *reference]))
+    top = np.nanmax([0, np.nanmax(band), *reference])
+    margin = 0.04 * (top - bottom) or 0.5
+    if key == "memory_gain":
+        bottom = min(bottom, -0.12)
+        _level(axes, 0, "0 is the best without memory", at=0.99, align="right", linestyle="-")
+    axes.set_ylim(bottom - (margin if bottom > floor else 0), top + margin)
+
+
+def _level(axes: Axes, height: float, label: str, at: float, align: str, linestyle: str) -> None:
+    axes.axhline(height, color=palette.MUTED, linewidth=0.8, linestyle=linestyle, zorder=1.9)
+    axes.annotate(
+        label, (at, height), (0, -5), ("axes fraction", "data"), "offset points",
+        ha=align, va="top", fontsize=8, color=palette.MUTED,
+    )  # fmt: skip
+
+
+def _millions(step: float, _: float) -> str:
+    return f"{step / 1e6:g} M" if step else "0"

@@ -1,0 +1,189 @@
+"""From what a user asked for to a design, with all checks that can come before the first run."""
+
+import math
+import os
+import shlex
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, fields, replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ..._base.checks import flag, one_of, whole_number
+from ...mazes.catalog import BUILT_IN, list_mazes
+from ...mazes.formats import Legend
+from ..engine.exams.choosing import choose_exam
+from ..engine.exams.exam import Exam
+from ..engine.exams.following import names_changes
+from ..engine.exams.paper import Paper
+from ..engine.exams.scoreboard import papers_for
+from ..engine.experiment import checked_changes
+from ..engine.places.opening import Envs, Mazes, check_alike, coded_alike, list_envs, open_places
+from ..engine.places.place import Place
+from ..engine.results.metrics import METRICS
+from ..engine.results.record import check_points
+from ..engine.settings import DEFAULT_STEPS, Conditions, Settings
+from . import entrants
+from .design import Design
+
+MAX_RUNS = 1_000_000
+
+
+class Defaults(NamedTuple):
+    agents: tuple[str, ...]
+    mazes: tuple[str, ...]
+    steps: int
+
+
+DEFAULTS = Defaults(("count", "curious", "qlearning", "noise"), tuple(BUILT_IN), DEFAULT_STEPS)
+DEFAULTS_BY_EXAM = {"walks": Defaults(("count", "clones", "mapper"), ("t", "u", "x"), 5000)}
+"""For a comparison in mazes that names its exam."""
+
+
+@dataclass(frozen=True)
+class Where:
+    """The arguments that say which places are opened."""
+
+    maze: Mazes | None
+    env: Envs | None
+    held_out: Mazes | None
+    legend: Legend
+    named: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    """For options whose mazes are loaded already, what they were called."""
+
+    @property
+    def only_mazes(self) -> bool:
+        return self.env is None
+
+    def open(self, settings: Settings, conditions: Conditions) -> tuple[list[Place], list[Place]]:
+        """The places that agents live in, and those that are held out."""
+        places = open_places(
+            self.maze, self.env, conditions, self.legend, walk_length=settings.walk_length
+        )
+        if not list_mazes(self.held_out, self.legend):
+            return places, []
+        return places, open_places(self.held_out, None, conditions, self.legend)
+
+    def options(self) -> dict[str, Sequence[Any]]:
+        """The same as options of the command, each with its values."""
+        return {
+            "maze": list_mazes(self.maze, self.legend),
+            "env": list_envs(self.env),
+            "held-out": list_mazes(self.held_out, self.legend),
+            "legend": [self.legend] if self.legend else [],
+        } | {option: names for option, names in self.named.items() if names}
+
+
+def make_design(
+    where: Where,
+    agents: entrants.Agents | None,
+    steps: int | None,
+    seeds: Sequence[int],
+    settings: Settings,
+    conditions: Conditions,
+    *,
+    carry: bool,
+    changes: Any,
+    rank_by: str | None,
+) -> Design:
+    if settings.log:
+        raise ValueError("a comparison has no `log`: the logarithm would change no ranking")
+    defaults = DEFAULTS_BY_EXAM.get(settings.exam or "", DEFAULTS) if where.only_mazes else DEFAULTS
+    if where.only_mazes and where.maze is None:
+        where = replace(where, maze=list(defaults.mazes))
+    labelled = entrants.labelled(defaults.agents if agents is None else agents)
+    steps = whole_number(defaults.steps if steps is None else steps, "steps", 1)
+    places, held_out = where.open(settings, conditions)
+    if flag(carry, "carry") or held_out:
+        places = coded_alike(places)
+        check_alike([*places, *held_out])
+    _check_unseen(held_out, places, settings)
+    if (runs := len(labelled) * len(seeds) * (1 if carry else len(places))) > MAX_RUNS:
+        raise ValueError(f"that makes {runs:,} runs, and the limit is {MAX_RUNS:,}")
+    group = places if carry else places[:1]
+    changes = dict(sorted(checked_changes(changes, group, steps).items()))
+    for place in places if changes else ():
+        place.changed_to(next(iter(changes.values())))
+
+    built = {label: entrants.built(each, places[0], settings) for label, each in labelled.items()}
+    exam = choose_exam(settings, [*places, *held_out], list(built.values()))
+    papers = papers_for(exam, places, seeds[0])
+    entries = [len(paper.entries) for paper in papers]
+    are_followed = all(agent is None or names_changes(agent) for agent in built.values())
+    asked = 0 if are_followed else sum(entries) if carry else max(entries)
+    settled = settings.settled(exam.name, exam.every(steps * len(group), asked))
+    check_points(steps * len(group) // (settled.every or 1))
+
+    options = {"agent": list(labelled.values()), **where.options(), "steps": [steps]}
+    options["change"] = [f"{at}:{maze}" if _is_word(maze) else maze for at, maze in changes.items()]
+    options["rank-by"] = [rank_by] if rank_by else []
+    return Design(
+        labelled, places, held_out, seeds, steps, carry, changes, settled, conditions, exam,
+        rank_by=_ranking_key(rank_by, exam, papers),
+        descriptions={k: entrants.description(labelled[k], agent) for k, agent in built.items()},
+        command=_command(options, seeds, carry, settings, conditions),
+    )  # fmt: skip
+
+
+def chosen_seeds(seeds: int | Iterable[int], first: int) -> Sequence[int]:
+    if not isinstance(seeds, Iterable):
+        return range(whole_number(first, "seed", 0), first + whole_number(seeds, "seeds", 1))
+    if first:
+        raise ValueError(
+            "seed is the first of a count of seeds; with a list of seeds, leave it out"
+        )
+    if isinstance(seeds, range) and seeds and min(seeds[0], seeds[-1]) >= 0:
+        return seeds
+    chosen = [whole_number(seed, "a seed", 0) for seed in seeds]
+    if not chosen or len(set(chosen)) < len(chosen):
+        raise ValueError("seeds must be a count, or at least one seed and no seed twice")
+    return chosen
+
+
+def _ranking_key(rank_by: str | None, exam: Exam, papers: Sequence[Paper]) -> str:
+    if rank_by is None:
+        return exam.ranks_by
+    title = METRICS[one_of(rank_by, "metric to rank by", METRICS)].title
+    if all(math.isnan(getattr(paper.ceiling, rank_by, 0)) for paper in papers):
+        raise ValueError(f"this {exam.name} exam gives no {title}, so it cannot rank by that")
+    return rank_by
+
+
+def _check_unseen(held_out: list[Place], places: list[Place], settings: Settings) -> None:
+    """Equal tables also give away a maze that is only rotated, or whose start has moved."""
+    if not held_out:
+        return
+    known = [place.table(settings) for place in places if place.has_exact_table]
+    for place in held_out:
+        table = place.table(settings)
+        for other in known:
+            if np.array_equal(table.contexts, other.contexts) and np.allclose(
+                table.probabilities, other.probabilities, 0, 1e-12
+            ):
+                raise ValueError(
+                    f"{place.name} cannot be held out, as the agents train in the same maze"
+                )
+
+
+def _command(
+    options: dict[str, Sequence[Any]], seeds: Sequence[int], carry: bool, *settings: Any
+) -> str:
+    """The command line; or nothing, if only Python can say what was compared."""
+    if list(seeds) != list(range(seeds[0], seeds[0] + len(seeds))):
+        return ""
+    options |= {"seeds": [len(seeds)], "seed": [seeds[0]] if seeds[0] else []}
+    for group in settings:
+        for setting in fields(group):
+            if (value := getattr(group, setting.name)) != setting.default:
+                options[setting.name.replace("_", "-")] = [value]
+    words = ["mazeworld", "compare", "--carry"] if carry else ["mazeworld", "compare"]
+    for name, values in options.items():
+        for value in values:
+            if not _is_word(value):
+                return ""
+            words += [f"--{name}"] if value is True else [f"--{name}", str(value)]
+    return shlex.join(words)
+
+
+def _is_word(value: Any) -> bool:
+    return isinstance(value, str | int | float | os.PathLike)

@@ -1,0 +1,154 @@
+"""A comparison as one page that needs no other file."""
+
+import base64
+import io
+from pathlib import Path
+from typing import Any
+
+import jinja2
+from PIL import Image
+
+from ..._base import palette
+from ..engine.places.place import Place
+from ..engine.results.metrics import METRICS
+from ..report import output
+from ..report.plotting import png_bytes, styled_figure
+from . import panels, tables, wording
+from .analysis import SPEED, Analysis
+
+_DASHES = {"-": "", "--": "6 3", ":": "2 3", "-.": "6 3 2 3"}
+_SIDE_OF_A_PLACE = 360
+_DEFINITIONS = {
+    "pc_star": "scores how much an agent knows: how far its predictions match the truth beyond "
+    "chance, times how complex that truth is. Þ is spoken “thorn”, and c stands for crystallized.",
+    "pc": "is the score as Gamez (2021) published it. Random predictions score well on it too, so "
+    "it ranks nobody unless you ask.",
+    "skill": "is 0 for guessing and 1 for the right answers. It goes by the Hellinger distance "
+    "between the predicted probabilities and the right ones.",
+    "brier_skill": "is 0 for guessing and 1 for the right answers. It goes by squared error, so "
+    "bluffing cannot raise it.",
+    "memory_gain": "is 0 for the best that an agent can do without memory, and 1 for all that "
+    "its past can tell.",
+    "learning_area": "is an agent's mean skill over the run, with time on a log scale. It is high "
+    "for one that learns early.",
+    "peak_pf_star": "is the steepest rise of Þc* in a step, smoothed. The f stands for fluid.",
+    "peak_pf": "is the same for Þc.",
+    "steps_to_skill": "says when the plotted skill first gets that high.",
+    "reward": "is all that the agent earned in its run.",
+}
+
+
+def page(analysis: Analysis) -> str:
+    design, is_ranked = analysis.design, bool(analysis.ranking)
+    source = Path(__file__).with_name("report.html").read_text(encoding="utf-8")
+    template = jinja2.Template(source, autoescape=True, trim_blocks=True, lstrip_blocks=True)
+    problems = [*wording.failures(analysis.all_runs).values()]
+    if refusal := wording.refusal(analysis):
+        problems.append(f"{tables.capital(refusal)}.")
+    return template.render(
+        palette=palette,
+        design=design,
+        headline=wording.headline(analysis),
+        lead=wording.lead(analysis),
+        verdicts=wording.verdicts(analysis),
+        problems=problems,
+        caveats=wording.caveats(analysis),
+        agents=_agents(analysis),
+        places=_places(analysis),
+        settings=_settings(analysis),
+        **(_results(analysis) if is_ranked else {}),
+    ).lstrip()
+
+
+def _results(analysis: Analysis) -> dict[str, Any]:
+    design = analysis.design
+    opening = [design.exam.ranks_by, SPEED, design.rank_by, analysis.lead, design.exam.skill]
+    keys = [*tables.knowledge_keys(analysis), *tables.learning_keys()]
+    rankings = analysis.by_maze if len(design.places) > 1 else {}
+    rankings = rankings | {f"{n}, held out": s for n, s in analysis.by_held_out_maze.items()}
+    return {
+        "opening_terms": _terms(list(dict.fromkeys(opening))),
+        "other_terms": _terms([key for key in keys if key not in opening]),
+        "overview": [(panel, _plot(panel, 4.4, 3.3)) for panel in panels.overview(analysis)],
+        "reference": panels.reference_name(analysis),
+        "tables": tables.main_tables(analysis),
+        "improvements": tables.improvement_table(analysis) if analysis.improvements else None,
+        "details": [tables.ranking_table(*item, keys) for item in rankings.items()],
+        "method": analysis.overall.evidence.method,
+        "ways": [(METRICS[key].title, _way(key)) for key in keys],
+    }
+
+
+def _terms(keys: list[str]) -> list[tuple[str, str]]:
+    return [
+        (tables.capital(METRICS[key].title), _DEFINITIONS.get(key, f"({METRICS[key].meaning})"))
+        for key in keys
+    ]
+
+
+def _way(key: str) -> str:
+    metric = METRICS[key]
+    return (
+        "read off the whole set's curve" if metric.of_skill_curve else metric.over_places.in_words
+    )
+
+
+def _agents(analysis: Analysis) -> list[dict[str, Any]]:
+    """Best first, and then those with no rank."""
+    design, ranked = analysis.design, [standing.agent for standing in analysis.ranking]
+    found = []
+    for agent in dict.fromkeys([*ranked, *design.agents]):
+        look = panels.look(list(design.agents), agent)
+        line = {"color": look["color"], "dashes": _DASHES[look["linestyle"]]}
+        about = {"name": agent, "about": design.descriptions[agent], "is_ranked": agent in ranked}
+        found.append(about | line)
+    return found
+
+
+def _places(analysis: Analysis) -> list[dict[str, Any]]:
+    design = analysis.design
+    plots = panels.of_places(analysis) if analysis.ranking else []
+    curves = {panel.title: _plot(panel, 3.2, 2.3) for panel in plots}
+    changed = zip(design.changes, design.changed_places, strict=True)
+    titled = [(place.name, place) for place in design.places]
+    titled += [(f"{place.name}, from step {step:,}", place) for step, place in changed]
+    titled += [(f"{place.name}, held out", place) for place in design.held_out]
+    return [
+        {"name": title, "picture": _picture(place), "curves": curves.get(title)}
+        for title, place in titled
+    ]
+
+
+def _plot(panel: panels.Panel, width: float, height: float) -> str:
+    """Each plot is a picture of its own, so that a narrow screen can stack them."""
+    with styled_figure(width, height) as figure:
+        figure.set_layout_engine("none")
+        left, bottom = 0.72 / width, 0.52 / height
+        panel.draw(figure.add_axes((left, bottom, 1 - left - 0.3 / width, 0.98 - bottom)))
+    return _address(png_bytes(figure, dpi=170))
+
+
+def _picture(place: Place) -> str | None:
+    pixels = place.picture(_SIDE_OF_A_PLACE)
+    if pixels is None:
+        return None
+    picture, data = Image.fromarray(pixels), io.BytesIO()
+    picture.thumbnail((2 * _SIDE_OF_A_PLACE, 2 * _SIDE_OF_A_PLACE))
+    picture.save(data, "png")
+    return _address(data.getvalue())
+
+
+def _address(png: bytes) -> str:
+    return f"data:image/png;base64,{base64.b64encode(png).decode()}"
+
+
+def _settings(analysis: Analysis) -> dict[str, Any]:
+    design, seeds = analysis.design, analysis.design.seeds
+    in_a_row = isinstance(seeds, range) and seeds.step == 1
+    return {
+        "seeds": f"{seeds[0]} to {seeds[-1]}" if in_a_row else list(seeds),
+        "steps": design.steps,
+        "carry": design.carry,
+        **design.options,
+        "versions": ", ".join(f"{name} {version}" for name, version in output.versions().items()),
+    }
