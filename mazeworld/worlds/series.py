@@ -44,13 +44,14 @@ def read_series(source: Any, columns: str | int | Sequence[str | int] | None = N
     with errors_named_for(where):
         if is_frame(source):
             table = frame_table(source)
-            name = table.columns[0].name or name if len(table.columns) == 1 else name
         elif not isinstance(source, str | PathLike):
             table = _array_table(source)
         chosen = [_find(table, column) for column in dict.fromkeys(wanted)]
         clock = find_clock(table, chosen)
         chosen = chosen or _plain_choice(table, clock)
         values = _values(table, chosen, clock)
+    if is_frame(source) and len(chosen) == 1:
+        name = chosen[0].name or name
     return Series(name, tuple(_label(table, column) for column in chosen), values)
 
 
