@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 from . import symbols
 from .checks import Floats, sensor_distributions, sized_distributions, whole_number, whole_numbers
 from .matching import (
+    ERROR,
     FIGURES,
     FIRST_KEY,
     MATCH,
@@ -121,6 +122,10 @@ class Tracker:
         """Each entry's mean of 1 - H, for the predictions or for uniform ones."""
         matches = self._chance_matches if chance else self._ledger.entries[:, MATCH]
         return matches.reshape(self._shape[:-1]) / (self._target.unit * len(self._sensors))
+
+    def errors(self) -> Floats:
+        """Each entry's sum of squared errors."""
+        return self._ledger.entries[:, ERROR].reshape(self._shape[:-1]) / self._target.unit
 
     def replace(self, predictions: ArrayLike) -> None:
         """Take a whole new table."""

@@ -4,6 +4,7 @@ Only kinds that are known to be harmless are seen through. No sample of steps co
 unknown one is, as it may act in one state only, or once in a million steps.
 """
 
+from collections import Counter
 from typing import Any
 
 import gymnasium
@@ -29,6 +30,7 @@ _BUSY = (
     wrappers.HumanRendering,
 )
 _RULES = ("step", "reset")
+_NO_RULES = ("__", "render", "_render", "close")
 
 
 def what_may_bend(env: gymnasium.Env) -> str:
@@ -42,8 +44,10 @@ def what_may_bend(env: gymnasium.Env) -> str:
         if not is_known or _spaces(wrapper) != _spaces(core):
             return f"the wrapper {type(wrapper).__name__} may change what it shows"
     kinds = [kind for kind in type(core).__mro__ if issubclass(kind, gymnasium.Env)][:-1]
-    if any(sum(name in vars(kind) for kind in kinds) > 1 for name in _RULES):
-        return f"the subclass {type(core).__name__} has a step or a reset of its own"
+    methods = Counter(name for kind in kinds for name, part in vars(kind).items() if callable(part))
+    for name, definitions in methods.items():
+        if definitions > 1 and not name.startswith(_NO_RULES):
+            return f"the subclass {type(core).__name__} has its own {name}"
     if getattr(core, "fickle_passenger", False):
         return "they leave out the fickle passenger"
     return ""

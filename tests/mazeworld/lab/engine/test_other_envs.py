@@ -189,10 +189,14 @@ def test_whatever_might_show_something_else_is_not_trusted():
         def step(self, action):
             return self.env.step(0 if self.np_random.random() < 1e-9 else action)
 
+    class Blind(type(gymnasium.make("MazeWorld-v0").unwrapped)):
+        def _arrive(self):
+            return super()._arrive() * 0
+
     patched = frozen()
     patched.unwrapped.step = lambda action: (0, 0, False, False, {})
     fickle = gymnasium.make(TAXI, fickle_passenger=True)
-    assert not any(map(is_exact, (Rarely(frozen()), patched, fickle)))
+    assert not any(map(is_exact, (Rarely(frozen()), Blind(), patched, fickle)))
     assert "the wrapper Rarely may change" in lab.Run(env=Rarely(frozen()), questions=9).place.note
 
 
