@@ -1,5 +1,6 @@
 import json
 import os
+import signal
 from typing import NamedTuple
 
 import pytest
@@ -34,6 +35,14 @@ class Outcome(NamedTuple):
         """Whether this was a short message with all of these words, and exit status 2."""
         lines = [line for line in self.err.splitlines() if not line.startswith("Compiling")]
         return self.status == 2 and 0 < len(lines) <= 2 and all(w in self.err for w in words)
+
+
+@pytest.fixture
+def ctrl_c():
+    """Ctrl-C as a terminal has it, even where the tests were started in the background."""
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, before)
 
 
 @pytest.fixture

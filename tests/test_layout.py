@@ -1,146 +1,143 @@
-"""The packages keep apart, and survive the places in which users put them."""
+"""Folders import only from those above them, and the tests have the same folders."""
 
 import ast
-import errno
-import os
-import subprocess
-import sys
+import graphlib
+from functools import cache
 from importlib import import_module
 from pathlib import Path
 
 import pytest
 
-from mazeworld.lab.report import output
-
 ROOT = Path(__file__).parents[1]
+PACKAGES = ("measures", "agents", "mazeworld")
+# Each may import from earlier lines. Those on one line know nothing of each other.
+ORDER = [
+    ["measures"],
+    ["agents"],
+    ["mazeworld._base"],
+    ["mazeworld.worlds"],
+    ["mazeworld.mazes"],
+    ["mazeworld.envs"],
+    ["mazeworld.universes"],
+    ["mazeworld"],
+    ["mazeworld.lab.interrupts", "mazeworld.lab.our_agents"],
+    ["mazeworld.lab.report"],
+    ["mazeworld.lab.engine"],
+    ["mazeworld.lab.comparison", "mazeworld.lab.cid", "mazeworld.lab.eci", "mazeworld.lab.scoring"],
+    ["mazeworld.lab.window"],
+    ["mazeworld.lab"],
+    ["mazeworld.lab.cli"],
+    ["mazeworld.__main__"],
+]
+RANKS = {layer: rank for rank, line in enumerate(ORDER) for layer in line}
+MODULES = {
+    ".".join(path.relative_to(ROOT).with_suffix("").parts).removesuffix(".__init__"): path
+    for package in PACKAGES
+    for path in (ROOT / package).rglob("*.py")
+}
 
 
-def python(code, folder=ROOT, **environment):
-    job = subprocess.run(
-        [sys.executable, "-c", code],
-        cwd=folder,
-        env=os.environ | environment,
-        capture_output=True,
-        text=True,
-    )
-    assert job.returncode == 0, job.stderr
-    return job.stdout.split()
+def within(module, package):
+    return f"{module}.".startswith(f"{package}.")
 
 
-def imports(path):
-    package = path.relative_to(ROOT).parent.parts
-    for node in ast.walk(ast.parse(path.read_bytes())):
+def layer_of(module):
+    return max((layer for layer in RANKS if within(module, layer)), key=len)
+
+
+def package_of(module):
+    return module if MODULES[module].stem == "__init__" else module.rpartition(".")[0]
+
+
+def names_imported(source, package):
+    """Every dotted name that the source imports, in functions and for type checkers too."""
+    parts = package.split(".")
+    for node in ast.walk(ast.parse(source)):
         if isinstance(node, ast.Import):
             yield from (alias.name for alias in node.names)
         elif isinstance(node, ast.ImportFrom):
-            base = package[: len(package) + 1 - node.level] if node.level else ()
-            yield from (
-                ".".join(filter(None, [*base, node.module, alias.name])) for alias in node.names
-            )
+            base = parts[: len(parts) + 1 - node.level] if node.level else []
+            for alias in node.names:
+                yield ".".join(filter(None, [*base, node.module, alias.name]))
 
 
-@pytest.mark.parametrize(
-    ("package", "forbidden"),
-    [
-        ("measures", ("mazeworld", "agents")),
-        ("agents", ("mazeworld",)),
-        ("mazeworld", ("agents", "measures", "mazeworld.lab")),
-    ],
-)
-def test_only_lab_joins_the_packages(package, forbidden):
-    paths = [
-        p
-        for p in (ROOT / package).rglob("*.py")
-        if "lab" not in p.relative_to(ROOT).parts and p.stem != "__main__"
+@cache
+def imports():
+    """(importer, the module of ours that it imports, the full name that it asks for)"""
+    return [
+        (module, name if name in MODULES else name.rpartition(".")[0], name)
+        for module, path in MODULES.items()
+        for name in names_imported(path.read_bytes(), package_of(module))
+        if name.partition(".")[0] in PACKAGES
     ]
-    assert len(paths) > 10
-    assert [(p, name) for p in paths for name in imports(p) if name.startswith(forbidden)] == []
+
+
+def test_deferred_relative_and_type_only_imports_are_seen():
+    source = "import a.b\nif TYPE_CHECKING:\n from . import c\ndef f():\n from ..d import e"
+    assert sorted(names_imported(source, "p.q")) == ["a.b", "p.d.e", "p.q.c"]
+    assert {("mazeworld.__main__", "mazeworld.lab.cli")} <= {found[:2] for found in imports()}
+
+
+def test_everything_has_its_place_in_the_order():
+    fronts = ("mazeworld", "mazeworld.lab")
+    assert [name for name in MODULES if layer_of(name) in fronts and name not in fronts] == []
+    assert set(RANKS) <= set(MODULES)
+
+
+def test_folders_import_only_from_those_above():
+    layers = [(module, name, layer_of(module), layer_of(used)) for module, used, name in imports()]
+    assert [(m, name) for m, name, a, b in layers if a != b and RANKS[b] >= RANKS[a]] == []
+
+
+def test_only_the_lab_joins_the_packages():
+    joining = {m for m, used, _ in imports() if not within(used, "mazeworld")}
+    assert [m for m in joining if within(m, "mazeworld") and not within(m, "mazeworld.lab")] == []
+
+
+def test_the_lab_reaches_the_agents_only_where_no_other_folder_can_hide_them():
+    reaching = {m for m, used, _ in imports() if within(used, "agents") and not within(m, "agents")}
+    assert reaching == {"mazeworld.lab.our_agents"}
+
+
+def test_private_names_stay_in_their_package():
+    def owners(name):
+        parts = name.split(".")
+        private = [at for at, part in enumerate(parts) if part[0] == "_" and part[-2:] != "__"]
+        return [package_of(".".join(parts[:at])) for at in private]
+
+    assert [(m, n) for m, _, n in imports() if not all(within(m, o) for o in owners(n))] == []
+
+
+def test_no_modules_import_each_other_in_a_circle():
+    """Importing a module runs the `__init__` of each package around it too."""
+    needs = {module: set() for module in MODULES}
+    for module, used, _ in imports():
+        around = [name for name in MODULES if within(used, name) and not within(module, name)]
+        needs[module] |= {used, *around} - {module}
+    graphlib.TopologicalSorter(needs).prepare()
+
+
+@pytest.mark.parametrize("folder", ["mazeworld", "mazeworld/lab"])
+def test_few_files_lie_loose(folder):
+    assert len(list((ROOT / folder).glob("*.py"))) <= 5
+
+
+def test_the_tests_have_the_same_folders():
+    tested = {
+        ".".join(path.parent.relative_to(ROOT / "tests").parts)
+        for package in PACKAGES
+        for path in (ROOT / "tests" / package).rglob("test_*.py")
+    }
+    folders = {package_of(module) for module in MODULES}
+    assert tested - folders == set()
+    assert (folders & set(RANKS)) - tested == set()
+
+
+def test_the_two_packages_write_files_alike():
+    assert MODULES["agents.atomic"].read_bytes() == MODULES["mazeworld._base.atomic"].read_bytes()
 
 
 @pytest.mark.parametrize("package", ["mazeworld", "mazeworld.lab", "agents", "measures"])
 def test_every_public_name_exists(package):
     module = import_module(package)
     assert all(getattr(module, name) is not None for name in module.__all__)
-
-
-def test_nothing_heavy_is_loaded_until_it_is_needed():
-    loaded = python(
-        "import sys, gymnasium, mazeworld.lab.cli\n"
-        "env = gymnasium.make('mazeworld:MazeWorld-v0'); env.reset(); env.step(0)\n"
-        "print(*sys.modules)"
-    )
-    assert {"numba", "pygame", "matplotlib", "agents", "measures"}.isdisjoint(loaded)
-
-
-@pytest.mark.parametrize("has_init", [True, False])
-def test_in_a_project_with_its_own_agents_folder(tmp_path, has_init):
-    (tmp_path / "agents").mkdir()
-    if has_init:
-        (tmp_path / "agents" / "__init__.py").touch()
-    (tmp_path / "agents" / "mine.py").write_text(
-        "class Mine:\n"
-        "    def act(self, observation): return 0\n"
-        "    def learn(self, step): pass\n"
-        "    def predict(self, context, plan): return [[1 / 3] * 3] * 4\n"
-    )
-    printed = python(
-        "from agents.mine import Mine\n"
-        "from mazeworld import lab\n"
-        "print(lab.run('t', Mine).final.skill, lab.compare('t', [Mine, 'count'], 99, 6).winner)",
-        tmp_path,
-    )
-    assert printed == ["0.0", "count"]
-
-
-def test_a_cached_kernel_follows_a_change_in_another_file(tmp_path):
-    head = "from measures.jit import kernel\n"
-    (tmp_path / "caller.py").write_text(
-        f"{head}from callee import two\n@kernel\ndef four(): return 2 * two()"
-    )
-    for value in (2, 21):
-        (tmp_path / "callee.py").write_text(f"{head}@kernel\ndef two(): return {value}")
-        assert python("import caller; print(caller.four())", tmp_path) == [str(2 * value)]
-
-
-def test_kernels_run_where_no_cache_can_be_written():
-    no_cache = "import numba.core.caching as c; c.CacheImpl._locator_classes = []\n"
-    code = (
-        "import measures, mazeworld\n"
-        "print(measures.hellinger([1, 0], [0, 1]), mazeworld.load_maze('perfect:1x2').grid.size)"
-    )
-    assert python(no_cache + code) == ["1.0", "2"]
-
-
-def test_a_full_disk_is_named_and_leaves_the_old_results(cli, tmp_path, monkeypatch):
-    assert cli("run", "--steps=9", "--out", tmp_path).status == 0
-    before = {path: path.read_bytes() for path in tmp_path.iterdir()}
-
-    def full(_):
-        raise OSError(errno.ENOSPC, "No space left on device")
-
-    monkeypatch.setattr(output, "_cells", full)
-    assert cli("run", "--out", tmp_path, "--overwrite").refused("curves.csv: No space left")
-    assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
-
-
-@pytest.mark.parametrize("unbuffered", ["", "1"])
-def test_a_closed_pipe_is_quiet_and_loses_nothing(tmp_path, unbuffered):
-    command = [sys.executable, "-m", "mazeworld", "run", "--steps=9", "--out", tmp_path]
-    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
-    with subprocess.Popen(
-        command, env=os.environ | {"PYTHONUNBUFFERED": unbuffered}, **pipes
-    ) as job:
-        job.stdout.close()
-        assert b"Error" not in job.stderr.read()
-    assert (tmp_path / "curves.csv").exists()
-
-
-def test_csv_keeps_numbers_exact_and_text_as_text(tmp_path):
-    columns = {
-        "text": ["=1+1", 'a,"b"\n', "Þ"],
-        "x": [0.1 + 0.2, float("nan"), -float("inf")],
-        "n": [1, 2, 3],
-    }
-    output.write_csv(tmp_path / "a.csv", columns)
-    wanted = 'text,x,n\n\'=1+1,0.30000000000000004,1\n"a,""b""\n",,2\nÞ,-inf,3\n'
-    assert (tmp_path / "a.csv").read_text(encoding="utf-8") == wanted

@@ -1,5 +1,6 @@
 """Makes Ctrl-C and a polite kill a clean stop, wherever the work happens to be."""
 
+import _signal
 import _thread
 import math
 import signal
@@ -22,11 +23,11 @@ _watching = False
 
 
 @contextmanager
-def stopping_cleanly() -> Iterator[None]:
+def stopping_cleanly(after_kill: Callable[[int], None] = signal.raise_signal) -> Iterator[None]:
     """In here a signal to stop raises KeyboardInterrupt, once, and comes out as nothing else.
 
-    After the cleaning up, a kill ends the process as it would have. Signals that the program
-    handles or ignores itself are left to it. This also serves as a decorator.
+    After the cleaning up, `after_kill` ends the process as the kill would have. Signals that the
+    program handles or ignores itself are left to it. This also serves as a decorator.
     """
     global _watching
     if _watching or not _in_main_thread():
@@ -48,7 +49,7 @@ def stopping_cleanly() -> Iterator[None]:
     finally:
         _watching, sys.unraisablehook = False, stop.usual_hook
         if stop.number and stop.number != signal.SIGINT:
-            signal.raise_signal(stop.number)
+            after_kill(stop.number)
     if stop.is_owed:
         raise KeyboardInterrupt
 
@@ -157,16 +158,17 @@ def _can_raise_in(innermost: FrameType | None) -> bool:
 
 @contextmanager
 def _handled_by(handler: Callable[..., None], replaces: Callable[[Any], bool]) -> Iterator[None]:
-    before = {number: signal.getsignal(number) for number in _SIGNALS if _in_main_thread()}
+    """`signal` wraps these two calls in enum look-ups that would cost as much as a run's step."""
+    before = {number: _signal.getsignal(number) for number in _SIGNALS if _in_main_thread()}
     before = {number: old for number, old in before.items() if replaces(old)}
     try:
         for number in before:
-            signal.signal(number, handler)
+            _signal.signal(number, handler)
         yield
     finally:
         for number, old in before.items():
-            if signal.getsignal(number) == handler:  # Or the user's code has set its own.
-                signal.signal(number, old)
+            if _signal.getsignal(number) is handler:  # Otherwise the user's code has set its own.
+                _signal.signal(number, old)
 
 
 def _in_main_thread() -> bool:

@@ -40,7 +40,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
     warnings.formatwarning = lambda message, *_, **__: f"mazeworld: warning: {message}\n"
     fit_streams_to_console()
     try:
-        with stopping_cleanly():
+        with stopping_cleanly(after_kill=lambda number: sys.exit(128 + number)):
             status = app(arguments, prog_name="mazeworld", standalone_mode=False)
         _flush()
         sys.exit(status)

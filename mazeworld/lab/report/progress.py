@@ -1,17 +1,19 @@
 """A progress bar of one plain line, which terminals and notebooks both redraw in place."""
 
+import shutil
 import sys
-import threading
 import time
 from collections.abc import Callable
-from functools import cache
-from typing import Any
+
+from .symbols import shows_symbols
 
 Progress = Callable[[int, int], None]
 """Called with the work done so far and the work in all."""
 
 _SECONDS_BEFORE_A_BAR = 0.7
-_LAYOUT = "{desc} {percentage:3.0f}% |{bar:30}| {remaining} left"
+_SECONDS_BETWEEN_FRAMES = 0.25
+_WIDTH = 70
+_LAYOUT = "{desc} {percentage:3.0f}% |{bar}| {remaining} left"
 
 
 class ProgressBar:
@@ -19,24 +21,28 @@ class ProgressBar:
 
     def __init__(self, description: str) -> None:
         self._description, self._began = description, time.monotonic()
-        self._bar: Any = None
+        self._due, self._shown = self._began + _SECONDS_BEFORE_A_BAR, 0
+        # A notebook paints standard error red.
+        self._stream = sys.stdout if "ipykernel" in type(sys.stdout).__module__ else sys.stderr
 
     def __call__(self, done: int, total: int) -> None:
         if done >= total:
             self.close()
-        elif self._bar is not None:
-            self._bar.update(done - self._bar.n)
-        elif time.monotonic() - self._began > _SECONDS_BEFORE_A_BAR:
-            # A notebook paints standard error red.
-            stream = sys.stdout if "ipykernel" in type(sys.stdout).__module__ else sys.stderr
-            self._bar = _tqdm()(
-                desc=self._description, total=total, initial=done, file=stream, leave=False,
-                bar_format=_LAYOUT, mininterval=0.25, miniters=1, smoothing=0, position=0,
+        elif (now := time.monotonic()) > self._due:
+            from tqdm import tqdm
+
+            line = tqdm.format_meter(
+                done, total, now - self._began, prefix=self._description, bar_format=_LAYOUT,
+                ncols=min(_WIDTH, shutil.get_terminal_size().columns - 1),
+                ascii=not shows_symbols(self._stream) and " #",
             )  # fmt: skip
+            self._due, self._shown = now + _SECONDS_BETWEEN_FRAMES, len(line)
+            print(f"\r{line}", end="", file=self._stream, flush=True)
 
     def close(self) -> None:
-        if self._bar is not None:
-            self._bar.close()
+        if self._shown:
+            print(f"\r{' ' * self._shown}\r", end="", file=self._stream, flush=True)
+        self._shown = 0
 
 
 def progress_callback(progress: Progress | bool | None, description: str) -> Progress | None:
@@ -46,13 +52,3 @@ def progress_callback(progress: Progress | bool | None, description: str) -> Pro
     if progress and not callable(progress):
         raise ValueError(f"progress is True, or a function of (done, total), not {progress!r}")
     return progress or None
-
-
-@cache
-def _tqdm() -> Any:
-    """tqdm without its monitor thread, and without a semaphore that a kill would leak."""
-    from tqdm import tqdm
-
-    kind: Any = type("Bar", (tqdm,), {"monitor_interval": 0})
-    kind.set_lock(threading.RLock())
-    return kind

@@ -1,0 +1,70 @@
+"""What a killed writer leaves is cleared, and nothing else is."""
+
+import os
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+
+from agents.archive import write_archive
+from mazeworld._base import atomic
+
+
+def write(path):
+    with atomic.writing(path) as scratch:
+        scratch.write_text("whole")
+
+
+def names(folder):
+    return sorted(path.name for path in folder.iterdir())
+
+
+@pytest.fixture
+def writer(tmp_path):
+    """Another process, in the middle of writing a file."""
+    code = (
+        "import runpy, sys\nwith runpy.run_path(sys.argv[1])['writing'](sys.argv[2]) as scratch:\n"
+        "    scratch.write_text('theirs'); print(flush=True); sys.stdin.read()"
+    )
+    command = [sys.executable, "-c", code, atomic.__file__, tmp_path / "theirs"]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as job:
+        job.stdout.readline()
+        yield job
+
+
+def test_a_live_writer_is_left_alone(tmp_path, writer):
+    write(tmp_path / "ours")
+    writer.communicate()
+    assert names(tmp_path) == ["ours", "theirs"]
+    assert (tmp_path / "theirs").read_text() == "theirs"
+
+
+@pytest.mark.parametrize("save", [write, lambda to: write_archive(to, "Cid", {}, {"a": np.eye(2)})])
+def test_a_killed_writer_is_cleared_but_not_the_users_files(tmp_path, writer, save):
+    writer.kill()
+    writer.wait()
+    assert len(names(tmp_path)) == 1
+    (tmp_path / ".partial-results").mkdir()
+    (tmp_path / ".partial-0123abcd.csv").touch()
+    save(tmp_path / "ours")
+    assert names(tmp_path) == [".partial-0123abcd.csv", ".partial-results", "ours"]
+
+
+def test_a_writer_on_another_machine_gets_a_day(tmp_path, writer, monkeypatch):
+    writer.kill()
+    writer.wait()
+    monkeypatch.setattr(atomic, "_HOST", b"elsewhere\n")
+    write(tmp_path / "a")
+    (lock,) = tmp_path.rglob(".writer")
+    os.utime(lock, (0, 0))
+    write(tmp_path / "b")
+    assert names(tmp_path) == ["a", "b"]
+
+
+def test_many_writers_share_a_folder(tmp_path):
+    wanted = [f"{number:03}" for number in range(200)]
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(write, [tmp_path / name for name in wanted]))
+    assert names(tmp_path) == wanted

@@ -1,0 +1,118 @@
+"""Ctrl-C is a KeyboardInterrupt wherever it lands, and a kill cleans up first."""
+
+import signal
+import subprocess
+import sys
+import time
+
+import numba
+import pytest
+
+from mazeworld import lab
+from mazeworld.lab.interrupts import stopping_cleanly
+from tests.plain import Counter
+
+pytestmark = [
+    pytest.mark.usefixtures("ctrl_c"),
+    pytest.mark.skipif(sys.platform == "win32", reason="sends POSIX signals"),
+]
+
+
+def press():
+    signal.raise_signal(signal.SIGINT)
+
+
+def wait():
+    for _ in range(2000):
+        time.sleep(0.005)
+    pytest.fail("Ctrl-C was lost")
+
+
+@pytest.mark.parametrize(
+    "job",
+    [
+        lambda: lab.run("t", "curious", 300_000),
+        lambda: lab.Run("t", "curious").advance(300_000),
+        lambda: lab.compare("t", ["curious", "count"], 300_000, 2, workers=1),
+    ],
+)
+def test_ctrl_c_as_a_kernel_returns(job):
+    """numba unpickles the type of the array that it returns, which is where a signal is noticed."""
+
+    def press_there(frame, event, _):
+        if event == "call" and frame.f_code is numba.core.serialize._numba_unpickle.__code__:
+            sys.setprofile(None)
+            press()
+
+    lab.run("t", "curious", 99)
+    sys.setprofile(press_there)
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            job()
+    finally:
+        sys.setprofile(None)
+    assert signal.getsignal(signal.SIGINT) is signal.default_int_handler
+    assert signal.getsignal(signal.SIGTERM) is signal.SIG_DFL
+
+
+@pytest.mark.parametrize("own_handler", [False, True])
+def test_ctrl_c_in_disguise_is_not_the_agents_fault(own_handler):
+    class Wrapping(Counter):
+        def act(self, observation):
+            try:
+                press()
+            except KeyboardInterrupt as error:
+                raise SystemError("returned a result with an exception set") from error
+
+    if own_handler:
+        signal.signal(signal.SIGINT, lambda *heard: signal.default_int_handler(*heard))
+    with pytest.raises(KeyboardInterrupt):
+        lab.compare("t", [Wrapping, "count"], 9, 2, workers=1)
+
+
+def test_ctrl_c_in_a_finalizer_is_neither_lost_nor_printed(capsys):
+    class Doomed:
+        def __del__(self):
+            press()
+
+    with pytest.raises(KeyboardInterrupt), stopping_cleanly():
+        Doomed()
+        wait()
+    assert capsys.readouterr().err == ""
+
+
+def test_a_second_ctrl_c_does_not_break_the_cleaning_up():
+    with pytest.raises(KeyboardInterrupt), stopping_cleanly():
+        try:
+            press()
+        finally:
+            press()
+            cleaned = True
+    assert cleaned
+
+
+def started(*arguments):
+    return subprocess.Popen(
+        [sys.executable, *map(str, arguments)],
+        stderr=subprocess.PIPE,
+        text=True,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    )
+
+
+def test_a_kill_while_saving_cleans_up_and_still_kills(tmp_path):
+    code = (
+        "import signal, sys\nfrom mazeworld.lab.report.output import saving\n"
+        "with saving(sys.argv[1], ['a']) as scratch:\n"
+        "    (scratch / 'a').touch(); signal.raise_signal(signal.SIGTERM)"
+    )
+    with started("-c", code, tmp_path) as job:
+        assert (job.stderr.read(), job.wait()) == ("", -signal.SIGTERM)
+    assert list(tmp_path.iterdir()) == []
+
+
+def test_ctrl_c_while_the_command_loads_is_quiet(tmp_path, monkeypatch):
+    (tmp_path / "gymnasium.py").write_text("import signal; signal.raise_signal(signal.SIGINT)")
+    monkeypatch.chdir(tmp_path)
+    with started("-m", "mazeworld", "run", "--steps=9") as job:
+        assert (job.stderr.read(), job.wait()) == ("", -signal.SIGINT)

@@ -1,0 +1,22 @@
+"""The kernels' cache stays right, and is optional."""
+
+from tests.processes import python
+
+
+def test_a_cached_kernel_follows_a_change_in_another_file(tmp_path):
+    head = "from measures.jit import kernel\n"
+    (tmp_path / "caller.py").write_text(
+        f"{head}from callee import two\n@kernel\ndef four(): return 2 * two()"
+    )
+    for value in (2, 21):
+        (tmp_path / "callee.py").write_text(f"{head}@kernel\ndef two(): return {value}")
+        assert python("import caller; print(caller.four())", tmp_path) == [str(2 * value)]
+
+
+def test_kernels_run_where_no_cache_can_be_written():
+    no_cache = "import numba.core.caching as c; c.CacheImpl._locator_classes = []\n"
+    code = (
+        "import measures, mazeworld\n"
+        "print(measures.hellinger([1, 0], [0, 1]), mazeworld.load_maze('perfect:1x2').grid.size)"
+    )
+    assert python(no_cache + code) == ["1.0", "2"]
