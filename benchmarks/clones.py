@@ -62,7 +62,7 @@ def rows(maze, steps, usual_width, slip=0.0):
     for width in sorted({int(graph.clones.max()), usual_width}):
         chances = dense_chances(model, width)
         likelihood, _ = dense_pass(chances, actions, symbols)
-        assert abs(np.log(fit.likelihoods[1:]).sum() - likelihood) < 0.01 * steps
+        assert abs(np.log(fit.likelihoods[1:]).sum() - likelihood) < 10 - 0.01 * likelihood
         times = best_seconds(ours, lambda c=chances: dense_pass(c, actions, symbols), repeats=2)
         job = f"{steps:,} steps of `{maze}`" + (f", slip {slip}" if slip else "")
         yield Row(job, times[0] * 1e3, "ms", f"dense, {width} clones", times[1] * 1e3)

@@ -19,6 +19,7 @@ from .present import present_model
 
 _BEAM = 1e-5
 _BACKOFF = 0.3
+"""The weight of what all clones expect, where each tried clone of a symbol has about 1."""
 
 
 class Walks(NamedTuple):

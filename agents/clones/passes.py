@@ -11,7 +11,9 @@ from .compiling import lean_kernel
 from .model import Model
 
 _ROOM = 1 << 18
+"""The entries of belief that a pass holds at once."""
 _SURPRISE = 100
+"""An escape's share is spread over many clones, so it must be this far above the beam."""
 
 
 class Beliefs(NamedTuple):

@@ -15,12 +15,15 @@ from .rhythm import period_of, with_phases
 
 _PASSES = 2
 _LAPSE = 12.0
+_GAPS = 5
+"""An edge has lapsed when its absence is this many nats of bad luck, and so many times as long as
+any before. The second spares clones that stand for two places, whose edges come in runs."""
 _TRACE = 1e-3
 """The weight that is left to what seems to have gone from the world."""
-_GAPS = 5
 
 
 def present_model(graph: Graph) -> Model:
+    """The graph after soft EM, without what has lapsed, and with its rhythm if it has one."""
     record, counts = graph.record, graph.counts.astype(np.float64)
     for _ in range(_PASSES):
         model = model_of(record, graph.wiring(counts), graph.novelty, graph.noise)

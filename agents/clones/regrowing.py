@@ -18,6 +18,7 @@ from .compiling import inner_kernel, lean_kernel
 from .graph import Graph, score_tables
 
 _NOVELTY = 0.01
+"""So low that a node with two outcomes of one action counts against a fold."""
 _MOST_NODES = 120
 _NONE = np.int64(-1)  # For plain ints, numba would compile a function for each.
 _KEY, _ACTION, _COUNT, _TARGET, _SIBLING, _CHILD, _HOME, _NUMBER = np.arange(8)

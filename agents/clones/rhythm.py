@@ -12,10 +12,11 @@ from .experience import ORIGIN
 from .graph import Graph
 from .model import Wiring
 
-LONGEST_PERIOD = 32
+_LONGEST_PERIOD = 32
 _MOST_COPIES = 16_384
 _ROWS_TESTED = 32
 _EVIDENCE = 10.0
+"""The nats that a rhythm must save."""
 _ODDS = 0.1
 """Before any evidence, the odds that the phase matters to a row."""
 
@@ -26,7 +27,7 @@ def period_of(graph: Graph) -> int:
     if not len(edges):
         return 1
     uses = _Uses(graph, edges)
-    periods = range(2, min(LONGEST_PERIOD, _MOST_COPIES // graph.size) + 1)
+    periods = range(2, min(_LONGEST_PERIOD, _MOST_COPIES // graph.size) + 1)
     return int(np.argmax([_EVIDENCE, *map(uses.evidence, periods)])) + 1
 
 

@@ -10,6 +10,7 @@ from .graph import Graph
 _PARTS = 2
 _PASSES = 50
 _STICKINESS = (0, 2, 8)
+_TINY = 1e-50
 
 
 def split(graph: Graph, rng: np.random.Generator) -> Graph:
@@ -20,57 +21,65 @@ def split(graph: Graph, rng: np.random.Generator) -> Graph:
     counts += rng.choice(_STICKINESS) * np.eye(_PARTS)
     counts *= np.append(graph.counts, 1)[:, None, None] / counts.sum(axis=(1, 2), keepdims=True)
     rows = np.append(graph.rows, len(graph.tries))
-    parts = _share_out(counts, rows, graph.taken, _PASSES)
-    return graph.refined(parts)
+    chances, forward = np.empty_like(counts), np.ones((len(graph.path), _PARTS))
+    for _ in range(_PASSES):
+        _normalise(counts, rows, chances)
+        _forward(chances, graph.taken, forward)
+        _backward(chances, graph.taken, forward, counts)
+    return graph.refined(_trace(chances, graph.taken, forward))
+
+
+# With the clone at each step held fixed, EM over its parts is dense and tiny. The tables are
+# [edge, from part, to part], and the messages are rescaled only before they would underflow.
 
 
 @kernel(fastmath=True)
-def _share_out(counts: Floats, rows: Ints, taken: Ints, passes: int) -> Ints:
-    """Dense EM over the parts, with `counts[edge, from, to]`. Returns a part for each step."""
-    steps = len(taken)
-    chances = np.empty_like(counts)
-    forward = np.ones((steps + 1, _PARTS))
-    backward, earlier = np.empty(_PARTS), np.empty(_PARTS)
-    for _ in range(passes):
-        _normalise(counts, rows, chances)
-        for step in range(steps):
-            edge, total = taken[step], 0.0
+def _forward(chances: Floats, taken: Ints, forward: Floats) -> None:
+    for step, edge in enumerate(taken):
+        total = 0.0
+        for j in range(_PARTS):
+            weight = 0.0
+            for i in range(_PARTS):
+                weight += forward[step, i] * chances[edge, i, j]
+            forward[step + 1, j] = weight
+            total += weight
+        if total < _TINY:
             for j in range(_PARTS):
-                weight = 0.0
-                for i in range(_PARTS):
-                    weight += forward[step, i] * chances[edge, i, j]
-                forward[step + 1, j] = weight
-                total += weight
-            if total < 1e-50:
-                for j in range(_PARTS):
-                    forward[step + 1, j] *= 1e50
-        backward[:] = 1
-        for step in range(steps - 1, -1, -1):
-            edge, total = taken[step], 0.0
-            for i in range(_PARTS):
-                weight = 0.0
-                for j in range(_PARTS):
-                    weight += chances[edge, i, j] * backward[j]
-                earlier[i] = weight
-                total += forward[step, i] * weight
-            for i in range(_PARTS):
-                share = forward[step, i] / total
-                for j in range(_PARTS):
-                    counts[edge, i, j] += share * chances[edge, i, j] * backward[j]
-            size = 0.0
-            for i in range(_PARTS):
-                backward[i] = earlier[i]
-                size += earlier[i]
-            if size < 1e-50:
-                for i in range(_PARTS):
-                    backward[i] *= 1e50
+                forward[step + 1, j] /= _TINY
 
-    parts = np.zeros(steps + 1, np.int64)
-    for step in range(steps, -1, -1):
+
+@kernel(fastmath=True)
+def _backward(chances: Floats, taken: Ints, forward: Floats, counts: Floats) -> None:
+    later, earlier = np.ones(_PARTS), np.ones(_PARTS)
+    for step in range(len(taken) - 1, -1, -1):
+        edge, total, size = taken[step], 0.0, 0.0
+        for i in range(_PARTS):
+            weight = 0.0
+            for j in range(_PARTS):
+                weight += chances[edge, i, j] * later[j]
+            earlier[i] = weight
+            total += forward[step, i] * weight
+            size += weight
+        for i in range(_PARTS):
+            share = forward[step, i] / total
+            for j in range(_PARTS):
+                counts[edge, i, j] += share * chances[edge, i, j] * later[j]
+        for i in range(_PARTS):
+            later[i] = earlier[i]
+        if size < _TINY:
+            for i in range(_PARTS):
+                later[i] /= _TINY
+
+
+@kernel
+def _trace(chances: Floats, taken: Ints, forward: Floats) -> Ints:
+    """From the last step back, the part that most likely led to the next one."""
+    parts = np.zeros(len(forward), np.int64)
+    for step in range(len(taken), -1, -1):
         best = 0.0
         for i in range(_PARTS):
             weight = forward[step, i]
-            if step < steps:
+            if step < len(taken):
                 weight *= chances[taken[step], i, parts[step + 1]]
             if weight > best:
                 best, parts[step] = weight, i
