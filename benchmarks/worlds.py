@@ -24,12 +24,12 @@ def step_only(name, steps):
 def measure():
     names = ["CartPole-v1"]
     if find_spec("minigrid"):
-        names.append("minigrid:MiniGrid-Empty-5x5-v0")
+        names += ["minigrid:MiniGrid-Empty-5x5-v0", "minigrid:MiniGrid-DoorKey-8x8-v0"]
     for name in names:
         for steps in (1000, 20_000):
             total = steps + Settings.questions + CODING_STEPS
             ours, bare = best_seconds(
-                partial(lab.run, env=name, steps=steps), partial(step_only, name, total), repeats=3
+                partial(lab.run, env=name, steps=steps), partial(step_only, name, total), repeats=2
             )
             job = f"`count` in {name.rpartition(':')[2]}, {steps:,} steps"
             yield Row(job, ours, "s", f"stepping it {total:,} times", bare)

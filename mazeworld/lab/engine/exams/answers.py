@@ -42,9 +42,6 @@ def as_floats(answer: Any) -> np.ndarray:
 
 
 class Respondent:
-    goes_by_contexts = False
-    """Whether questions with the same context get the same answer."""
-
     def __init__(self, agent: Any, label: str, spec: "agents.Spec") -> None:
         self.agent, self.label, self.spec = agent, label, spec
         self._width = sum(spec.sensors)
@@ -93,17 +90,17 @@ class Copying(Respondent):
 class ByContexts(Respondent):
     """Asks about the last `memory` steps before each question."""
 
-    goes_by_contexts = True
-
     def answer(self, booklet: Booklet) -> Answers:
-        questions = booklet.questions
-        if can(self.agent, "predict_block"):
-            table = self.agent.predict_block(questions)
-        else:
-            with errors_named_for(self.label):
-                answers = self._ask_all(questions)
-            table = self.checked(answers, lambda line: describe_row(*questions.pairs[line]))
+        table = self.table(booklet.questions)
         return [table.take(lines, axis=0) for lines in booklet.lines]
+
+    def table(self, questions: "agents.questions.Questions") -> np.ndarray:
+        """A line for each entry that is asked."""
+        if can(self.agent, "predict_block"):
+            return self.agent.predict_block(questions)
+        with errors_named_for(self.label):
+            answers = self._ask_all(questions)
+        return self.checked(answers, lambda line: describe_row(*questions.pairs[line]))
 
     def ask(self, context: Any, plan: Any) -> np.ndarray:
         """A copy of one prediction, with the sensors side by side."""

@@ -53,18 +53,16 @@ class Paper:
     """For each entry, how many equal ones it stands for."""
 
     @cached_property
-    def folded(self) -> "Paper":
-        """The paper with each context, plan and outcome once. It gives the same score to an agent
-        that goes by contexts, and sooner.
-        """
+    def folding(self) -> "Folding":
+        """Each context, plan and outcome once. To an agent that goes by contexts, that is all."""
         if self.outcomes is None:
-            return self
+            return Folding(self, np.arange(len(self.entries)))
         lines = np.column_stack([*booklet_of((self,)).lines, self.outcomes]).astype(np.int32, "C")
         as_bytes = lines.view(f"V{lines[0].nbytes}").ravel()
-        _, firsts, repeats = np.unique(as_bytes, return_index=True, return_counts=True)
-        firsts, repeats = np.sort(firsts), repeats[firsts.argsort()]
+        _, firsts, kinds = np.unique(as_bytes, return_index=True, return_inverse=True)
+        firsts, entries = np.unique(firsts[kinds], return_inverse=True)
         kept: dict[str, Any] = {"entries": self.entries[firsts], "truth": self.truth[firsts]}
-        return replace(self, **kept, outcomes=None, repeats=repeats)
+        return Folding(replace(self, **kept, outcomes=None, repeats=np.bincount(entries)), entries)
 
     @cached_property
     def untried(self) -> measures.Tracker:
@@ -95,6 +93,12 @@ class Paper:
         sums = np.zeros((len(booklet.questions.entries), self.truth.shape[1]))
         np.add.at(sums, lines, self.truth)
         return booklet.questions, sums / np.bincount(lines)[:, None]
+
+
+class Folding(NamedTuple):
+    paper: Paper
+    entries: np.ndarray
+    """For each entry of the whole paper, the one that stands for it."""
 
 
 class Booklet:

@@ -18,6 +18,7 @@ from ..places.place import Place
 from .answers import Answers, describe_row, respondent_for
 from .exam import Exam, check_probabilities
 from .following import follower_for
+from .marking import Losses, marker_for
 from .paper import Booklet, Paper, booklet_of
 
 UNKNOWN: Score[float] = Score(*[math.nan] * len(fields(Score)))
@@ -53,10 +54,8 @@ class Scoreboard:
         self._respondent = respondent_for(agent.agent, agent.label, agent.spec, exam)
         self.papers = papers_for(exam, places, seed)
         self._booklet, self._diversity = booklet_of(self.papers), diversity_of(exam, places)
-        self._scored = self._booklet
-        if self._respondent.goes_by_contexts:
-            self._scored = booklet_of(tuple(paper.folded for paper in self.papers))
-        self._trackers = [paper.untried.copy() for paper in self._scored.papers]
+        self._marker = marker_for(exam, self.papers, self._respondent)
+        self._trackers = self._marker.trackers
         self._follower = None
         if exam.asks_about_contexts:
             self._follower = follower_for(agent, self._booklet.questions)
@@ -94,6 +93,12 @@ class Scoreboard:
         """The agent's answers to each paper, as they are now."""
         with self._candidate.answering():
             return self._respondent.answer(self._booklet)
+
+    def losses(self, index: int) -> Losses:
+        """In one of the places, entry by entry."""
+        if self._is_stale:
+            self._ask_anew()
+        return self._marker.losses(index)
 
     def answers_to(self, paper: Paper) -> np.ndarray:
         """Its answers to a paper that is not scored."""
@@ -141,7 +146,5 @@ class Scoreboard:
 
     def _ask_anew(self) -> None:
         with self._candidate.answering():
-            answers = self._respondent.answer(self._scored)
-        for tracker, table in zip(self._trackers, answers, strict=True):
-            tracker.replace(table)
+            self._marker.mark()
         self._is_stale = self._is_following = False

@@ -9,6 +9,7 @@ from ...our_agents import agents
 from ..settings import Settings
 
 _MOST_STEPS_FOR_A_QUESTION = 100
+_SPARE_WALKS = 5
 
 
 class Walks(NamedTuple):
@@ -40,7 +41,9 @@ def draw_walks(
         asked = np.flatnonzero((lead_in <= age) & (age < lead_in + settings.walk_length))
         if len(asked) >= wanted:
             return Walks(trail.joined(trail, walked(settings.horizon)), asked[:wanted])
-        if trail.steps >= _MOST_STEPS_FOR_A_QUESTION * wanted:
+        # One long episode gives many questions, so a rate is hopeless only with some to spare.
+        at_best = min(2 * len(asked) + _SPARE_WALKS * settings.walk_length, wanted)
+        if trail.steps >= _MOST_STEPS_FOR_A_QUESTION * at_best:
             raise ValueError(
                 f"{trail.steps:,} random steps in {name} gave only {len(asked):,} of {wanted:,} "
                 f"questions, as its episodes seldom outlast memory {lead_in}; lower the memory"

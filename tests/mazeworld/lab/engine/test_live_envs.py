@@ -75,7 +75,8 @@ def test_repeated_questions_are_scored_as_if_each_were_asked(cart_pole):
     (paper,), (answers,) = run.board.papers, run.predictions()
     whole = measures.Tracker(paper.truth, run.spec.sensors, questions=8192)
     whole.replace(answers)
-    assert len(paper.folded.truth) < len(paper.truth)
+    assert len(paper.folding.paper.truth) < len(paper.truth)
+    np.testing.assert_array_equal(run.board.losses(0).errors, whole.errors())
     assert run.score == whole.score == cart_pole.final
 
 
