@@ -20,9 +20,8 @@ UNITS, BATCH, WINDOW, STEPS_PER_UPDATE = 128, 32, 40, 50
 class WorldModel(nn.Module):
     """Reads (action, observation) pairs, and predicts the next observation after every action."""
 
-    def __init__(self, spec, rng, seed):
+    def __init__(self, spec, rng):
         super().__init__()
-        torch.manual_seed(seed)
         self.rng, self.actions, self.values = rng, spec.actions, max(spec.sensors)
         readings = len(spec.sensors) * self.values
         self.gru = nn.GRU(self.actions + 1 + readings, UNITS)  # One more action means "none yet".
@@ -69,6 +68,7 @@ class WorldModel(nn.Module):
 
 
 if __name__ == "__main__":
+    torch.set_num_threads(1)  # Batches this small gain nothing from more.
     steps = int(sys.argv[1]) if len(sys.argv) > 1 else 50_000
     run = lab.Run("x", WorldModel, every=max(steps // 10, 1))
     print("Memory gain: 0 is the best possible without memory, and 1 the best possible with it.")
