@@ -74,12 +74,13 @@ class Coding:
         return readings
 
     def in_words(self) -> str:
-        """Such as "4 in 8 bins of equal mass; 2 dropped, as they never varied"."""
+        """Such as "x, y in 8 bins of equal mass; z dropped for never varying"."""
         groups: dict[str, list[str]] = {}
+        names = [f"column {label}" if label.isdecimal() else label for label in self.labels]
         for sensor in self.sensors:
-            groups.setdefault(sensor.kind, []).append(self.labels[sensor.number])
+            groups.setdefault(sensor.kind, []).append(names[sensor.number])
         read = {sensor.number for sensor in self.sensors}
-        groups["dropped"] = [label for n, label in enumerate(self.labels) if n not in read]
+        groups["dropped"] = [label for n, label in enumerate(names) if n not in read]
         bins = sorted(sensor.size for sensor in self.sensors if sensor.kind == "bins")
         how_many = " to ".join(map(str, dict.fromkeys(bins[:1] + bins[-1:])))
         ways = {

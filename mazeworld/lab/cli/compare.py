@@ -22,6 +22,9 @@ def compare(
     seeds: Annotated[int, Option(min=1, help="How many seeds each agent gets in each maze.")] = 10,
     seed: Annotated[int, Option(min=0, help="The first seed.")] = 0,
     env: options.Envs = None,
+    series: options.Series = None,
+    column: options.Columns = None,
+    policy: options.Policy = None,
     held_out: Annotated[
         list[str] | None,
         Option(metavar="MAZE", help="Also score the trained agents here, with learning off."),
@@ -47,6 +50,8 @@ def compare(
     slip: options.Slip = 0.0,
     sensor_noise: options.SensorNoise = 0.0,
     door_period: options.DoorPeriod = 4,
+    bins: options.Bins = 8,
+    difference: options.Difference = False,
     every: options.Every = None,
     half_window: options.HalfWindow = None,
     degree: options.Degree = 2,
@@ -73,6 +78,7 @@ def compare(
             result = comparison.compare(
                 options.mazes(maze, legend), agent or None, steps, seeds, seed=seed,
                 env=env or None, held_out=options.mazes(held_out, legend), carry=carry,
+                series=series, column=column or None, policy=policy,
                 changes=options.changes(change), rank_by=rank_by, legend=legend,
                 named={"maze": maze or [], "held-out": held_out or []}, out=out,
                 overwrite=overwrite, workers=workers, scheduler=scheduler, progress=progress,

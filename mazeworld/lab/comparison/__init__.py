@@ -8,8 +8,9 @@ from typing import Any
 from ..._base.checks import flag, whole_number
 from ...mazes.formats import Legend
 from ..engine.experiment import ChangeRefused, Changes
-from ..engine.places.opening import Envs, Mazes
+from ..engine.places.opening import Columns, Envs, Mazes
 from ..engine.settings import split_options
+from ..engine.steering import PolicySource
 from ..interrupts import stopping_cleanly
 from ..report import output
 from ..report.progress import Progress, progress_callback
@@ -35,6 +36,9 @@ def compare(
     *,
     seed: int = 0,
     env: Envs | None = None,
+    series: Any = None,
+    column: Columns = None,
+    policy: PolicySource = None,
     held_out: Mazes | None = None,
     carry: bool = False,
     changes: Changes | None = None,
@@ -52,17 +56,17 @@ def compare(
 
     Each run starts fresh, or with `carry` goes through all the mazes. `seeds` is a list, or a
     count from `seed` up. `agents` may be a dict, whose keys label them. `rank_by` is a metric's
-    key. With `out`, runs are kept as they finish and the same call resumes. `settings` and
-    `changes` are those of `run`. For mazes that are loaded already, `named` holds what the
-    command that repeats it is to give as "maze" and "held-out".
+    key. With `out`, runs are kept as they finish and the same call resumes. `series`, `policy`,
+    `changes` and `settings` are those of `run`. For mazes that are loaded already, `named`
+    holds what the command that repeats it is to give as "maze" and "held-out".
     """
     progress = progress_callback(progress, "Comparing")
     if workers is not None:
         whole_number(workers, "workers", 1)
-    where = Where(maze, env, held_out, legend, named or {})
+    where = Where(maze, env, held_out, legend, named or {}, series, column)
     design = make_design(
         where, agents, steps, chosen_seeds(seeds, seed), *split_options(settings),
-        carry=carry, changes=changes, rank_by=rank_by,
+        carry=carry, changes=changes, rank_by=rank_by, policy=policy,
     )  # fmt: skip
     runs, journal = Runs(design), None
     with ExitStack() as stack:

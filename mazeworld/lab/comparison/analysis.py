@@ -54,7 +54,8 @@ class Analysis:
         """For each agent and each one below it, the probability that it does better over the whole
         set, if each is given a seed at random.
         """
-        return self.overall.improvements() if self.ranking else {}
+        is_known = self.ranking and self.overall.evidence.has_improvements
+        return self.overall.improvements() if is_known else {}
 
     @property
     def winner(self) -> str | None:
@@ -84,7 +85,7 @@ class Analysis:
 
     def unmoved_by_seeds(self) -> list[str]:
         """The agents that learn, and yet learn exactly the same with each of several seeds."""
-        if not self.ranking or len(self.whole_runs.seeds) < 2:
+        if not self.ranking or len(self.whole_runs.seeds) < 2 or self.design.is_recorded:
             return []
         curves = self.whole_runs["curve_pc_star"]
         stretches = np.split(curves, self.design.points_after_changes, axis=3)

@@ -14,6 +14,7 @@ from ..engine.agent_sources import AgentSource
 from ..engine.exams.exam import Exam
 from ..engine.places.place import Place
 from ..engine.settings import Conditions, Settings
+from ..engine.steering import PolicySource
 
 _EVEN_STRETCHES = 40
 
@@ -36,6 +37,9 @@ class Design:
     """A line about each agent."""
     command: str
     """The command that repeats it, if there is one."""
+    policy: PolicySource
+    can_travel: bool
+    """Whether its places and its policy would be the same in another process."""
 
     @cached_property
     def groups(self) -> list[list[Place]]:
@@ -58,6 +62,11 @@ class Design:
     @property
     def shape(self) -> tuple[int, int, int]:
         return len(self.agents), len(self.groups), len(self.seeds)
+
+    @property
+    def is_recorded(self) -> bool:
+        """Whether every seed gets the same data, as on a series."""
+        return self.places[0].is_recorded
 
     @property
     def last_step(self) -> int:

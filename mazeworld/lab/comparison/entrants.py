@@ -1,6 +1,7 @@
 """The agents of a comparison: their labels, descriptions and digests."""
 
 import inspect
+import os
 import sys
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
@@ -13,9 +14,12 @@ from ..engine.candidate import Candidate
 from ..engine.places.opening import numbered
 from ..engine.places.place import Place, digest
 from ..engine.settings import Settings
+from ..engine.steering import PolicySource, Steering, load_policy, policy_file
 from ..our_agents import agents
 
 Agents = AgentSource | Iterable[AgentSource] | Mapping[str, AgentSource]
+
+_STEPS_OF_A_PROBE = 1024
 
 
 def labelled(given: Agents) -> dict[str, AgentSource]:
@@ -63,3 +67,18 @@ def digest_of(source: AgentSource) -> str:
     with suppress(OSError, TypeError):
         text += inspect.getsource(home)
     return digest(text.encode())
+
+
+def digest_of_policy(source: PolicySource, place: Place) -> str | None:
+    """Changes with the policy's code, with a model's weights, and with the steps that it takes."""
+    if source is None:
+        return None
+    is_in_a_file = isinstance(source, str | os.PathLike)
+    parts = [policy_file(source)[0].read_bytes() if is_in_a_file else digest_of(source).encode()]
+    network: Any = getattr(load_policy(source), "policy", None)
+    if hasattr(network, "parameters_to_vector"):
+        parts.append(network.parameters_to_vector().tobytes())
+    walker = place.walker(np.random.default_rng(0))
+    with place.stepped_by(walker):
+        _, actions = Steering(source, 0).go_ahead(place, walker, _STEPS_OF_A_PROBE)
+    return digest(*parts, actions.astype("<i8").tobytes())

@@ -27,6 +27,7 @@ class Evidence:
         "ahead of another only if a Mann-Whitney test on each seed's figure for the whole set "
         "says so at the 5% level, with Holm's correction for the number of pairs."
     )
+    has_improvements = True
 
     def __init__(self, runs: WholeRuns, groups: slice) -> None:
         self.runs, self.groups = runs, groups
@@ -67,10 +68,6 @@ class Evidence:
             return Interval(np.nan, np.nan, np.nan)
         order = _order(totals)
         return measures.improvement(order[:, one], order[:, other])
-
-
-def evidence_for(runs: WholeRuns, groups: slice) -> Evidence:
-    return Evidence(runs, groups)
 
 
 def _order(totals: np.ndarray) -> np.ndarray:

@@ -8,7 +8,7 @@ from ..engine.places.place import Place
 from ..engine.settings import Conditions, Settings
 from ..report import output
 from .design import Design
-from .entrants import digest_of
+from .entrants import digest_of, digest_of_policy
 
 Identity = dict[str, Any]
 
@@ -27,6 +27,7 @@ def identity_of(design: Design) -> Identity:
         "seeds": list(design.seeds),
         "steps": design.steps,
         "carry": design.carry,
+        "policy": digest_of_policy(design.policy, design.places[0]),
         "exam": design.exam.name,
         **design.options,
     }
@@ -64,4 +65,6 @@ def _in_words(name: str, before: Any, now: Any) -> str:
             if old != new and isinstance(old, list) and old[:1] == new[:1]:
                 return f"{new[0]} has changed since"
         return f"its {name.replace('held_out', 'held-out mazes')} differ"
+    if name == "policy":
+        return "its policy differs"
     return "its seeds differ" if name == "seeds" else f"its {name} was {before}, not {now}"

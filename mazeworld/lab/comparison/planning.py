@@ -18,12 +18,22 @@ from ..engine.exams.following import names_changes
 from ..engine.exams.paper import Paper
 from ..engine.exams.scoreboard import papers_for
 from ..engine.experiment import checked_changes
-from ..engine.places.opening import Envs, Mazes, check_alike, coded_alike, list_envs, open_places
+from ..engine.places.opening import (
+    Columns,
+    Envs,
+    Mazes,
+    check_alike,
+    coded_alike,
+    list_envs,
+    open_places,
+)
 from ..engine.places.place import Place
 from ..engine.results.metrics import METRICS
 from ..engine.results.record import check_points
 from ..engine.settings import DEFAULT_STEPS, Conditions, Settings
+from ..engine.steering import PolicySource, steering_for
 from . import entrants
+from .copies import can_travel
 from .design import Design
 
 MAX_RUNS = 1_000_000
@@ -38,6 +48,7 @@ class Defaults(NamedTuple):
 DEFAULTS = Defaults(("count", "curious", "qlearning", "noise"), tuple(BUILT_IN), DEFAULT_STEPS)
 DEFAULTS_BY_EXAM = {"walks": Defaults(("count", "clones", "mapper"), ("t", "u", "x"), 5000)}
 """For a comparison in mazes that names its exam."""
+DEFAULTS_FOR_A_SERIES = DEFAULTS._replace(agents=("count", "persistence", "uniform"))
 
 
 @dataclass(frozen=True)
@@ -50,16 +61,19 @@ class Where:
     legend: Legend
     named: Mapping[str, Sequence[str]] = field(default_factory=dict)
     """For options whose mazes are loaded already, what they were called."""
+    series: Any = None
+    column: Columns = None
 
     @property
     def only_mazes(self) -> bool:
-        return self.env is None
+        return self.env is None and self.series is None
 
     def open(self, settings: Settings, conditions: Conditions) -> tuple[list[Place], list[Place]]:
         """The places that agents live in, and those that are held out."""
         places = open_places(
-            self.maze, self.env, conditions, self.legend, walk_length=settings.walk_length
-        )
+            self.maze, self.env, conditions, self.legend,
+            series=self.series, column=self.column, walk_length=settings.walk_length,
+        )  # fmt: skip
         if not list_mazes(self.held_out, self.legend):
             return places, []
         return places, open_places(self.held_out, None, conditions, self.legend)
@@ -69,6 +83,8 @@ class Where:
         return {
             "maze": list_mazes(self.maze, self.legend),
             "env": list_envs(self.env),
+            "series": [] if self.series is None else [self.series],
+            "column": [] if self.column is None else np.ravel(self.column).tolist(),
             "held-out": list_mazes(self.held_out, self.legend),
             "legend": [self.legend] if self.legend else [],
         } | {option: names for option, names in self.named.items() if names}
@@ -85,15 +101,19 @@ def make_design(
     carry: bool,
     changes: Any,
     rank_by: str | None,
+    policy: PolicySource,
 ) -> Design:
     if settings.log:
         raise ValueError("a comparison has no `log`: the logarithm would change no ranking")
     defaults = DEFAULTS_BY_EXAM.get(settings.exam or "", DEFAULTS) if where.only_mazes else DEFAULTS
+    defaults = defaults if where.series is None else DEFAULTS_FOR_A_SERIES
     if where.only_mazes and where.maze is None:
         where = replace(where, maze=list(defaults.mazes))
     labelled = entrants.labelled(defaults.agents if agents is None else agents)
-    steps = whole_number(defaults.steps if steps is None else steps, "steps", 1)
     places, held_out = where.open(settings, conditions)
+    usual_steps = defaults.steps if where.only_mazes else places[0].usual_steps
+    steps = whole_number(usual_steps if steps is None else steps, "steps", 1)
+    steering_for(policy, places[0], seeds[0])  # To refuse a bad one before the first run.
     if flag(carry, "carry") or held_out:
         places = coded_alike(places)
         check_alike([*places, *held_out])
@@ -116,12 +136,14 @@ def make_design(
 
     options = {"agent": list(labelled.values()), **where.options(), "steps": [steps]}
     options["change"] = [f"{at}:{maze}" if _is_word(maze) else maze for at, maze in changes.items()]
+    options["policy"] = [] if policy is None else [policy]
     options["rank-by"] = [rank_by] if rank_by else []
     return Design(
         labelled, places, held_out, seeds, steps, carry, changes, settled, conditions, exam,
         rank_by=_ranking_key(rank_by, exam, papers),
         descriptions={k: entrants.description(labelled[k], agent) for k, agent in built.items()},
         command=_command(options, seeds, carry, settings, conditions),
+        policy=policy, can_travel=_can_travel(where, places, policy),
     )  # fmt: skip
 
 
@@ -138,6 +160,14 @@ def chosen_seeds(seeds: int | Iterable[int], first: int) -> Sequence[int]:
     if not chosen or len(set(chosen)) < len(chosen):
         raise ValueError("seeds must be a count, or at least one seed and no seed twice")
     return chosen
+
+
+def _can_travel(where: Where, places: list[Place], policy: PolicySource) -> bool:
+    """A policy may look into the user's own env, and would not find it in another process."""
+    has_instances = not all(map(_is_word, list_envs(where.env)))
+    if policy is not None and (has_instances or not can_travel(policy)):
+        return False
+    return all(place.can_travel for place in places)
 
 
 def _ranking_key(rank_by: str | None, exam: Exam, papers: Sequence[Paper]) -> str:

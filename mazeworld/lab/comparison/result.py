@@ -5,6 +5,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from ..engine.agent_sources import label_of
 from ..engine.places.place import Place
 from ..report import notebook, output
 from ..report.symbols import printable
@@ -67,6 +68,7 @@ class Comparison(Analysis):
             "seeds": list(design.seeds),
             "steps": design.steps,
             "carry": design.carry,
+            "policy": None if design.policy is None else label_of(design.policy),
             "settings": design.options,
         }
 
@@ -131,6 +133,7 @@ class Comparison(Analysis):
         design = self.design
         return [
             {"name": place.name, **design.exam.paper(place, design.seeds[0]).facts}
+            | place.facts
             | {"oracle": oracle, "ranking": self._rows(rankings.get(place.name, []))}
             for place, oracle in zip(places, oracles or [None] * len(places), strict=True)
         ]

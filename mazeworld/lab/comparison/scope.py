@@ -11,7 +11,7 @@ from measures import Interval
 
 from ..engine.results.combining import Terms
 from ..engine.results.metrics import METRICS
-from .evidence import evidence_for
+from .row_evidence import evidence_for
 from .runs import WholeRuns, column
 from .trial import SCORE_FIELDS
 

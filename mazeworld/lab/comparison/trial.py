@@ -18,7 +18,9 @@ from ..engine.places.place import Place
 from ..engine.results.measurements import Measurements
 from ..engine.results.metrics import METRICS
 from ..engine.running import Run
+from ..engine.steering import PolicySource
 from . import fairness, transfer
+from .blocks import BlockLog
 from .copies import fresh
 from .design import Design
 
@@ -53,6 +55,7 @@ class Plan(NamedTuple):
     curve_steps: np.ndarray
     points_after_changes: np.ndarray
     walk_steps: np.ndarray
+    policy: PolicySource
 
 
 _plan_of = attrgetter(*Plan._fields)
@@ -76,7 +79,13 @@ class Trial(NamedTuple):
     def new_run(self) -> Run:
         agent, plan = fresh(self.agent, self.seed), self.plan
         return Run(
-            None, agent, self.seed, places=self.places, chosen_exam=plan.exam, **plan.options
+            None,
+            agent,
+            self.seed,
+            places=self.places,
+            chosen_exam=plan.exam,
+            policy=plan.policy,
+            **plan.options,
         )
 
 
@@ -94,11 +103,12 @@ def _figures(trial: Trial) -> Figures:
     run, plan = trial.new_run(), trial.plan
     is_checked = trial.key[2] == 0 and not is_built_in(trial.agent)
     with fairness.checked(run, trial.new_run) if is_checked else nullcontext():
+        log = BlockLog(run, plan.curve_steps) if run.place.is_recorded else None
         try:
-            result = finish(run, plan.steps, changes=plan.changes)
+            result = finish(run, plan.steps, changes=plan.changes, progress=log)
         except ChangeRefused as refusal:
             return _measured(refusal.result, run, plan) | {REFUSED: str(refusal)}
-        figures = _measured(result, run, plan)
+        figures = _measured(result, run, plan) | (log.figures() if log else {})
         if plan.held_out:
             board = run.score_in(plan.held_out)
             figures["held_out"] = _table([board.combined(board.scores)])[0]

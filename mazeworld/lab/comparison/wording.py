@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 from itertools import groupby
 
+from ..engine.agent_sources import label_of
 from ..engine.results.metrics import METRICS
 from ..engine.results.wording import GAIN_SCALE, OF_THE_PAST, gain_in_words
 from ..report.tables import number
@@ -61,6 +62,10 @@ def caveats(analysis: Analysis) -> list[str]:
         for agent in analysis.unmoved_by_seeds()
     ]
     notes = [place.note for place in design.places]
+    if design.policy is not None:
+        notes.append(f"The policy {label_of(design.policy)} chose the actions for every agent.")
+    if design.is_recorded:
+        notes.append("Intervals and verdicts come from resampling blocks of rows, not from seeds.")
     notes += [design.exam.paper(place, design.seeds[0]).note for place in design.places]
     return sparse + unmoved + list(dict.fromkeys(filter(None, notes)))
 

@@ -36,7 +36,7 @@ def outcomes(
 
     A `scheduler` comes first, then a number of `workers`, then an active Dask client.
     """
-    travels = [can_travel(source) for source in design.agents.values()]
+    travels = [design.can_travel and can_travel(source) for source in design.agents.values()]
     yield from _on_this_machine(design, [key for key in keys if not travels[key[0]]], workers=1)
     keys = [key for key in keys if travels[key[0]]]
     if _in_dask_task():  # It holds a thread that the tasks it sent out might wait for.

@@ -80,6 +80,11 @@ class Place:
         """Its coding, if that came from a sample. An agent's knowledge means nothing without it."""
         return self.coding if self.coding and self.coding.is_sampled else None
 
+    @property
+    def facts(self) -> dict[str, Any]:
+        """What `note` says in words, for JSON."""
+        return {"coding": self.coding.as_json()} if self.coding else {}
+
     @cached_property
     def own_actions(self) -> Actions:
         """Its actions as a user's policy gives them."""

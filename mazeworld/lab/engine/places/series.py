@@ -54,9 +54,9 @@ class SeriesPlace(Place):
         self.usual_steps = len(self._lived)
         gaps = int((~self._goes_on).sum()) - 1
         self.note = (
-            f"The agent lives through the first {self._split:,} rows of {self.name}, and is asked "
+            f"The agent lives through the first {self._split:,} rows, and is asked "
             f"about the other {len(rows) - self._split:,}."
-            + (f" Its gaps ({gaps:,}) end walks." if gaps else "")
+            + (f" Gaps end walks, and the series has {gaps:,}." if gaps else "")
             + f" The sensors read {'the change from the row before' if difference else 'each row'}"
             f", coded from {origin}: {coding.in_words()}."
         )

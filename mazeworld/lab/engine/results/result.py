@@ -60,7 +60,7 @@ class Result(Measurements):
             "baseline": self.baseline and {"agent": self.exam.baseline, **asdict(self.baseline)},
             "mazes": [
                 {"name": place.name, **paper.facts, **asdict(score)}
-                | ({"coding": place.coding.as_json()} if place.coding else {})
+                | place.facts
                 | dict(zip(_COVERAGE, coverage.get(place.name, ()), strict=False))
                 for place, paper, score in zip(self.places, self.papers, self.scores, strict=True)
             ],

@@ -1,0 +1,38 @@
+"""What an agent's answers cost in each block of a recorded series' rows, as it learns."""
+
+import numpy as np
+
+from measures.paired import block_length
+
+from ..engine.running import Run
+
+LOSSES = ("brier_skill", "skill")
+"""The skills that are 1 minus a ratio of summed losses, in the order in which those are kept."""
+
+_DIGITS = 6
+
+
+class BlockLog:
+    """Is called as the run's `progress`, and takes notes at these steps."""
+
+    def __init__(self, run: Run, steps: np.ndarray) -> None:
+        (paper,) = run.board.papers
+        rows = len(paper.shown.asked)
+        blocks = rows // block_length(rows)
+        self._blocks = paper.entries // len(run.spec.plans) * blocks // rows
+        self._run, self._notes = run, dict.fromkeys(steps.tolist(), np.empty(0))
+        score = run.score
+        error = score.chance_error * paper.averaged_over / len(paper.entries)
+        self._chance = error, 1 - score.pm_chance / score.pm_max
+        self(0, 0)
+
+    def __call__(self, step: int, total: int) -> None:
+        if step in self._notes:
+            pairs = zip(self._run.board.losses(0), self._chance, strict=True)
+            sums = [np.bincount(self._blocks, losses / chance) for losses, chance in pairs]
+            self._notes[step] = np.round(sums, _DIGITS)
+
+    def figures(self) -> dict[str, np.ndarray]:
+        """The losses, with shape (steps, LOSSES, blocks). One answer by chance costs 1."""
+        sizes = np.bincount(self._blocks).astype(np.float64)
+        return {"block_losses": np.array(list(self._notes.values())), "block_sizes": sizes}

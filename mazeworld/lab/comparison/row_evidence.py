@@ -1,0 +1,118 @@
+"""Intervals and verdicts on a recorded series, where every seed gets the same data."""
+
+import math
+from collections.abc import Mapping
+from functools import cached_property
+
+import numpy as np
+
+import measures
+from measures.paired import Paired, paired_bootstrap
+
+from ..engine.exams.paper import Paper
+from ..engine.results.combining import Terms
+from .blocks import LOSSES
+from .evidence import Evidence
+from .runs import WholeRuns
+
+_LEVEL = 0.05
+
+
+class RowEvidence(Evidence):
+    """Takes the asked rows as the sample. Figures that are no sum over rows get no interval."""
+
+    method = (
+        "Seeds do not vary a series, so 95% intervals and verdicts come from resampling blocks of "
+        "neighbouring rows, the same for every agent. One agent is put ahead of another only if "
+        "its lead holds at the 5% level for all pairs at once. Where an agent varies with its "
+        "seed, its figure is the mean of the middle half of the seeds, and their spread widens "
+        "the intervals. Þc, Þf and the reward are no sums over rows, and get no interval."
+    )
+    has_improvements = False
+
+    def __init__(self, runs: WholeRuns, groups: slice) -> None:
+        super().__init__(runs, groups)
+        self._final: dict[str, Paired | None] = {}
+
+    @property
+    def sample(self) -> str:
+        return f"{len(self._paper.shown.asked):,} rows"
+
+    def intervals(self, figures: Mapping[str, Terms]) -> dict[str, np.ndarray]:
+        found = super().intervals(figures)
+        for key, (values, *_) in found.items():
+            found[key] = self._around(values, self._paired(key), key, figures[key].by_seed())
+        return found
+
+    def band(self, key: str, terms: Terms) -> np.ndarray:
+        band, by_seed = super().band(key, terms), terms.by_seed()
+        for point, losses in enumerate(self._losses(key)):
+            paired = paired_bootstrap(losses, self._sizes)
+            band[..., point] = self._around(band[0, :, point], paired, key, by_seed[..., point])
+        return band
+
+    def higher(self, key: str, terms: Terms) -> np.ndarray:
+        agents = len(self.runs.labels)
+        if (paired := self._paired(key)) is None:
+            return np.zeros((agents, agents), np.bool_)
+        pairs = max(math.comb(agents, 2), 1)
+        reach = _reach_of_seeds(terms.by_seed(), _LEVEL / pairs) / self._scale(key)
+        margins = np.hypot(paired.margins, np.hypot(reach[:, None], reach))
+        return paired._replace(margins=margins).ahead
+
+    @cached_property
+    def _paper(self) -> Paper:
+        design = self.runs.design
+        return design.exam.paper(design.places[0], design.seeds[0])
+
+    @property
+    def _sizes(self) -> np.ndarray:
+        return self.runs["block_sizes"][0, 0, 0]
+
+    def _losses(self, key: str) -> np.ndarray:
+        """[point, agent, block] for a curve, as the mean over the seeds."""
+        kind = LOSSES.index("skill" if key == "pc_star" else key)
+        return self.runs["block_losses"][:, 0, :, :, kind].mean(axis=0).swapaxes(0, 1)
+
+    def _scale(self, key: str) -> float:
+        """The figure for a skill of 1."""
+        return self._paper.ceiling.pc_star if key == "pc_star" else 1.0
+
+    def _paired(self, key: str) -> Paired | None:
+        if key not in self._final:
+            losses = None
+            if key == "learning_area":
+                design = self.runs.design
+                steps = measures.area_steps(design.last_step)
+                weights = [measures.learning_area(steps, line) for line in np.eye(len(steps))]
+                curve = self._losses(design.exam.skill)[design.curve_steps.searchsorted(steps)]
+                losses = np.tensordot(weights, curve, axes=1)
+            elif key in (*LOSSES, "pc_star"):
+                losses = self._losses(key)[-1]
+            self._final[key] = None if losses is None else paired_bootstrap(losses, self._sizes)
+        return self._final[key]
+
+    def _around(
+        self, values: np.ndarray, paired: Paired | None, key: str, by_seed: np.ndarray
+    ) -> np.ndarray:
+        """Each agent's value, low and high."""
+        if paired is None:
+            return np.array([values, *np.full((2, len(values)), np.nan)])
+        skills = np.transpose(paired.skills) * self._scale(key)
+        centre, low, high = np.maximum(skills, 0) if key == "pc_star" else skills
+        reach = _reach_of_seeds(by_seed, _LEVEL)
+        below, above = np.hypot(centre - low, reach), np.hypot(high - centre, reach)
+        return np.array([values, values - below, np.minimum(values + above, self._scale(key))])
+
+
+def evidence_for(runs: WholeRuns, groups: slice) -> Evidence:
+    return (RowEvidence if runs.design.is_recorded else Evidence)(runs, groups)
+
+
+def _reach_of_seeds(by_seed: np.ndarray, level: float) -> np.ndarray:
+    """How far the luck of the seeds may have moved each agent's figure."""
+    from scipy.special import stdtrit
+
+    if (seeds := len(by_seed)) < 2:
+        return np.zeros(by_seed.shape[1])
+    return stdtrit(seeds - 1, 1 - level / 2) * by_seed.std(axis=0, ddof=1) / math.sqrt(seeds)
