@@ -4,7 +4,7 @@ import hashlib
 import json
 import secrets
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -38,6 +38,8 @@ def locked(path: output.FolderPath, design: Design) -> Iterator["Folder"]:
     try:
         yield Folder(Path(path), design)
     finally:
+        with suppress(OSError):  # On Windows, releasing it removes it.
+            Path(lock.lock_file).unlink()
         lock.release()
 
 

@@ -73,30 +73,37 @@ def reference_name(analysis: Analysis) -> str:
 def _draw_curves(scope: RunScope, key: str, axes: Axes, ticks: int = 5) -> None:
     _draw_over_time(scope, key, axes, scope.design.curve_steps)
     axes.set_xlabel("steps of learning")
+    axes.set_xlim(left=-0.015 * scope.design.last_step)  # The steepest start still shows.
     is_long = scope.design.last_step >= 1e6
     axes.xaxis.set_major_formatter(_millions if is_long else "{x:,.0f}")
     axes.locator_params(axis="x", nbins=ticks, integer=True, steps=[1, 2, 2.5, 5, 10])
 
 
 def _draw_speed(scope: RunScope, axes: Axes) -> None:
-    """Time runs as log(1 + step), as it does in the learning area."""
     design = scope.design
-    axes.set_xscale("function", functions=(lambda x: np.log1p(np.maximum(x, -0.5)), np.expm1))
+    _use_log_time(axes, design.last_step)
     _draw_over_time(scope, design.exam.skill, axes, design.curve_steps)
-    powers = [10**power for power in range(len(str(design.last_step)))]
-    ticks = [0, *powers[1 :: 1 + len(powers) // 7]] if len(powers) > 1 else [0, design.last_step]
-    axes.set_xticks(ticks, [_millions(t, 0) if t >= 1e6 else f"{t:,}" for t in ticks])
     axes.set_xlabel("steps of learning, on a log scale")
     if design.exam.knows_truth:
-        _level(axes, TARGET_SKILL, str(TARGET_SKILL), at=0.01, align="left", linestyle=":")
+        axes.axhline(TARGET_SKILL, color=palette.MUTED, linewidth=0.8, linestyle=":", zorder=1.9)
+        _label_level(axes, TARGET_SKILL, str(TARGET_SKILL), lift=-10)
 
 
 def _draw_along_walks(scope: RunScope, band: np.ndarray, axes: Axes) -> None:
     steps = scope.design.walk_steps
+    _use_log_time(axes, int(steps[-1]))
     _draw_agents(scope, axes, steps, band)
     axes.plot([0, steps[-1]], [1, 1], **REFERENCE)
     _hold_range(axes, "memory_gain", band, np.ones(1))
-    axes.set(xlabel="steps into a walk, after learning", xlim=(0, steps[-1]))
+    axes.set(xlabel="steps into a walk, after learning", xlim=(0.9, steps[-1]))
+
+
+def _use_log_time(axes: Axes, last: int) -> None:
+    """Time runs as log(1 + step), as it does in the learning area."""
+    axes.set_xscale("function", functions=(lambda x: np.log1p(np.maximum(x, -0.5)), np.expm1))
+    powers = [10**power for power in range(len(str(last)))]
+    ticks = [0, *powers[:: 1 + len(powers) // 6]]
+    axes.set_xticks(ticks, [_millions(t, 0) if t >= 1e6 else f"{t:,}" for t in ticks])
 
 
 def _draw_over_time(scope: RunScope, key: str, axes: Axes, steps: np.ndarray) -> None:
@@ -139,15 +146,15 @@ def _hold_range(axes: Axes, key: str, band: np.ndarray, reference: np.ndarray) -
     margin = 0.04 * (top - bottom) or 0.5
     if key == "memory_gain":
         bottom = min(bottom, -0.12)
-        _level(axes, 0, "0 is the best without memory", at=0.99, align="right", linestyle="-")
+        axes.axhline(0, color=palette.MUTED, linewidth=0.8, zorder=1.9)
+        _label_level(axes, 0, "the best without memory", lift=4)
     axes.set_ylim(bottom - (margin if bottom > floor else 0), top + margin)
 
 
-def _level(axes: Axes, height: float, label: str, at: float, align: str, linestyle: str) -> None:
-    axes.axhline(height, color=palette.MUTED, linewidth=0.8, linestyle=linestyle, zorder=1.9)
+def _label_level(axes: Axes, height: float, label: str, lift: int) -> None:
     axes.annotate(
-        label, (at, height), (0, -5), ("axes fraction", "data"), "offset points",
-        ha=align, va="top", fontsize=8, color=palette.MUTED,
+        label, (0.99, height), (0, lift), ("axes fraction", "data"), "offset points",
+        ha="right", fontsize=8, color=palette.MUTED,
     )  # fmt: skip
 
 

@@ -2,6 +2,7 @@
 
 import base64
 import io
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +14,7 @@ from ..engine.places.place import Place
 from ..engine.results.metrics import METRICS
 from ..report import output
 from ..report.plotting import png_bytes, styled_figure
+from ..report.tables import Table
 from . import panels, tables, wording
 from .analysis import SPEED, Analysis
 
@@ -68,15 +70,22 @@ def _results(analysis: Analysis) -> dict[str, Any]:
     rankings = rankings | {f"{n}, held out": s for n, s in analysis.by_held_out_maze.items()}
     return {
         "opening_terms": _terms(list(dict.fromkeys(opening))),
-        "other_terms": _terms([key for key in keys if key not in opening]),
         "overview": [(panel, _plot(panel, 4.4, 3.3)) for panel in panels.overview(analysis)],
         "reference": panels.reference_name(analysis),
-        "tables": tables.main_tables(analysis),
+        "tables": list(_with_new_terms(tables.main_tables(analysis), set(opening))),
         "improvements": tables.improvement_table(analysis) if analysis.improvements else None,
         "details": [tables.ranking_table(*item, keys) for item in rankings.items()],
         "method": analysis.overall.evidence.method,
         "ways": [(METRICS[key].title, _way(key)) for key in keys],
     }
+
+
+def _with_new_terms(shown: list[Table], known: set[str]) -> Iterator[tuple[Table, list]]:
+    """Each table, with the definitions of the metrics that it is the first to show."""
+    for table in shown:
+        keys = [k for k, m in METRICS.items() if m.title in table.headers and k not in known]
+        known.update(keys)
+        yield table, _terms(keys)
 
 
 def _terms(keys: list[str]) -> list[tuple[str, str]]:

@@ -84,7 +84,7 @@ def knowledge_table(analysis: Analysis) -> Table:
     elif design.exam.baseline not in design.agents:
         others[f"({design.exam.baseline})"] = baseline_figures(analysis)
     ranks_by = design.exam.ranks_by
-    note = f"Ranked by {METRICS[ranks_by].title}. Agents that cannot be told apart share a rank."
+    note = f"Ranked by {METRICS[ranks_by].title}. Only a clear gap costs an agent a place."
     title = f"What each agent knows after {design.last_step:,} steps"
     return ranking_table(title, scope.ranked_by(ranks_by), keys, others, note)
 

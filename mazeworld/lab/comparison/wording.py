@@ -112,9 +112,13 @@ def _answer(analysis: Analysis, key: str) -> str:
         return f"There is only {best.agent}. Its {title} is {_values(key, [best])[0]}."
     if scope.leader(key):
         ours, theirs = _values(key, ranking[:2])
+        size = _gap(*(each.figures[key].value for each in ranking[:2]))
+        if key == analysis.design.exam.ranks_by and analysis.lead != key:
+            first, second = _values(analysis.lead, ranking[:2])
+            size = f", and its {METRICS[analysis.lead].title} is {first} against {second}"
         return (
-            f"{best.agent}, clearly. Its {title} is {ours}, against {theirs} for {others[0].agent}"
-            f"{_gap(*(each.figures[key].value for each in ranking[:2]))}.{_spread(analysis, key)}"
+            f"{best.agent}, clearly. Its {title} is {ours} against {theirs} for {others[0].agent}"
+            f"{size}.{_spread(analysis, key)}"
         )
     index, better = scope.runs.labels.index, scope.better(key)
     close = [each for each in ranking if not better[index(best.agent), index(each.agent)]]
