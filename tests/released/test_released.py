@@ -40,14 +40,21 @@ def test_a_saved_maze_opens_whole():
     assert [list(start) for start in maze.starts] == wanted["starts"]
 
 
-def test_an_interrupted_comparison_resumes(cli, tmp_path):
+def test_an_interrupted_comparison_is_run_again_beside_its_old_files(cli, tmp_path):
     folder = shutil.copytree(FILES / "interrupted", tmp_path / "results")
     command = [*shlex.split(EXPECTED["interrupted"]), "--json"]
-    resumed, unbroken = cli(*command, "--out", folder).json, cli(*command).json
-    for found, wanted in zip(resumed["ranking"], unbroken["ranking"], strict=True):
-        assert found["runs"] == 8
-        for name in ("agent", "pc_star", "pc", "skill", "reward"):
-            assert found[name] == pytest.approx(wanted[name])
+    assert cli(*command, "--out", folder, "--steps=201").refused("steps was 200")
+    assert cli(*command, "--out", folder, "--exam=walks").refused("exam was table")
+    assert cli(*command, "--out", folder).json == cli(*command).json
+    for old in (FILES / "interrupted").iterdir():
+        assert (folder / f"{old.stem}.format-1{old.suffix}").read_bytes() == old.read_bytes()
+    for name in ("comparison.json", "summary.json"):
+        assert json.loads((folder / name).read_text(encoding="utf-8"))["format"] == 2
+    old, new = (
+        json.loads((folder / name).read_text().splitlines()[0])
+        for name in ("runs.format-1.jsonl", "runs.jsonl")
+    )
+    assert (new["skill"], new["reward"]) == pytest.approx((old["skill"], old["reward"]))
 
 
 @pytest.mark.parametrize("page", sorted(HERE.glob("docs/*.txt")), ids=lambda path: path.stem)

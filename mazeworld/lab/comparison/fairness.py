@@ -34,7 +34,7 @@ def checked(run: Run, new_run: NewRun) -> Iterator[None]:
             "earlier one had learnt; keep its tables in the instance, not in the class or module"
         )
     # Here too, a difference proves something only of an agent that repeats itself.
-    unasked = _probe(later, asking=False)
+    unasked = _probe(new_run(), asking=False)
     is_moved = not _alike(unasked, _probe(new_run(), asking=True))
     if is_moved and _alike(unasked, _probe(new_run(), asking=False)):
         raise _changed_by_asking(run)

@@ -46,7 +46,7 @@ class Defaults(NamedTuple):
 
 
 DEFAULTS = Defaults(("count", "curious", "qlearning", "noise"), tuple(BUILT_IN), DEFAULT_STEPS)
-DEFAULTS_BY_EXAM = {"walks": Defaults(("count", "clones", "mapper"), ("t", "u", "x"), 5000)}
+DEFAULTS_BY_EXAM = {"walks": Defaults(("count", "clones", "mapper"), ("x", "perfect:9x9"), 5000)}
 """For a comparison in mazes that names its exam."""
 DEFAULTS_FOR_A_SERIES = DEFAULTS._replace(agents=("count", "persistence", "uniform"))
 

@@ -131,7 +131,7 @@ def _places(analysis: Analysis) -> list[dict[str, Any]]:
 def _plot(panel: panels.Panel, width: float, height: float) -> str:
     """Each plot is a picture of its own, so that a narrow screen can stack them."""
     with styled_figure(width, height) as figure:
-        figure.set_layout_engine("none")
+        figure.set_layout_engine(None)
         left, bottom = 0.72 / width, 0.52 / height
         panel.draw(figure.add_axes((left, bottom, 1 - left - 0.3 / width, 0.98 - bottom)))
     return _address(png_bytes(figure, dpi=170))

@@ -93,14 +93,14 @@ class Comparison(Analysis):
 
     def write_files(self, scratch: Path) -> None:
         """Write those files into an empty folder."""
-        from ..report.plotting import save_figure
+        from ..report.plotting import laid_out, save_figure
         from .report import page
 
         output.write_json(scratch / "summary.json", {"format": FORMAT} | self.summary())
         for name, columns in sheets.all_sheets(self):
             output.write_csv(scratch / f"{name}.csv", columns)
         for name, figure in self.figures().items() if self.ranking else ():
-            save_figure(figure, scratch / f"{name}.png", scratch / f"{name}.pdf")
+            save_figure(laid_out(figure), scratch / f"{name}.png", scratch / f"{name}.pdf")
         (scratch / "report.html").write_text(page(self), encoding="utf-8")
 
     def __repr__(self) -> str:

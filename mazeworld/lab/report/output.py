@@ -101,7 +101,9 @@ def versions(*more: str) -> dict[str, str]:
 
 def _cells(column: np.ndarray) -> list[bytes]:
     if column.dtype.kind not in "fiu":
-        return [_text_cell(str(value)) for value in column.tolist()]
+        values = column.tolist()
+        known = {value: _text_cell(str(value)) for value in set(values)}
+        return list(map(known.__getitem__, values))
     # orjson writes numbers in full, and much faster than the csv module does.
     listed = orjson.dumps(np.ascontiguousarray(column), option=orjson.OPT_SERIALIZE_NUMPY)
     cells = listed[1:-1].replace(b"null", b"").split(b",")

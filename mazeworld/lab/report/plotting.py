@@ -31,6 +31,8 @@ _STYLE: dict[Any, Any] = {
     "axes.titlelocation": "left",
     "axes.titlesize": 11,
     "axes.titleweight": "bold",
+    "figure.autolayout": False,
+    "figure.constrained_layout.use": False,
     "font.family": "DejaVu Sans",
     "font.size": 10,
     "grid.color": palette.LINE,
@@ -55,6 +57,15 @@ def styled_figure(width: float, height: float) -> Iterator[Figure]:
     """A new figure of this size in inches. What is drawn inside the block gets our look."""
     with matplotlib.rc_context(_STYLE):
         yield InlineFigure(figsize=(width, height), layout="constrained")
+
+
+def laid_out(figure: Figure) -> Figure:
+    """The figure with its layout fixed, so that saving it draws it only once."""
+    with matplotlib.rc_context(_STYLE):
+        if engine := figure.get_layout_engine():
+            engine.execute(figure)
+        figure.set_layout_engine(None)
+    return figure
 
 
 def save_figure(figure: Figure, *paths: Path) -> None:

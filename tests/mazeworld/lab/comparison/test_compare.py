@@ -23,11 +23,6 @@ from tests import plain
 SMALL = ["--agent=count", "--agent=noise", "--maze=t", "--maze=u", "--steps=150", "--seeds=4"]
 
 
-@pytest.fixture
-def no_figures(monkeypatch):
-    monkeypatch.setattr(lab.Comparison, "figures", lambda _: {})
-
-
 def runs_of(comparison):
     return pd.DataFrame(comparison.runs)
 
@@ -297,6 +292,9 @@ def test_an_agent_that_raises_costs_only_its_own_runs(cli, tmp_path, no_figures)
         ("--seeds=9999999", "the limit is"),
         ("--steps=0", "steps"),
         ("--workers=0", "workers"),
+        ("--rank-by=skil", "did you mean 'skill'"),
+        ("--rank-by=memory_gain", "gives no memory gain"),
+        ("--change=2000:u", "past the run's end"),
         ("--maze=t --held-out=t", "cannot be held out"),
         ("--maze=^.R --held-out=R/./>", "cannot be held out"),
         ("--env=FrozenLake-v1 --held-out=t", "differ"),

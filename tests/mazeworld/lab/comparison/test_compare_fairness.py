@@ -1,0 +1,92 @@
+"""Agents that learn from other runs, or from the exam, get no rank."""
+
+from functools import cache
+
+import numpy as np
+import pytest
+
+from mazeworld import lab
+from mazeworld.lab.comparison import AgentFailure
+from tests import plain
+
+
+def with_a_table_in_the_class():
+    table = {}
+
+    class Hoarder(plain.Counter):
+        def __init__(self, spec, rng):
+            super().__init__(spec, rng)
+            self.counts = table
+
+    return Hoarder
+
+
+def with_one_instance():
+    only = cache(lambda spec: plain.Counter(spec, np.random.default_rng(0)))
+    return lambda spec: only(spec)
+
+
+class Fidget(plain.Counter):
+    asked = 0
+
+    def predict(self, context, plan):
+        self.asked += 1
+        return np.tile([1, 1, self.asked], (4, 1)) / (2 + self.asked)
+
+
+class Peeker(plain.Counter):
+    """Its answers stay as they are, but it acts on how often it was asked."""
+
+    asked = 0
+
+    def predict(self, context, plan):
+        self.asked += 1
+        return super().predict(context, plan)
+
+    def act(self, observation):
+        return 2 if self.asked > 50 else 0
+
+
+class Crammer:
+    def __init__(self):
+        self.seen = np.ones((4, 3))
+
+    act, learn = (lambda *_: 0), (lambda *_: None)
+
+    def observe(self, state, actions, observations):
+        np.add.at(self.seen, (np.arange(4), observations), 1)
+        return len(observations)
+
+    def forecast(self, walks, plans):
+        return np.tile(self.seen / self.seen.sum(axis=1)[:, None], (walks, len(plans), 1, 1))
+
+
+@pytest.mark.parametrize(
+    ("make", "words"),
+    [
+        (with_a_table_in_the_class, "carries knowledge from run to run"),
+        (with_one_instance, "the same object in every run"),
+        (lambda: Fidget, "changed by being asked"),
+        (lambda: Peeker, "changed by being asked"),
+        (lambda: Crammer, "changed by being asked"),
+    ],
+)
+def test_an_unfair_agent_is_reported_and_unranked(make, words):
+    with pytest.warns(AgentFailure, match=words):
+        found = lab.compare("t", {"ours": "count", "mine": make()}, 30, 2, questions=32, every=30)
+    assert ([s.agent for s in found.ranking], found.winner) == (["ours"], None)
+
+
+def test_an_agent_that_begins_at_random_without_a_seed_is_still_ranked():
+    class Unseeded(plain.Counter):
+        def __init__(self, spec):
+            super().__init__(spec, np.random.default_rng())
+            self.rows = self.rng.dirichlet([1] * 3, 4)
+
+        def predict(self, context, plan):
+            return self.rows
+
+    def wanderer(spec):
+        return plain.Counter(spec, np.random.default_rng())
+
+    assert len(lab.compare("t", [Unseeded, wanderer], 30, 2).ranking) == 2
