@@ -1,5 +1,6 @@
 """Ctrl-C is a KeyboardInterrupt wherever it lands, and a kill cleans up first."""
 
+import itertools
 import signal
 import subprocess
 import sys
@@ -40,17 +41,20 @@ def test_ctrl_c_as_a_kernel_returns(job):
     """numba unpickles the type of the array that it returns, which is where a signal is noticed."""
 
     def press_there(frame, event, _):
-        if event == "call" and frame.f_code is numba.core.serialize._numba_unpickle.__code__:
+        if event == "call" and frame.f_code is unpickle and next(calls) == chosen:
             sys.setprofile(None)
             press()
 
+    unpickle = numba.core.serialize._numba_unpickle.__code__
     lab.run("t", "curious", 99)
-    sys.setprofile(press_there)
-    try:
-        with pytest.raises(KeyboardInterrupt):
-            job()
-    finally:
-        sys.setprofile(None)
+    for chosen in range(10):  # noqa: B007
+        calls = itertools.count()
+        sys.setprofile(press_there)
+        try:
+            with pytest.raises(KeyboardInterrupt):
+                job()
+        finally:
+            sys.setprofile(None)
     assert signal.getsignal(signal.SIGINT) is signal.default_int_handler
     assert signal.getsignal(signal.SIGTERM) is signal.SIG_DFL
 
