@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from .engine.results.result import Result
     from .engine.running import Run
     from .scoring import score
+    from .window.recording import record
 
 __all__ = [
     "BayesFilter",
@@ -20,6 +21,7 @@ __all__ = [
     "Result",
     "Run",
     "compare",
+    "record",
     "run",
     "run_eci",
     "score",
@@ -34,6 +36,7 @@ _HOMES = {
     "Result": "engine.results.result",
     "Run": "engine.running",
     "compare": "comparison",
+    "record": "window.recording",
     "run": "engine.experiment",
     "score": "scoring",
     "train_cid": "cid",

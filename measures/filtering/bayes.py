@@ -75,6 +75,12 @@ class BayesFilter:
         walk = Walk(checked_actions(self._model, action, ()).reshape(1), seen[None])
         return self._after(checked_belief(self._model, belief, "the belief"), walk, first_step=None)
 
+    def update_all(self, belief: Belief, actions: ArrayLike, observations: ArrayLike) -> Belief:
+        """`update` for many steps: `actions` (steps,), and the `observations` that they led to."""
+        seen = checked_observations(self._model, observations, 2)
+        walk = Walk(checked_actions(self._model, actions, (len(seen),)), seen)
+        return self._after(checked_belief(self._model, belief, "the belief"), walk, first_step=1)
+
     def belief(self, observations: ArrayLike, actions: ArrayLike) -> Belief:
         """The belief after `observations` (steps, sensors), and the `actions` between them."""
         seen = checked_observations(self._model, observations, 2)

@@ -82,7 +82,7 @@ def _show(
     birth: "Callable[[], CidTraining]", days: int | None, record: Path | None, overwrite: bool
 ) -> None:
     from ...envs.rendering import require_display
-    from ..window import loop
+    from ..window import film, loop
     from ..window.cid_player import CidPlayer
 
     if record is None:
@@ -90,10 +90,10 @@ def _show(
         loop.show(CidPlayer(birth, days))
         return
     player = CidPlayer(birth, days)
-    player.speed = loop.pace_of(player.days)
+    player.speed = film.pace_of(player.days)
     with progress_bar("Recording") as progress:
-        moments = loop.spread(player.days, player.live, progress)
-        loop.record(player, moments, record, overwrite=overwrite)
+        moments = film.spread(player.days, player.live, progress)
+        film.save_film(lambda: film.film(player, moments), record, overwrite=overwrite)
     note(f"Saved {record}.")
 
 

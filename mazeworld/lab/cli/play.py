@@ -1,5 +1,6 @@
 """`mazeworld play`."""
 
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -27,9 +28,7 @@ def play(
     every: options.Every = None,
     half_window: options.HalfWindow = None,
     degree: options.Degree = 2,
-    out: Annotated[
-        Path, Option(metavar="DIR", help="Where the keys W, S and C save their files.")
-    ] = Path(),
+    out: Annotated[Path, Option(metavar="DIR", help="Where the window saves its files.")] = Path(),
     record: options.Record = None,
     steps: Annotated[int | None, Option(min=1, help="Steps to record. By default 600.")] = None,
     overwrite: options.Overwrite = False,
@@ -38,24 +37,21 @@ def play(
     if record is None and steps is not None:
         raise ValueError("--steps says how much to record, so it needs --record FILE.gif")
     from ...envs.rendering import require_display
-    from ..window import loop
+    from ..window import film, loop
 
     if record is None:
         require_display("use `mazeworld run` for figures, or --record FILE.gif for an animation")
     announce_compiling()
+    from ..window import recording
     from ..window.controls import Player
     from ..window.session import Session
 
-    session = Session(
-        maze or (), agent, seed, speed=speed, folder=out, legend=legend,
-        **options.settings_in(context),
-    )  # fmt: skip
+    settings = {"legend": legend, **options.settings_in(context)}
     if record is None:
-        loop.show(Player(session))
+        loop.show(Player(Session(maze or (), agent, seed, **settings), speed=speed, folder=out))
         return
-    total = steps or 600
-    session.speed = session.pace = loop.pace_of(total)
+    first, total = (options.mazes(maze, legend) or [None])[0], steps or recording.STEPS
     with progress_bar("Recording") as progress:
-        moments = loop.spread(total, session.run.advance, progress)
-        loop.record(Player(session), moments, record, overwrite=overwrite)
+        make = partial(recording.record, first, agent, total, seed, progress=progress, **settings)
+        film.save_film(make, record, overwrite=overwrite)
     note(f"Saved {record}.")

@@ -1,49 +1,145 @@
-"""What an agent expects here and now, beside the truth."""
+"""What an agent expects here and now, beside the truth. Each exam has its own kind of outlook."""
 
-from typing import NamedTuple
+from functools import lru_cache
+from typing import Any, NamedTuple
 
 import numpy as np
 
+import measures
+
+from ..our_agents import agents
+from .exams.paper import Paper, Shown
 from .exams.table import table_paper
-from .places.place import Table
+from .places.place import Coverage, Place, Table
 from .running import Run
 
+REMEMBERED_STEPS = 256
+"""How much of a walk is shown again to an agent that has learnt since it saw it."""
 
-class Outlook(NamedTuple):
-    """Each has shape (plans, sum(sensors)), or is None if it is not known."""
-
-    predicted: np.ndarray | None
-    true: np.ndarray | None
+_REPLAYED_FOR_A_STEP = 8
 
 
-def present_context(run: Run) -> np.ndarray | None:
-    """The agent's last `memory` steps as a line; None until it has taken that many."""
-    recent = run.footprints.recent(len(run.spec.sensors)).last(run.spec.memory)
-    if recent.steps < run.spec.memory:
+class Forecast(NamedTuple):
+    """Each has shape (actions, sum(sensors)), or is None if it is not known."""
+
+    predicted: np.ndarray | None = None
+    true: np.ndarray | None = None
+
+
+class Outlook:
+    """Follows one walk, from where the run is now, in a place whose episodes never end.
+
+    Make a new one when the place, the agent or the exam changes, or the agent is moved.
+    """
+
+    belief: measures.Belief | None = None
+    """Where the oracle thinks that the agent is, if the exam keeps that from it."""
+
+    def __init__(self, run: Run) -> None:
+        self._run, self.steps = run, 0
+        self._observations = np.array([run.observation], np.int32)
+        self._actions = np.empty(0, np.int64)
+        self._coverage: Coverage | None = None
+        self._unmet = run.place.new_visits()
+        run.footprints.listener = self._hear
+
+    @property
+    def coverage(self) -> Coverage | None:
+        """The same object, until the agent meets a new situation."""
+        run = self._run
+        if not self._coverage and (found := run.place.coverage(run.footprints.visits[run.place])):
+            self._coverage, self._unmet = found, run.place.new_visits()
+            self._unmet[found.unmet_states] = True
+        return self._coverage
+
+    def forecast(self) -> Forecast:
+        raise NotImplementedError
+
+    def skills(self) -> np.ndarray | None:
+        """The agent's skill for each observation, if the exam goes by those. Shape `sensors`."""
         return None
-    return np.append(np.column_stack([recent.observations, recent.actions]), run.observation)
+
+    def _hear(self, trail: "agents.trail.Trail") -> None:
+        self.steps += trail.steps
+        latest = trail.last(REMEMBERED_STEPS)
+        self._actions = np.append(self._actions, latest.actions)[-REMEMBERED_STEPS:]
+        seen = [self._observations[:-1], latest.observations[:1], latest.next_observations]
+        self._observations = np.concatenate(seen)[-REMEMBERED_STEPS - 1 :]
+        if self._coverage and self._unmet[trail.states].any():
+            self._coverage = None
 
 
-def outlook(run: Run, context: np.ndarray | None) -> Outlook:
-    """The table exam's rows for a context."""
-    board = run.board
-    paper = board.papers[board.places.index(run.place)]
-    if context is None or not len(found := np.flatnonzero((paper.contexts == context).all(axis=1))):
-        return Outlook(None, None)
-    plans = len(run.spec.plans)
-    true = paper.truth[found[0] * plans :][:plans]
-    return Outlook(board.answers_to(table_paper(run.spec, Table(context[None], true, {}))), true)
+class TableOutlook(Outlook):
+    def forecast(self) -> Forecast:
+        """The rows of the present context. The exam has none for one that only noise makes."""
+        run, memory = self._run, self._run.spec.memory
+        if self.steps < memory:
+            return Forecast()
+        now, actions = np.array([len(self._actions)]), np.append(self._actions, 0)
+        (context,) = agents.questions.lines_at(self._observations, actions, now, run.spec)
+        paper = run.board.papers[run.board.places.index(run.place)]
+        if not len(found := np.flatnonzero((paper.contexts == context).all(axis=1))):
+            return Forecast()
+        plans = len(run.spec.plans)
+        return forecast_in(run, context, paper.truth[found[0] * plans :][: run.spec.actions])
+
+    def skills(self) -> np.ndarray:
+        run = self._run
+        index, sensors = run.board.places.index(run.place), run.spec.sensors
+        paper, tracker = run.board.papers[index], run.board.trackers[index]
+        shown = paper.shown.observations[paper.shown.asked[paper.entries // len(run.spec.plans)]]
+        sights, chance = np.ravel_multi_index(tuple(shown.T), sensors), tracker.matches(chance=True)
+        gained, room = (
+            np.bincount(sights, best - chance, np.prod(sensors)) for best in (tracker.matches(), 1)
+        )
+        return np.divide(gained, room, out=np.zeros_like(room), where=room > 0).reshape(sensors)
 
 
-def skill_by_observation(run: Run) -> dict[tuple[int, ...], float]:
-    """For each observation in the agent's place, its skill over the questions that show it."""
-    index = run.board.places.index(run.place)
-    paper, tracker = run.board.papers[index], run.board.trackers[index]
-    sensors = run.spec.sensors
-    shown = paper.shown.observations[paper.shown.asked[paper.entries // len(run.spec.plans)]]
-    sights, chance = np.ravel_multi_index(tuple(shown.T), sensors), tracker.matches(chance=True)
-    gained, room = np.bincount(sights, tracker.matches() - chance), np.bincount(sights, 1 - chance)
-    return {
-        tuple(map(int, np.unravel_index(sight, sensors))): gained[sight] / room[sight]
-        for sight in np.flatnonzero(room > 0)
-    }
+class WalksOutlook(Outlook):
+    """The filter and the agent are taken through the agent's own walk, as through the exam's."""
+
+    belief: measures.Belief
+
+    def __init__(self, run: Run) -> None:
+        super().__init__(run)
+        self._filter = _filter_of(run.place)
+        self.belief = self._filter.start(run.observation)
+        self._state: Any = None
+        self._shown_until = self._lessons_since = 0
+
+    def forecast(self) -> Forecast:
+        run, true = self._run, self._filter.forecast(self.belief)
+        if self.steps < run.spec.memory:
+            return Forecast(None, true)
+        unseen, kept = self.steps - self._shown_until, len(self._actions)
+        # A state rests on what the agent knew when it was begun, so now and then it is begun anew.
+        if unseen > kept or self._lessons_since * _REPLAYED_FOR_A_STEP > kept:
+            self._state, self._lessons_since = None, 0
+        now = np.array([kept])
+        shown = Shown(self._observations, np.append(self._actions, 0), now, now)
+        paper = Paper(run.spec, shown, np.arange(len(true)), true)
+        predicted, self._state = run.board.answer_last(paper, self._state, unseen)
+        self._shown_until = self.steps
+        return Forecast(predicted, true)
+
+    def _hear(self, trail: "agents.trail.Trail") -> None:
+        super()._hear(trail)
+        self.belief = self._filter.update_all(self.belief, trail.actions, trail.next_observations)
+        if self._run.learning:
+            self._lessons_since += trail.steps
+
+
+def outlook_for(run: Run) -> Outlook:
+    return {"table": TableOutlook, "walks": WalksOutlook}[run.board.exam.name](run)
+
+
+def forecast_in(run: Run, context: np.ndarray, true: np.ndarray) -> Forecast:
+    """The agent's answers about a context, beside their truth."""
+    return Forecast(
+        run.board.answers_to(table_paper(run.spec, Table(context[None], true, {}))), true
+    )
+
+
+@lru_cache(maxsize=1)
+def _filter_of(place: Place) -> measures.BayesFilter:
+    return measures.BayesFilter(place.world)

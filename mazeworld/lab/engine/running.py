@@ -13,12 +13,12 @@ from ...mazes.catalog import MazeSource
 from ...mazes.formats import Legend
 from ..interrupts import stopping_cleanly
 from ..our_agents import agents
-from .agent_sources import AgentSource, coding_of
+from .agent_sources import AgentError, AgentSource, coding_of
 from .candidate import Candidate
 from .drivers import driver_for
 from .exams.choosing import choose_exam
 from .exams.exam import Exam
-from .exams.scoreboard import Scoreboard
+from .exams.scoreboard import UNKNOWN, Scoreboard
 from .places.opening import Columns, Envs, Mazes, coded_alike, open_places
 from .places.place import Place
 from .results.curves import Curves
@@ -258,6 +258,10 @@ class Run:
 
     def _go_on_with(self, board: Scoreboard, label: str, changed_to: Place | None = None) -> None:
         after = board.combined(board.scores)
-        event = Event(self.steps, label, self.score, after, board.ceiling, changed_to)
+        try:
+            before = self.score
+        except AgentError:  # An agent that cannot answer can still be replaced.
+            before = UNKNOWN
+        event = Event(self.steps, label, before, after, board.ceiling, changed_to)
         self.journey.events.append(event)
         self.board = board

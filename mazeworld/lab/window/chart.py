@@ -10,8 +10,7 @@ from pygame import Rect
 from ..._base import palette
 from ..engine.settings import round_up
 from .pen import Pen, cut
-
-Range = tuple[float, float]
+from .timeline import Range
 
 
 class Chart:
@@ -36,16 +35,16 @@ class Chart:
             level = round(self.at(x[0], tick)[0, 1])
             pygame.draw.line(pen.surface, palette.LINE, (area.left, level), (area.right, level))
             label = f"1e{tick:.0f}" if decades else label
-            pen.text(label, 11.5, palette.MUTED, midright=(area.left - pen.px(5), level))
+            pen.text(label, 12, palette.MUTED, midright=(area.left - pen.px(5), level))
         x_ticks = _ticks(x, 3 if x[0] >= 1e5 else 5, 1) if labels[0] else np.empty(0)
         for tick, label in zip(x_ticks, _labels(x_ticks), strict=True):
             place = round(self.at(tick, y[0])[0, 0])
             pygame.draw.line(
                 pen.surface, palette.MUTED, (place, area.bottom), (place, area.bottom + 3)
             )
-            half = pen.width(label, 11.5) // 2
+            half = pen.width(label, 12) // 2
             place = min(place, rect.right + pen.px(8) - half)
-            pen.text(label, 11.5, palette.MUTED, midtop=(place, area.bottom + pen.px(5)))
+            pen.text(label, 12, palette.MUTED, midtop=(place, area.bottom + pen.px(5)))
         pygame.draw.line(pen.surface, palette.MUTED, area.bottomleft, area.bottomright)
         pen.text(labels[0], 12, palette.MUTED, midbottom=(area.centerx, rect.bottom + pen.px(4)))
         pen.text(
@@ -68,14 +67,29 @@ class Chart:
 
     def line(self, x: ArrayLike, y: ArrayLike, color: str, width: float = 2) -> None:
         points = self.at(x, y)
-        points = points[np.isfinite(points[:, 1])]
+        points = points[np.isfinite(points[:, 1])].clip(-10_000, 10_000)
         self._pen.surface.set_clip(self.area.inflate(0, self._pen.px(6)))
         thinning = len(points) // self.area.width + 1
         self._pen.line(np.concatenate([points[:-1:thinning], points[-1:]]), color, width)
         self._pen.surface.set_clip(None)
 
     def dot(self, x: float, y: float, color: str) -> None:
-        self._pen.dot(tuple(self.at(x, np.clip(y, *self._y))[0]), color, 4.5)
+        if self._y[0] <= y <= self._y[1]:
+            self._pen.dot(tuple(self.at(x, y)[0]), color, 4.5)
+
+    def level(self, y: float, label: str, x: Range | None = None) -> None:
+        """A dashed line, with its meaning above it."""
+        pen = self._pen
+        self.dashes(x or self.x, y, palette.INK)
+        at = self.area.right - pen.px(8), self.at(0, y)[0, 1] - pen.px(2)
+        room = Rect(0, 0, pen.width(label, 12), pen.px(14)).move_to(bottomright=at)
+        if room.collidelist([rect for _, rect in pen.texts]) < 0:
+            pen.text(label, 12, palette.MUTED, bottomright=at)
+
+    def say(self, text: str) -> None:
+        """Why there is no line."""
+        at = self.area.centerx, self.area.bottom - self._pen.px(28)
+        self._pen.text(text, 12.5, palette.MUTED, center=at)
 
     def dashes(self, x: Range, y: float, color: str) -> None:
         (start, level), (stop, _) = (
@@ -83,24 +97,25 @@ class Chart:
         )
         dash = self._pen.px(5)
         for left in range(start, stop, 2 * dash):
-            self._pen.surface.fill(color, (left, level, min(dash, stop - left), 1))
+            self._pen.surface.fill(color, (left, level, min(dash, stop - left), self._pen.px(1)))
 
     def events(self, events: list[tuple[int, str]]) -> None:
         """An upright line for each (x, label). Where labels would clash, the later one wins."""
         pen, area, (first, last) = self._pen, self.area, self.x
         shown = [(round(self.at(x, 0)[0, 0]), text) for x, text in events if first < x <= last]
+        shown = list(dict(shown).items())
         for place, _ in shown:
             pen.surface.fill(palette.PURPLE, (place, area.top, 1, area.height))
         free = area.right
         for place, text in reversed(shown):
             label = text.partition(":")[0][-14:]
-            tag = Rect(place + 1, 0, pen.width(label, 11.5) + pen.px(6), pen.px(15))
+            tag = Rect(place + 1, 0, pen.width(label, 12) + pen.px(6), pen.px(15))
             tag.bottom = area.bottom
             if tag.right > area.right:
                 tag.right = place
             if area.left <= tag.left and tag.right <= free:
                 pen.surface.fill(palette.PAPER, tag)
-                pen.text(label, 11.5, center=tag.center)
+                pen.text(label, 12, center=tag.center)
                 free = tag.left
 
 

@@ -1,22 +1,17 @@
 """The state and the controls of `mazeworld cid --watch`."""
 
 from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
+from functools import partial
 
 import pygame
 
 from ..cid.training import CidTraining
-from .cid_screen import draw_cid
-from .pen import Pen
+from .cid_screen import LESSONS, draw_cid
+from .widgets import Button, Command, Widgets
 
 _DREAMS_A_SECOND = 8
 _SLOWEST, _FASTEST = 0.25, 32
-_KEYS = [
-    ("P", "live or pause"),
-    ("N", "one day"),
-    ("− +", "speed"),
-    ("F", "forget"),
-    ("Esc", "quit"),
-]
 
 
 class CidPlayer:
@@ -28,18 +23,30 @@ class CidPlayer:
     _dream_done: float
 
     def __init__(self, birth: Callable[[], CidTraining], days: int | None = None) -> None:
-        self._birth = birth
-        self.pen, self.speed = Pen(), 2.0
+        self._birth, self.speed = birth, 2.0
+        commands = {
+            "live": Command(self._toggle_living, "Let the days pass, or pause.", "p return space"),
+            "day": Command(self._live_one_day, "One day of looking, and one night's dreams.", "n"),
+            "slower": Command(partial(self._change_speed, 0.5), "Slower. Key: −", "-", True),
+            "faster": Command(partial(self._change_speed, 2), "Faster. Key: +", "+ =", True),
+            "forget": Command(self._forget, "Start again with a newborn Cid.", "f"),
+        }
+        self.ui = Widgets(commands, LESSONS)
         self._forget()
         self.days = days or self.training.usual_days
 
-    def tick(self, seconds: float) -> None:
+    def running(self) -> AbstractContextManager[None]:
+        return nullcontext()
+
+    def tick(self, seconds: float) -> bool:
+        shown = self.dream
         self._day_done += self.living * self.speed * seconds
         if self._day_done >= 1:
             self.live(1)
         self._dream_done += _DREAMS_A_SECOND * seconds
         if self._dream_done >= 1:
             self._dream_done, self.dream = 0.0, self.training.dream()
+        return self.dream is not shown
 
     def live(self, days: int) -> None:
         for _ in range(days):
@@ -47,23 +54,31 @@ class CidPlayer:
         self._day_done, self.dream = 0.0, self.training.dream()
         self.living &= self.training.day != self.days
 
-    def handle(self, event: pygame.Event) -> None:
-        if event.type != pygame.KEYDOWN:
-            return
-        if event.key in (pygame.K_p, pygame.K_RETURN, pygame.K_SPACE):
-            self.living = not self.living
-        elif event.key == pygame.K_n:
-            self.living = False
-            self.live(1)
-        elif event.key == pygame.K_f:
-            self._forget()
-        elif event.unicode in ("+", "=", "-"):
-            factor = 0.5 if event.unicode == "-" else 2
-            self.speed = min(max(self.speed * factor, _SLOWEST), _FASTEST)
+    def handle(self, event: pygame.Event) -> bool:
+        return self.ui.handle(event)
 
     def draw(self, surface: pygame.Surface) -> None:
-        pace = f"{self.speed:g}" if self.living else "paused"
-        draw_cid(self.pen, surface, self.training, self.dream, self.days, pace, _KEYS)
+        controls: list[tuple[Button | str, int]] = [
+            (Button("live", "❚❚ Pause" if self.living else "▶ Live", "P"), 104),
+            (Button("day", "One day", "N"), 92),
+            (Button("slower", "−"), 30),
+            (f"{self.speed:g} days/s", 100),
+            (Button("faster", "+"), 30),
+            (Button("forget", "Forget", "F"), 78),
+            ("", 0),
+            (Button("help", "Help", "H", self.ui.helps), 68),
+        ]
+        draw_cid(self.ui, surface, self.training, self.dream, self.days, controls)
+
+    def _toggle_living(self) -> None:
+        self.living = not self.living
+
+    def _live_one_day(self) -> None:
+        self.living = False
+        self.live(1)
+
+    def _change_speed(self, factor: float) -> None:
+        self.speed = min(max(self.speed * factor, _SLOWEST), _FASTEST)
 
     def _forget(self) -> None:
         self.training, self.living = self._birth(), True

@@ -12,36 +12,57 @@ from ..._base import palette
 from ..cid.colors import CID, COUNTER, OFF, ON, UNIT_KEY, UNIVERSE
 from ..cid.training import CidTraining
 from .chart import Chart
-from .frame import draw_header, draw_keys
 from .pen import Pen, columns, cut, rows
+from .widgets import Button, Widgets
 
 _MOST_UNITS, _MOST_PATTERNS = 32, 16
 _LOWEST_KL = 1e-18
+_BRAIN, _PATTERNS = "His brain", "The universe beside his dreams"
+
+LESSONS = {
+    _BRAIN: [
+        "Cid is a Boltzmann machine: units that are on or off, joined by weights. A positive "
+        "weight makes two units tend to be on together, and a negative one keeps them apart.",
+        "By day the universe sets his visible units. By night all his units run free, which is a "
+        "dream. He then changes each weight so that his dreams become more like his days.",
+        "The hidden units never see the universe. They let him capture how the visible ones go "
+        "together.",
+    ],
+    _PATTERNS: [
+        "A pattern is one way for the visible units to be on and off, as drawn under its bars.",
+        "Orange is how often the universe shows that pattern, and blue is how often Cid dreams it. "
+        "He understands his universe when the two agree.",
+        "The match, at the top, is 1 when they agree and 0 when they have nothing in common.",
+    ],
+    "KL": [
+        "The Kullback-Leibler divergence says how far his dreams are from the universe. It is 0 "
+        "when they agree, so lower is better. Each step of the axis is a power of ten.",
+        "The grey line simply counts the patterns that Cid has seen. It shows how much his looks "
+        "could tell him.",
+    ],
+    "S0": [
+        "S0 is 1 / KL, Rose's measure of intelligence. Higher is better, and a perfect "
+        "understanding would make it infinite.",
+        "Rose calls that Enlightenment. Here it means crossing the dashed line.",
+    ],
+}
 
 
 def draw_cid(
-    pen: Pen,
+    ui: Widgets,
     surface: pygame.Surface,
     training: CidTraining,
     dream: np.ndarray,
     days: int,
-    pace: str,
-    keys: list[tuple[str, str]],
+    controls: list[tuple[Button | str, int]],
 ) -> None:
-    history, since = training.history, training.enlightened_on
-    enlightenment = (
-        ("not yet", palette.MUTED) if since is None else (f"since day {since:,}", palette.GREEN)
-    )
-    facts = [
-        ("universe", Path(training.universe.name).name, palette.INK, 230),
-        ("learns from", "expectations" if training.exact else "samples", palette.INK, 160),
-        ("day", f"{training.day:,}", palette.INK, 100),
-        ("days a second", pace, palette.INK, 130),
-        ("match, 1 − H", f"{history['match'][-1]:.4f}", palette.BLUE, 130),
-        ("Enlightenment", *enlightenment, 165),
-    ]
-    area = draw_keys(pen, draw_header(pen, pen.begin(surface), "Cid", facts), keys)
-    left, right = columns(cut(area, bottom=pen.px(4)), [0.4, 0.6], pen.px(10))
+    pen, history, area = ui.pen, training.history, ui.begin(surface)
+    _draw_header(ui, area.move_to(height=pen.px(42)), training)
+    ui.bar(cut(area, top=area.height - pen.px(32)), controls)
+    area = cut(area, top=pen.px(50), bottom=pen.px(60))
+    hint = "Cid is as intelligent as his dreams are like his universe."
+    ui.status(Rect(area.left, area.bottom, area.width, pen.px(28)), hint)
+    left, right = columns(area, [0.4, 0.6], pen.px(10))
     upper, lower = rows(right, [1, 1], pen.px(10))
     _draw_brain(pen, left, training, dream)
     _draw_patterns(pen, upper, training)
@@ -64,6 +85,37 @@ def draw_cid(
         for curve, color in ((counter, COUNTER), (kl, CID)):
             chart.line(np.arange(len(curve)), sign * curve, color)
         chart.dot(training.day, sign * kl[-1], CID)
+    ui.finish()
+
+
+def _draw_header(ui: Widgets, area: Rect, training: CidTraining) -> None:
+    since, match = training.enlightened_on, training.history["match"][-1]
+    source = "expectations" if training.exact else "samples"
+    facts = [
+        (
+            "universe",
+            Path(training.universe.name).name,
+            "What he looks at. Set it with --universe.",
+        ),
+        ("learns from", source, "Samples are single looks and dreams; --exact uses their means."),
+        ("day", f"{training.day:,}", "He looks by day, and dreams by night."),
+        (
+            "match, 1 − H",
+            f"{match:.4f}",
+            "1 when his dreams agree with the universe.",
+            palette.BLUE,
+        ),
+        (
+            "Enlightenment",
+            "not yet" if since is None else f"since day {since:,}",
+            f"A KL under {training.threshold:g}.",
+            palette.MUTED if since is None else palette.GREEN,
+        ),
+    ]
+    title, *rects = columns(area, [400, 260, 160, 100, 140, 190], 0)
+    ui.pen.text("Cid", 22, bold=True, midleft=(title.left + ui.pen.px(4), title.centery))
+    for rect, fact in zip(rects, facts, strict=True):
+        ui.fact(rect, *fact)
 
 
 def _draw_key(pen: Pen, inside: Rect, colors: dict[str, str]) -> None:
@@ -77,7 +129,7 @@ def _draw_brain(pen: Pen, rect: Rect, training: CidTraining, dream: np.ndarray) 
     caption = "His units as he dreams. Stronger weights are darker."
     if max(layers) > _MOST_UNITS:
         caption = f"The first {_MOST_UNITS} units of each group, as he dreams."
-    inside = pen.card(rect, "His brain", caption, " + ".join(map(str, layers)))
+    inside = pen.card(rect, _BRAIN, caption, " + ".join(map(str, layers)))
     _draw_key(pen, inside, UNIT_KEY | {"weight > 0": palette.BLUE, "weight < 0": palette.RED})
     area = cut(inside, top=pen.px(24), bottom=pen.px(26))
     places = []
@@ -121,7 +173,7 @@ def _draw_patterns(pen: Pen, rect: Rect, training: CidTraining) -> None:
     if len(shown) < len(truth):
         rests = (max(1 - p[shown].sum(), 0) for p in (truth, dreamt))
         caption += " All others: {:.3f} in the universe, {:.3f} in dreams.".format(*rests)
-    inside = pen.card(rect, "The universe beside his dreams", caption)
+    inside = pen.card(rect, _PATTERNS, caption)
     icons = {f"visible unit {label}": color for label, color in UNIT_KEY.items()}
     _draw_key(pen, inside, {"the universe": UNIVERSE, "his dreams": CID} | icons)
     across = universe.columns if universe.bits > universe.columns or universe.bits <= 4 else 4

@@ -1,160 +1,129 @@
-"""Turns keys and mouse events into changes of a session."""
+"""`mazeworld play` as the window's loop sees it, with what the mouse does in the maze and plots."""
 
 from collections.abc import Callable
-from itertools import count
+from contextlib import AbstractContextManager
+from functools import partial
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 import pygame
-from PIL import Image
 
-from ..._base.atomic import writing
-from ...mazes.drawing import pixels
-from ...mazes.maze import EMPTY, REWARD, WALL
-from ...mazes.rules import JUMP, LEFT, RIGHT
-from ..engine.agent_sources import AgentError
-from ..report import output
-from .chart import Chart
-from .editing import Cell
-from .screen import Screen
+from ...mazes.maze import EMPTY
+from .commands import Commands
+from .display import Display
+from .editing import Cell, Stroke
+from .maze_panel import CONTENTS
+from .pen import Point
+from .screen import draw_screen
 from .session import Session
+from .worker import Notice, Worker
 
-
-class Binding(NamedTuple):
-    shown: str
-    meaning: str
-    actions: dict[str, Callable[[], object]]
-    """By pygame's name for the key, or by the character that it types."""
-    repeats: bool = False
+_SECONDS_OF_A_NOTICE = 5.0
+_ZOOM_OF_A_NOTCH = 1.2
+_PAN_OF_A_NOTCH = 30
 
 
 class Player:
-    """A session with its screen and its controls: all that a window loop needs."""
+    """A session with its screen and its controls. The keys W, S and C save in `folder`."""
 
     title = "mazeworld"
 
-    def __init__(self, session: Session) -> None:
-        self.session = session
-        self._bindings = self._bind(session)
-        self.screen = Screen(session, [binding[:2] for binding in self._bindings])
-        self._held_key: int | None = None
-        self._stroke: tuple[Cell, int] | None = None
-        self._scrubbed: Chart | None = None
+    def __init__(self, session: Session, *, speed: float = 30, folder: Path = Path()) -> None:
+        self.session, self.worker = session, Worker(session, speed)
+        self.display = Display(session.run.settings.half_window or 1)
+        self.commands = Commands(self.worker, self.display, folder)
+        self.ui = self.commands.ui
+        self._drag: Callable[[Point], None] | None = None
+        self._drawn, self._notice_seconds = self.worker.scene, 0.0
+        self._notice: Notice | None = None
 
-    def tick(self, seconds: float) -> None:
-        self.session.tick(seconds)
+    def running(self) -> AbstractContextManager[None]:
+        return self.worker.running()
+
+    def tick(self, seconds: float) -> bool:
+        worker = self.worker
+        if worker.crash:
+            raise worker.crash
+        self._notice_seconds += seconds
+        if self._notice is not worker.notice:
+            self._notice, self._notice_seconds = worker.notice, 0.0
+        return worker.scene is not self._drawn
 
     def draw(self, surface: pygame.Surface) -> None:
-        self.screen.draw(surface)
+        self.tick(0)
+        before, self._drawn = self._drawn, self.worker.scene
+        if before.settings is not self._drawn.settings:  # Another exam, with other plots.
+            self.display.dot = None
+            self.display.half_window = self._drawn.settings.half_window or 1
+        notice = self._notice if self._notice_seconds < _SECONDS_OF_A_NOTICE else None
+        with self.worker.giving_way():
+            draw_screen(self.ui, surface, self.worker, self.display, notice)
 
-    def handle(self, event: pygame.Event) -> None:
-        """Whatever cannot be done is said on screen."""
-        try:
-            if event.type == pygame.KEYDOWN:
-                self._press(event)
-            elif event.type == pygame.KEYUP:
-                self._held_key = None
-            elif event.type == pygame.MOUSEBUTTONDOWN:
-                self._click(event)
-            elif event.type == pygame.MOUSEMOTION:
-                self._drag(event.pos)
-            elif event.type == pygame.MOUSEBUTTONUP:
-                self._let_go()
-        except AgentError:
-            raise
-        except ValueError as error:
-            self.session.say(str(error), refusal=True)
-        except OSError as error:
-            self.session.say(f"Could not save {error.filename}: {error.strerror}.", refusal=True)
+    def handle(self, event: pygame.Event) -> bool:
+        last = self.ui.mouse
+        self.ui.takes_repeats = not self.worker.has_jobs  # A held key must not outrun the agent.
+        if self.ui.handle(event):
+            return True
+        if event.type == pygame.MOUSEBUTTONDOWN and event.button <= pygame.BUTTON_RIGHT:
+            self._let_go()
+            self._click(event.pos, event.button)
+        elif event.type == pygame.MOUSEMOTION and self._drag:
+            self._drag(last)
+        elif event.type == pygame.MOUSEBUTTONUP and event.button <= pygame.BUTTON_RIGHT:
+            self._let_go()
+        elif event.type == pygame.MOUSEWHEEL and self.display.camera.placed.collidepoint(last):
+            self.display.camera.zoom(_ZOOM_OF_A_NOTCH**event.precise_y, last)
+            if event.precise_x:
+                self.display.camera.pan(-_PAN_OF_A_NOTCH * event.precise_x, 0)
+        elif event.type == pygame.DROPFILE:
+            self.worker.send(partial(self.session.open_maze, Path(event.file)))
+        else:
+            return False
+        return True
 
-    def _bind(self, session: Session) -> list[Binding]:
-        def both(keys: str, change: Callable[[int], None]) -> dict[str, Callable[[], object]]:
-            less, *more = keys.split()
-            return {less: lambda: change(-1)} | {key: lambda: change(1) for key in more}
+    def _click(self, point: Point, button: int) -> None:
+        display = self.display
+        if chart := next((c for c in display.charts if c.area.collidepoint(point)), None):
+            self._drag = lambda _: display.move_dot(
+                self.worker.scene.timeline, chart.x_at(self.ui.mouse[0])
+            )
+        elif display.overview.collidepoint(point):
+            self._drag = partial(self._steer, display.overview)
+        elif display.camera.placed.collidepoint(point):
+            self._use(self._tool_for(button), display.camera.cell_at(point))
+        if self._drag:
+            self._drag(point)
 
-        turns = {"left": lambda: session.drive(LEFT), "right": lambda: session.drive(RIGHT)}
-        return [
-            Binding("← →", "turn", dict(turns), True),
-            Binding(
-                "↑ Space", "jump", dict.fromkeys(("up", "space"), lambda: session.drive(JUMP)), True
-            ),
-            Binding(
-                "P", "explore, pause", dict.fromkeys(("p", "return"), session.toggle_exploring)
-            ),
-            Binding("N", "one step", {"n": session.step_once}, True),
-            Binding("− +", "speed", both("- + =", session.change_speed)),
-            Binding("L", "learning", {"l": session.toggle_learning}),
-            Binding("F", "forget", {"f": session.forget}),
-            Binding("M", "maze", both("M m", session.next_maze)),
-            Binding("A", "agent", both("A a", session.next_agent)),
-            Binding("O", "oracle sweep", {"o": session.toggle_sweep}),
-            Binding("K", "overlay", {"k": session.toggle_knowledge}),
-            Binding("[ ]", "polynomial window", both("[ ]", session.change_window)),
-            Binding(", .", "move the dot", both(", .", session.nudge_dot), True),
-            Binding("End", "dot to now", {"end": lambda: session.move_dot(None)}),
-            Binding("Click", "wall", {}),
-            Binding("Right-click", "reward", {}),
-            Binding("Shift-click", "start", {}),
-            Binding("U", "undo", {"u": session.undo}),
-            Binding("W", "save maze", {"w": lambda: self._save("maze.txt", session.maze.save)}),
-            Binding("S", "screenshot", {"s": lambda: self._save("screenshot.png", self._shoot)}),
-            Binding(
-                "C", "save curves", {"c": lambda: self._save("curves.csv", self._write_curves)}
-            ),
-            Binding("Esc", "quit", {}),
-        ]
+    def _tool_for(self, button: int) -> str:
+        held = pygame.key.get_mods()
+        if button == pygame.BUTTON_MIDDLE or held & pygame.KMOD_SHIFT:
+            return "start"
+        return "reward" if button == pygame.BUTTON_RIGHT else self.display.tool
 
-    def _press(self, event: pygame.Event) -> None:
-        is_repeat, self._held_key = event.key == self._held_key, event.key
-        name = pygame.key.name(event.key)
-        shifted = name.upper() if event.mod & pygame.KMOD_SHIFT else name
-        typed = event.unicode if not event.unicode.isalpha() else ""
-        for candidate in (typed, shifted, name):
-            for binding in self._bindings:
-                if candidate in binding.actions:
-                    if binding.repeats or not is_repeat:
-                        self._let_go()
-                        binding.actions[candidate]()
-                    return
+    def _use(self, tool: str, cell: Cell | None) -> None:
+        maze, camera = self._drawn.maze, self.display.camera
+        if tool == "pan":
+            self._drag = lambda last: camera.pan(*np.subtract(self.ui.mouse, last))
+        elif cell is None:
+            self.worker.notice = Notice("The hatched wall around the maze cannot be changed.", True)
+        elif tool == "start":
+            self.worker.send(partial(self.session.set_start, maze, cell))
+        else:
+            content = EMPTY if maze.grid[cell] == CONTENTS[tool] else CONTENTS[tool]
+            self.display.stroke, self._drag = Stroke(maze, content, cell), self._paint
+            self.worker.is_held = True  # Or the agent could walk under the stroke.
 
-    def _click(self, event: pygame.Event) -> None:
-        if event.button > pygame.BUTTON_RIGHT:
-            return
-        self._scrubbed = self.screen.chart_at(event.pos)
-        if cell := self.screen.cell_at(event.pos):
-            if event.button == pygame.BUTTON_MIDDLE or pygame.key.get_mods() & pygame.KMOD_SHIFT:
-                self.session.set_start(cell)
-                return
-            content = WALL if event.button == pygame.BUTTON_LEFT else REWARD
-            self._stroke = cell, EMPTY if self.session.maze.grid[cell] == content else content
-            self.screen.holds_view = True
-            self.session.set_cells([cell], self._stroke[1])
-        self._drag(event.pos)
+    def _paint(self, _: Point) -> None:
+        if self.display.stroke and (cell := self.display.camera.cell_at(self.ui.mouse)):
+            self.display.stroke.extend_to(cell)
 
-    def _drag(self, point: tuple[int, int]) -> None:
-        if self._scrubbed:
-            self.session.move_dot(self._scrubbed.x_at(point[0]))
-        elif self._stroke and (cell := self.screen.cell_at(point)) and cell != self._stroke[0]:
-            (last, content), self._stroke = self._stroke, (cell, self._stroke[1])
-            # A quick mouse skips cells, so the stroke is drawn from the last one.
-            path = np.linspace(last, cell, np.abs(np.subtract(cell, last)).max() + 1)[1:]
-            self.session.set_cells(map(tuple, path.round().astype(int).tolist()), content)
+    def _steer(self, overview: pygame.Rect, _: Point) -> None:
+        shares = np.subtract(self.ui.mouse, overview.topleft) / overview.size
+        self.display.camera.look_at(shares[::-1] * self._drawn.maze.grid.shape)
 
     def _let_go(self) -> None:
-        self._stroke = self._scrubbed = None
-        self.screen.holds_view = False
-
-    def _save(self, name: str, write: Callable[[Path], None]) -> None:
-        stem, suffix = name.split(".")
-        paths = (self.session.folder / f"{stem}-{number}.{suffix}" for number in count(1))
-        path = next(path for path in paths if not path.exists())
-        write(path)
-        self.session.say(f"Saved {path}.")
-
-    def _shoot(self, path: Path) -> None:
-        with writing(path) as scratch:
-            Image.fromarray(pixels(self.screen.pen.surface)).save(scratch)
-
-    def _write_curves(self, path: Path) -> None:
-        output.write_csv(path, self.session.curves().columns())
+        """A whole drag is one edit."""
+        if stroke := self.display.stroke:
+            self.worker.send(partial(self.session.paint, stroke))
+        self._drag = self.display.stroke = None
+        self.worker.is_held = False

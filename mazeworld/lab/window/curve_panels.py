@@ -1,6 +1,7 @@
-"""The three live plots: Þc with its polynomial, Þf, and Þc* over the whole run."""
+"""The live plots. Each exam has its own three."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 from pygame import Rect
@@ -9,122 +10,177 @@ from ..._base import palette
 from ..engine.results.curves import Curves
 from ..engine.settings import fitting_reach
 from ..report.tables import number
-from .chart import Chart, Range
+from . import lessons
+from .chart import Chart
+from .display import Display
 from .pen import Pen, columns
-from .session import Session
+from .scene import Scene
+from .timeline import Range, Timeline
+from .widgets import Button, Widgets
 
 _WINDOWS_ON_SHOW = 6
-_LEAST_SLOPE_ON_SHOW = 0.02
+_WINDOWS_TO_THE_CEILING = 3
+"""The axis of Þf holds at least the slope that reaches the oracle's Þc in so many windows."""
+_SHORTEST_RUN_ON_SHOW = 200
+_LOWEST_GAIN = -1
 
 
-def draw_curves(pen: Pen, rect: Rect, session: Session) -> list[Chart]:
-    settings, now = session.run.settings, session.run.steps
-    focus = now if session.dot is None else session.dot
-    spacing = session.run.journey.record.spacing(focus - 2 * _WINDOWS_ON_SHOW * session.half_window)
-    reach = fitting_reach(session.half_window, spacing, settings.degree)
-    width = 2 * _WINDOWS_ON_SHOW * reach
-    last = max(min(focus + width // 2, now), min(width, max(now, 4 * reach)))
-    span = max(last - width, 0), last
-    curves = session.curves(span[0] - reach, last + reach)
-    fitted = np.flatnonzero(~np.isnan(curves.pf))
-    centre = int(fitted[np.abs(curves.step[fitted] - focus).argmin()]) if len(fitted) else None
-    reach = curves.window.half_window
+class _Stretch(NamedTuple):
+    """The steps around the red dot, in full."""
 
-    left, middle, right = columns(rect, [1] * 3, pen.px(10))
+    span: Range
+    curves: Curves
+    centre: int | None
+    """The index of the dot. None until a whole window fits."""
+
+    @property
+    def slope(self) -> float:
+        return math.nan if self.centre is None else self.curves.pf[self.centre]
+
+
+def draw_curves(ui: Widgets, rect: Rect, scene: Scene, display: Display) -> None:
+    rects = columns(rect, [1] * 3, ui.pen.px(10))
+    draw = {"table": _draw_table_plots, "walks": _draw_walks_plots}[str(scene.settings.exam)]
+    display.charts = draw(ui, rects, scene.timeline, display)
+
+
+def _draw_table_plots(
+    ui: Widgets, rects: list[Rect], timeline: Timeline, display: Display
+) -> list[Chart]:
+    stretch, dot = _stretch(timeline, display), display.dot
+    if dot is not None and stretch.centre is not None:
+        dot = int(stretch.curves.step[stretch.centre])
+    caption = "What it knows beyond chance, over the whole run."
     return [
-        _draw_crystallized(pen, left, session, curves, span, centre, reach),
-        _draw_fluid(pen, middle, session, curves, span, centre, reach),
-        _draw_whole_run(pen, right, session, curves, centre),
+        _draw_crystallized(ui.pen, rects[0], timeline, stretch, dot),
+        _draw_fluid(ui, rects[1], timeline, stretch),
+        _draw_pc_star(ui.pen, rects[2], timeline, dot, caption),
     ]
 
 
-def _chart(pen: Pen, rect: Rect, session: Session, x: Range, y: Range, label: str) -> Chart:
+def _draw_walks_plots(
+    ui: Widgets, rects: list[Rect], timeline: Timeline, display: Display
+) -> list[Chart]:
+    pen, dot = ui.pen, display.dot
+    (step, skill), (_, pc) = timeline.at("brier_skill", dot), timeline.at("pc", dot)
+    caption = f"All that it predicts. From the exam at step {step:,}."
+    inside = pen.card(rects[1], lessons.BRIER, caption, number(skill, 3))
+    lowest = np.fmin.reduce(timeline.whole("brier_skill")[1], initial=0)
+    brier = _whole_run(pen, inside, timeline, (max(lowest, -3) - 0.02, 1.16), "Brier skill")
+    brier.level(1, "the Bayes filter")
+    brier.level(0, "chance")
+    _draw_whole_curve(brier, timeline, "brier_skill", dot)
+    others = f"Þc is {number(pc)}, and Þf is {number(_stretch(timeline, display).slope, 4)}."
+    return [
+        _draw_gain(pen, rects[0], timeline, dot),
+        brier,
+        _draw_pc_star(pen, rects[2], timeline, dot, f"Beyond chance. {others}"),
+    ]
+
+
+def _stretch(timeline: Timeline, display: Display) -> _Stretch:
+    began, now, half_window = timeline.began, timeline.now, display.half_window
+    focus = now if display.dot is None else display.dot
+    spacing = timeline.record.spacing(focus - 2 * _WINDOWS_ON_SHOW * half_window)
+    reach = fitting_reach(half_window, spacing, timeline.degree)
+    width = 2 * _WINDOWS_ON_SHOW * reach
+    last = max(min(focus + width // 2, now), min(began + width, max(now, began + 4 * reach)))
+    span = max(last - width, began), last
+    curves = timeline.record.curves(span[0] - reach, last + reach, half_window=half_window)
+    fitted = np.flatnonzero(~np.isnan(curves.pf))
+    centre = int(fitted[np.abs(curves.step[fitted] - focus).argmin()]) if len(fitted) else None
+    return _Stretch(span, curves, centre)
+
+
+def _chart(pen: Pen, rect: Rect, timeline: Timeline, x: Range, y: Range, label: str) -> Chart:
     chart = Chart(pen, rect, x, y, ("step", label))
-    chart.events([(0, ""), *{e.step: e.label for e in session.run.journey.events}.items()])
+    chart.events(list(timeline.labels.items()))
     return chart
 
 
+def _whole_span(timeline: Timeline) -> Range:
+    return timeline.began, max(timeline.now, timeline.began + _SHORTEST_RUN_ON_SHOW)
+
+
+def _whole_run(pen: Pen, rect: Rect, timeline: Timeline, y: Range, label: str) -> Chart:
+    return _chart(pen, rect, timeline, _whole_span(timeline), y, label)
+
+
+def _draw_whole_curve(chart: Chart, timeline: Timeline, name: str, dot: int | None) -> None:
+    chart.line(*timeline.whole(name), palette.BLUE)
+    chart.dot(*timeline.at(name, dot), palette.BLUE if dot is None else palette.RED)
+
+
+def _draw_ceilings(chart: Chart, ceilings: list[tuple[Range, float]]) -> None:
+    for span, level in ceilings[:-1]:
+        chart.dashes(span, level, palette.INK)
+    span, level = ceilings[-1]
+    chart.level(level, "the oracle", span)
+
+
 def _draw_crystallized(
-    pen: Pen,
-    rect: Rect,
-    session: Session,
-    curves: Curves,
-    span: Range,
-    centre: int | None,
-    reach: int,
+    pen: Pen, rect: Rect, timeline: Timeline, stretch: _Stretch, dot: int | None
 ) -> Chart:
-    caption = "How much it knows. Dashes: the oracle."
-    shown = session.run.score.pc if session.dot is None or centre is None else curves.pc[centre]
-    inside = pen.card(rect, "Þc, crystallized intelligence", caption, number(shown))
-    levels = _oracle_levels(session, "pc", span)
-    top = max(curves.pc.max(initial=1), *(level for _, level in levels))
-    chart = _chart(pen, inside, session, span, (0, 1.12 * top), "Þc")
-    for stretch, level in levels:
-        chart.dashes(stretch, level, palette.INK)
+    span, curves, centre = stretch
+    caption = "As published. Pure noise scores high on it too."
+    inside = pen.card(rect, lessons.PC, caption, number(timeline.at("pc", dot)[1]))
+    ceilings = timeline.ceilings("pc", span)
+    top = max(curves.pc.max(initial=1), *(level for _, level in ceilings))
+    chart = _chart(pen, inside, timeline, span, (0, 1.16 * top), "Þc")
+    _draw_ceilings(chart, ceilings)
     chart.line(curves.step, curves.pc, palette.BLUE)
     if centre is not None:
-        fit = curves.fitted("pc", centre)
-        step = curves.step[centre]
+        fit, step = curves.fitted("pc", centre), curves.step[centre]
         ends = step + 1.4 * (fit.domain - step)
         chart.line(*fit.linspace(24), palette.RED, 3.5)
-        chart.line(ends, fit(step) + curves.pf[centre] * (ends - step), palette.GREEN, 2.4)
+        chart.line(ends, fit(step) + stretch.slope * (ends - step), palette.GREEN, 2.4)
         chart.dot(step, fit(step), palette.RED)
     return chart
 
 
-def _draw_fluid(
-    pen: Pen,
-    rect: Rect,
-    session: Session,
-    curves: Curves,
-    span: Range,
-    centre: int | None,
-    reach: int,
-) -> Chart:
-    caption = f"How fast it learns: the green slope, over ±{reach:,} steps."
-    slope = math.nan if centre is None else curves.pf[centre]
-    inside = pen.card(rect, "Þf, fluid intelligence", caption, number(slope, 3))
-    low = min(np.fmin.reduce(curves.pf, initial=0), -_LEAST_SLOPE_ON_SHOW / 2)
-    high = np.fmax.reduce(curves.pf, initial=_LEAST_SLOPE_ON_SHOW)
+def _draw_fluid(ui: Widgets, rect: Rect, timeline: Timeline, stretch: _Stretch) -> Chart:
+    pen, (span, curves, centre) = ui.pen, stretch
+    reach = curves.window.half_window
+    caption = f"How fast Þc rises, over ±{reach:,} steps."
+    inside = pen.card(rect, lessons.PF, caption, number(stretch.slope, 3))
+    wider = Rect(0, 0, pen.px(26), pen.px(19)).move_to(right=inside.right, y=inside.y - pen.px(23))
+    ui.button(wider.move(-pen.px(29), 0), Button("narrower", "−"))
+    ui.button(wider, Button("wider", "+"))
+    # An axis that hugged the curve would blow up the jitter of a settled agent into waves.
+    least = max(timeline.oracle.pc, 1) / (_WINDOWS_TO_THE_CEILING * 2 * reach)
+    low = np.fmin.reduce(curves.pf, initial=-least / 3)
+    high = np.fmax.reduce(curves.pf, initial=least)
     margin = 0.1 * (high - low)
-    chart = _chart(pen, inside, session, span, (low - margin, high + margin), "Þf, per step")
+    chart = _chart(pen, inside, timeline, span, (low - margin, high + margin), "Þf, per step")
     chart.line(curves.step, curves.pf, palette.GREEN)
     if centre is None:
-        pen.text(f"begins at step {reach:,}", 12.5, palette.MUTED, center=chart.area.center)
+        chart.say(f"begins after {reach:,} steps")
     else:
-        chart.dot(curves.step[centre], slope, palette.RED)
+        chart.dot(curves.step[centre], stretch.slope, palette.RED)
     return chart
 
 
-def _draw_whole_run(
-    pen: Pen, rect: Rect, session: Session, curves: Curves, centre: int | None
-) -> Chart:
-    run = session.run
-    figure = f"{number(run.score.pc_star)} of {number(run.oracle.pc_star)}"
-    caption = "What it knows beyond chance. Dashes: the ceiling."
-    inside = pen.card(rect, "Þc*, the whole run", caption, figure)
-    span = 0, max(run.steps, 200)
-    levels = _oracle_levels(session, "pc_star", span)
-    top = max(1e-3, *(level for _, level in levels))
-    chart = _chart(pen, inside, session, span, (0, 1.12 * top), "Þc*")
-    for stretch, level in levels:
-        chart.dashes(stretch, level, palette.INK)
-    whole = session.curves()
-    shown = slice(None, None, len(whole.step) // chart.area.width + 1)
-    steps, values = whole.step[shown], whole.pc_star[shown]
-    chart.line(np.append(steps, run.steps), np.append(values, run.score.pc_star), palette.BLUE)
-    if centre is not None:
-        chart.dot(curves.step[centre], curves.pc_star[centre], palette.RED)
+def _draw_pc_star(pen: Pen, rect: Rect, timeline: Timeline, dot: int | None, caption: str) -> Chart:
+    step, value = timeline.at("pc_star", dot)
+    _, ceiling = timeline.ceilings("pc_star", (step, step))[-1]
+    inside = pen.card(rect, lessons.PC_STAR, caption, f"{number(value)} of {number(ceiling)}")
+    ceilings = timeline.ceilings("pc_star", _whole_span(timeline))
+    top = max(1e-3, *(level for _, level in ceilings))
+    chart = _whole_run(pen, inside, timeline, (0, 1.16 * top), "Þc*")
+    _draw_ceilings(chart, ceilings)
+    _draw_whole_curve(chart, timeline, "pc_star", dot)
     return chart
 
 
-def _oracle_levels(session: Session, name: str, span: Range) -> list[tuple[Range, float]]:
-    """The oracle's figure in each stretch between two marks."""
-    journey = session.run.journey
-    marks = [(0, journey.first_oracle), *((event.step, event.oracle) for event in journey.events)]
-    ends = [*(step for step, _ in marks[1:]), math.inf]
-    return [
-        ((step, end), getattr(oracle, name))
-        for (step, oracle), end in zip(marks, ends, strict=True)
-        if end > max(span[0], step) and step <= span[1]
-    ]
+def _draw_gain(pen: Pen, rect: Rect, timeline: Timeline, dot: int | None) -> Chart:
+    gain, caption = timeline.at("memory_gain", dot)[1], "How much it gets out of its past."
+    inside = pen.card(rect, lessons.GAIN, caption, number(gain, 3))
+    chart = _whole_run(pen, inside, timeline, (_LOWEST_GAIN - 0.02, 1.3), "memory gain")
+    chart.level(1, "the Bayes filter")
+    chart.level(0, "the best without memory")
+    _draw_whole_curve(chart, timeline, "memory_gain", dot)
+    if math.isnan(gain):
+        chart.say("none: too few questions, or the past is no help")
+    elif gain < _LOWEST_GAIN:
+        chart.say("below −1: it has much to learn")
+    return chart

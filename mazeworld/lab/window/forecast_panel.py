@@ -4,61 +4,88 @@ import numpy as np
 import pygame
 from pygame import Rect
 
+import measures
+
 from ..._base import palette
-from . import insight
+from . import lessons
+from .maze_panel import icon
 from .pen import Pen, columns, cut, rows
-from .session import Session
+from .scene import Scene
 
 _ACTIONS = ("turn left", "turn right", "jump")
 _SENSORS = ("S1 left", "S2 front", "S3 right", "S4 here")
 _VALUES = ("empty", "wall", "reward")
-_ABOVE_BARS = 21
+_SHAPE = len(_ACTIONS), len(_SENSORS), len(_VALUES)
+_ABOVE_BARS = 20
 
 
-def draw_forecast(pen: Pen, rect: Rect, session: Session) -> None:
-    forecast = insight.forecast(session)
-    caption = "What will each sensor read after each action? The match is 1 when the bars agree."
-    if forecast.true is None:
-        caption = f"Predictions begin once it has {session.run.spec.memory} steps to remember."
-    mean = "" if forecast.matches is None else f"match {forecast.matches.mean():.2f}"
-    inside = pen.card(rect, "Its predictions, here and now", caption, mean)
-    x = pen.key("the agent's probability", palette.BLUE, (inside.left, inside.bottom - pen.px(7)))
-    pen.key("the truth, from the oracle", palette.ORANGE, (x, inside.bottom - pen.px(7)))
+def draw_forecast(pen: Pen, rect: Rect, scene: Scene) -> None:
+    predicted, true = (
+        None if part is None else part.reshape(_SHAPE) for part in scene.mind.forecast
+    )
+    matches = None
+    if predicted is not None and true is not None:
+        matches = 1 - measures.hellinger(predicted, true)
+    mean = "" if matches is None else f"match {np.mean(matches):.2f}"
+    by_filter = scene.cloud and not scene.trial
+    title = lessons.FORECAST_IN_WALKS if by_filter else lessons.FORECAST
+    inside = pen.card(rect, title, _caption(scene), mean)
+    y = inside.bottom - pen.px(6)
+    x = pen.key("the agent's probability", palette.BLUE, (inside.left, y))
+    pen.key("the Bayes filter's" if by_filter else "the oracle's", palette.ORANGE, (x, y))
 
-    grid = cut(inside, pen.px(92), pen.px(22), 0, pen.px(40))
-    gap = pen.px(8)
-    for column, name, reading in zip(
-        columns(grid, [1] * 4, gap), _SENSORS, forecast.readings, strict=True
-    ):
-        pen.text(f"{name}: {_VALUES[reading]}", 13, bold=True, midtop=(column.centerx, inside.top))
-        for part, value in zip(columns(column, [1] * 3, 0), _VALUES, strict=True):
-            pen.text(value, 11.5, palette.MUTED, midtop=(part.centerx, grid.bottom + pen.px(3)))
+    grid, gap = cut(inside, pen.px(74), pen.px(38), 0, pen.px(42)), pen.px(8)
+    pen.text("reads now", 12.5, palette.MUTED, topleft=(inside.left, inside.top + pen.px(17)))
+    for sensor, column in enumerate(columns(grid, [1] * 4, gap)):
+        _draw_sensor(pen, column, inside.top, scene, sensor)
     for action, row in enumerate(rows(grid, [1] * 3, gap)):
-        tried = session.sweep is not None and session.sweep.action == action
+        tried = scene.trial is not None and scene.trial.action == action
         color = palette.RED if tried else palette.INK
-        pen.text(_ACTIONS[action], 13, color, bold=True, midleft=(inside.left, row.centery))
+        pen.text("after", 12.5, palette.MUTED, bottomleft=(inside.left, row.centery))
+        pen.text(_ACTIONS[action], 12.5, color, bold=True, topleft=(inside.left, row.centery))
         for label, level in (("1", row.top + pen.px(_ABOVE_BARS)), ("0", row.bottom - pen.px(4))):
             pen.text(label, 11, palette.MUTED, midright=(row.left - pen.px(4), level))
         for sensor, cell in enumerate(columns(row, [1] * 4, gap)):
-            parts = [None if part is None else part[action, sensor] for part in forecast[1:]]
+            parts = [None if p is None else p[action, sensor] for p in (predicted, true, matches)]
             _draw_cell(pen, cell, *parts)
+
+
+def _caption(scene: Scene) -> str:
+    memory, (predicted, true) = scene.settings.memory, scene.mind.forecast
+    if predicted is None and scene.trial:
+        return "The oracle's tally so far, wherever things look like this."
+    if predicted is None and scene.walked < memory:
+        return f"Predictions begin once it has {memory} step{'s' * (memory > 1)} to remember."
+    if true is None and scene.conditions.sensor_noise:
+        return "Only a misreading looks like this, so the exam does not ask about it."
+    return "What will each sensor read after each action?"
+
+
+def _draw_sensor(pen: Pen, column: Rect, top: int, scene: Scene, sensor: int) -> None:
+    pen.text(_SENSORS[sensor], 13, bold=True, midtop=(column.centerx, top))
+    reading, color = _VALUES[scene.readings[sensor]], palette.INK
+    if sensor in scene.misread:
+        reading, color = f"{reading}, wrongly", palette.RED
+    pen.text(reading, 12.5, color, midtop=(column.centerx, top + pen.px(17)))
+    for part, value in zip(columns(column, [1] * 3, 0), _VALUES, strict=True):
+        below = part.centerx, column.bottom + pen.px(4)
+        if part.width > pen.px(42):
+            pen.text(value, 12, palette.MUTED, midtop=below)
+        else:
+            picture = icon(value, pen.px(15))
+            pen.surface.blit(picture, picture.get_rect(midtop=below))
 
 
 def _draw_cell(
     pen: Pen, cell: Rect, predicted: np.ndarray | None, true: np.ndarray | None, match: float | None
 ) -> None:
-    radius = pen.px(5)
-    pygame.draw.rect(pen.surface, palette.BACKGROUND, cell, 0, 0, radius, radius, 0, 0)
-    width, tallest = cell.width // 9, cell.height - pen.px(_ABOVE_BARS)
+    pen.surface.fill(palette.BACKGROUND, cell)
+    width, tallest = cell.width // 8, cell.height - pen.px(_ABOVE_BARS)
     for values, color, shift in ((predicted, palette.BLUE, -width), (true, palette.ORANGE, 1)):
-        if values is not None:
-            for part, value in zip(columns(cell, [1] * 3, 0), values, strict=True):
-                height = round(value * tallest)
-                pen.surface.fill(color, (part.centerx + shift, cell.bottom - height, width, height))
-    pen.surface.fill(palette.MUTED, (cell.left, cell.bottom, cell.width, 1))
+        for place, value in enumerate([] if values is None else values.tolist()):
+            middle, height = cell.left + cell.width * (2 * place + 1) // 6, round(value * tallest)
+            pen.surface.fill(color, (middle + shift, cell.bottom - height, width, height))
+    pygame.draw.line(pen.surface, palette.MUTED, cell.bottomleft, (cell.right - 1, cell.bottom))
     if match is not None:
-        good = match >= 0.95
-        at = cell.centerx, cell.top + pen.px(3)
-        pen.text(
-            f"match {match:.2f}", 11.5, palette.INK if good else palette.MUTED, bold=good, midtop=at
-        )
+        color = palette.INK if match >= 0.95 else palette.MUTED
+        pen.text(f"match {match:.2f}", 11.5, color, midtop=(cell.centerx, cell.top + pen.px(3)))

@@ -1,4 +1,6 @@
-"""The maze, coloured by how well the agent predicts in each cell."""
+"""The card of the maze, with its tools and its legend, and the card of the agent's own map."""
+
+from functools import lru_cache
 
 import numpy as np
 import pygame
@@ -6,79 +8,163 @@ from pygame import Rect
 
 from ..._base import palette
 from ...mazes.drawing import View, draw_agent, draw_cells, draw_starts
-from ...mazes.maze import WALL
-from . import insight
-from .pen import Pen, cut
-from .session import Session
+from ...mazes.maze import DOOR, EMPTY, REWARD, WALL, Pose
+from . import lessons
+from .display import Display
+from .maze_picture import CLOUD, maze_picture, overview, shades, unmet_mark
+from .pen import Pen, Point, columns, cut
+from .scene import DrawnMap, Scene
+from .widgets import Button, Widgets
 
-_SMALLEST_TILE, _FOLLOWING_TILE, _LARGEST_TILE = 10, 20, 84
+CONTENTS = {"wall": WALL, "reward": REWARD, "door": DOOR}
+TOOLS = (*CONTENTS, "start", "pan")
 
-
-def draw_maze(pen: Pen, rect: Rect, session: Session, held: View | None) -> tuple[View, Rect]:
-    """Gives the view and where it went. A `held` view stays still under the mouse."""
-    maze, sweep = session.maze, session.sweep
-    caption = "It senses four cells, S1 to S4, and nothing else."
-    if sweep:
-        caption = f"The oracle tries each action in pose {sweep.place + 1:,} of {sweep.poses:,}."
-    inside = pen.card(rect, "The maze", caption, "{} × {}".format(*maze.grid.shape))
-    area = cut(inside, bottom=pen.px(24))
-    view = View.fitting(
-        maze.grid, area.size, (pen.px(_SMALLEST_TILE), pen.px(_LARGEST_TILE)), session.pose
-    )
-    if (view.rows - 2, view.columns - 2) != maze.grid.shape:
-        view = View.fitting(maze.grid, area.size, (pen.px(_FOLLOWING_TILE),) * 2, session.pose)
-    view = held or view
-    picture = draw_cells(maze.grid, view, _floor(session, view))
-    if session.shows_knowledge and not sweep:
-        _draw_visits(picture, session, view)
-    draw_starts(picture, view, maze.starts)
-    draw_agent(picture, view, session.pose)
-    placed = picture.get_rect(center=area.center)
-    pen.surface.blit(picture, placed)
-    _draw_legend(pen, (inside.left, inside.bottom - pen.px(7)), session)
-    return view, placed
+_UNKNOWN = "#DDE2E8"
+_ICON = 16
 
 
-def _shades(levels: np.ndarray, color: str = palette.SKY) -> np.ndarray:
-    none, full = (np.array(pygame.Color(each)[:3]) for each in (palette.PAPER, color))
-    return (none + levels[..., None] * (full - none)).astype(np.uint8)
+def draw_maze(ui: Widgets, rect: Rect, scene: Scene, display: Display, can_undo: bool) -> None:
+    pen, camera = ui.pen, display.camera
+    title = lessons.MAZE_IN_WALKS if scene.cloud else lessons.MAZE
+    inside = pen.card(rect, title, _caption(scene), "{} × {}".format(*scene.maze.grid.shape))
+    above = cut(inside, bottom=pen.px(42))
+    _draw_tools(ui, above.move_to(width=pen.px(92)), display, can_undo)
+    view = camera.aim(pen, cut(above, left=pen.px(102)), scene.maze, scene.pose)
+    pen.surface.blit(maze_picture(scene, display, view), camera.placed)
+    if display.tool != "pan" and not ui.menu and (cell := camera.cell_at(ui.mouse)):
+        under_mouse = Rect(view.corner(*cell), (view.tile,) * 2).move(camera.placed.topleft)
+        pygame.draw.rect(pen.surface, palette.BLUE, under_mouse, pen.px(2))
+    display.overview = Rect()
+    if not camera.shows_all:
+        small = overview(scene, display, min(camera.placed.size) // 3 + pen.px(10))
+        corner = camera.placed.right - pen.px(5), camera.placed.bottom - pen.px(5)
+        display.overview = small.get_rect(bottomright=corner)
+        agent = np.add(view.corner(*scene.pose[:2]), camera.placed.topleft).tolist()
+        if display.overview.inflate(4 * view.tile, 4 * view.tile).collidepoint(agent):
+            display.overview.left = camera.placed.left + pen.px(5)
+        pen.surface.blit(small, display.overview)
+    _draw_legend(pen, inside, scene, display)
 
 
-def _floor(session: Session, view: View) -> np.ndarray | None:
-    reachable = view.crop(session.maze.reachable, False)
-    if session.sweep:
-        down, across = np.ogrid[
-            view.top : view.top + view.rows, view.left : view.left + view.columns
-        ]
-        swept = down * session.maze.grid.shape[1] + across < session.sweep.origin // 4
-        floor = _shades(0.45 * swept, palette.ORANGE)
-    elif session.shows_knowledge:
-        floor = _shades(insight.knowledge(session))[view.crop(session.surroundings, 0)]
-    else:
-        return None
-    floor[~reachable] = pygame.Color(palette.LINE)[:3]
-    return floor
+def draw_map(pen: Pen, rect: Rect, drawn: DrawnMap, largest_tile: int) -> None:
+    cells, pose = drawn
+    known = f"{(cells >= 0).sum():,} cells"
+    inside = pen.card(rect, lessons.MAP, "Drawn from what it has sensed.", known)
+    area = cut(inside, bottom=pen.px(42))
+    pen.sheet(area, _UNKNOWN)
+    # With the ring of a view, there is room for the unknown all around.
+    cells = np.pad(cells, 1, constant_values=-1)
+    pose = pose and Pose(pose.row + 1, pose.column + 1, pose.heading)
+    room = area.inflate(-pen.px(8), -pen.px(8))
+    tile = max(min(room.height // len(cells), room.width // cells.shape[1], largest_tile), 2)
+    view = View.fitting(cells[1:-1, 1:-1], room.size, (tile, tile), pose or Pose(0, 0))
+    view = view._replace(top=view.top + 1, left=view.left + 1)
+    floor = shades(view.crop(cells, -1) < 0, _UNKNOWN)
+    picture = draw_cells(cells.clip(EMPTY, DOOR), view, floor)
+    if pose:
+        draw_agent(picture, view, pose, sensors=False)
+    pen.surface.blit(picture, picture.get_rect(center=area.center))
+    upper, lower = _legend_lines(pen, inside)
+    pen.key("unknown", _UNKNOWN, upper)
+    label = "where it thinks that it is" if pose else "It is not following a map now."
+    _key(pen, lower, icon("agent", pen.px(_ICON)) if pose else None, label)
 
 
-def _draw_visits(picture: pygame.Surface, session: Session, view: View) -> None:
-    visited = view.crop(session.visited, False) & (view.crop(session.maze.grid, WALL) == 0)
-    radius = max(view.tile // 18, 1)
-    dot = pygame.Surface((2 * radius + 2,) * 2, pygame.SRCALPHA)
-    pygame.draw.aacircle(dot, palette.BLUE, (radius + 1, radius + 1), radius)
-    places = np.argwhere(visited.T) * view.tile + view.tile // 2 - radius - 1
-    picture.fblits([(dot, place) for place in places.tolist()])
+@lru_cache(maxsize=64)
+def icon(name: str, side: int) -> pygame.Surface:
+    """One cell, as the maze shows it."""
+    view, pose = View(0, 0, 1, 1, side), Pose(0, 0)
+    grid = np.array([[CONTENTS.get(name, EMPTY)]], np.int8)
+    picture = draw_cells(grid, view)
+    if name == "agent":
+        draw_agent(picture, view, pose, sensors=False)
+    elif name == "start":
+        large = draw_cells(grid, view._replace(tile=side * 3 // 2))
+        draw_starts(large, view._replace(tile=side * 3 // 2), [pose])
+        picture.blit(large, large.get_rect(center=picture.get_rect().center))
+    elif name == "unmet":
+        picture.blit(unmet_mark(side))
+    elif name == "visited":
+        pygame.draw.aacircle(picture, palette.BLUE, (side / 2, side / 2), side / 6)
+    elif name in ("sensor", "misread"):
+        color = palette.PURPLE if name == "sensor" else palette.RED
+        pygame.draw.rect(picture, color, picture.get_rect(), max(side // 8, 1), side // 5)
+        return picture
+    if name in ("empty", "reward", "unmet", "visited"):
+        pygame.draw.rect(picture, "#AAB4BF", picture.get_rect(), 1)
+    return picture
 
 
-def _draw_legend(pen: Pen, midleft: tuple[int, int], session: Session) -> None:
-    x, y = midleft
-    pen.dot((x + pen.px(6), y), palette.ORANGE, 6)
-    x = pen.text("reward", 12, palette.MUTED, midleft=(x + pen.px(17), y)).right + pen.px(14)
-    if session.shows_knowledge and not session.sweep:
-        pygame.draw.aacircle(pen.surface, palette.BLUE, (x + pen.px(3), y), pen.px(3))
-        x = pen.text("visited", 12, palette.MUTED, midleft=(x + pen.px(11), y)).right + pen.px(14)
-        x = pen.text("predicts by chance", 12, palette.MUTED, midleft=(x, y)).right + pen.px(5)
-        scale = Rect(0, 0, pen.px(70), pen.px(11)).move_to(midleft=(x, y))
-        shades = _shades(np.linspace(0, 1, scale.width))[:, None].repeat(scale.height, axis=1)
-        pen.surface.blit(pygame.surfarray.make_surface(shades), scale)
-        pygame.draw.rect(pen.surface, palette.LINE, scale, 1)
-        pen.text("perfectly", 12, palette.MUTED, midleft=(scale.right + pen.px(5), y))
+def _caption(scene: Scene) -> str:
+    if trial := scene.trial:
+        return f"The oracle tries each action in state {trial.number:,} of {trial.states:,}."
+    if cloud := scene.cloud:
+        steps = f"{scene.walked:,} step{'s' * (scene.walked != 1)}"
+        if cloud.likely == 1:
+            return f"After {steps}, the Bayes filter knows which cell it is in."
+        return f"After {steps}, the Bayes filter has {cloud.likely:,} cells in mind."
+    met, situations, _, whereabouts = scene.coverage
+    if met == situations:
+        return "It senses four cells, S1 to S4, and nothing else."
+    return f"{situations - met} of {situations} situations not met yet, {whereabouts}."
+
+
+def _draw_tools(ui: Widgets, area: Rect, display: Display, can_undo: bool) -> None:
+    pen, camera = ui.pen, display.camera
+    line = area.move_to(height=pen.px(28))
+    for tool in TOOLS:
+        if tool == "pan":
+            line.y += pen.px(8)
+        picture = None if tool == "pan" else icon(tool, pen.px(_ICON))
+        label = "✥  Pan" if tool == "pan" else tool.capitalize()
+        ui.button(line, Button(tool, label, is_on=display.tool == tool), picture)
+        line = line.move(0, pen.px(31))
+        if tool == "start":
+            ui.button(line, Button("undo", "Undo", "U", is_enabled=can_undo))
+            line = line.move(0, pen.px(31))
+    zooms = Button("zoom out", "−"), Button("zoom in", "+")
+    for half, button in zip(columns(line, [1, 1], pen.px(3)), zooms, strict=True):
+        ui.button(half, button)
+    is_usual = camera.is_automatic and camera.shows_all
+    framing = Button("view", "Whole" if camera.is_automatic else "Reset", "V", False, not is_usual)
+    ui.button(line.move(0, pen.px(31)), framing)
+    ui.button(line.move(0, pen.px(70)), Button("overlay", "Overlay", "K", display.shows_overlay))
+
+
+def _legend_lines(pen: Pen, inside: Rect) -> tuple[Point, Point]:
+    return (inside.left, inside.bottom - pen.px(26)), (inside.left, inside.bottom - pen.px(6))
+
+
+def _key(pen: Pen, at: Point, picture: pygame.Surface | None, label: str) -> Point:
+    x, y = at
+    if picture:
+        x = pen.surface.blit(picture, picture.get_rect(midleft=at)).right + pen.px(5)
+    return pen.text(label, 12.5, palette.MUTED, midleft=(x, y)).right + pen.px(12), y
+
+
+def _draw_legend(pen: Pen, inside: Rect, scene: Scene, display: Display) -> None:
+    at, below = _legend_lines(pen, inside)
+    keys = {"agent": "the oracle" if scene.trial else "the agent", "sensor": "its sensors"}
+    if scene.conditions.sensor_noise:
+        keys["misread"] = "misread"
+    if scene.maze.has_doors:
+        keys["door"] = f"doors: {'open' if scene.doors_open else 'shut'}"
+    for name, label in keys.items():
+        at = _key(pen, at, icon(name, pen.px(_ICON)), label)
+    if scene.trial or not display.shows_overlay:
+        return
+    if scene.cloud:
+        _scale(pen, below, "where the filter thinks it is: unlikely", CLOUD, "sure")
+        return
+    _key(pen, at, icon("visited", pen.px(_ICON)), "visited")
+    below = _scale(pen, below, "predicts by chance", palette.SKY, "perfectly")
+    _key(pen, below, icon("unmet", pen.px(_ICON)), "a situation not met yet")
+
+
+def _scale(pen: Pen, at: Point, low: str, color: str, high: str) -> Point:
+    x, y = _key(pen, at, None, low)
+    scale = Rect(0, 0, pen.px(56), pen.px(12)).move_to(midleft=(x - pen.px(7), y))
+    colors = shades(np.linspace(0, 1, scale.width), color)[:, None].repeat(scale.height, axis=1)
+    pen.surface.blit(pygame.surfarray.make_surface(colors), scale)
+    pygame.draw.rect(pen.surface, palette.LINE, scale, 1)
+    return _key(pen, (scale.right + pen.px(5), y), None, high)

@@ -13,6 +13,8 @@ from ...mazes.drawing import load_font
 DESIGN_SIZE = (1280, 800)
 SMALLEST_SIZE = (1024, 640)
 
+Point = tuple[int, int]
+
 
 class Pen:
     """Draws on one surface. It notes where each text went, so that a test can look for clashes."""
@@ -20,11 +22,14 @@ class Pen:
     def __init__(self) -> None:
         self._font = lru_cache(maxsize=64)(load_font)
         self._rendered = lru_cache(maxsize=1024)(self._render)
+        self._wrapped = lru_cache(maxsize=64)(self._wrap)
         self.texts: list[tuple[str, Rect]] = []
+        self.cards: list[tuple[str, Rect]] = []
+        """Each card's title, and its area below that."""
 
     def begin(self, surface: pygame.Surface) -> Rect:
         """Clear the surface, and give the area inside its margins."""
-        self.surface, self.texts = surface, []
+        self.surface, self.texts, self.cards = surface, [], []
         self._scale = min(surface.width / DESIGN_SIZE[0], surface.height / DESIGN_SIZE[1])
         surface.fill(palette.BACKGROUND)
         return surface.get_rect().inflate(-self.px(24), -self.px(16))
@@ -53,9 +58,27 @@ class Pen:
     def width(self, text: str, size: float = 13, *, bold: bool = False) -> int:
         return self._font(self.px(size), bold=bold).size(text)[0]
 
+    def paragraph(self, text: str, area: Rect, size: float = 13, color: str = palette.INK) -> int:
+        """Wrapped text from the top of an area. Gives the y below it."""
+        y = area.top
+        for line in self._wrapped(text, self.px(size), area.width):
+            self.text(line, size, color, room=area.width, topleft=(area.left, y))
+            y += self.px(1.32 * size)
+        return y
+
+    def box(self, rect: Rect, fill: str, border: str | None = None, radius: float = 6) -> None:
+        """A small rectangle with smooth, round corners."""
+        line = max(self.px(1), 1)
+        self.surface.blit(_box(rect.size, fill, border or fill, self.px(radius), line), rect)
+
+    def cover(self, rect: Rect) -> None:
+        """Forget the texts that something is about to hide."""
+        self.texts = [entry for entry in self.texts if not entry[1].colliderect(rect)]
+
     def card(self, rect: Rect, title: str, caption: str, figure: str = "") -> Rect:
         """A white panel with a heading, a line that explains it and a figure. Gives its inside."""
-        pygame.draw.rect(self.surface, palette.PAPER, rect, border_radius=self.px(8))
+        self.sheet(rect)
+        self.cards.append((title, cut(rect, top=self.px(29))))
         inside = rect.inflate(-self.px(24), -self.px(18))
         taken = self.text(figure, 15, palette.BLUE, bold=True, topright=inside.topright).width
         self.text(title, 15, bold=True, room=inside.width - taken, topleft=inside.topleft)
@@ -63,12 +86,23 @@ class Pen:
         self.text(caption, 12.5, palette.MUTED, room=inside.width, topleft=below)
         return cut(inside, top=self.px(44))
 
+    def sheet(self, rect: Rect, color: str = palette.PAPER) -> None:
+        """A large rectangle with round corners."""
+        side = 2 * self.px(8)
+        for corner in ("topleft", "topright", "bottomleft", "bottomright"):
+            self.box(
+                Rect(0, 0, side, side).move_to(**{corner: getattr(rect, corner)}), color, None, 8
+            )
+        self.surface.fill(color, rect.inflate(-side, 0))
+        for x in (rect.left, rect.right - side // 2):
+            self.surface.fill(color, (x, rect.top + side // 2, side // 2, rect.height - side))
+
     def key(self, label: str, color: str, midleft: tuple[int, int]) -> int:
         """A colour and its meaning, for a legend. Gives the x at which the next may go."""
         swatch = Rect(0, 0, self.px(11), self.px(11)).move_to(midleft=midleft)
         pygame.draw.rect(self.surface, color, swatch, border_radius=self.px(2))
         at = swatch.right + self.px(5), swatch.centery
-        return self.text(label, 12, palette.MUTED, midleft=at).right + self.px(14)
+        return self.text(label, 12.5, palette.MUTED, midleft=at).right + self.px(14)
 
     def line(self, points: np.ndarray, color: str | pygame.Color, width: float = 2) -> None:
         """A smooth line through points with shape (n, 2). pygame's own are one pixel wide."""
@@ -86,16 +120,35 @@ class Pen:
         pygame.draw.aacircle(self.surface, palette.PAPER, centre, self.px(radius + 1.5))
         pygame.draw.aacircle(self.surface, color, centre, self.px(radius))
 
+    def _wrap(self, text: str, size: int, width: int) -> list[str]:
+        font, lines = self._font(size, bold=False), [""]
+        for word in text.split():
+            if lines[-1] and font.size(f"{lines[-1]} {word}")[0] > width:
+                lines.append("")
+            lines[-1] = f"{lines[-1]} {word}".lstrip()
+        return lines
+
     def _render(
         self, text: str, size: int, color: str, bold: bool, room: int | None, upright: bool
     ) -> tuple[pygame.Surface, str]:
         font = self._font(size, bold=bold)
-        shown = kept = " ".join(text.splitlines())[:300]
+        shown = kept = " ".join(text.replace("\0", "").splitlines())[:300]
         while room is not None and kept and font.size(shown)[0] > room:
             kept = kept[:-1]
             shown = kept + "…"
         image = font.render(shown, True, color)
         return pygame.transform.rotate(image, 90) if upright else image, shown
+
+
+@lru_cache(maxsize=128)
+def _box(size: tuple[int, int], fill: str, border: str, radius: int, line: int) -> pygame.Surface:
+    scale = 3
+    large = pygame.Surface((size[0] * scale, size[1] * scale), pygame.SRCALPHA)
+    large.fill((*pygame.Color(border)[:3], 0))
+    pygame.draw.rect(large, border, large.get_rect(), 0, radius * scale)
+    inner = large.get_rect().inflate(-2 * line * scale, -2 * line * scale)
+    pygame.draw.rect(large, fill, inner, 0, max(radius - line, 0) * scale)
+    return pygame.transform.smoothscale(large, size)
 
 
 def cut(rect: Rect, left: int = 0, top: int = 0, right: int = 0, bottom: int = 0) -> Rect:

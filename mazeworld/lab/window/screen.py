@@ -1,4 +1,4 @@
-"""Draws a session. It remembers where things went, so that the mouse can find them."""
+"""Lays out the window and draws a scene in it."""
 
 import math
 from pathlib import Path
@@ -7,101 +7,159 @@ import pygame
 from pygame import Rect
 
 from ..._base import palette
-from ...mazes.drawing import View
 from ..report.tables import number
-from .chart import Chart
 from .curve_panels import draw_curves
-from .editing import Cell
+from .display import Display
 from .forecast_panel import draw_forecast
-from .frame import draw_header, draw_keys
-from .maze_panel import draw_maze
-from .pen import Pen, columns, cut, rows
-from .session import Session
+from .maze_panel import draw_map, draw_maze
+from .pen import columns, cut, rows
+from .scene import Scene
+from .widgets import Button, Widgets
+from .worker import Notice, Worker
 
-Point = tuple[int, int]
+_SECONDS_BEFORE_SAYING_BUSY = 0.7
 
 
-class Screen:
-    def __init__(self, session: Session, keys: list[tuple[str, str]]) -> None:
-        self._session, self._keys = session, keys
-        self.pen = Pen()
-        self.charts: list[Chart] = []
-        self.view: View | None = None
-        self.maze_area = Rect(0, 0, 0, 0)
-        self.holds_view = False
+def draw_screen(
+    ui: Widgets, surface: pygame.Surface, worker: Worker, display: Display, notice: Notice | None
+) -> None:
+    pen, scene = ui.pen, worker.scene
+    area = ui.begin(surface)
+    gap, foot = pen.px(10), pen.px(32)
+    cards = cut(area, top=pen.px(50), bottom=foot + pen.px(28))
+    upper, lower = rows(cards, [0.64, 0.36], gap)
+    if drawn := scene.mind.drawn_map:
+        left, middle, right = columns(upper, [0.39, 0.235, 0.375], gap)
+    else:
+        left, right = columns(upper, [0.46, 0.54], gap)
+    draw_maze(ui, left, scene, display, bool(worker.session.undoable))
+    if drawn:
+        draw_map(pen, middle, drawn, max(display.camera.view.tile, pen.px(20)))
+    draw_forecast(pen, right, scene)
+    draw_curves(ui, lower, scene, display)
+    _draw_header(ui, area.move_to(height=pen.px(42)), scene)
+    _draw_controls(ui, cut(area, top=area.height - foot), worker, scene, display)
+    line = Rect(area.left, cards.bottom, area.width, pen.px(28))
+    if notice:
+        ui.status(line, notice.text, palette.RED if notice.is_refusal else palette.BLUE)
+    else:
+        ui.status(line, _hint(worker, scene, display))
+    if fault := worker.fault:
+        _draw_fault(ui, right, fault)
+    ui.finish()
 
-    def draw(self, surface: pygame.Surface) -> None:
-        pen, session = self.pen, self._session
-        area = draw_header(pen, pen.begin(surface), "mazeworld", self._facts())
-        area = draw_keys(pen, area, self._keys)
-        color = (
-            palette.MUTED
-            if not session.message
-            else palette.RED
-            if session.is_refusal
-            else palette.INK
-        )
-        at = area.left + pen.px(2), area.bottom - pen.px(10)
-        pen.text(
-            session.message or self._hint(),
-            13.5,
-            color,
-            bold=bool(session.message),
-            room=area.width,
-            midleft=at,
-        )
-        upper, lower = rows(cut(area, bottom=pen.px(26)), [0.63, 0.37], pen.px(10))
-        left, right = columns(upper, [0.42, 0.58], pen.px(10))
-        self.view, self.maze_area = draw_maze(
-            pen, left, session, self.view if self.holds_view else None
-        )
-        draw_forecast(pen, right, session)
-        self.charts = draw_curves(pen, lower, session)
 
-    def cell_at(self, point: Point) -> Cell | None:
-        if self.view is None or not self.maze_area.collidepoint(point):
-            return None
-        row, column = self.view.cell_at(point[0] - self.maze_area.x, point[1] - self.maze_area.y)
-        height, width = self._session.maze.grid.shape
-        return (row, column) if 0 <= row < height and 0 <= column < width else None
+def short_name(name: str) -> str:
+    """Of a maze or an agent."""
+    return Path(name).name.replace(":seed=0", "")
 
-    def chart_at(self, point: Point) -> Chart | None:
-        return next((chart for chart in self.charts if chart.area.collidepoint(point)), None)
 
-    def _facts(self) -> list[tuple[str, str, str, int]]:
-        session, run = self._session, self._session.run
-        learns = run.learning and not session.sweep
-        keeps_up = math.isfinite(session.speed) and (
-            session.speed < 1000 or session.pace > 0.9 * session.speed
-        )
-        speed = f"{session.speed if keeps_up else float(f'{session.pace:.2g}'):,.10g}"
-        if not session.exploring:
-            speed = f"paused ({'max' if math.isinf(session.speed) else f'{session.speed:,g}'})"
-        return [
-            ("agent", Path(run.label).name, palette.INK, 165),
-            ("maze", Path(session.maze.name).name.removesuffix(":seed=0"), palette.INK, 215),
-            ("step", f"{run.steps:,}", palette.INK, 165),
-            ("reward", f"{run.reward:,.0f}", palette.INK, 135),
-            ("skill", number(run.score.skill, 3), palette.BLUE, 90),
-            ("steps a second" + " (max)" * math.isinf(session.speed), speed, palette.INK, 185),
-            ("learning", "on" if learns else "off", palette.GREEN if learns else palette.RED, 65),
-        ]
+def _draw_header(ui: Widgets, area: Rect, scene: Scene) -> None:
+    settings, timeline, given = scene.settings, scene.timeline, scene.conditions
+    widths = [170, 225, 96, 8, 136, 106, 94, 116, 140, 125]
+    agent, maze, exam, _, *rects = columns(area, widths, ui.pen.px(6))
+    ui.chooser(agent, "agents", "agent", short_name(scene.label))
+    ui.chooser(maze, "mazes", "maze", short_name(scene.maze.name))
+    ui.chooser(exam, "exams", "exam", str(settings.exam))
+    skill = "brier_skill" if scene.cloud else "skill"
+    met, situations, _, whereabouts = scene.coverage
+    others = f"The others are {whereabouts}." if met < situations else "It has met them all."
+    facts = [
+        ("step", f"{timeline.now:,}", "How many actions have been taken."),
+        ("reward", f"{scene.reward:,.0f}", "Jumps onto a reward. They do not count in any score."),
+        (
+            "Brier skill" if scene.cloud else "skill",
+            number(timeline.at(skill)[1], 3),
+            "How good its predictions are in the latest exam: 0 is guessing, and 1 is the oracle.",
+            palette.BLUE,
+        ),
+        (
+            "situations met",
+            f"{met} of {situations}",
+            f"A situation is one set of four readings. {others}",
+        ),
+        (
+            "memory, horizon",
+            f"{settings.memory}, {settings.horizon}",
+            "How many past steps a question shows, and how many actions ahead it asks. Set them "
+            "with --memory and --horizon.",
+        ),
+        (
+            "slip, noise",
+            f"{given.slip:.2g}, {given.sensor_noise:.2g}",
+            "The chance that an action does nothing, and that a sensor misreads. Set them with "
+            "--slip and --sensor-noise.",
+        ),
+    ]
+    for rect, fact in zip(rects, facts, strict=True):
+        ui.fact(rect, *fact)
 
-    def _hint(self) -> str:
-        session = self._session
-        if session.sweep:
-            return (
-                "To find the truth, the oracle tallies what really follows each action, wherever "
-                "things look the same."
-            )
-        if session.dot is not None:
-            return (
-                f"The red dot is held at step {session.dot:,}. Drag on a plot to move it, or press "
-                "End to let it follow the run."
-            )
-        if not session.exploring:
-            return "Paused. Drive with the arrow keys, or press P to let the agent explore."
+
+def _draw_controls(ui: Widgets, area: Rect, worker: Worker, scene: Scene, display: Display) -> None:
+    speed = "full speed" if math.isinf(worker.speed) else f"{worker.speed:,g} steps/s"
+    if (real := worker.real_speed) is not None:
+        limit = "max" if math.isinf(worker.speed) else f"{worker.speed:,g}"
+        speed = f"{float(f'{real:.2g}'):,.10g}/s of {limit}"
+    learning = f"Learning {'on' if scene.learning else 'off'}"
+    ui.bar(
+        area,
+        [
+            (Button("explore", "❚❚ Pause" if worker.exploring else "▶ Explore", "P"), 104),
+            (Button("step", "Step", "N"), 66),
+            (Button("slower", "−"), 30),
+            (speed, 132),
+            (Button("faster", "+"), 30),
+            ("", 0),
+            (Button("left", "↶"), 32),
+            (Button("jump", "↑"), 32),
+            (Button("right", "↷"), 32),
+            (Button("drop", "Drop", "D"), 70),
+            ("", 0),
+            (Button("learning", learning, "L", scene.learning), 118),
+            (Button("forget", "Forget", "F"), 78),
+            (Button("sweep", "Oracle sweep", "O", scene.trial is not None), 126),
+            ("", 0),
+            (Button("now", "Dot to now", is_enabled=display.dot is not None), 92),
+            (Button("saves", "Save ▴"), 68),
+            (Button("help", "Help", "H", ui.helps), 68),
+        ],
+    )
+
+
+def _draw_fault(ui: Widgets, rect: Rect, fault: str) -> None:
+    pen = ui.pen
+    pen.cover(rect)
+    pen.sheet(rect, "#FDECE8")
+    inside = rect.inflate(-pen.px(36), -pen.px(32))
+    pen.text("The agent has failed", 17, palette.RED, bold=True, topleft=inside.topleft)
+    below = pen.paragraph(fault[:500], cut(inside, top=pen.px(34)), 14)
+    advice = (
+        "The run is paused. Explore tries again. Forget starts the agent anew, from its file as "
+        "that is now. You can also choose another agent."
+    )
+    pen.paragraph(advice, inside.move_to(top=below + pen.px(16)), 13.5, palette.MUTED)
+
+
+def _hint(worker: Worker, scene: Scene, display: Display) -> str:
+    if worker.seconds_busy > _SECONDS_BEFORE_SAYING_BUSY:
+        return "Waiting for the agent, or for its exam. What you ask for now comes next."
+    if scene.trial:
         return (
-            "The agent is as intelligent as its predictions are good. What it learns in one cell "
-            "holds in all that look the same."
+            "To find the truth, the oracle tallies what really follows each action, wherever "
+            "things look the same."
         )
+    if display.dot is not None:
+        return (
+            f"The plots and their figures are held at step {display.dot:,}. Drag to move the dot."
+        )
+    if not worker.exploring:
+        return "Paused. Drive with the arrow keys or their buttons, or let the agent explore."
+    if scene.cloud:
+        return (
+            "Places that look the same can be told apart by remembering the way there. Press Help "
+            "for what each panel shows."
+        )
+    return (
+        "The agent is as intelligent as its predictions are good. Press Help for what each panel "
+        "shows."
+    )

@@ -1,40 +1,43 @@
-"""The state of `mazeworld play`, and all that the user can do to it. No pygame in here."""
+"""The run behind the window, and all that the user can do to it. No pygame in here."""
 
 import copy
-import math
 from collections import deque
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from ...mazes.catalog import BUILT_IN, MazeSource, load_maze
 from ...mazes.formats import Legend
-from ...mazes.maze import Maze, Pose
-from ...mazes.rules import surroundings
+from ...mazes.maze import Maze
 from ..engine.abilities import can
-from ..engine.agent_sources import AgentSource, is_agent, label_of
-from ..engine.results.curves import Curves
+from ..engine.agent_sources import AgentSource, file_of, is_agent, label_of
+from ..engine.exams.choosing import choose_exam
 from ..engine.running import Run
+from ..engine.sweeping import Sweep
 from ..our_agents import agents
 from . import editing
-from .pacing import Pacer
-from .sweeping import Sweep
+from .scene import Scene, Watcher
+from .timeline import Probes
 
 CAPACITY = 1 << 17
 """The most measurements that are kept."""
-SPEEDS = (1, 2, 5, 10, 30, 100, 300, 1000, 10_000, 100_000, math.inf)
-HALF_WINDOWS = (5, 10, 20, 50, 100, 200, 500)
-MORE_MAZES = (*BUILT_IN, "rooms:15x21", "perfect:15x21")
+MORE_MAZES = {
+    **dict.fromkeys(BUILT_IN, "One of Gamez's six."),
+    "rooms:15x21": "Open rooms, where most cells look alike.",
+    "perfect:15x21": "Corridors, with one way between any two cells.",
+    "rooms:201x301": "Large, with one distant reward.",
+    "perfect:7x9:doors=0.15": "With doors that open and shut.",
+}
 
-_SECONDS_OF_A_MESSAGE = 5.0
-_SECONDS_BETWEEN_CHECKS = 3.0
 _EDITS_TO_UNDO = 50
 
 
 class Session:
-    """A run that is scored in the maze that the agent is in now."""
+    """A run that is scored in the maze that the agent is in now.
+
+    A method that returns text has something to tell the user. `options` are those of `Run`.
+    """
 
     def __init__(
         self,
@@ -42,172 +45,150 @@ class Session:
         agent: AgentSource = "count",
         seed: int = 0,
         *,
-        speed: float = 30,
-        folder: Path = Path(),
         legend: Legend = None,
-        **settings: Any,
+        **options: Any,
     ) -> None:
-        if not speed > 0:
-            raise ValueError(f"speed must be above 0 steps a second, not {speed}")
         chosen = [load_maze(source, legend) for source in mazes]
         others = [name for name in MORE_MAZES if all(name != maze.name for maze in chosen)]
-        self._mazes: deque[MazeSource] = deque([*chosen, *others])
+        self.mazes: list[MazeSource] = [*chosen, *others]
         built_in = [name for name in agents.catalog.BUILT_IN if name != label_of(agent)]
-        self._agents = deque([copy.deepcopy(agent), *built_in])
-        self.run = Run(self._mazes[0], agent, seed, capacity=CAPACITY, **settings)
-        self.speed, self.folder = speed, folder
-        self.half_window = self.run.settings.half_window or 0
-        self.exploring, self.shows_knowledge = True, True
-        self.dot: int | None = None
-        """The step of the red dot. None keeps it as late as the window allows."""
+        self.agents = [copy.deepcopy(agent), *built_in]
+        self.maze_index = self.agent_index = 0
+        self.run = Run(self.mazes[0], agent, seed, capacity=CAPACITY, **options)
         self.sweep: Sweep | None = None
-        self.message, self.is_refusal, self._message_seconds = "", False, 0.0
-        self.pace = 0.0
-        """The steps a second that it really takes."""
-        self._pacer, self._unchecked_seconds = Pacer(), 0.0
-        self._undoable: deque[Maze] = deque(maxlen=_EDITS_TO_UNDO)
-        self._arrive()
+        self.undoable: deque[Maze] = deque(maxlen=_EDITS_TO_UNDO)
+        self._legend, self._has_chosen_exam = legend, options.get("exam") is not None
+        self._probes, self._watcher = Probes(self.run), Watcher(self.run)
 
     @property
     def maze(self) -> Maze:
         return self.run.place.maze  # type: ignore[attr-defined]
 
-    @property
-    def pose(self) -> Pose:
-        """Where to draw the agent. A sweep borrows it without moving it."""
-        return self.run.place.locate(self.sweep.state) if self.sweep else self.run.pose
+    def scene(self, asks: bool = True) -> Scene:
+        """With `asks` off, it lacks whatever the agent would have to be asked."""
+        return self._watcher.scene(self.sweep, self._probes, asks)
 
-    @property
-    def visited(self) -> np.ndarray:
-        """For each cell, whether the agent has been there."""
-        visits = self.run.footprints.visits[self.run.place]
-        return np.asarray(visits.view(np.uint32).reshape(-1, *self.maze.grid.shape).any(axis=0))
+    def advance(self, steps: int, action: int | None = None) -> None:
+        run, self.sweep = self.run, None
+        stop = run.steps + steps
+        while run.steps < stop:
+            due = max(self._probes.due, run.steps + 1)
+            run.advance(int(min(stop, due)) - run.steps, None if action is None else [action])
+            if run.steps == due:
+                self._probes.take()
 
-    def tick(self, seconds: float) -> None:
-        """Let this much time pass. It stops short of the speed rather than hold up the frame."""
-        self._message_seconds -= seconds
-        if self._message_seconds < 0:
-            self.message = ""
-        self._unchecked_seconds += seconds
-        if self._unchecked_seconds > _SECONDS_BETWEEN_CHECKS:
-            self._unchecked_seconds = 0.0
-            self.run.board.audit()
-        before = self.run.steps
-        if self.exploring and self.sweep:
-            self.sweep.play(seconds, self.speed)
-            self._end_sweep_if_done()
-        elif self.exploring and seconds > 0:
-            self._pacer.keep_up(self.run.advance, self.speed, seconds)
-        if seconds > 0:
-            self.pace += ((self.run.steps - before) / seconds - self.pace) * min(2 * seconds, 1)
+    def examine(self) -> None:
+        """Bring the score up to the present."""
+        self._probes.take()
 
-    def say(self, message: str, *, refusal: bool = False) -> None:
-        self.message, self.is_refusal = message, refusal
-        self._message_seconds = _SECONDS_OF_A_MESSAGE
-
-    def drive(self, action: int) -> None:
-        self.exploring, self.sweep = False, None
-        self.run.advance(1, [action])
-
-    def step_once(self) -> None:
-        self.exploring = False
+    def step_once(self) -> str | None:
         if self.sweep:
-            self.sweep.beat += 1
-            self._end_sweep_if_done()
-        else:
-            self.run.advance(1)
+            return self.play_sweep(1)
+        self.advance(1)
+        return None
 
-    def toggle_exploring(self) -> None:
-        self.exploring = not self.exploring
+    def toggle_sweep(self) -> None:
+        self.sweep = None if self.sweep else Sweep(self.run)
 
-    def toggle_knowledge(self) -> None:
-        self.shows_knowledge = not self.shows_knowledge
+    def play_sweep(self, beats: float) -> str | None:
+        assert self.sweep
+        self.sweep.beat += beats
+        if not self.sweep.done:
+            return None
+        self.sweep = None
+        return "The sweep is done. Those tallies are the truth of the table exam."
 
     def toggle_learning(self) -> None:
         self.run.learning = not self.run.learning
         self.run.mark(f"learning {'on' if self.run.learning else 'off'}")
+        self._probes.note_events()
 
-    def toggle_sweep(self) -> None:
-        self.sweep = None if self.sweep else Sweep(self.run.place.world)
-        self.exploring |= self.sweep is not None
+    def drop(self) -> str:
+        self.run.drop()
+        self.begin_walk()
+        return "The agent has been dropped at a random place, and is not told where."
 
-    def change_speed(self, direction: int) -> None:
-        self.speed, self._pacer = _next_of(SPEEDS, self.speed, direction), Pacer()
-
-    def change_window(self, direction: int) -> None:
-        self.half_window = int(_next_of(HALF_WINDOWS, self.half_window, direction))
-
-    def move_dot(self, step: float | None) -> None:
-        """Put the dot on a step. Past the last that has a whole window, it follows the run."""
-        follows = step is None or step >= self.run.steps - self.half_window
-        self.dot = None if step is None or follows else max(int(step), 0)
-
-    def nudge_dot(self, direction: int) -> None:
-        now = self.run.steps - self.half_window if self.dot is None else self.dot
-        spacing = self.run.journey.record.spacing(now)
-        self.move_dot(now + direction * max(self.half_window // 10, spacing))
-
-    def curves(self, first: float = 0, last: float = math.inf) -> Curves:
-        return self.run.journey.record.curves(first, last, half_window=self.half_window)
-
-    def forget(self) -> None:
-        self._start_agent("forgot")
+    def forget(self) -> str:
+        self._take_on(self.agent_index, "forgot")
         is_ours = can(self.run.agent, "blank")
-        self.say(
-            f"The agent {'has forgotten everything' if is_ours else 'is back to how it began'}."
-        )
+        return f"The agent {'has forgotten everything' if is_ours else 'is back to how it began'}."
 
-    def next_agent(self, direction: int) -> None:
-        self._agents.rotate(-direction)
-        self._start_agent(label_of(self._agents[0]))
-        self.say(f"Now a new {self.run.label} agent takes over.")
+    def choose_agent(self, index: int) -> str:
+        run, index = self.run, index % len(self.agents)
+        self._take_on(index, label_of(self.agents[index]))
+        usual = choose_exam(replace(run.settings, exam=None), [run.place], [run.agent]).name
+        if self._has_chosen_exam or usual == run.settings.exam:
+            return f"A new {run.label} agent takes over."
+        self._sit(usual)
+        return f"A new {run.label} agent takes over, and sits the {usual} exam, which suits it."
 
-    def next_maze(self, direction: int) -> None:
-        self._mazes[0] = self.maze
-        self._mazes.rotate(-direction)
-        self._undoable.clear()
-        maze = load_maze(self._mazes[0])
-        self.run.move_to(maze)
-        self._arrive()
-        self.say(f"Now in {maze.name}. The agent keeps what it knows.")
+    def choose_exam(self, name: str) -> str | None:
+        self._has_chosen_exam = True
+        if name == self.run.settings.exam:
+            return None
+        self._sit(name)
+        return f"Now the {name} exam. Its scores differ from the other's, so the plots begin anew."
 
-    def set_cells(self, cells: Iterable[editing.Cell], content: int) -> None:
-        self._edit(editing.with_cells(self.maze, cells, content, self.run.pose), self.run.change)
+    def choose_maze(self, index: int) -> str:
+        index %= len(self.mazes)
+        self.mazes[self.maze_index] = self.maze
+        return self._enter(load_maze(self.mazes[index]), index)
 
-    def set_start(self, cell: editing.Cell) -> None:
+    def open_maze(self, path: Path) -> str:
+        maze = load_maze(path, self._legend)
+        self.mazes[self.maze_index] = self.maze
+        return self._enter(maze, len(self.mazes))
+
+    def paint(self, stroke: editing.Stroke) -> None:
+        """The agent is told nothing."""
+        self._check_shown(stroke.maze)
+        stroke = replace(stroke, maze=self.maze)  # With any edit that was still on its way.
+        self._edit(stroke.applied(self.run.pose), self.run.change)
+
+    def set_start(self, shown: Maze, cell: editing.Cell) -> None:
+        self._check_shown(shown)
         self._edit(editing.with_start(self.maze, cell), self.run.move_to)
 
     def undo(self) -> None:
-        if not self._undoable:
+        if not self.undoable:
             raise ValueError("There is no edit to undo.")
-        maze = self._undoable.pop()
+        maze = self.undoable[-1]
         may_stay = maze.reachable[self.run.pose[:2]]
         (self.run.change if may_stay else self.run.move_to)(maze, "undo")
-        self._arrive()
+        self.undoable.pop()
+        self.begin_walk()
+
+    def begin_walk(self) -> None:
+        """What was seen until now no longer tells where the agent is."""
+        self.sweep, self._watcher = None, Watcher(self.run, self._watcher)
+        self._probes.note_events()
+
+    def _check_shown(self, shown: Maze) -> None:
+        if (shown.name, shown.grid.shape) != (self.maze.name, self.maze.grid.shape):
+            raise ValueError("That edit was for the maze before this one.")
 
     def _edit(self, maze: Maze, apply: Callable[[Maze, str], None]) -> None:
         if maze != (before := self.maze):
             apply(maze, "edit")
-            self._undoable.append(before)
-            self._arrive()
+            self.undoable.append(before)
+            self.begin_walk()
 
-    def _start_agent(self, label: str) -> None:
-        run, source = self.run, self._agents[0]
+    def _enter(self, maze: Maze, index: int) -> str:
+        self.run.move_to(maze, Path(maze.name).name)
+        self.mazes[index : index + 1], self.maze_index = [maze], index
+        self.undoable.clear()
+        self.begin_walk()
+        return f"Now in {maze.name}. The agent keeps what it knows."
+
+    def _sit(self, exam: str) -> None:
+        self.run.sit(exam)
+        self._probes = Probes(self.run)
+        self.begin_walk()
+
+    def _take_on(self, index: int, label: str) -> None:
+        run, source = self.run, self.agents[index]
         run.take_on(copy.deepcopy(source) if is_agent(source) else source, label)
-        if can(run.agent, "blank"):  # A saved agent comes with knowledge.
-            run.take_on(run.agent.blank(), label)
-        self._arrive()
-
-    def _arrive(self) -> None:
-        self.sweep, self._pacer = None, Pacer()
-        self.surroundings = surroundings(self.maze.grid)
-
-    def _end_sweep_if_done(self) -> None:
-        if self.sweep and self.sweep.done:
-            self.sweep = None
-            self.say("The sweep is done. Those tallies are the truth that the agent is held to.")
-
-
-def _next_of(choices: Sequence[float], current: float, direction: int) -> float:
-    beyond = [choice for choice in choices[::direction] if (choice - current) * direction > 0]
-    return beyond[0] if beyond else current
+        if can(run.agent, "blank") and (is_agent(source) or file_of(source)):
+            run.take_on(run.agent.blank(), label)  # It may have come with knowledge.
+        self.agent_index = index
+        self.begin_walk()

@@ -51,6 +51,13 @@ class Respondent:
     def answer(self, booklet: Booklet) -> Answers:
         raise NotImplementedError
 
+    def answer_last(self, paper: Paper, state: Any, unseen: int) -> tuple[np.ndarray, Any]:
+        """The answers to one question at the end of one walk, and a state to go on from.
+
+        `state` is None, or was given before the walk's last `unseen` steps.
+        """
+        return self.answer(Booklet([paper]))[0], None
+
     def checked(self, answers: Any, describe_line: Callable[[int], str]) -> np.ndarray:
         """Answers as one array, once they are known to be distributions."""
         lines = np.reshape(np.asarray(answers, dtype=np.float64), (-1, self._width))
@@ -134,6 +141,16 @@ class ByWalks(Respondent):
 
     def answer(self, booklet: Booklet) -> Answers:
         return [self._answer(paper) for paper in booklet.papers]
+
+    def answer_last(self, paper: Paper, state: Any, unseen: int) -> tuple[np.ndarray, Any]:
+        observations, actions = paper.shown.observations.astype(np.int64), paper.shown.actions
+        plans = self.spec.plans
+        with errors_named_for(self.label):
+            for line in range(0 if state is None else len(actions) - unseen, len(actions)):
+                action = actions[[line - 1]] if line else None
+                state = self.agent.observe(state, action, observations[[line]])
+            (table,) = self._in_bulk(self.agent.forecast(state, list(plans)), "forecast", 1)
+        return self.checked(table[paper.entries], lambda i: f"its own walk, plan {plans[i]}"), state
 
     def _answer(self, paper: Paper) -> np.ndarray:
         shown, plans = paper.shown, self.spec.plans

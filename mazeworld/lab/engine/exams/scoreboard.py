@@ -105,6 +105,11 @@ class Scoreboard:
         with self._candidate.answering():
             return self._respondent.answer(Booklet([paper]))[0]
 
+    def answer_last(self, paper: Paper, state: Any, unseen: int) -> tuple[np.ndarray, Any]:
+        """Its answers at the end of a walk that is not scored: see `Respondent.answer_last`."""
+        with self._candidate.answering():
+            return self._respondent.answer_last(paper, state, unseen)
+
     def reach(self, steps_to_mark: int) -> int:
         """The most steps that the agent may take before `scores_at` is called."""
         return self._follower.block if self._follower else steps_to_mark

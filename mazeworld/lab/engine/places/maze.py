@@ -7,6 +7,7 @@ import numpy as np
 
 from ....mazes import rules
 from ....mazes.catalog import MazeSource, load_maze
+from ....mazes.cells import FORWARD
 from ....mazes.formats import Legend
 from ....mazes.maze import WALL, Maze, Pose
 from ....worlds.world import World
@@ -72,6 +73,23 @@ class MazePlace(TabularPlace):
 
     def locate(self, state: int) -> Pose:
         return rules.pose_of(self.maze, state)
+
+    def locate_all(self, states: np.ndarray) -> np.ndarray:
+        """A line of (row, column, heading) for each state."""
+        shape = *self.maze.grid.shape, len(FORWARD)
+        return np.column_stack(np.unravel_index(states % np.prod(shape), shape))
+
+    def visited_cells(self, visits: np.ndarray) -> np.ndarray:
+        """For each cell, whether any of its states has been visited."""
+        all_headings = visits.view(np.uint32)
+        return np.asarray(all_headings.reshape(-1, *self.maze.grid.shape).any(axis=0))
+
+    def doors_open(self, state: int) -> bool:
+        return rules.doors_open(rules.clock_of(self.maze, state), self._conditions.door_period)
+
+    def readings(self, state: int) -> tuple[int, ...]:
+        """What the sensors read in a state, when none errs."""
+        return tuple(map(int, np.unravel_index(self.world.observations[state], self.sensors)))
 
     def coverage(self, visits: np.ndarray) -> Coverage:
         found = super().coverage(visits)

@@ -71,12 +71,11 @@ class Journey:
 class Footprints:
     """Where an agent has been."""
 
-    RECENT_STEPS = 256
-
     def __init__(self) -> None:
         self.visits: dict[Place, np.ndarray] = {}
         """For each place, a flag for each state."""
-        self._trails: list[agents.trail.Trail] = []
+        self.listener: Callable[[agents.trail.Trail], None] | None = None
+        """Hears every step, a block at a time."""
 
     def arrive(self, place: Place, state: int, *, from_changed: Place | None = None) -> None:
         """A new walk begins. After a change, visits are kept if the states are still the same."""
@@ -86,16 +85,8 @@ class Footprints:
             earlier if earlier is not None and len(earlier) == len(fresh) else fresh
         )
         self.visits[place][state] = True
-        self._trails = []
 
     def add(self, place: Place, trail: "agents.trail.Trail") -> None:
         place.note_visits(self.visits[place], trail)
-        earlier = self._trails if trail.steps < self.RECENT_STEPS else []
-        self._trails = [*earlier[1 - self.RECENT_STEPS :], trail]
-
-    def recent(self, sensors: int) -> "agents.trail.Trail":
-        """The latest steps of this episode, since the agent last arrived."""
-        trail = agents.trail.Trail.joined(agents.trail.Trail.of([], sensors), *self._trails)
-        since = trail.steps - 1 - np.flatnonzero(trail.endings).max(initial=-1)
-        self._trails = [trail.last(min(since, self.RECENT_STEPS))]
-        return self._trails[0]
+        if self.listener:
+            self.listener(trail)

@@ -88,6 +88,13 @@ class Record:
         if self._capacity and max(self._whole.count, self._recent.count) > self._capacity:
             self._thin(self._capacity)
 
+    def snapshot(self) -> "Record":
+        """The record as it is now, to be read while the run goes on. It copies no points."""
+        twin = copy.copy(self)
+        twin._whole, twin._recent = copy.copy(self._whole), copy.copy(self._recent)
+        twin._beginnings = list(self._beginnings)
+        return twin
+
     def spacing(self, step: float) -> int:
         """How many steps lie between the points that are kept from this step on."""
         return self._points_from(step).spacing

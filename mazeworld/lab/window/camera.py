@@ -1,0 +1,80 @@
+"""Which part of the maze is on show, and how large."""
+
+import numpy as np
+from pygame import Rect
+
+from ...mazes.drawing import View
+from ...mazes.maze import Maze, Pose
+from .editing import Cell
+from .pen import Pen, Point
+
+_SMALLEST_TILE, _FOLLOWING_TILE, _LARGEST_TILE = 10, 20, 84
+_ROAMING = 0.3
+"""How much of the view the agent may cross before the view follows it."""
+
+
+class Camera:
+    """Left alone it shows the whole maze, or follows the agent where cells would be too small."""
+
+    def __init__(self) -> None:
+        self.view, self.placed = View(0, 0, 1, 1, 1), Rect()
+        self._area, self._shape = Rect(), (0, 0)
+        self._centre, self._tiles = np.zeros(2), (1, 1)
+        self.reset()
+
+    @property
+    def is_automatic(self) -> bool:
+        return self._tile is None and self._follows
+
+    @property
+    def shows_all(self) -> bool:
+        return (self.view.rows - 2, self.view.columns - 2) == self._shape
+
+    def reset(self) -> None:
+        self._tile: float | None = None
+        self._follows = True
+
+    def aim(self, pen: Pen, area: Rect, maze: Maze, pose: Pose) -> View:
+        if maze.grid.shape != self._shape:
+            self.reset()
+        self._area, self._shape = area, maze.grid.shape
+        whole = View.fitting(maze.grid, area.size, (1, pen.px(_LARGEST_TILE)), pose).tile
+        self._tiles = whole, pen.px(_LARGEST_TILE)
+        usual = whole if whole >= pen.px(_SMALLEST_TILE) else pen.px(_FOLLOWING_TILE)
+        tile = round(np.clip(self._tile or usual, *self._tiles))
+        extent = np.array(area.size[::-1]) // tile
+        if self._follows:
+            has_strayed = np.abs(self._centre - pose[:2]) > _ROAMING * extent
+            self._centre = np.where(has_strayed, pose[:2], self._centre)
+        self._centre = self._centre.clip(extent // 2 - 1, None)
+        self._centre = np.minimum(self._centre, np.add(self._shape, 1) - (extent + 1) // 2)
+        focus = Pose(*self._centre.round().astype(int).tolist())
+        self.view = View.fitting(maze.grid, area.size, (tile, tile), focus)
+        self.placed = Rect((0, 0), self.view.size).move_to(center=area.center)
+        return self.view
+
+    def cell_at(self, point: Point) -> Cell | None:
+        """None outside the maze, its outer wall included."""
+        if not self.placed.collidepoint(point):
+            return None
+        row, column = self.view.cell_at(point[0] - self.placed.x, point[1] - self.placed.y)
+        return (row, column) if 0 <= row < self._shape[0] and 0 <= column < self._shape[1] else None
+
+    def zoom(self, factor: float, about: Point | None = None) -> None:
+        """About a point, the cell under it stays there."""
+        old = self.view.tile
+        self._tile = float(np.clip((self._tile or old) * factor, *self._tiles))
+        if about and (cell := self.cell_at(about)) and round(self._tile) != old:
+            offset = np.subtract(about, self._area.center)[::-1]
+            self.look_at(cell - offset / round(self._tile))
+
+    def show_all(self) -> None:
+        self._tile = self._tiles[0]
+
+    def pan(self, across: float, down: float) -> None:
+        """The maze moves by so many pixels."""
+        if not self.shows_all:
+            self.look_at(self._centre - np.array([down, across]) / self.view.tile)
+
+    def look_at(self, cell: np.ndarray) -> None:
+        self._centre, self._follows = np.array(cell, float), False

@@ -1,0 +1,98 @@
+"""Films a view as a GIF. It needs no display."""
+
+import io
+import os
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pygame
+from PIL import Image
+
+from ..._base.atomic import writing
+from ...mazes.drawing import pixels
+from ..report import notebook
+from ..report.output import Progress
+from .loop import Viewed
+from .pen import SMALLEST_SIZE
+
+_FRAMES_PER_SECOND = 10
+_LAST_MILLISECONDS = 2500
+_COLORS = 250
+_MOST_FRAMES = 120
+
+
+@dataclass(frozen=True, repr=False)
+class Animation:
+    """It plays when it ends a notebook's cell."""
+
+    gif: bytes
+    """The contents of its file."""
+    title: str
+
+    def save(self, path: str | os.PathLike[str], *, overwrite: bool = False) -> None:
+        with writing(_gif_path(path), overwrite=overwrite) as scratch:
+            scratch.write_bytes(self.gif)
+
+    def __repr__(self) -> str:
+        return f"<Animation of {self.title}>"
+
+    def _repr_html_(self) -> str:
+        return notebook.picture_html(self.gif, self.title, SMALLEST_SIZE[0], "gif")
+
+
+def save_film(make: Callable[[], Animation], path: Path, *, overwrite: bool = False) -> None:
+    """A path that cannot be written is refused before the filming."""
+    with writing(_gif_path(path), overwrite=overwrite) as scratch:
+        scratch.touch()
+        scratch.write_bytes(make().gif)
+
+
+def pace_of(total: int) -> int:
+    """How many steps a second a film of this many steps shows."""
+    return round(_FRAMES_PER_SECOND * max(total / _MOST_FRAMES, 1))
+
+
+def spread(
+    total: int, advance: Callable[[int], object], progress: Progress | None = None
+) -> Iterator[None]:
+    """Moments for `film`: the start, and then `total` steps shared out over the frames."""
+    edges = np.linspace(0, total, min(total, _MOST_FRAMES) + 1).round().astype(int)
+    for done, steps in zip(edges.tolist(), np.diff(edges, prepend=0).tolist(), strict=True):
+        advance(steps)
+        if progress:
+            progress(done, total)
+        yield
+
+
+def film(viewed: Viewed, moments: Iterable[object], title: str = "") -> Animation:
+    """A frame for each item of `moments`, which moves the view on."""
+    surface, frames = pygame.Surface(SMALLEST_SIZE, depth=32), []
+    for _ in moments:
+        viewed.draw(surface)
+        frames.append(Image.fromarray(pixels(surface)))
+    # One palette for all frames leaves unchanged pixels unchanged, which keeps the file small.
+    colors = _palette(frames[::-1][:: len(frames) // 6 + 1])
+    first, *rest = (each.quantize(palette=colors, dither=Image.Dither.NONE) for each in frames)
+    durations = [1000 // _FRAMES_PER_SECOND] * len(rest) + [_LAST_MILLISECONDS]
+    file = io.BytesIO()
+    first.save(file, "GIF", save_all=True, append_images=rest, duration=durations, loop=0)
+    return Animation(file.getvalue(), title or viewed.title)
+
+
+def _gif_path(path: str | os.PathLike[str]) -> Path:
+    if Path(path).suffix.lower() != ".gif":
+        raise ValueError(f"a recording is a GIF, so its name must end in .gif, unlike {path}")
+    return Path(path)
+
+
+def _palette(frames: list[Image.Image]) -> Image.Image:
+    """The commonest colours exactly, and as many again that cover the rest."""
+    sample = Image.fromarray(np.vstack([np.asarray(each) for each in frames]))
+    counted: Any = sample.getcolors(sample.width * sample.height)
+    common = [part for _, color in sorted(counted)[-_COLORS // 2 :] for part in color]
+    colors = sample.quantize(_COLORS // 2, Image.Quantize.MAXCOVERAGE)
+    colors.putpalette(common + (colors.getpalette() or []))
+    return colors

@@ -1,0 +1,176 @@
+"""The picture of the maze, under what the agent knows or where the filter thinks that it is."""
+
+from functools import lru_cache
+
+import numpy as np
+import pygame
+from pygame import Rect
+
+from ..._base import palette
+from ...mazes.cells import FORWARD
+from ...mazes.drawing import View, draw_agent, draw_cells, draw_starts
+from ...mazes.maze import EMPTY, REWARD, WALL, Maze
+from .display import Display
+from .scene import Cloud, Scene
+
+CLOUD, GUESS, UNMET = "#8E6FE0", "#46288F", palette.RED
+
+_OUTSIDE, _HATCHING = "#28323C", "#3A4652"
+_SMALLEST_WITH_MARKS = 8
+_MOST_TO_RING = 60
+
+
+def maze_picture(scene: Scene, display: Display, view: View) -> pygame.Surface:
+    grid = display.stroke.painted(scene.pose) if display.stroke else scene.maze.grid
+    shows_overlay = display.shows_overlay and not scene.trial
+    floor = _floor(scene, view, shows_overlay)
+    picture = draw_cells(grid, view, floor, doors_open=scene.doors_open)
+    _draw_outside(picture, view, grid.shape)
+    has_room = view.tile >= _SMALLEST_WITH_MARKS
+    if shows_overlay and has_room and not scene.cloud:
+        visited = view.crop(scene.visited, False) & (view.crop(grid, WALL) == EMPTY)
+        _stamp(picture, view, np.argwhere(visited), visit_mark(view.tile))
+        _stamp(picture, view, _in_view(view, scene.unmet)[0], unmet_mark(view.tile))
+    if has_room:
+        draw_starts(picture, view, scene.maze.starts)
+    elif shows_overlay:
+        cells = _in_view(view, scene.cloud.cells if scene.cloud else scene.unmet)[0]
+        _ring(picture, (cells[:, ::-1] + 0.5) * view.tile, GUESS if scene.cloud else UNMET, 7)
+    draw_agent(picture, view, scene.pose, misread=scene.misread)
+    if shows_overlay and has_room and scene.cloud:
+        _draw_guesses(picture, view, scene.cloud)
+    return picture
+
+
+def overview(scene: Scene, display: Display, side: int) -> pygame.Surface:
+    """The whole maze, small, with the part on show and what the overlay points to."""
+    picture, view = _small_maze(scene.maze, side).copy(), display.camera.view
+    scale = picture.width / scene.maze.grid.shape[1]
+    if display.shows_overlay and not scene.trial:
+        cells, color = (scene.cloud.cells, CLOUD) if scene.cloud else (scene.unmet, UNMET)
+        points = ((cells[:: len(cells) // 20_000 + 1, ::-1] + 0.5) * scale).astype(int)
+        points = np.minimum(points, np.subtract(picture.size, 1))
+        pygame.surfarray.pixels3d(picture)[tuple(points.T)] = pygame.Color(color)[:3]
+        _ring(picture, points, color, side / 22)
+    shown = Rect(np.multiply([view.left, view.top, view.columns, view.rows], scale).tolist())
+    pygame.draw.rect(picture, palette.BLUE, shown.inflate(2, 2), max(side // 60, 1))
+    agent = (scene.pose.column + 0.5) * scale, (scene.pose.row + 0.5) * scale
+    pygame.draw.aacircle(picture, palette.RED, agent, side / 50)
+    pygame.draw.rect(picture, palette.INK, picture.get_rect(), 1)
+    return picture
+
+
+def shades(levels: np.ndarray, color: str) -> np.ndarray:
+    """From white at 0 to the colour at 1."""
+    return _ramp(color).take((levels * 255).astype(np.uint8), axis=0)
+
+
+@lru_cache(maxsize=8)
+def visit_mark(tile: int) -> pygame.Surface:
+    mark = pygame.Surface((tile, tile), pygame.SRCALPHA)
+    pygame.draw.aacircle(mark, palette.BLUE, (tile / 2, tile / 2), max(tile / 16, 1.5))
+    return mark
+
+
+@lru_cache(maxsize=8)
+def unmet_mark(tile: int) -> pygame.Surface:
+    """A folded corner."""
+    large = pygame.Surface((4 * tile, 4 * tile), pygame.SRCALPHA)
+    large.fill((*pygame.Color(UNMET)[:3], 0))
+    side, fold = 4 * tile, 4 * max(tile // 5, 6)
+    pygame.draw.polygon(large, UNMET, [(side - fold, 0), (side, 0), (side, fold)])
+    return pygame.transform.smoothscale(large, (tile, tile))
+
+
+@lru_cache(maxsize=16)
+def guess_mark(tile: int, heading: int) -> pygame.Surface:
+    """A pointer on the edge of a cell that a pose faces."""
+    large = pygame.Surface((4 * tile, 4 * tile), pygame.SRCALPHA)
+    large.fill((*pygame.Color(GUESS)[:3], 0))
+    down, across = FORWARD[heading]
+    ahead, aside = np.array([across, down]), np.array([down, across])
+    corners = np.array([0.48 * ahead, 0.33 * ahead + 0.13 * aside, 0.33 * ahead - 0.13 * aside])
+    pygame.draw.polygon(large, GUESS, ((corners + 0.5) * 4 * tile).tolist())
+    return pygame.transform.smoothscale(large, (tile, tile))
+
+
+def _floor(scene: Scene, view: View, shows_overlay: bool) -> np.ndarray:
+    levels, color = np.zeros((view.rows, view.columns)), palette.SKY
+    if scene.trial:
+        down, across = np.indices(levels.shape)
+        down, across = down + view.top, across + view.left
+        row, column, _ = scene.trial.origin
+        levels, color = 0.45 * ((down < row) | ((down == row) & (across < column))), palette.ORANGE
+    elif shows_overlay and scene.cloud:
+        cells, inside = _in_view(view, scene.cloud.cells)
+        chances, best = scene.cloud.chances[inside], scene.cloud.chances.max()
+        # A wide cloud is pale, but never too pale to see.
+        levels[tuple(cells.T)], color = np.sqrt(chances / best) * (0.35 + 0.65 * best**0.5), CLOUD
+    elif shows_overlay and scene.mind.knowledge is not None:
+        kinds = view.crop(scene.surroundings, 0)
+        levels = sum(scene.mind.knowledge.take(kinds[..., n]) for n in (0, 1)) / 2
+    floor = shades(levels, color)
+    out_of_reach = ~view.crop(scene.maze.reachable, True) & (view.crop(scene.maze.grid, 0) != WALL)
+    floor[out_of_reach] = pygame.Color(palette.LINE)[:3]
+    return floor
+
+
+def _draw_outside(picture: pygame.Surface, view: View, shape: tuple[int, ...]) -> None:
+    """The outer wall is one hatched band, unlike the cells that can be edited."""
+    inner = Rect(view.corner(0, 0), (shape[1] * view.tile, shape[0] * view.tile))
+    inner, (width, height) = inner.clip(picture.get_rect()), picture.size
+    bands = [(0, 0, width, inner.top), (0, inner.bottom, width, height - inner.bottom)]
+    bands += [(0, 0, inner.left, height), (inner.right, 0, width - inner.right, height)]
+    for band in bands:
+        picture.blit(_hatched(picture.size, max(view.tile // 5, 6)), band, band)
+
+
+def _draw_guesses(picture: pygame.Surface, view: View, cloud: Cloud) -> None:
+    cells, inside = _in_view(view, cloud.poses[:, :2])
+    is_likely = cloud.pose_chances[inside] > 0.1 * cloud.pose_chances.max()
+    for heading in range(len(FORWARD)):
+        facing = cells[is_likely & (cloud.poses[inside, 2] == heading)]
+        _stamp(picture, view, facing, guess_mark(view.tile, heading))
+
+
+def _in_view(view: View, cells: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Those of some cells that are on show, counted from the view's corner, and which they are."""
+    rows, columns = cells[:, 0] - view.top, cells[:, 1] - view.left
+    inside = (rows >= 0) & (rows < view.rows) & (columns >= 0) & (columns < view.columns)
+    return np.column_stack([rows[inside], columns[inside]]), inside
+
+
+def _stamp(picture: pygame.Surface, view: View, cells: np.ndarray, mark: pygame.Surface) -> None:
+    picture.fblits([(mark, corner) for corner in (cells[:, ::-1] * view.tile).tolist()])
+
+
+def _ring(picture: pygame.Surface, points: np.ndarray, color: str, radius: float) -> None:
+    """A few cells of a pixel or two would be missed."""
+    if len(points) <= _MOST_TO_RING:
+        for point in points.tolist():
+            pygame.draw.aacircle(picture, color, point, radius, 1)
+
+
+@lru_cache(maxsize=4)
+def _ramp(color: str) -> np.ndarray:
+    none, full = (pygame.Color(each)[:3] for each in (palette.PAPER, color))
+    return np.linspace(none, full, 256).round().astype(np.uint8)
+
+
+@lru_cache(maxsize=2)
+def _hatched(size: tuple[int, int], gap: int) -> pygame.Surface:
+    surface = pygame.Surface(size, depth=32)
+    surface.fill(_OUTSIDE)
+    for x in range(0, sum(size), gap):
+        pygame.draw.line(surface, _HATCHING, (x, 0), (x - size[1], size[1]), max(gap // 4, 1))
+    return surface
+
+
+@lru_cache(maxsize=2)
+def _small_maze(maze: Maze, side: int) -> pygame.Surface:
+    colors = shades(0.6 * (maze.grid.T == WALL), palette.WALL)
+    colors[maze.grid.T == REWARD] = pygame.Color(palette.ORANGE)[:3]
+    whole = pygame.Surface(colors.shape[:2], depth=32)
+    pygame.surfarray.blit_array(whole, colors)
+    size = np.maximum(np.multiply(whole.size, side / max(whole.size)).round(), 1)
+    return pygame.transform.smoothscale(whole, size.tolist())

@@ -1,0 +1,105 @@
+"""A run's scores over time: those that it records, and the window's own in between."""
+
+import math
+from collections import deque
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from measures import Score
+
+from ..engine.results.curves import SCORE_CURVES
+from ..engine.running import Run
+
+Range = tuple[float, float]
+
+_LEAST_GAP, _GAPS_IN_AN_AGE = 5, 4
+_MOST_PROBES = 1024
+_POINTS_ON_SHOW = 500
+
+
+class Point(NamedTuple):
+    step: int
+    score: Score[float]
+
+
+class Probes:
+    """Scores that the record lacks: on both sides of each event, and often in the steps after it,
+    when there is most to see. Asking never changes an agent, so the run's numbers stay the same.
+    """
+
+    def __init__(self, run: Run) -> None:
+        self._run, self.began, self._events = run, run.steps, 0
+        self.points = deque([Point(run.steps, run.score)], maxlen=_MOST_PROBES)
+        self._since = run.steps
+
+    @property
+    def due(self) -> float:
+        """The step of the next. They thin out, until the record's points come as often."""
+        latest = self.points[-1].step
+        gap = max(_LEAST_GAP, (latest - self._since) // _GAPS_IN_AN_AGE)
+        return latest + gap if gap < self._run.journey.record.every else math.inf
+
+    def take(self) -> None:
+        self.points.append(Point(self._run.steps, self._run.score))
+
+    def note_events(self) -> None:
+        events = self._run.journey.events
+        for event in events[self._events :]:
+            self.points.extend(Point(event.step, score) for score in (event.before, event.after))
+            self._since = event.step
+        self._events = len(events)
+
+
+class Timeline:
+    """What had been measured at one moment. It can be read while the run goes on."""
+
+    def __init__(self, run: Run, probes: Probes) -> None:
+        journey = run.journey
+        self.record, self._probes = journey.record.snapshot(), tuple(probes.points)
+        self.began, self.now, self.degree = probes.began, run.steps, run.settings.degree
+        self.labels = {event.step: event.label for event in journey.events}
+        self._oracles = [(self.began, journey.first_oracle)]
+        self._oracles += [(event.step, event.oracle) for event in journey.events]
+        self.oracle = run.oracle
+        self.measured_at = max(self.now - self.now % self.record.every, self._probes[-1].step)
+
+    def whole(self, name: str) -> tuple[np.ndarray, np.ndarray]:
+        """The steps and values of a curve, thinned to what a plot can show."""
+        return self._whole["step"], self._whole[name]
+
+    def at(self, name: str, step: float | None = None) -> tuple[int, float]:
+        """The last measurement up to a step, or the latest of all: its step and its value."""
+        if step is None:
+            return self.measured_at, float(self._whole[name][-1])
+        step = max(step, self.began)
+        near = self.record.curves(step - self.record.spacing(step), step)
+        probe = next((point for point in self._probes[::-1] if point.step <= step), None)
+        if len(near.step) and (probe is None or near.step[-1] > probe.step):
+            return int(near.step[-1]), float(getattr(near, name)[-1])
+        probe = probe or self._probes[0]
+        return probe.step, getattr(probe.score, name)
+
+    def ceilings(self, name: str, span: Range) -> list[tuple[Range, float]]:
+        """The oracle's figure in each stretch between two events."""
+        ends = [*(step for step, _ in self._oracles[1:]), math.inf]
+        return [
+            ((step, end), getattr(oracle, name))
+            for (step, oracle), end in zip(self._oracles, ends, strict=True)
+            if end > max(span[0], step) and step <= span[1]
+        ]
+
+    @cached_property
+    def _whole(self) -> dict[str, np.ndarray]:
+        curves = self.record.curves()
+        shown = slice(None, None, len(curves.step) // _POINTS_ON_SHOW + 1)
+        parts = [(curves, shown), (self.record.curves(self.measured_at), slice(None))]
+        probed = {name: [getattr(p.score, name) for p in self._probes] for name in SCORE_CURVES}
+        probed["step"] = [point.step for point in self._probes]
+        columns = {
+            name: np.concatenate([*(getattr(part, name)[some] for part, some in parts), values])
+            for name, values in probed.items()
+        }
+        order = columns["step"].argsort(kind="stable")
+        return {name: column[order] for name, column in columns.items()}
