@@ -50,7 +50,7 @@ def play(
     if record is None:
         loop.show(Player(Session(maze or (), agent, seed, **settings), speed=speed, folder=out))
         return
-    first, total = (options.mazes(maze, legend) or [None])[0], steps or recording.STEPS
+    first, total = next(iter(options.mazes(maze, legend) or ()), None), steps or recording.STEPS
     with progress_bar("Recording") as progress:
         make = partial(recording.record, first, agent, total, seed, progress=progress, **settings)
         film.save_film(make, record, overwrite=overwrite)

@@ -84,6 +84,7 @@ class Chart:
         at = self.area.right - pen.px(8), self.at(0, y)[0, 1] - pen.px(2)
         room = Rect(0, 0, pen.width(label, 12), pen.px(14)).move_to(bottomright=at)
         if room.collidelist([rect for _, rect in pen.texts]) < 0:
+            pen.surface.fill(palette.PAPER, room.inflate(pen.px(6), 0))
             pen.text(label, 12, palette.MUTED, bottomright=at)
 
     def say(self, text: str) -> None:

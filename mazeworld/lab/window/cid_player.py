@@ -4,6 +4,7 @@ from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
 from functools import partial
 
+import numpy as np
 import pygame
 
 from ..cid.training import CidTraining
@@ -19,6 +20,7 @@ class CidPlayer:
 
     title = "mazeworld: Cid"
     living: bool
+    dream: np.ndarray
     _day_done: float
     _dream_done: float
 

@@ -163,7 +163,10 @@ class Commands:
             ("A screenshot", "as PNG. Key: S", "screenshot.png", self._shoot),
             ("The curves", "as CSV. Key: C", "curves.csv", self._write_curves),
         ]
-        return [Choice(label, note, partial(self._save, *how)) for label, note, *how in saves]
+        return [
+            Choice(label, note, partial(self._save, name, write))
+            for label, note, name, write in saves
+        ]
 
     def _by_hand(self, job: Job) -> None:
         self._worker.exploring = False

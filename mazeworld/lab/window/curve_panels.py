@@ -70,7 +70,8 @@ def _draw_walks_plots(
     brier.level(1, "the Bayes filter")
     brier.level(0, "chance")
     _draw_whole_curve(brier, timeline, "brier_skill", dot)
-    others = f"Þc is {number(pc)}, and Þf is {number(_stretch(timeline, display).slope, 4)}."
+    pf = _stretch(timeline, display).slope
+    others = f"Þc is {number(pc)}" + ("." if math.isnan(pf) else f", and Þf is {number(pf, 4)}.")
     return [
         _draw_gain(pen, rects[0], timeline, dot),
         brier,

@@ -52,15 +52,13 @@ def draw_map(pen: Pen, rect: Rect, drawn: DrawnMap, largest_tile: int) -> None:
     inside = pen.card(rect, lessons.MAP, "Drawn from what it has sensed.", known)
     area = cut(inside, bottom=pen.px(42))
     pen.sheet(area, _UNKNOWN)
-    # With the ring of a view, there is room for the unknown all around.
-    cells = np.pad(cells, 1, constant_values=-1)
-    pose = pose and Pose(pose.row + 1, pose.column + 1, pose.heading)
     room = area.inflate(-pen.px(8), -pen.px(8))
-    tile = max(min(room.height // len(cells), room.width // cells.shape[1], largest_tile), 2)
-    view = View.fitting(cells[1:-1, 1:-1], room.size, (tile, tile), pose or Pose(0, 0))
-    view = view._replace(top=view.top + 1, left=view.left + 1)
-    floor = shades(view.crop(cells, -1) < 0, _UNKNOWN)
-    picture = draw_cells(cells.clip(EMPTY, DOOR), view, floor)
+    view = View.fitting(cells, room.size, (2, largest_tile), pose or Pose(0, 0))
+    picture = draw_cells(cells.clip(EMPTY, DOOR), view)
+    fog = pygame.Surface((view.columns, view.rows), pygame.SRCALPHA)
+    fog.fill(_UNKNOWN)
+    pygame.surfarray.pixels_alpha(fog)[view.crop(cells, -1).T >= 0] = 0
+    picture.blit(pygame.transform.scale(fog, view.size))
     if pose:
         draw_agent(picture, view, pose, sensors=False)
     pen.surface.blit(picture, picture.get_rect(center=area.center))
@@ -74,8 +72,8 @@ def draw_map(pen: Pen, rect: Rect, drawn: DrawnMap, largest_tile: int) -> None:
 def icon(name: str, side: int) -> pygame.Surface:
     """One cell, as the maze shows it."""
     view, pose = View(0, 0, 1, 1, side), Pose(0, 0)
-    grid = np.array([[CONTENTS.get(name, EMPTY)]], np.int8)
-    picture = draw_cells(grid, view)
+    grid = np.array([[CONTENTS.get(name.removeprefix("open "), EMPTY)]], np.int8)
+    picture = draw_cells(grid, view, doors_open=name == "open door")
     if name == "agent":
         draw_agent(picture, view, pose, sensors=False)
     elif name == "start":
@@ -106,7 +104,7 @@ def _caption(scene: Scene) -> str:
     met, situations, _, whereabouts = scene.coverage
     if met == situations:
         return "It senses four cells, S1 to S4, and nothing else."
-    return f"{situations - met} of {situations} situations not met yet, {whereabouts}."
+    return f"Not met yet: {situations - met} of {situations} situations, {whereabouts}."
 
 
 def _draw_tools(ui: Widgets, area: Rect, display: Display, can_undo: bool) -> None:
@@ -148,7 +146,9 @@ def _draw_legend(pen: Pen, inside: Rect, scene: Scene, display: Display) -> None
     if scene.conditions.sensor_noise:
         keys["misread"] = "misread"
     if scene.maze.has_doors:
-        keys["door"] = f"doors: {'open' if scene.doors_open else 'shut'}"
+        keys["open door" if scene.doors_open else "door"] = "doors, now " + (
+            "open" if scene.doors_open else "shut"
+        )
     for name, label in keys.items():
         at = _key(pen, at, icon(name, pen.px(_ICON)), label)
     if scene.trial or not display.shows_overlay:

@@ -8,7 +8,7 @@ from pygame import Rect
 
 from ..._base import palette
 from ...mazes.cells import FORWARD
-from ...mazes.drawing import View, draw_agent, draw_cells, draw_starts
+from ...mazes.drawing import View, draw_agent, draw_cells, draw_starts, load_font
 from ...mazes.maze import EMPTY, REWARD, WALL, Maze
 from .display import Display
 from .scene import Cloud, Scene
@@ -52,10 +52,16 @@ def overview(scene: Scene, display: Display, side: int) -> pygame.Surface:
         points = np.minimum(points, np.subtract(picture.size, 1))
         pygame.surfarray.pixels3d(picture)[tuple(points.T)] = pygame.Color(color)[:3]
         _ring(picture, points, color, side / 22)
+        if not scene.cloud and 0 < len(points) <= _MOST_TO_RING:
+            label = load_font(max(side // 9, 9)).render("not met", True, UNMET, palette.PAPER)
+            tag = label.get_rect(midtop=(points[0, 0], points[0, 1] + side // 18))
+            if tag.bottom > picture.height:
+                tag.bottom = points[0, 1] - side // 18
+            picture.blit(label, tag.clamp(picture.get_rect()))
     shown = Rect(np.multiply([view.left, view.top, view.columns, view.rows], scale).tolist())
     pygame.draw.rect(picture, palette.BLUE, shown.inflate(2, 2), max(side // 60, 1))
     agent = (scene.pose.column + 0.5) * scale, (scene.pose.row + 0.5) * scale
-    pygame.draw.aacircle(picture, palette.RED, agent, side / 50)
+    pygame.draw.aacircle(picture, palette.RED, agent, side / 36)
     pygame.draw.rect(picture, palette.INK, picture.get_rect(), 1)
     return picture
 
@@ -105,10 +111,10 @@ def _floor(scene: Scene, view: View, shows_overlay: bool) -> np.ndarray:
         cells, inside = _in_view(view, scene.cloud.cells)
         chances, best = scene.cloud.chances[inside], scene.cloud.chances.max()
         # A wide cloud is pale, but never too pale to see.
-        levels[tuple(cells.T)], color = np.sqrt(chances / best) * (0.35 + 0.65 * best**0.5), CLOUD
+        levels[tuple(cells.T)], color = np.sqrt(chances / best) * (0.55 + 0.45 * best**0.5), CLOUD
     elif shows_overlay and scene.mind.knowledge is not None:
-        kinds = view.crop(scene.surroundings, 0)
-        levels = sum(scene.mind.knowledge.take(kinds[..., n]) for n in (0, 1)) / 2
+        skills = scene.mind.knowledge.take(view.crop(scene.surroundings, 0))
+        levels = (skills[..., 0] + skills[..., 1]) / 2
     floor = shades(levels, color)
     out_of_reach = ~view.crop(scene.maze.reachable, True) & (view.crop(scene.maze.grid, 0) != WALL)
     floor[out_of_reach] = pygame.Color(palette.LINE)[:3]

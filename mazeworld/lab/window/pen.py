@@ -1,5 +1,6 @@
 """Text, cards and lines, in a design that is laid out for 1280 x 800 and scaled to the window."""
 
+from collections.abc import Sequence
 from functools import lru_cache
 from itertools import pairwise
 
@@ -156,13 +157,13 @@ def cut(rect: Rect, left: int = 0, top: int = 0, right: int = 0, bottom: int = 0
     return Rect(rect.x + left, rect.y + top, rect.w - left - right, rect.h - top - bottom)
 
 
-def columns(rect: Rect, shares: list[float], gap: int) -> list[Rect]:
+def columns(rect: Rect, shares: Sequence[float], gap: int) -> list[Rect]:
     edges = np.cumsum([0, *shares]) / sum(shares) * (rect.width + gap)
     return [
         Rect(rect.x + int(a), rect.y, int(b) - int(a) - gap, rect.h) for a, b in pairwise(edges)
     ]
 
 
-def rows(rect: Rect, shares: list[float], gap: int) -> list[Rect]:
+def rows(rect: Rect, shares: Sequence[float], gap: int) -> list[Rect]:
     turned = columns(Rect(rect.y, rect.x, rect.h, rect.w), shares, gap)
     return [Rect(part.y, part.x, part.h, part.w) for part in turned]

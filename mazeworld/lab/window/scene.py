@@ -93,7 +93,7 @@ class Watcher:
         self._turns: int = earlier._turns if earlier else 0
         self._votes = np.zeros(4)
 
-    def mind(self, sweep: Sweep | None, measured_at: int) -> Mind:
+    def _mind(self, sweep: Sweep | None, measured_at: int) -> Mind:
         # Skills need an exam, so they are renewed only as often as the score is.
         if self._knowledge is None or self._knowledge[0] != measured_at:
             self._knowledge = measured_at, _knowledge(self._outlook)
@@ -123,11 +123,13 @@ class Watcher:
             unmet=unmet,
             walked=self._outlook.steps,
             cloud=self._cloud(),
-            trial=sweep
-            and Trial(place.locate(sweep.origin), sweep.action, sweep.tried + 1, sweep.states),
-            mind=self.mind(sweep, timeline.measured_at) if asks else Mind(),
+            trial=self._trial(sweep) if sweep else None,
+            mind=self._mind(sweep, timeline.measured_at) if asks else Mind(),
             timeline=timeline,
         )
+
+    def _trial(self, sweep: Sweep) -> Trial:
+        return Trial(self._place.locate(sweep.origin), sweep.action, sweep.tried + 1, sweep.states)
 
     def _coverage(self) -> tuple[Coverage, np.ndarray]:
         coverage = self._outlook.coverage

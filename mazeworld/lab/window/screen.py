@@ -56,7 +56,7 @@ def short_name(name: str) -> str:
 
 def _draw_header(ui: Widgets, area: Rect, scene: Scene) -> None:
     settings, timeline, given = scene.settings, scene.timeline, scene.conditions
-    widths = [170, 225, 96, 8, 136, 106, 94, 116, 140, 125]
+    widths = [165, 262, 96, 8, 130, 100, 90, 112, 132, 104]
     agent, maze, exam, _, *rects = columns(area, widths, ui.pen.px(6))
     ui.chooser(agent, "agents", "agent", short_name(scene.label))
     ui.chooser(maze, "mazes", "maze", short_name(scene.maze.name))
@@ -117,7 +117,7 @@ def _draw_controls(ui: Widgets, area: Rect, worker: Worker, scene: Scene, displa
             ("", 0),
             (Button("learning", learning, "L", scene.learning), 118),
             (Button("forget", "Forget", "F"), 78),
-            (Button("sweep", "Oracle sweep", "O", scene.trial is not None), 126),
+            (Button("sweep", "Oracle sweep", "O", scene.trial is not None), 134),
             ("", 0),
             (Button("now", "Dot to now", is_enabled=display.dot is not None), 92),
             (Button("saves", "Save ▴"), 68),

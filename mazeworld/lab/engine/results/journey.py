@@ -78,12 +78,14 @@ class Footprints:
         """Hears every step, a block at a time."""
 
     def arrive(self, place: Place, state: int, *, from_changed: Place | None = None) -> None:
-        """A new walk begins. After a change, visits are kept if the states are still the same."""
+        """A new walk begins. After a change, visits are kept to the states that look the same."""
         earlier = self.visits.pop(from_changed or place, None)
         fresh = place.new_visits()
         self.visits[place] = (
             earlier if earlier is not None and len(earlier) == len(fresh) else fresh
         )
+        if from_changed and self.visits[place] is earlier:
+            self.visits[place] &= from_changed.world.observations == place.world.observations
         self.visits[place][state] = True
 
     def add(self, place: Place, trail: "agents.trail.Trail") -> None:
