@@ -17,18 +17,38 @@ from mazeworld.lab.window import loop
 from mazeworld.lab.window.controls import Player
 from mazeworld.lab.window.session import Session
 
-SECONDS, FRAMES = 4, 500
+SECONDS, FRAMES = 3, 500
+
+
+class Slow:
+    """Spends half a second of plain Python on each step."""
+
+    def act(self, observation):
+        return 0
+
+    def learn(self, step):
+        until = time.perf_counter() + 0.5
+        while time.perf_counter() < until:
+            pass
+
+    def predict(self, context, plan):
+        return np.full((4, 3), 1 / 3)
 
 
 def under_load(job, player, window):
+    """Every frame is drawn, as while the mouse moves, at the pace of the window's own loop."""
     run, clock = player.session.run, pygame.Clock()
-    loop.frame(player, window, 0.01)
-    steps, frames, began = run.steps, 0, time.perf_counter()
-    while (seconds := time.perf_counter() - began) < SECONDS:
-        loop.frame(player, window, clock.tick() / 1000)
-        frames += 1
-    pace = (run.steps - steps) / seconds
-    return Row(f"{job}, at {round(pace, -3):,.0f} steps/s", frames / seconds, "frames/s", target=60)
+    loop.paint(player, window)
+    player.worker.exploring = True
+    with player.running():
+        steps, frames, began = run.steps, 0, time.perf_counter()
+        while (seconds := time.perf_counter() - began) < SECONDS:
+            loop.hand_over(pygame.event.get(), player, window)
+            loop.paint(player, window)
+            clock.tick(loop.FRAMES_PER_SECOND)
+            frames += 1
+        pace = float(f"{(run.steps - steps) / seconds:.2g}")
+    return Row(f"{job}, at {pace:,.10g} steps/s", frames / seconds, "frames/s")
 
 
 def film(env):
@@ -45,16 +65,19 @@ def measure():
     pygame.display.init()
     window = pygame.Window("benchmark", (1280, 800))
     for maze in ("x", "rooms:512x512"):
-        player = Player(Session([maze], speed=100_000))
-        yield under_load(f"window on `{maze}`", player, window)
-        player.session.run.advance(1_000_000)
+        player = Player(Session([maze]), speed=100_000)
+        player.session.advance(1_000_000)
         before = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-        player.session.run.advance(10_000_000)
-        yield under_load("the same after ten million more steps", player, window)
+        player.session.advance(10_000_000)
         growth = (resource.getrusage(resource.RUSAGE_SELF).ru_maxrss - before) / 1024
-        yield Row("memory that those steps added", growth, "MB")
-    player.session.speed = np.inf
+        yield under_load(f"window on `{maze}` after 11 million steps", player, window)
+        yield Row("memory that the last ten million added", growth, "MB")
+    player.worker.speed = np.inf
     yield under_load("the same at full speed", player, window)
+    player = Player(Session(["perfect:7x9:doors=0.15"], "mapper", sensor_noise=0.05))
+    player.session.advance(20)
+    yield under_load("`mapper` in the walks exam, with doors and noise", player, window)
+    yield under_load("an agent that takes 0.5 s a step", Player(Session(agent=Slow)), window)
     window.destroy()
 
     for peer, side in (("MiniGrid-Empty-8x8-v0", 6), ("MiniGrid-FourRooms-v0", 17)):
@@ -66,7 +89,7 @@ def measure():
         ours, theirs = best_seconds(*(partial(film, env) for env in envs), repeats=3)
         (shape,) = {env.render().shape for env in envs}
         job = f"step and `rgb_array` at {shape[0]} px"
-        yield Row(job, FRAMES / ours, "frames/s", "Minigrid", FRAMES / theirs, 2)
+        yield Row(job, FRAMES / ours, "frames/s", "Minigrid", FRAMES / theirs)
 
 
 if __name__ == "__main__":

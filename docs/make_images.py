@@ -3,36 +3,39 @@
 The two ECI figures come from `mazeworld eci --data DIR --out results` instead.
 """
 
+from functools import partial
 from pathlib import Path
 
 import pygame
 
-from mazeworld import lab
+from mazeworld import lab, load_maze
 from mazeworld.lab.cid import CidTraining
 from mazeworld.lab.report.plotting import save_figure
-from mazeworld.lab.window import loop
 from mazeworld.lab.window.cid_player import CidPlayer
 from mazeworld.lab.window.controls import Player
+from mazeworld.lab.window.film import film
 from mazeworld.lab.window.pen import SMALLEST_SIZE
 from mazeworld.lab.window.session import Session
-from mazeworld.mazes.maze import EMPTY, REWARD
 
 IMAGES = Path(__file__).parent / "images"
+MAZE = load_maze("......R/.##.##./...D.../.##.##./^......")
 
 
-def story(session):
-    """The agent learns a maze, the maze is edited, and the agent learns again."""
-    for frame in range(96):
-        if frame == 50:
-            session.set_cells([(1, 0), (2, 0), (2, 1), (2, 3), (2, 4), (3, 4)], EMPTY)
-            session.set_cells([(4, 4)], REWARD)
-            session.say("The maze has been edited, so there is more to learn.")
+def story(player):
+    """The mapper draws a maze with a door. Then it is dropped, twice, and has to find itself."""
+    session, worker = player.session, player.worker
+    for steps in [1] * 14 + [3] * 42:
         yield
-        session.run.advance(2 if frame < 12 else 6)
+        worker.send(partial(session.advance, steps))
+    for _ in range(2):
+        worker.send(session.drop)
+        for steps in [0, 0, 0] + [1, 0] * 7 + [1] * 12:
+            yield
+            worker.send(partial(session.advance, steps))
 
 
-session = Session(["t"], "curious", seed=0, speed=60)
-loop.record(Player(session), story(session), IMAGES / "play.gif", overwrite=True)
+player = Player(Session([MAZE], "mapper", seed=0, every=10), speed=10)
+film(player, story(player)).save(IMAGES / "play.gif", overwrite=True)
 
 save_figure(lab.run().figure(), IMAGES / "run.png")
 save_figure(lab.compare(seeds=30).figures()["curves"], IMAGES / "compare.png")
