@@ -148,7 +148,7 @@ def _hold_range(axes: Axes, key: str, band: np.ndarray, reference: np.ndarray) -
         bottom = min(bottom, -0.12)
         axes.axhline(0, color=palette.MUTED, linewidth=0.8, zorder=1.9)
         _label_level(axes, 0, "the best without memory", lift=4)
-    axes.set_ylim(bottom - (margin if bottom > floor else 0), top + margin)
+    axes.set_ylim(bottom - (margin if bottom > floor or bottom in reference else 0), top + margin)
 
 
 def _label_level(axes: Axes, height: float, label: str, lift: int) -> None:

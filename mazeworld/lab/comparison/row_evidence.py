@@ -102,7 +102,10 @@ class RowEvidence(Evidence):
         centre, low, high = np.maximum(skills, 0) if key == "pc_star" else skills
         reach = _reach_of_seeds(by_seed, _LEVEL)
         below, above = np.hypot(centre - low, reach), np.hypot(high - centre, reach)
-        return np.array([values, values - below, np.minimum(values + above, self._scale(key))])
+        least = 0 if key == "pc_star" else -np.inf
+        return np.array(
+            [values, *np.clip([values - below, values + above], least, self._scale(key))]
+        )
 
 
 def evidence_for(runs: WholeRuns, groups: slice) -> Evidence:

@@ -9,7 +9,7 @@ from ...._base.text import errors_named_for
 from ....envs.env import MazeEnv
 from ....mazes import rules
 from ....mazes.maze import Maze, Pose
-from ....worlds.coding import Coding
+from ....worlds.coding import BINS, Coding
 from ....worlds.foreign.published import limited, published_world, publishes_tables
 from ....worlds.foreign.sources import source_of
 from ....worlds.foreign.spaces import Actions, Observations
@@ -75,7 +75,7 @@ class SteppedPlace(LivePlace):
     has_exact_table = has_filter = True
 
     def __init__(self, access: Access, tables: WorldPlace) -> None:
-        super().__init__(access, bins=0)
+        super().__init__(access, BINS)
         self._tables, self.rules = tables, tables.rules
 
     @property
