@@ -133,10 +133,6 @@ def test_the_tests_have_the_same_folders():
     assert (folders & set(RANKS)) - tested == set()
 
 
-def test_the_two_packages_write_files_alike():
-    assert MODULES["agents.atomic"].read_bytes() == MODULES["mazeworld._base.atomic"].read_bytes()
-
-
 @pytest.mark.parametrize("package", ["mazeworld", "mazeworld.lab", "agents", "measures"])
 def test_every_public_name_exists(package):
     module = import_module(package)

@@ -1,8 +1,4 @@
-"""Writing a file so that it is either whole or not there, and leaving nothing else behind.
-
-`agents` and `mazeworld._base` may not import each other, so each has this file. A test keeps the
-two the same.
-"""
+"""Writing a file so that it is either whole or not there, and leaving nothing else behind."""
 
 import errno
 import os

@@ -4,6 +4,7 @@ import os
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -41,15 +42,24 @@ def test_a_live_writer_is_left_alone(tmp_path, writer):
     assert (tmp_path / "theirs").read_text() == "theirs"
 
 
-@pytest.mark.parametrize("save", [write, lambda to: write_archive(to, "Cid", {}, {"a": np.eye(2)})])
-def test_a_killed_writer_is_cleared_but_not_the_users_files(tmp_path, writer, save):
+def test_a_killed_writer_is_cleared_but_not_the_users_files(tmp_path, writer):
     writer.kill()
     writer.wait()
     assert len(names(tmp_path)) == 1
     (tmp_path / ".partial-results").mkdir()
     (tmp_path / ".partial-0123abcd.csv").touch()
-    save(tmp_path / "ours")
+    write(tmp_path / "ours")
     assert names(tmp_path) == [".partial-0123abcd.csv", ".partial-results", "ours"]
+
+
+def test_a_killed_save_of_an_agent_is_cleared_by_the_next(tmp_path, monkeypatch):
+    with monkeypatch.context() as killed:
+        killed.setattr(Path, "replace", lambda *_: None)
+        killed.setattr(Path, "unlink", lambda *_, **__: None)
+        write_archive(tmp_path / "cid.npz", "Cid", {}, {"a": np.eye(2)})
+    assert names(tmp_path)[0].startswith(".partial-")
+    write_archive(tmp_path / "cid.npz", "Cid", {}, {"a": np.eye(2)})
+    assert names(tmp_path) == ["cid.npz"]
 
 
 def test_a_writer_on_another_machine_gets_a_day(tmp_path, writer, monkeypatch):
