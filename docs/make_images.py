@@ -38,6 +38,7 @@ player = Player(Session([MAZE], "mapper", seed=0, every=10), speed=10)
 film(player, story(player)).save(IMAGES / "play.gif", overwrite=True)
 
 save_figure(lab.run().figure(), IMAGES / "run.png")
+save_figure(lab.compare(exam="walks").figure(), IMAGES / "walks.png")
 save_figure(lab.compare(seeds=30).figures()["curves"], IMAGES / "compare.png")
 
 cid, surface = CidPlayer(lambda: CidTraining("bars")), pygame.Surface(SMALLEST_SIZE, depth=32)

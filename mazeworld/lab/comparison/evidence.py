@@ -38,6 +38,12 @@ class Evidence:
         count = len(self.runs.seeds)
         return f"{count:,} seeds" if count != 1 else "one seed"
 
+    @property
+    def is_too_little(self) -> bool:
+        """Whether no gap, however wide, could put one agent ahead of another."""
+        agents, seeds = len(self.runs.labels), len(self.runs.seeds)
+        return not measures.separated(list(np.arange(agents * seeds).reshape(agents, -1))).any()
+
     def intervals(self, figures: Mapping[str, Terms]) -> dict[str, np.ndarray]:
         """For each figure its value, low and high, with shape (3, agents)."""
         found: dict[str, np.ndarray] = {}

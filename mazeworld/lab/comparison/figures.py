@@ -30,7 +30,7 @@ def draw_curves(analysis: Analysis) -> Figure:
 def draw_intervals_of(analysis: Analysis) -> Figure:
     """Each metric with its interval."""
     ranking, agents = analysis.ranking, list(analysis.design.agents)
-    labels = [_short(standing.agent) for standing in ranking]
+    labels = [panels.short(standing.agent) for standing in ranking]
     colors = [panels.look(agents, standing.agent)["color"] for standing in ranking]
     keys = [*tables.knowledge_keys(analysis), *tables.learning_keys()]
     keys = [key for key in keys if any(math.isfinite(s.figures[key].value) for s in ranking)]
@@ -72,22 +72,17 @@ def _draw(analysis: Analysis, below: list[panels.Panel]) -> Figure:
 
 def _fill(axes: Axes, panel: panels.Panel) -> None:
     panel.draw(axes)
-    axes.set_title(literal(_short(panel.title)))
+    axes.set_title(literal(panels.short(panel.title)))
 
 
 def _legend(analysis: Analysis) -> tuple[list[Line2D], list[str]]:
-    agents, ranked = list(analysis.design.agents), [s.agent for s in analysis.ranking]
-    lines = [Line2D([], [], linewidth=2.2, **panels.look(agents, agent)) for agent in ranked]
+    agents = list(analysis.design.agents)
+    looks = [(s.agent, panels.look(agents, s.agent) | {"linewidth": 2.2}) for s in analysis.ranking]
+    looks += panels.references(analysis).items()
     # The space keeps matplotlib from hiding a label that begins with an underscore.
-    labels = [
-        f" {literal(_short(name, 60))}" for name in (*ranked, panels.reference_name(analysis))
-    ]
-    return [*lines, Line2D([], [], **panels.REFERENCE)], labels
+    labels = [f" {literal(panels.short(name, 60))}" for name, _ in looks]
+    return [Line2D([], [], **look) for _, look in looks], labels
 
 
 def _finite(interval: Interval) -> Interval:
     return Interval(*(bound if math.isfinite(bound) else math.nan for bound in interval))
-
-
-def _short(name: str, most: int = 36) -> str:
-    return name if len(name) <= most else f"{name[: most // 3]}…{name[-(2 * most // 3) :]}"

@@ -17,8 +17,10 @@ from .run_scope import RunScope
 MOST_PLACES = 12
 
 _LINES = ("-", "--", ":", "-.")
-REFERENCE: dict[str, Any] = {"color": palette.INK, "linestyle": (0, (4, 3)), "linewidth": 1}
+_REFERENCE: dict[str, Any] = {"color": palette.INK, "linestyle": "--", "linewidth": 1}
+_TARGET: dict[str, Any] = {"color": palette.MUTED, "linestyle": ":", "linewidth": 0.9}
 _MOST_MARKS = 12
+_MOST_NAMED_BELOW = 4
 
 
 class Panel(NamedTuple):
@@ -65,9 +67,17 @@ def look(agents: list[str], agent: str) -> dict[str, Any]:
     return {"color": palette.SERIES[place], "linestyle": _LINES[turn % len(_LINES)]}
 
 
-def reference_name(analysis: Analysis) -> str:
+def references(analysis: Analysis) -> dict[str, dict[str, Any]]:
+    """The names and looks of the lines that are no agent's."""
     exam = analysis.design.exam
-    return "the oracle: the ceiling" if exam.knows_truth else f"{exam.baseline}: a baseline"
+    if not exam.knows_truth:
+        return {f"{exam.baseline}: a baseline": _REFERENCE}
+    target = f"{METRICS[exam.skill].title} {TARGET_SKILL}"
+    return {"the oracle: the ceiling": _REFERENCE, target: _TARGET}
+
+
+def short(name: str, most: int = 36) -> str:
+    return name if len(name) <= most else f"{name[: most // 3]}…{name[-(2 * most // 3) :]}"
 
 
 def _draw_curves(scope: RunScope, key: str, axes: Axes, ticks: int = 5) -> None:
@@ -85,16 +95,15 @@ def _draw_speed(scope: RunScope, axes: Axes) -> None:
     _draw_over_time(scope, design.exam.skill, axes, design.curve_steps)
     axes.set_xlabel("steps of learning, on a log scale")
     if design.exam.knows_truth:
-        axes.axhline(TARGET_SKILL, color=palette.MUTED, linewidth=0.8, linestyle=":", zorder=1.9)
-        _label_level(axes, TARGET_SKILL, str(TARGET_SKILL), lift=-10)
+        axes.axhline(TARGET_SKILL, zorder=1.9, **_TARGET)
 
 
 def _draw_along_walks(scope: RunScope, band: np.ndarray, axes: Axes) -> None:
     steps = scope.design.walk_steps
     _use_log_time(axes, int(steps[-1]))
     _draw_agents(scope, axes, steps, band)
-    axes.plot([0, steps[-1]], [1, 1], **REFERENCE)
-    _hold_range(axes, "memory_gain", band, np.ones(1))
+    axes.plot([0, steps[-1]], [1, 1], **_REFERENCE)
+    _hold_range(scope, axes, "memory_gain", band, np.ones(1))
     axes.set(xlabel="steps into a walk, after learning", xlim=(0.9, steps[-1]))
 
 
@@ -113,8 +122,8 @@ def _draw_over_time(scope: RunScope, key: str, axes: Axes, steps: np.ndarray) ->
         reference = scope.ceiling(key)
     else:
         reference = np.full(len(steps), scope.baseline(key))
-    axes.plot(steps, reference, **REFERENCE)
-    _hold_range(axes, key, band, reference)
+    axes.plot(steps, reference, **_REFERENCE)
+    _hold_range(scope, axes, key, band, reference)
     axes.set_xlim(0, steps[-1])
     marks = [(step, "change", palette.PURPLE) for step in design.changes]
     if 1 < len(group := design.groups[0]) <= _MOST_MARKS:
@@ -134,7 +143,9 @@ def _draw_agents(scope: RunScope, axes: Axes, steps: np.ndarray, band: np.ndarra
         draw_band(axes, steps, *band[:, index], linewidth=1.8, label=literal(agent), **style)
 
 
-def _hold_range(axes: Axes, key: str, band: np.ndarray, reference: np.ndarray) -> None:
+def _hold_range(
+    scope: RunScope, axes: Axes, key: str, band: np.ndarray, reference: np.ndarray
+) -> None:
     """Leave out the depths where untrained agents begin, unless no agent comes up from them."""
     axes.set_ylabel(METRICS[key].title)
     if np.isnan(band[0]).all():
@@ -147,14 +158,19 @@ def _hold_range(axes: Axes, key: str, band: np.ndarray, reference: np.ndarray) -
     if key == "memory_gain":
         bottom = min(bottom, -0.12)
         axes.axhline(0, color=palette.MUTED, linewidth=0.8, zorder=1.9)
-        _label_level(axes, 0, "the best without memory", lift=4)
+        _label(axes, "the best without memory", 0)
     axes.set_ylim(bottom - (margin if bottom > floor or bottom in reference else 0), top + margin)
+    hidden = [scope.runs.labels[i] for i in np.flatnonzero(np.fmax.reduce(band[0], 1) < bottom)]
+    for line, agent in enumerate(hidden[:_MOST_NAMED_BELOW]):
+        color = look(list(scope.design.agents), agent)["color"]
+        _label(axes, f"↓ {short(agent, 24)} is below", bottom, color, line)
 
 
-def _label_level(axes: Axes, height: float, label: str, lift: int) -> None:
+def _label(axes: Axes, text: str, height: float, color: str = palette.MUTED, line: int = 0) -> None:
+    """A few words at the right, above a height."""
     axes.annotate(
-        label, (0.99, height), (0, lift), ("axes fraction", "data"), "offset points",
-        ha="right", fontsize=8, color=palette.MUTED,
+        literal(text), (0.99, height), (0, 4 + 10 * line), ("axes fraction", "data"),
+        "offset points", ha="right", fontsize=8, color=color,
     )  # fmt: skip
 
 

@@ -31,8 +31,8 @@ _DEFINITIONS = {
     "bluffing cannot raise it.",
     "memory_gain": "is 0 for the best that an agent can do without memory, and 1 for all that "
     "its past can tell.",
-    "learning_area": "is an agent's mean skill over the run, with time on a log scale. It is high "
-    "for one that learns early.",
+    "learning_area": "is an agent's mean skill over the run, with time on a log scale: 0 if it "
+    "only guesses, and near 1 if it knows everything almost at once.",
     "peak_pf_star": "is the steepest rise of Þc* in a step, smoothed. The f stands for fluid.",
     "peak_pf": "is the same for Þc.",
     "steps_to_skill": "says when the plotted skill first gets that high.",
@@ -49,6 +49,7 @@ def page(analysis: Analysis) -> str:
         problems.append(f"{tables.capital(refusal)}.")
     return template.render(
         palette=palette,
+        dashes=_DASHES,
         design=design,
         headline=wording.headline(analysis),
         lead=wording.lead(analysis),
@@ -64,14 +65,16 @@ def page(analysis: Analysis) -> str:
 
 def _results(analysis: Analysis) -> dict[str, Any]:
     design = analysis.design
-    opening = [design.exam.ranks_by, SPEED, design.rank_by, analysis.lead, design.exam.skill]
+    in_verdicts = list(dict.fromkeys([design.exam.ranks_by, SPEED, design.rank_by]))
+    opening = list(dict.fromkeys([*in_verdicts, analysis.lead, design.exam.skill]))
     keys = [*tables.knowledge_keys(analysis), *tables.learning_keys()]
     rankings = analysis.by_maze if len(design.places) > 1 else {}
     rankings = rankings | {f"{n}, held out": s for n, s in analysis.by_held_out_maze.items()}
     return {
-        "opening_terms": _terms(list(dict.fromkeys(opening))),
+        "verdict_terms": _terms(in_verdicts),
+        "figure_terms": _terms(opening[len(in_verdicts) :]),
         "overview": [(panel, _plot(panel, 4.4, 3.3)) for panel in panels.overview(analysis)],
-        "reference": panels.reference_name(analysis),
+        "references": panels.references(analysis),
         "tables": list(_with_new_terms(tables.main_tables(analysis), set(opening))),
         "improvements": tables.improvement_table(analysis) if analysis.improvements else None,
         "details": [tables.ranking_table(*item, keys) for item in rankings.items()],
@@ -105,13 +108,11 @@ def _way(key: str) -> str:
 def _agents(analysis: Analysis) -> list[dict[str, Any]]:
     """Best first, and then those with no rank."""
     design, ranked = analysis.design, [standing.agent for standing in analysis.ranking]
-    found = []
-    for agent in dict.fromkeys([*ranked, *design.agents]):
-        look = panels.look(list(design.agents), agent)
-        line = {"color": look["color"], "dashes": _DASHES[look["linestyle"]]}
-        about = {"name": agent, "about": design.descriptions[agent], "is_ranked": agent in ranked}
-        found.append(about | line)
-    return found
+    return [
+        {"name": agent, "about": design.descriptions[agent], "is_ranked": agent in ranked}
+        | {"look": panels.look(list(design.agents), agent)}
+        for agent in dict.fromkeys([*ranked, *design.agents])
+    ]
 
 
 def _places(analysis: Analysis) -> list[dict[str, Any]]:

@@ -84,7 +84,7 @@ def knowledge_table(analysis: Analysis) -> Table:
     elif design.exam.baseline not in design.agents:
         others[f"({design.exam.baseline})"] = baseline_figures(analysis)
     ranks_by = design.exam.ranks_by
-    note = f"Ranked by {METRICS[ranks_by].title}. Only a clear gap costs an agent a place."
+    note = f"Ranked by {METRICS[ranks_by].title}. A gap that could be chance does not count."
     title = f"What each agent knows after {design.last_step:,} steps"
     return ranking_table(title, scope.ranked_by(ranks_by), keys, others, note)
 
@@ -148,7 +148,7 @@ def change_table(analysis: Analysis, index: int) -> Table:
     headers = ["", f"drop in {METRICS[design.exam.skill].title}", _INTERVAL, "half made up"]
     title = f"The change at step {list(design.changes)[index]:,}"
     note = "Neither figure ranks the agents, because one that knew nothing loses nothing."
-    return Table(f"{title}, to {design.changed_places[index].name}", headers, rows, note)
+    return Table(title, headers, rows, note)
 
 
 def improvement_table(analysis: Analysis) -> Table:
@@ -168,8 +168,8 @@ def transfer_table(analysis: Analysis) -> Table:
     first, skill = METRICS[analysis.lead], METRICS[analysis.design.exam.skill]
     plain = {
         f"held_out_{skill.key}": skill.title,
-        "accuracy": "trained accuracy",
-        "held_out_accuracy": "held-out accuracy",
+        "held_out_accuracy": "accuracy",
+        "accuracy": "in training",
         "eci": "ECI",
         "eci_star": "ECI*",
     }
@@ -180,6 +180,7 @@ def transfer_table(analysis: Analysis) -> Table:
         for standing in analysis.ranking
     ]
     note = (
+        "Accuracy is how often the likeliest reading is the oracle's, here and where it trained. "
         "ECI is Ghazouani's score for learning much from little and using it elsewhere, and ECI* "
         f"is the same above chance. They use {TUNING_STEPS} further steps. {PLACEHOLDERS}"
     )

@@ -13,6 +13,7 @@ from .runs import Runs
 from .scope import Standing
 
 _MOST_GAINS_IN_WORDS = 4
+_MOST_RIVALS_NAMED = 3
 
 
 def headline(analysis: Analysis) -> str:
@@ -122,9 +123,16 @@ def _answer(analysis: Analysis, key: str) -> str:
         )
     index, better = scope.runs.labels.index, scope.better(key)
     close = [each for each in ranking if not better[index(best.agent), index(each.agent)]]
-    named = [f"{s.agent} ({value})" for s, value in zip(close, _values(key, close), strict=True)]
+    first, *rest = (f"{s.agent} ({v})" for s, v in zip(close, _values(key, close), strict=True))
+    if scope.evidence.is_too_little:
+        return (
+            f"No answer yet: telling {len(ranking)} agents apart takes more than "
+            f"{scope.evidence.sample}. By {title}, {first} comes first and {rest[0]} second."
+        )
+    if len(rest) > _MOST_RIVALS_NAMED:
+        rest[_MOST_RIVALS_NAMED - 1 :] = [f"{len(rest) - _MOST_RIVALS_NAMED + 1} others"]
     return (
-        f"Too close to call: by {title}, {named[0]} cannot be told from {_either(named[1:])} with "
+        f"No clear answer. By {title}, {first} cannot be told from {_either(rest)} with "
         f"{scope.evidence.sample}."
     )
 

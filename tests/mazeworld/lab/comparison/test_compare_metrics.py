@@ -90,7 +90,7 @@ def test_without_a_known_truth_a_baseline_stands_in_for_the_ceiling():
     summary = found.summary()
     assert [maze["truth"] for maze in summary["mazes"]] == ["outcomes"] * 2
     assert all(np.isnan(maze["oracle"]["pc_star"]) for maze in summary["mazes"])
-    assert "oracle" not in str(found) + panels.reference_name(found)
+    assert "oracle" not in " ".join([str(found), *panels.references(found)])
     theirs = lab.compare(env=envs, agents="persistence", steps=50, seeds=1, **settings)
     assert summary["baseline"]["brier_skill"] == pytest.approx(value(theirs, "brier_skill"))
     assert "(persistence)" in str(found)
