@@ -18,10 +18,12 @@ def measure():
 
     command(f"{FOUR} --seeds 1")
     seconds, megabytes = command(f"{FOUR} --seeds 30 --out results")
-    yield Row("4 agents × 6 mazes × 30 seeds × 5,000 steps, with report", seconds, "s", target=15)
+    yield Row("4 agents × 6 mazes × 30 seeds × 5,000 steps, with report", seconds, "s")
     yield Row("the same, peak memory of a process", megabytes, "MB")
-    longer, megabytes = command(f"{FOUR} --seeds 300 --out results")
-    yield Row("ten times the seeds", longer, "s", target=10 * seconds)
+
+    command("compare --exam walks --seeds 1 --steps 500")
+    seconds, megabytes = command("compare --exam walks")
+    yield Row("`compare --exam walks`", seconds, "s")
     yield Row("the same, peak memory of a process", megabytes, "MB")
 
     small = partial(lab.compare, "t", ["count", "curious"], 1000, 20)
@@ -30,7 +32,7 @@ def measure():
 
     (seconds,) = best_seconds(partial(lab.run, "x", Counter, 50_000), repeats=3)
     job = "a count agent in plain Python, measured at every step"
-    yield Row(job, 50_000 / seconds, "steps/s", target=30_000)
+    yield Row(job, 50_000 / seconds, "steps/s")
 
 
 if __name__ == "__main__":

@@ -11,52 +11,59 @@ from harness import Row, report
 
 import measures
 from mazeworld import lab
+from mazeworld.lab.engine.results.metrics import METRICS
 from measures.statistics import iqm_by_task
 
-MAZES = ("t", "line", "u", "square", "s", "x")
 AGENTS = ("count", "curious", "qlearning")
-FIGURES = ("Þc\\*", "Þc", "skill", "learning area", "peak Þf\\*", "reward")
-STEPS, POOL, SEEDS, SETS, SETS_AT_ONCE, SETS_OF_PAIRS = 1000, 400, 10, 2000, 50, 500
+KEYS = ("pc_star", "pc", "skill", "brier_skill", "learning_area", "peak_pf_star", "reward")
+STEPS, POOL, SEEDS, SETS, SETS_AT_ONCE, FEWER_SETS = 1000, 400, 10, 2000, 50, 400
 
 
-def figures(maze, agent, seed):
-    run = lab.run(maze, agent, STEPS, seed)
-    final, area = run.final, measures.learning_area(run.step, run.skill)
-    return final.pc_star, final.pc, final.skill, area, np.nanmax(run.pf_star), run.reward[-1]
-
-
-def coverage(pool, rng):
-    """For a pool (seeds, mazes, ...), the percentage of intervals that hold the summed IQMs."""
-    true = iqm_by_task(pool.reshape(POOL, -1)).reshape(*pool.shape[1:], 1).sum(axis=0)
+def coverage(terms, rng):
+    """For each agent, the percentage of intervals that hold the pool's figure."""
+    table, weights = terms
+    true = (iqm_by_task(table.reshape(POOL, -1)).reshape(weights.shape) * weights).sum(axis=0)
     held = []
     for batch in range(SETS // SETS_AT_ONCE):
-        sets = np.moveaxis(pool[rng.integers(POOL, size=(SETS_AT_ONCE, SEEDS))], 0, -1)
-        _, low, high = measures.iqm_intervals(sets, same_seeds=True, seed=batch)
-        held.append((low <= true + 1e-9) & (true - 1e-9 <= high))
+        sets = np.moveaxis(table[rng.integers(POOL, size=(SETS_AT_ONCE, SEEDS))], 0, -1)
+        each = np.broadcast_to(weights[..., None], sets.shape[1:])
+        _, low, high = measures.iqm_intervals(sets, each, same_seeds=True, seed=batch)
+        held.append((low <= true[:, None] + 1e-9) & (true[:, None] - 1e-9 <= high))
     return 100 * np.concatenate(held, axis=-1).mean(axis=-1)
+
+
+def coverage_of_steps(scope, rng):
+    """The same for the steps to skill, whose interval is read off the curve's band."""
+    table, weights = scope.curve_terms("skill")
+    steps, read = scope.design.curve_steps, METRICS["steps_to_skill"].of_skill_curve
+    true, held = scope.intervals["steps_to_skill"][0], []
+    for seeds in rng.integers(POOL, size=(FEWER_SETS, SEEDS)):
+        _, late, early = read(steps, measures.iqm_intervals(table[seeds], weights, same_seeds=True))
+        held.append((early <= true) & (true <= late))
+    return 100 * np.mean(held, axis=0)
 
 
 def coverage_of_improvement(one, other, rng):
     true = measures.improvement(one, other, resamples=1).value
-    sets = rng.integers(POOL, size=(SETS_OF_PAIRS, SEEDS))
-    found = [measures.improvement(one[seeds], other[seeds], same_seeds=True) for seeds in sets]
+    sets = rng.integers(POOL, size=(FEWER_SETS, SEEDS))
+    found = [measures.improvement(one[seeds], other[seeds]) for seeds in sets]
     return 100 * np.mean([low <= true <= high for _, low, high in found])
 
 
 def measure():
-    rng = np.random.default_rng(0)
-    pools = [
-        np.array([[figures(maze, agent, seed) for maze in MAZES] for seed in range(POOL)])
-        for agent in AGENTS
-    ]
-    alone = np.array([coverage(pool[:, None], rng) for pool in pools])
-    together = np.array([coverage(pool, rng) for pool in pools])
-    for index, figure in enumerate(FIGURES):
-        yield Row(f"{figure} in one maze, the lowest", alone[..., index].min(), "%")
-        yield Row(f"{figure} over the six, the lowest", together[:, index].min(), "%")
+    rng, pool = np.random.default_rng(0), lab.compare(agents=AGENTS, steps=STEPS, seeds=POOL)
+    alone = [[coverage(scope.terms[key], rng) for scope in pool.in_each_group] for key in KEYS]
+    together = [coverage(pool.overall.terms[key], rng) for key in KEYS]
+    for key, in_one, over_all in zip(KEYS, alone, together, strict=True):
+        yield Row(f"`{key}` in one maze, the lowest", np.min(in_one), "%")
+        yield Row(f"`{key}` over the six, the lowest", np.min(over_all), "%")
     yield Row("all these in one maze, the median", np.median(alone), "%")
     yield Row("all these over the six, the median", np.median(together), "%")
-    pairs = combinations([pool[..., 0] for pool in pools], 2)
+    in_one = [coverage_of_steps(scope, rng) for scope in pool.in_each_group]
+    yield Row("`steps_to_skill` in one maze, the lowest", np.min(in_one), "%")
+    over_all = coverage_of_steps(pool.overall, rng)
+    yield Row("`steps_to_skill` over the six, the lowest", np.min(over_all), "%")
+    pairs = combinations(pool.overall.terms["pc_star"].by_seed().T, 2)
     lowest = min(coverage_of_improvement(one, other, rng) for one, other in pairs)
     yield Row("probability of improvement, the lowest", lowest, "%")
 

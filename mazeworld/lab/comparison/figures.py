@@ -8,6 +8,7 @@ from matplotlib.lines import Line2D
 
 from measures import Interval
 
+from ..._base import palette
 from ..engine.results.metrics import METRICS
 from ..report.plotting import draw_intervals, literal, styled_figure
 from . import panels, tables
@@ -15,7 +16,7 @@ from .analysis import Analysis
 from .wording import headline
 
 _WIDTH = 11
-_CHARACTERS_IN_A_LEGEND = 140
+_CHARACTERS_IN_A_LEGEND = 130
 
 
 def draw_overview(analysis: Analysis) -> Figure:
@@ -53,8 +54,10 @@ def _draw(analysis: Analysis, below: list[panels.Panel]) -> Figure:
     columns = min(len(below), 3 if len(below) <= 9 else 4) or 1
     rows = math.ceil(len(below) / columns)
     lines, labels = _legend(analysis)
-    across = max(_CHARACTERS_IN_A_LEGEND // (max(map(len, labels)) + 8), 1)
-    height = 3.9 + 2.1 * rows + 0.2 * math.ceil(len(labels) / across)
+    widths = [len(label) + 8 for label in labels]
+    fits = sum(widths) <= _CHARACTERS_IN_A_LEGEND
+    across = len(labels) if fits else max(_CHARACTERS_IN_A_LEGEND // max(widths), 1)
+    height = 4.1 + 2.1 * rows + 0.2 * math.ceil(len(labels) / across)
     with styled_figure(_WIDTH, height) as figure:
         grid = figure.add_gridspec(rows + 1, columns * len(above), height_ratios=[1.9] + [1] * rows)
         for index, panel in enumerate(above):
@@ -65,8 +68,9 @@ def _draw(analysis: Analysis, below: list[panels.Panel]) -> Figure:
         title = f"{headline(analysis)}. Bands are 95% intervals."
         if 0 < len(below) < len(analysis.design.groups):
             title += f" Only the first {len(below)} {analysis.design.noun}s are drawn."
-        options = {"title": literal(title), "title_fontsize": 8.5, "fontsize": 10}
-        figure.legend(lines, labels, loc="outside lower center", ncols=across, **options)
+        figure.suptitle(title, x=0.005, ha="left", color=palette.MUTED, fontsize=10.5, wrap=True)
+        figure.legend(lines, labels, loc="outside lower center", ncols=across, fontsize=10.5)
+        figure.set_layout_engine("constrained", w_pad=0.1, h_pad=0.07)
     return figure
 
 
@@ -77,7 +81,7 @@ def _fill(axes: Axes, panel: panels.Panel) -> None:
 
 def _legend(analysis: Analysis) -> tuple[list[Line2D], list[str]]:
     agents = list(analysis.design.agents)
-    looks = [(s.agent, panels.look(agents, s.agent) | {"linewidth": 2.2}) for s in analysis.ranking]
+    looks = [(s.agent, panels.look(agents, s.agent)) for s in analysis.ranking]
     looks += panels.references(analysis).items()
     # The space keeps matplotlib from hiding a label that begins with an underscore.
     labels = [f" {literal(panels.short(name, 60))}" for name, _ in looks]

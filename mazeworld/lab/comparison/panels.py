@@ -64,7 +64,7 @@ def of_places(analysis: Analysis) -> list[Panel]:
 
 def look(agents: list[str], agent: str) -> dict[str, Any]:
     turn, place = divmod(agents.index(agent), len(palette.SERIES))
-    return {"color": palette.SERIES[place], "linestyle": _LINES[turn % len(_LINES)]}
+    return {"color": palette.SERIES[place], "linestyle": _LINES[turn % len(_LINES)], "linewidth": 2}
 
 
 def references(analysis: Analysis) -> dict[str, dict[str, Any]]:
@@ -139,8 +139,7 @@ def _draw_over_time(scope: RunScope, key: str, axes: Axes, steps: np.ndarray) ->
 def _draw_agents(scope: RunScope, axes: Axes, steps: np.ndarray, band: np.ndarray) -> None:
     agents = list(scope.design.agents)
     for index, agent in enumerate(scope.runs.labels):
-        style = look(agents, agent)
-        draw_band(axes, steps, *band[:, index], linewidth=1.8, label=literal(agent), **style)
+        draw_band(axes, steps, *band[:, index], label=literal(agent), **look(agents, agent))
 
 
 def _hold_range(

@@ -38,6 +38,10 @@ class RowEvidence(Evidence):
     def sample(self) -> str:
         return f"{len(self._paper.shown.asked):,} rows"
 
+    @property
+    def is_too_little(self) -> bool:
+        return False
+
     def intervals(self, figures: Mapping[str, Terms]) -> dict[str, np.ndarray]:
         found = super().intervals(figures)
         for key, (values, *_) in found.items():

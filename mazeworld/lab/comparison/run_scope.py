@@ -42,8 +42,19 @@ class RunScope(Scope):
     def band(self, key: str) -> np.ndarray:
         """A curve at the design's curve steps, with shape (3, agents, points)."""
         if key not in self._bands:
-            self._bands[key] = self.evidence.band(key, self._curve_terms(key))
+            self._bands[key] = self.evidence.band(key, self.curve_terms(key))
         return self._bands[key]
+
+    def curve_terms(self, key: str) -> Terms:
+        values, runs = self._own(f"curve_{key}"), self.runs
+        if "stretches" in runs:
+            basis = self._basis(self._own("stretches")[..., self._stretch_of_point, :])
+        else:
+            basis = self._basis(self._own("final")[..., None, :])
+        if "curve_brier_skill" in runs:
+            errors = np.nan_to_num(1 - self._own("curve_brier_skill")) * basis.chance_error
+            basis = basis._replace(error=errors)
+        return self._combined(METRICS[key].over_places, values, basis)
 
     def band_along_walks(self) -> np.ndarray | None:
         """The final memory gain at the design's walk steps, in the same form."""
@@ -97,19 +108,8 @@ class RunScope(Scope):
         metric = METRICS[key]
         if not metric.of_skill_curve:
             return self._combined(metric.over_places, self._own(key))
-        curves = self._curve_terms(self.design.exam.skill).by_seed()
+        curves = self.curve_terms(self.design.exam.skill).by_seed()
         return Terms.of(metric.of_skill_curve(self.design.curve_steps, curves)[:, None])
-
-    def _curve_terms(self, key: str) -> Terms:
-        values, runs = self._own(f"curve_{key}"), self.runs
-        if "stretches" in runs:
-            basis = self._basis(self._own("stretches")[..., self._stretch_of_point, :])
-        else:
-            basis = self._basis(self._own("final")[..., None, :])
-        if "curve_brier_skill" in runs:
-            errors = np.nan_to_num(1 - self._own("curve_brier_skill")) * basis.chance_error
-            basis = basis._replace(error=errors)
-        return self._combined(METRICS[key].over_places, values, basis)
 
     def _reached(self, agent: int) -> int:
         return int(np.isfinite(self._own("steps_to_skill")[:, :, agent]).sum())
