@@ -2,7 +2,9 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from typing import Any
 
+import cloudpickle
 import numpy as np
 
 from ..engine.agent_sources import AgentError
@@ -17,7 +19,8 @@ _STEPS_IN_A_PROBE, _ASKINGS_IN_A_PROBE = 24, 3
 @contextmanager
 def checked(run: Run, new_run: NewRun) -> Iterator[None]:
     """Check the agent of a run that is made inside the block. `new_run` begins the same run."""
-    untrained = _answers_when_asked_twice(run)
+    untrained, shared = _answers_when_asked_twice(run), _tables_in_its_class(run.agent)
+    first_steps = _probe(new_run(), asking=False)
     yield
     _answers_when_asked_twice(run)
     later = new_run()
@@ -29,15 +32,24 @@ def checked(run: Run, new_run: NewRun) -> Iterator[None]:
     # Two new agents that differ from each other merely begin at random.
     answers = _answers(later)
     if not _alike(answers, untrained) and _alike(answers, _answers(new_run())):
-        raise AgentError(
-            f"agent {run.label} carries knowledge from run to run, as a new one knew what an "
-            "earlier one had learnt; keep its tables in the instance, not in the class or module"
-        )
-    # Here too, a difference proves something only of an agent that repeats itself.
+        raise _carries_knowledge(run)
     unasked = _probe(new_run(), asking=False)
-    is_moved = not _alike(unasked, _probe(new_run(), asking=True))
-    if is_moved and _alike(unasked, _probe(new_run(), asking=False)):
+    if _tables_in_its_class(run.agent) != shared and not _alike(unasked, first_steps):
+        raise _carries_knowledge(run)
+    # Here too, a difference proves something only of an agent that repeats itself.
+    if _alike(unasked, first_steps) and not _alike(unasked, _probe(new_run(), asking=True)):
         raise _changed_by_asking(run)
+
+
+def _tables_in_its_class(agent: Any) -> bytes | None:
+    """Changes when they do. That is harmless by itself, as a cache changes too."""
+    values = (value for kind in type(agent).__mro__ for value in vars(kind).values())
+    try:
+        return cloudpickle.dumps(
+            [v for v in values if isinstance(v, dict | list | set | np.ndarray)]
+        )
+    except Exception:  # Pickling runs the objects' own code, which may raise anything.
+        return None
 
 
 def _answers_when_asked_twice(run: Run) -> np.ndarray:
@@ -54,6 +66,13 @@ def _probe(run: Run, *, asking: bool) -> np.ndarray:
         if asking:
             _answers(run)
     return _answers(run)
+
+
+def _carries_knowledge(run: Run) -> AgentError:
+    return AgentError(
+        f"agent {run.label} carries knowledge from run to run, as a new one knew what an earlier "
+        "one had learnt; keep its tables in the instance, not in the class or module"
+    )
 
 
 def _changed_by_asking(run: Run) -> AgentError:

@@ -1,6 +1,7 @@
 """Agents that learn from other runs, or from the exam, get no rank."""
 
 from functools import cache
+from typing import ClassVar
 
 import numpy as np
 import pytest
@@ -19,6 +20,19 @@ def with_a_table_in_the_class():
             self.counts = table
 
     return Hoarder
+
+
+def with_a_table_that_only_steers():
+    class Veteran(plain.Counter):
+        tried: ClassVar = {}
+
+        def act(self, observation):
+            tries = self.tried.setdefault(observation, [0, 0, 0])
+            action = tries.index(min(tries))
+            tries[action] += 1
+            return action
+
+    return Veteran
 
 
 def with_one_instance():
@@ -65,6 +79,7 @@ class Crammer:
     ("make", "words"),
     [
         (with_a_table_in_the_class, "carries knowledge from run to run"),
+        (with_a_table_that_only_steers, "carries knowledge from run to run"),
         (with_one_instance, "the same object in every run"),
         (lambda: Fidget, "changed by being asked"),
         (lambda: Peeker, "changed by being asked"),
@@ -77,7 +92,7 @@ def test_an_unfair_agent_is_reported_and_unranked(make, words):
     assert ([s.agent for s in found.ranking], found.winner) == (["ours"], None)
 
 
-def test_an_agent_that_begins_at_random_without_a_seed_is_still_ranked():
+def test_a_cache_in_the_class_or_a_generator_without_a_seed_costs_no_rank():
     class Unseeded(plain.Counter):
         def __init__(self, spec):
             super().__init__(spec, np.random.default_rng())
@@ -89,4 +104,11 @@ def test_an_agent_that_begins_at_random_without_a_seed_is_still_ranked():
     def wanderer(spec):
         return plain.Counter(spec, np.random.default_rng())
 
-    assert len(lab.compare("t", [Unseeded, wanderer], 30, 2).ranking) == 2
+    class Caching(plain.Counter):
+        totals: ClassVar = {}
+
+        def act(self, observation):
+            total = self.totals.setdefault(observation, sum(observation))
+            return (total + super().act(observation)) % 3
+
+    assert len(lab.compare("t", [Unseeded, wanderer, Caching], 30, 2).ranking) == 3
