@@ -81,7 +81,7 @@ class User:
         for text, rect in texts:
             assert self.surface.get_rect().contains(rect), text
             assert not text.endswith("…"), text
-            for _, card in [] if self.ui.menu else pen.cards:
+            for _, card in [] if self.ui.menu or self.ui.helps else pen.cards:
                 assert card.contains(rect) or not card.collidepoint(rect.topleft), text
         for (one, first), (other, second) in itertools.combinations(texts, 2):
             assert not first.inflate(0, -2).colliderect(second.inflate(0, -2)), (one, other)

@@ -29,27 +29,29 @@ class Forecast(NamedTuple):
 class Outlook:
     """Follows one walk, from where the run is now, in a place whose episodes never end.
 
-    Make a new one when the place, the agent or the exam changes, or the agent is moved.
+    Make a new one when the place, the agent or the exam changes, or the agent is moved. What
+    the same agent has met on an `earlier` walk still counts as met.
     """
 
     belief: measures.Belief | None = None
     """Where the oracle thinks that the agent is, if the exam keeps that from it."""
 
-    def __init__(self, run: Run) -> None:
+    def __init__(self, run: Run, earlier: "Outlook | None" = None) -> None:
         self._run, self.steps = run, 0
         self._observations = np.array([run.observation], np.int32)
         self._actions = np.empty(0, np.int64)
         self._coverage: Coverage | None = None
-        self._unmet = run.place.new_visits()
+        self._agent, self._sights = run.agent, run.place.world.observations
+        self._met: np.ndarray = np.zeros(np.prod(run.spec.sensors), np.bool_)
+        if earlier and earlier._agent is run.agent:
+            self._met = earlier._met
+        self._met[self._sights[run.state]] = True
         run.footprints.listener = self._hear
 
     @property
     def coverage(self) -> Coverage | None:
         """The same object, until the agent meets a new situation."""
-        run = self._run
-        if not self._coverage and (found := run.place.coverage(run.footprints.visits[run.place])):
-            self._coverage, self._unmet = found, run.place.new_visits()
-            self._unmet[found.unmet_states] = True
+        self._coverage = self._coverage or self._run.place.coverage(self._met[self._sights])
         return self._coverage
 
     def forecast(self) -> Forecast:
@@ -65,8 +67,8 @@ class Outlook:
         self._actions = np.append(self._actions, latest.actions)[-REMEMBERED_STEPS:]
         seen = [self._observations[:-1], latest.observations[:1], latest.next_observations]
         self._observations = np.concatenate(seen)[-REMEMBERED_STEPS - 1 :]
-        if self._coverage and self._unmet[trail.states].any():
-            self._coverage = None
+        if not self._met[sights := self._sights[trail.states]].all():
+            self._met[sights], self._coverage = True, None
 
 
 class TableOutlook(Outlook):
@@ -100,8 +102,8 @@ class WalksOutlook(Outlook):
 
     belief: measures.Belief
 
-    def __init__(self, run: Run) -> None:
-        super().__init__(run)
+    def __init__(self, run: Run, earlier: Outlook | None = None) -> None:
+        super().__init__(run, earlier)
         self._filter = _filter_of(run.place)
         self.belief = self._filter.start(run.observation)
         self._state: Any = None
@@ -129,8 +131,8 @@ class WalksOutlook(Outlook):
             self._lessons_since += trail.steps
 
 
-def outlook_for(run: Run) -> Outlook:
-    return {"table": TableOutlook, "walks": WalksOutlook}[run.board.exam.name](run)
+def outlook_for(run: Run, earlier: Outlook | None = None) -> Outlook:
+    return {"table": TableOutlook, "walks": WalksOutlook}[run.board.exam.name](run, earlier)
 
 
 def forecast_in(run: Run, context: np.ndarray, true: np.ndarray) -> Forecast:

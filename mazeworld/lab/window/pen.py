@@ -13,6 +13,7 @@ from ...mazes.drawing import load_font
 
 DESIGN_SIZE = (1280, 800)
 SMALLEST_SIZE = (1024, 640)
+_LEADING = 1.32
 
 Point = tuple[int, int]
 
@@ -26,7 +27,6 @@ class Pen:
         self._wrapped = lru_cache(maxsize=64)(self._wrap)
         self.texts: list[tuple[str, Rect]] = []
         self.cards: list[tuple[str, Rect]] = []
-        """Each card's title, and its area below that."""
 
     def begin(self, surface: pygame.Surface) -> Rect:
         """Clear the surface, and give the area inside its margins."""
@@ -64,11 +64,14 @@ class Pen:
         y = area.top
         for line in self._wrapped(text, self.px(size), area.width):
             self.text(line, size, color, room=area.width, topleft=(area.left, y))
-            y += self.px(1.32 * size)
+            y += self.px(_LEADING * size)
         return y
 
+    def height(self, paragraph: str, width: int, size: float) -> int:
+        return len(self._wrapped(paragraph, self.px(size), width)) * self.px(_LEADING * size)
+
     def box(self, rect: Rect, fill: str, border: str | None = None, radius: float = 6) -> None:
-        """A small rectangle with smooth, round corners."""
+        """A rectangle with smooth, round corners."""
         line = max(self.px(1), 1)
         self.surface.blit(_box(rect.size, fill, border or fill, self.px(radius), line), rect)
 
@@ -79,7 +82,7 @@ class Pen:
     def card(self, rect: Rect, title: str, caption: str, figure: str = "") -> Rect:
         """A white panel with a heading, a line that explains it and a figure. Gives its inside."""
         self.sheet(rect)
-        self.cards.append((title, cut(rect, top=self.px(29))))
+        self.cards.append((title, rect))
         inside = rect.inflate(-self.px(24), -self.px(18))
         taken = self.text(figure, 15, palette.BLUE, bold=True, topright=inside.topright).width
         self.text(title, 15, bold=True, room=inside.width - taken, topleft=inside.topleft)
@@ -88,7 +91,7 @@ class Pen:
         return cut(inside, top=self.px(44))
 
     def sheet(self, rect: Rect, color: str = palette.PAPER) -> None:
-        """A large rectangle with round corners."""
+        """The same with no border, and quicker where it is large."""
         side = 2 * self.px(8)
         for corner in ("topleft", "topright", "bottomleft", "bottomright"):
             self.box(
@@ -149,7 +152,10 @@ def _box(size: tuple[int, int], fill: str, border: str, radius: int, line: int) 
     pygame.draw.rect(large, border, large.get_rect(), 0, radius * scale)
     inner = large.get_rect().inflate(-2 * line * scale, -2 * line * scale)
     pygame.draw.rect(large, fill, inner, 0, max(radius - line, 0) * scale)
-    return pygame.transform.smoothscale(large, size)
+    box = pygame.transform.smoothscale(large, size)
+    for inset in ((radius, line), (line, radius)):  # Scaling leaves it a little translucent.
+        box.fill(fill, box.get_rect().inflate(-2 * inset[0], -2 * inset[1]))
+    return box
 
 
 def cut(rect: Rect, left: int = 0, top: int = 0, right: int = 0, bottom: int = 0) -> Rect:

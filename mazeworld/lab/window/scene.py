@@ -86,7 +86,8 @@ class Watcher:
     """Makes the scenes of one walk, by one agent in one maze and exam."""
 
     def __init__(self, run: Run, earlier: "Watcher | None" = None) -> None:
-        self._run, self._outlook = run, outlook_for(run)
+        self._run = run
+        self._outlook: Outlook = outlook_for(run, earlier._outlook if earlier else None)
         self._place: Any = run.place
         self._unmet: tuple[Coverage, np.ndarray] | None = None
         self._knowledge: tuple[int, np.ndarray | None] | None = None

@@ -8,9 +8,10 @@ import pygame
 from pygame import Rect
 
 from ..._base import palette
+from .note import draw_note
 from .pen import Pen, Point, cut
 
-_HOVERED, _CHOSEN, _HELP = "#E8F2F9", "#D5E9F6", "#FFF9E8"
+_HOVERED, _CHOSEN = "#E8F2F9", "#D5E9F6"
 _DISABLED, _BORDER = "#AAB4BF", "#C5CDD6"
 _CHOICE_HEIGHT = 30
 
@@ -61,7 +62,9 @@ class Widgets:
         """`lessons` has paragraphs that explain each card, by its title."""
         self.pen, self._lessons = Pen(), lessons
         helping = Command(self._toggle_help, "Explain each panel, or stop. Keys: H, ?", "h ? f1")
-        self.commands = {**commands, "help": helping}
+        onwards = Command(self._explain_next, keys="tab")
+        self.commands = {**commands, "help": helping, "next help": onwards}
+        self._explained = 0
         self.spots: dict[str, Spot] = {}
         self.mouse: Point = (-1, -1)
         self.helps, self._held_key = False, 0
@@ -81,6 +84,9 @@ class Widgets:
         """Whether the event was for a widget or a key."""
         if hasattr(event, "pos"):
             self.mouse = event.pos
+            for number, (_, rect) in enumerate(self.pen.cards):
+                if rect.collidepoint(self.mouse):
+                    self._explained = number
         if event.type == pygame.KEYDOWN:
             return self._press(event)
         if event.type == pygame.MOUSEBUTTONDOWN and event.button <= pygame.BUTTON_RIGHT:
@@ -101,8 +107,9 @@ class Widgets:
     def finish(self) -> None:
         """Draw what lies on top."""
         if self.helps:
-            for title, area in self.pen.cards:
-                self._draw_lesson(area, self._lessons[title])
+            cards = self.pen.cards
+            title, rect = cards[self._explained % len(cards)]
+            draw_note(self.pen, rect, title, self._lessons[title])
         if self.menu:
             self._draw_menu(self.menu)
 
@@ -167,15 +174,6 @@ class Widgets:
         border = palette.BLUE if is_on or is_hovered else _BORDER if is_enabled else palette.LINE
         self.pen.box(rect, fill, border)
 
-    def _draw_lesson(self, area: Rect, paragraphs: list[str]) -> None:
-        pen, area = self.pen, area.inflate(-self.pen.px(8), -self.pen.px(6))
-        pen.cover(area)
-        pen.sheet(area, _HELP)
-        self.spots[f"lesson {area}"] = Spot(area, self.commands["help"], "Click to close the help.")
-        inside = area.inflate(-pen.px(20), -pen.px(16))
-        for paragraph in paragraphs:
-            inside.top = pen.paragraph(paragraph, inside, 13.5) + pen.px(8)
-
     def _draw_menu(self, menu: _Menu) -> None:
         pen, owner = self.pen, self.spots[menu.owner].rect
         whole, height, margin = pen.surface.get_rect(), pen.px(_CHOICE_HEIGHT), pen.px(6)
@@ -205,6 +203,11 @@ class Widgets:
 
     def _toggle_help(self) -> None:
         self.helps = not self.helps
+        if not any(rect.collidepoint(self.mouse) for _, rect in self.pen.cards):
+            self._explained = 0
+
+    def _explain_next(self) -> None:
+        self._explained += 1
 
     def _click(self) -> bool:
         spot, had_menu, self.menu = self.hovered, self.menu is not None, None

@@ -136,6 +136,20 @@ def test_recording(cli, tmp_path):
         animation.save(path)
 
 
+def test_a_recording_makes_scripted_changes_at_their_steps():
+    class Witness(plain.Counter):
+        def learn(self, step):
+            seen.append(step.next_observation)
+
+    films = []
+    for make in (lab.record, lab.run):
+        films.append(seen := [])
+        make(".../.^./...", Witness, 4, changes={2: "RRR/R^R/RRR"})
+    assert films[0] == films[1]
+    assert [2 in readings for readings in seen[:2]] == [False, False]
+    assert any(2 in readings for readings in seen[2:])
+
+
 @pytest.mark.skipif(sys.platform != "linux", reason="other systems always have a display")
 @pytest.mark.parametrize("command", ["play", "cid --watch"])
 def test_with_no_display_it_says_what_to_use(command):

@@ -13,6 +13,7 @@ from mazeworld import lab, load_maze
 from mazeworld._base import palette
 from mazeworld.lab.cid.training import CidTraining
 from mazeworld.lab.window.cid_player import CidPlayer
+from mazeworld.lab.window.lessons import LESSONS
 from mazeworld.lab.window.session import CAPACITY, Session
 from tests import plain
 from tests.window_user import SIZES, User
@@ -36,6 +37,11 @@ def test_it_says_how_many_situations_were_met_and_marks_the_others():
     met = {sight for pose, sight in sights.items() if pose[1] < 2}
     assert f"{len(met)} of {len({*sights.values()})}" in user.look()
     assert user.scene.unmet.tolist() == [[0, 6], [0, 7]]
+    user.push("Door")
+    user.click((0, 4))
+    assert user.scene.coverage.met == len(met)
+    user.push("Forget")
+    assert user.scene.coverage.met == 1
 
 
 @pytest.mark.parametrize("memory", [0, 2])
@@ -193,13 +199,10 @@ def test_nothing_is_clipped_or_overlapping():
         (plain_user, 40, "lao"),
         (plain_user, 300_000, "o,,-p"),
         (plain_user, 0, "=" * 11 + "p]]]"),
-        (plain_user, 0, "h"),
         (plain_user, 0, "e"),
-        (plain_user, 0, "h"),
         (noisy_user, 9, ""),
-        (noisy_user, 0, "h"),
         (noisy_user, 30, "e"),
-        (noisy_user, 30, "h"),
+        (noisy_user, 30, ""),
     ]:
         user.wait(steps)
         user.press(*keys)
@@ -207,6 +210,18 @@ def test_nothing_is_clipped_or_overlapping():
             user.surface = pygame.Surface(size, depth=32)
             user.assert_tidy()
             user.worker.notice = None
+
+
+@pytest.mark.parametrize("exam", ["table", "walks"])
+def test_the_help_explains_the_panel_under_the_mouse_without_hiding_it(exam):
+    user = User(agent=Drawer, exam=exam, questions=64)
+    before = user.ui.pen.texts
+    user.push("Help")
+    for title, card in user.ui.pen.cards:
+        user.post(pygame.MOUSEMOTION, pos=card.center)
+        user.assert_tidy()
+        assert user.reads(" ".join(LESSONS[title]))
+        assert all(entry in user.ui.pen.texts for entry in before if card.contains(entry[1]))
 
 
 def test_every_hint_and_list_fits():
