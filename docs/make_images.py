@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pygame
 
-from mazeworld import lab, load_maze
+from mazeworld import lab
 from mazeworld.lab.cid import CidTraining
 from mazeworld.lab.report.plotting import save_figure
 from mazeworld.lab.window.cid_player import CidPlayer
@@ -18,24 +18,31 @@ from mazeworld.lab.window.pen import SMALLEST_SIZE
 from mazeworld.lab.window.session import Session
 
 IMAGES = Path(__file__).parent / "images"
-MAZE = load_maze("......R/.##.##./...D.../.##.##./^......")
 
 
-def story(player):
-    """The mapper draws a maze with a door. Then it is dropped, twice, and has to find itself."""
-    session, worker = player.session, player.worker
-    for steps in [1] * 14 + [3] * 42:
-        yield
-        worker.send(partial(session.advance, steps))
-    for _ in range(2):
-        worker.send(session.drop)
-        for steps in [0, 0, 0] + [1, 0] * 7 + [1] * 12:
+def story(worker):
+    """The mapper draws a maze with doors. Then it is dropped, and has to find itself."""
+
+    def walk(steps, speed):
+        worker.speed = speed
+        frames = steps * 10 // speed
+        for frame in range(frames):
             yield
-            worker.send(partial(session.advance, steps))
+            if due := steps * (frame + 1) // frames - steps * frame // frames:
+                worker.send(partial(worker.session.advance, due))
+
+    yield from walk(8, 2)
+    yield from walk(45, 10)
+    yield from walk(300, 100)
+    worker.send(worker.session.drop)
+    yield from walk(8, 2)
+    worker.notice = None
+    yield from walk(20, 10)
+    yield from walk(150, 100)
 
 
-player = Player(Session([MAZE], "mapper", seed=0, every=10), speed=10)
-film(player, story(player)).save(IMAGES / "play.gif", overwrite=True)
+player = Player(Session(["perfect:7x9:doors=0.15"], "mapper", every=20))
+film(player, story(player.worker)).save(IMAGES / "play.gif", overwrite=True)
 
 save_figure(lab.run().figure(), IMAGES / "run.png")
 save_figure(lab.compare(exam="walks").figure(), IMAGES / "walks.png")

@@ -22,7 +22,7 @@ _CELL_COLORS = np.full((len(CELL_SYMBOLS), 3), pygame.Color(palette.PAPER)[:3], 
 _CELL_COLORS[WALL] = pygame.Color(palette.WALL)[:3]
 _OPEN_DOOR = pygame.Color(palette.GREEN).lerp(palette.PAPER, 0.65)
 _SMALLEST_WITH_DETAIL = 8
-_SMALLEST_WITH_NUMBERS = 12
+_SMALLEST_WITH_NUMBERS = 16
 _SMALLEST_WITH_LABELS = 30
 _OVERSAMPLING = 4
 
@@ -217,14 +217,15 @@ def _sensor_mark(number: int, tile: int, misreading: int | None) -> pygame.Surfa
         if misreading == REWARD:
             canvas.blit(_coin(inset.width), inset)
     mark = pygame.transform.smoothscale(canvas, (tile, tile))
-    if tile >= _SMALLEST_WITH_LABELS:
+    is_roomy = tile >= _SMALLEST_WITH_LABELS
+    if is_roomy or (tile >= _SMALLEST_WITH_NUMBERS and number < 4):  # The agent covers S4's.
         font = load_font(max(9, tile // 5), bold=True)
-        label = font.render(f"S{number}", True, ink)
-        tag = label.get_rect().inflate(4, 0).move_to(topleft=(tile // 32, tile // 32))
+        label = font.render(f"S{number}" if is_roomy else f"{number}", True, ink)
+        tag = (
+            label.get_rect()
+            .inflate(4 if is_roomy else 2, 0)
+            .move_to(topleft=(tile // 32, tile // 32))
+        )
         pygame.draw.rect(mark, color, tag, border_radius=tile // 14)
         mark.blit(label, label.get_rect(center=tag.center))
-    elif tile >= _SMALLEST_WITH_NUMBERS and number < 4 and is_right:  # The agent covers S4's.
-        mark.fill(color, mark.get_rect().inflate(-2, -2))
-        label = load_font(tile * 2 // 3, bold=True).render(f"{number}", True, ink)
-        mark.blit(label, label.get_rect(center=mark.get_rect().center))
     return mark

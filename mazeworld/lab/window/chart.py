@@ -77,11 +77,11 @@ class Chart:
         if self._y[0] <= y <= self._y[1]:
             self._pen.dot(tuple(self.at(x, y)[0]), color, 4.5)
 
-    def level(self, y: float, label: str, x: Range | None = None) -> None:
-        """A dashed line, with its meaning above it."""
+    def level(self, y: float, label: str, x: Range | None = None, *, below: bool = False) -> None:
+        """A dashed line, with its meaning."""
         pen = self._pen
         self.dashes(x or self.x, y, palette.INK)
-        at = self.area.right - pen.px(8), self.at(0, y)[0, 1] - pen.px(2)
+        at = self.area.right - pen.px(8), self.at(0, y)[0, 1] + pen.px(18 if below else -5)
         room = Rect(0, 0, pen.width(label, 12), pen.px(14)).move_to(bottomright=at)
         if room.collidelist([rect for _, rect in pen.texts]) < 0:
             pen.surface.fill(palette.PAPER, room.inflate(pen.px(6), 0))
@@ -89,8 +89,10 @@ class Chart:
 
     def say(self, text: str) -> None:
         """Why there is no line."""
-        at = self.area.centerx, self.area.bottom - self._pen.px(28)
-        self._pen.text(text, 12.5, palette.MUTED, center=at)
+        pen = self._pen
+        room = Rect(0, 0, pen.width(text, 12.5) + pen.px(8), pen.px(16))
+        pen.surface.fill(palette.PAPER, room := room.move_to(center=self.area.center))
+        pen.text(text, 12.5, palette.MUTED, center=room.center)
 
     def dashes(self, x: Range, y: float, color: str) -> None:
         (start, level), (stop, _) = (

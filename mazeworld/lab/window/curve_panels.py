@@ -22,7 +22,6 @@ _WINDOWS_ON_SHOW = 6
 _WINDOWS_TO_THE_CEILING = 3
 """The axis of Þf holds at least the slope that reaches the oracle's Þc in so many windows."""
 _SHORTEST_RUN_ON_SHOW = 200
-_LOWEST_GAIN = -1
 
 
 class _Stretch(NamedTuple):
@@ -176,12 +175,14 @@ def _draw_pc_star(pen: Pen, rect: Rect, timeline: Timeline, dot: int | None, cap
 def _draw_gain(pen: Pen, rect: Rect, timeline: Timeline, dot: int | None) -> Chart:
     gain, caption = timeline.at("memory_gain", dot)[1], "How much it gets out of its past."
     inside = pen.card(rect, lessons.GAIN, caption, number(gain, 3))
-    chart = _whole_run(pen, inside, timeline, (_LOWEST_GAIN - 0.02, 1.3), "memory gain")
-    chart.level(1, "the Bayes filter")
-    chart.level(0, "the best without memory")
-    _draw_whole_curve(chart, timeline, "memory_gain", dot)
+    # An untrained agent is far below 0, which would flatten all that comes later.
+    lowest = np.fmin.reduce(timeline.whole("memory_gain")[1], initial=-0.3)
+    lowest = max(lowest, np.fmin(2 * gain, -1))
+    chart = _whole_run(pen, inside, timeline, (1.05 * lowest, 1.17 - 0.17 * lowest), "memory gain")
     if math.isnan(gain):
         chart.say("none: too few questions, or the past is no help")
-    elif gain < _LOWEST_GAIN:
-        chart.say("below −1: it has much to learn")
+        return chart
+    chart.level(1, "the Bayes filter")
+    chart.level(0, "the best without memory", below=gain > 0.1)
+    _draw_whole_curve(chart, timeline, "memory_gain", dot)
     return chart

@@ -41,9 +41,9 @@ LESSONS = {
     MAP: [
         "This agent draws a map from its own moves and readings, and predicts by finding itself on "
         "it. Grey is what it has not seen, and the arrow is where it believes that it is.",
-        "It is told how moves and sensors work, so it starts well above chance.",
         "It has no compass, so the map is turned here to lie as the maze does.",
-        "After a drop it starts a new map, until it recognises the old one.",
+        "The agent called mapper is told how moves and sensors work, so it starts well above "
+        "chance. After a drop it starts a new map, until it recognises the old one.",
     ],
     FORECAST: [
         "Here an agent is as intelligent as its predictions are good. Rewards do not count.",

@@ -53,7 +53,11 @@ def draw_map(pen: Pen, rect: Rect, drawn: DrawnMap, largest_tile: int) -> None:
     area = cut(inside, bottom=pen.px(42))
     pen.sheet(area, _UNKNOWN)
     room = area.inflate(-pen.px(8), -pen.px(8))
-    view = View.fitting(cells, room.size, (2, largest_tile), pose or Pose(0, 0))
+    tile = max(min(room.height // len(cells), room.width // cells.shape[1], largest_tile), 2)
+    # A view has a ring around the cells, which here is unknown ground and may be cut off.
+    view = View.fitting(
+        cells, room.inflate(2 * tile, 2 * tile).size, (tile, tile), pose or Pose(0, 0)
+    )
     picture = draw_cells(cells.clip(EMPTY, DOOR), view)
     fog = pygame.Surface((view.columns, view.rows), pygame.SRCALPHA)
     fog.fill(_UNKNOWN)
@@ -61,7 +65,7 @@ def draw_map(pen: Pen, rect: Rect, drawn: DrawnMap, largest_tile: int) -> None:
     picture.blit(pygame.transform.scale(fog, view.size))
     if pose:
         draw_agent(picture, view, pose, sensors=False)
-    pen.surface.blit(picture, picture.get_rect(center=area.center))
+    pen.surface.blit(picture, room, room.move_to(center=picture.get_rect().center))
     upper, lower = _legend_lines(pen, inside)
     pen.key("unknown", _UNKNOWN, upper)
     label = "where it thinks that it is" if pose else "It is not following a map now."
@@ -145,20 +149,20 @@ def _draw_legend(pen: Pen, inside: Rect, scene: Scene, display: Display) -> None
     keys = {"agent": "the oracle" if scene.trial else "the agent", "sensor": "its sensors"}
     if scene.conditions.sensor_noise:
         keys["misread"] = "misread"
-    if scene.maze.has_doors:
-        keys["open door" if scene.doors_open else "door"] = "doors, now " + (
-            "open" if scene.doors_open else "shut"
-        )
+    shows_overlay = display.shows_overlay and not scene.trial
+    if shows_overlay and not scene.cloud:
+        keys["visited"] = "visited"
+    if scene.maze.has_doors and scene.doors_open:
+        keys["open door"] = "doors, now open"
+    elif scene.maze.has_doors:
+        keys["door"] = "doors, now shut"
     for name, label in keys.items():
         at = _key(pen, at, icon(name, pen.px(_ICON)), label)
-    if scene.trial or not display.shows_overlay:
-        return
-    if scene.cloud:
+    if shows_overlay and scene.cloud:
         _scale(pen, below, "where the filter thinks it is: unlikely", CLOUD, "sure")
-        return
-    _key(pen, at, icon("visited", pen.px(_ICON)), "visited")
-    below = _scale(pen, below, "predicts by chance", palette.SKY, "perfectly")
-    _key(pen, below, icon("unmet", pen.px(_ICON)), "a situation not met yet")
+    elif shows_overlay:
+        below = _scale(pen, below, "predicts by chance", palette.SKY, "perfectly")
+        _key(pen, below, icon("unmet", pen.px(_ICON)), "a situation not met yet")
 
 
 def _scale(pen: Pen, at: Point, low: str, color: str, high: str) -> Point:

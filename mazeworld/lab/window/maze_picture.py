@@ -17,7 +17,7 @@ CLOUD, GUESS, UNMET = "#8E6FE0", "#46288F", palette.RED
 
 _OUTSIDE, _HATCHING = "#28323C", "#3A4652"
 _SMALLEST_WITH_MARKS = 8
-_MOST_TO_RING = 60
+_MOST_TO_RING, _MOST_TO_ENLARGE = 60, 1500
 
 
 def maze_picture(scene: Scene, display: Display, view: View) -> pygame.Surface:
@@ -35,7 +35,12 @@ def maze_picture(scene: Scene, display: Display, view: View) -> pygame.Surface:
         draw_starts(picture, view, scene.maze.starts)
     elif shows_overlay:
         cells = _in_view(view, scene.cloud.cells if scene.cloud else scene.unmet)[0]
-        _ring(picture, (cells[:, ::-1] + 0.5) * view.tile, GUESS if scene.cloud else UNMET, 7)
+        points, color = (cells[:, ::-1] + 0.5) * view.tile, CLOUD if scene.cloud else UNMET
+        if len(points) <= _MOST_TO_ENLARGE:
+            side = max(view.tile, 4)
+            for corner in (points - side / 2).tolist():
+                picture.fill(color, (corner, (side, side)))
+        _ring(picture, points, color, 8)
     draw_agent(picture, view, scene.pose, misread=scene.misread)
     if shows_overlay and has_room and scene.cloud:
         _draw_guesses(picture, view, scene.cloud)

@@ -5,7 +5,9 @@ from typing import Any
 
 from ..._base.checks import whole_number
 from ...mazes.catalog import MazeSource
+from ...mazes.formats import Legend
 from ..engine.agent_sources import AgentSource
+from ..engine.experiment import Changes, checked_changes
 from ..engine.settings import split_options
 from ..report.output import Progress
 from .controls import Player
@@ -22,26 +24,36 @@ def record(
     steps: int = STEPS,
     seed: int = 0,
     *,
-    legend: Any = None,
+    changes: Changes | None = None,
+    legend: Legend = None,
     progress: Progress | None = None,
     **settings: Any,
 ) -> Animation:
     """An animation of an agent learning one maze, as `mazeworld play` shows it.
 
-    It plays in a notebook, and `save` writes it as a GIF. `settings` are those of `run`.
+    It plays in a notebook, and `save` writes it as a GIF. `changes` and `settings` are as
+    for `run`.
     """
     split_options(settings)
     mazes, steps = () if maze is None else [maze], whole_number(steps, "steps", 1)
     session = Session(mazes, agent, seed, legend=legend, planned_steps=steps, **settings)
     player = Player(session, speed=pace_of(steps))
+    run, due = session.run, checked_changes(changes, [session.run.place], steps)
+
+    def advance(more: int) -> None:
+        stop = run.steps + more
+        for step in sorted(step for step in due if step <= stop):
+            session.advance(step - run.steps)
+            session.change(due.pop(step))
+        session.advance(stop - run.steps)
 
     def moments() -> Iterator[None]:
-        for _ in spread(steps, session.advance, progress):
-            if session.run.steps == steps:
-                session.run.board.audit()
+        for _ in spread(steps, advance, progress):
+            if run.steps == steps:
+                run.board.audit()
                 session.examine()
             player.worker.scene = session.scene()
             yield
 
-    title = f"{session.run.label} in {short_name(session.maze.name)}, {steps:,} steps"
+    title = f"{run.label} in {short_name(session.maze.name)}, {steps:,} steps"
     return film(player, moments(), title)

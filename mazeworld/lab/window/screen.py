@@ -51,7 +51,9 @@ def draw_screen(
 
 def short_name(name: str) -> str:
     """Of a maze or an agent."""
-    return Path(name).name.replace(":seed=0", "")
+    return (name.rpartition(".py:")[2] if ".py:" in name else Path(name).name).replace(
+        ":seed=0", ""
+    )
 
 
 def _draw_header(ui: Widgets, area: Rect, scene: Scene) -> None:
@@ -98,8 +100,8 @@ def _draw_header(ui: Widgets, area: Rect, scene: Scene) -> None:
 def _draw_controls(ui: Widgets, area: Rect, worker: Worker, scene: Scene, display: Display) -> None:
     speed = "full speed" if math.isinf(worker.speed) else f"{worker.speed:,g} steps/s"
     if (real := worker.real_speed) is not None:
-        limit = "max" if math.isinf(worker.speed) else f"{worker.speed:,g}"
-        speed = f"{float(f'{real:.2g}'):,.10g}/s of {limit}"
+        rest = "steps/s (max)" if math.isinf(worker.speed) else f"of {speed}"
+        speed = f"{float(f'{real:.2g}'):,.10g} {rest}"
     learning = f"Learning {'on' if scene.learning else 'off'}"
     ui.bar(
         area,
@@ -107,7 +109,7 @@ def _draw_controls(ui: Widgets, area: Rect, worker: Worker, scene: Scene, displa
             (Button("explore", "❚❚ Pause" if worker.exploring else "▶ Explore", "P"), 104),
             (Button("step", "Step", "N"), 66),
             (Button("slower", "−"), 30),
-            (speed, 132),
+            (speed, 180),
             (Button("faster", "+"), 30),
             ("", 0),
             (Button("left", "↶"), 32),

@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from ...mazes.catalog import BUILT_IN, MazeSource, load_maze
+from ...mazes.catalog import MazeSource, load_maze
 from ...mazes.formats import Legend
 from ...mazes.maze import Maze
 from ..engine.abilities import can
@@ -23,7 +23,12 @@ from .timeline import Probes
 CAPACITY = 1 << 17
 """The most measurements that are kept."""
 MORE_MAZES = {
-    **dict.fromkeys(BUILT_IN, "One of Gamez's six."),
+    "t": "Gamez's T, with a reward at one end.",
+    "line": "Gamez's straight corridor.",
+    "u": "Gamez's loop around a U, with a reward inside.",
+    "square": "Gamez's empty room.",
+    "s": "Gamez's winding corridor.",
+    "x": "Gamez's X of five pillars.",
     "rooms:15x21": "Open rooms, where most cells look alike.",
     "perfect:15x21": "Corridors, with one way between any two cells.",
     "rooms:201x301": "Large, with one distant reward.",
@@ -144,6 +149,9 @@ class Session:
         self._check_shown(stroke.maze)
         stroke = replace(stroke, maze=self.maze)  # With any edit that was still on its way.
         self._edit(stroke.applied(self.run.pose), self.run.change)
+
+    def change(self, maze: MazeSource) -> None:
+        self._edit(load_maze(maze, self._legend), self.run.change)
 
     def set_start(self, shown: Maze, cell: editing.Cell) -> None:
         self._check_shown(shown)

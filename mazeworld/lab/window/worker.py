@@ -76,7 +76,8 @@ class Worker:
         goes_on = self.exploring and not self.is_held
         self._idle = 0.0 if goes_on else self._idle + seconds
         if goes_on:
-            self._attempt(lambda: self._explore(seconds))
+            if not self._attempt(lambda: self._explore(seconds)):
+                self.exploring = False
         elif self._idle > _SECONDS_BEFORE_EXAMINING and self._has_an_old_score():
             self._do(self.session.examine)
         if not self._is_shown and (not self._thread or time.perf_counter() >= self._next_scene):
@@ -145,15 +146,17 @@ class Worker:
         self._attempt(job)
         self.show()
 
-    def _attempt(self, job: Job) -> None:
+    def _attempt(self, job: Job) -> bool:
         try:
             if text := job():
                 self.notice = Notice(text)
+            return True
         except AgentError as error:
             self._stop_for(error)
             self.session.begin_walk()  # It may have moved unseen.
         except (ValueError, OSError) as error:
             self.notice = Notice(refusal_of(error), is_refusal=True)
+        return False
 
     def _stop_for(self, error: AgentError) -> None:
         self.exploring, self.fault, self._is_shown = False, str(error), False
