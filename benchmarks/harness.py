@@ -80,7 +80,7 @@ def report(rows: Iterable[Row]) -> None:
     print("| job | mazeworld | peer | ratio | target |\n|---|--:|---|--:|---|")
     for row in rows:
         peer = f"{row.peer}: {short(row.theirs)} {row.unit}" if row.peer else ""
-        ratio = f"{short(row.ratio)}×" if math.isfinite(row.ratio) else ""
+        ratio = f"{short(row.ratio)}×" if row.peer and math.isfinite(row.ratio) else ""
         ours = f"{short(row.ours)} {row.unit}"
         print(f"| {row.job} | {ours} | {peer} | {ratio} | {_verdict(row)} |", flush=True)
 

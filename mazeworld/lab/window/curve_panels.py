@@ -19,8 +19,8 @@ from .timeline import Range, Timeline
 from .widgets import Button, Widgets
 
 _WINDOWS_ON_SHOW = 6
-_WINDOWS_TO_THE_CEILING = 3
-"""The axis of Þf holds at least the slope that reaches the oracle's Þc in so many windows."""
+_LEAST_RISE_ON_SHOW = 5
+"""The axis of Þf holds at least the slope that raises Þc by this much in half a window."""
 _SHORTEST_RUN_ON_SHOW = 200
 
 
@@ -147,7 +147,7 @@ def _draw_fluid(ui: Widgets, rect: Rect, timeline: Timeline, stretch: _Stretch) 
     ui.button(wider.move(-pen.px(29), 0), Button("narrower", "−"))
     ui.button(wider, Button("wider", "+"))
     # An axis that hugged the curve would blow up the jitter of a settled agent into waves.
-    least = max(timeline.oracle.pc, 1) / (_WINDOWS_TO_THE_CEILING * 2 * reach)
+    least = _LEAST_RISE_ON_SHOW / reach
     low = np.fmin.reduce(curves.pf, initial=-least / 3)
     high = np.fmax.reduce(curves.pf, initial=least)
     margin = 0.1 * (high - low)

@@ -35,7 +35,8 @@ def draw_forecast(pen: Pen, rect: Rect, scene: Scene) -> None:
     pen.key("the Bayes filter's" if by_filter else "the oracle's", palette.ORANGE, (x, y))
 
     grid, gap = cut(inside, pen.px(74), pen.px(38), 0, pen.px(42)), pen.px(8)
-    pen.text("reads now", 12.5, palette.MUTED, topleft=(inside.left, inside.top + pen.px(17)))
+    when = "before" if scene.trial else "reads now"
+    pen.text(when, 12.5, palette.MUTED, topleft=(inside.left, inside.top + pen.px(17)))
     for sensor, column in enumerate(columns(grid, [1] * 4, gap)):
         _draw_sensor(pen, column, inside.top, scene, sensor)
     for action, row in enumerate(rows(grid, [1] * 3, gap)):

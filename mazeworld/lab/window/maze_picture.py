@@ -11,6 +11,7 @@ from ...mazes.cells import FORWARD
 from ...mazes.drawing import View, draw_agent, draw_cells, draw_starts, load_font
 from ...mazes.maze import EMPTY, REWARD, WALL, Maze
 from .display import Display
+from .editing import Cell
 from .scene import Cloud, Scene
 
 CLOUD, GUESS, UNMET = "#8E6FE0", "#46288F", palette.RED
@@ -18,6 +19,8 @@ CLOUD, GUESS, UNMET = "#8E6FE0", "#46288F", palette.RED
 _OUTSIDE, _HATCHING = "#28323C", "#3A4652"
 _SMALLEST_WITH_MARKS = 8
 _MOST_TO_RING, _MOST_TO_ENLARGE = 60, 1500
+_LIKELY = 0.1
+"""Of the likeliest guess's chance."""
 
 
 def maze_picture(scene: Scene, display: Display, view: View) -> pygame.Surface:
@@ -33,15 +36,9 @@ def maze_picture(scene: Scene, display: Display, view: View) -> pygame.Surface:
         _stamp(picture, view, _in_view(view, scene.unmet)[0], unmet_mark(view.tile))
     if has_room:
         draw_starts(picture, view, scene.maze.starts)
-    elif shows_overlay:
-        cells = _in_view(view, scene.cloud.cells if scene.cloud else scene.unmet)[0]
-        points, color = (cells[:, ::-1] + 0.5) * view.tile, CLOUD if scene.cloud else UNMET
-        if len(points) <= _MOST_TO_ENLARGE:
-            side = max(view.tile, 4)
-            for corner in (points - side / 2).tolist():
-                picture.fill(color, (corner, (side, side)))
-        _ring(picture, points, color, 8)
-    draw_agent(picture, view, scene.pose, misread=scene.misread)
+        draw_agent(picture, view, scene.pose, misread=scene.misread)
+    else:
+        _point_out(picture, scene, shows_overlay, (view.top, view.left), view.tile)
     if shows_overlay and has_room and scene.cloud:
         _draw_guesses(picture, view, scene.cloud)
     return picture
@@ -51,22 +48,9 @@ def overview(scene: Scene, display: Display, side: int) -> pygame.Surface:
     """The whole maze, small, with the part on show and what the overlay points to."""
     picture, view = _small_maze(scene.maze, side).copy(), display.camera.view
     scale = picture.width / scene.maze.grid.shape[1]
-    if display.shows_overlay and not scene.trial:
-        cells, color = (scene.cloud.cells, CLOUD) if scene.cloud else (scene.unmet, UNMET)
-        points = ((cells[:: len(cells) // 20_000 + 1, ::-1] + 0.5) * scale).astype(int)
-        points = np.minimum(points, np.subtract(picture.size, 1))
-        pygame.surfarray.pixels3d(picture)[tuple(points.T)] = pygame.Color(color)[:3]
-        _ring(picture, points, color, side / 22)
-        if not scene.cloud and 0 < len(points) <= _MOST_TO_RING:
-            label = load_font(max(side // 9, 9)).render("not met", True, UNMET, palette.PAPER)
-            tag = label.get_rect(midtop=(points[0, 0], points[0, 1] + side // 18))
-            if tag.bottom > picture.height:
-                tag.bottom = points[0, 1] - side // 18
-            picture.blit(label, tag.clamp(picture.get_rect()))
     shown = Rect(np.multiply([view.left, view.top, view.columns, view.rows], scale).tolist())
     pygame.draw.rect(picture, palette.BLUE, shown.inflate(2, 2), max(side // 60, 1))
-    agent = (scene.pose.column + 0.5) * scale, (scene.pose.row + 0.5) * scale
-    pygame.draw.aacircle(picture, palette.RED, agent, side / 36)
+    _point_out(picture, scene, display.shows_overlay and not scene.trial, (0, 0), scale)
     pygame.draw.rect(picture, palette.INK, picture.get_rect(), 1)
     return picture
 
@@ -138,7 +122,7 @@ def _draw_outside(picture: pygame.Surface, view: View, shape: tuple[int, ...]) -
 
 def _draw_guesses(picture: pygame.Surface, view: View, cloud: Cloud) -> None:
     cells, inside = _in_view(view, cloud.poses[:, :2])
-    is_likely = cloud.pose_chances[inside] > 0.1 * cloud.pose_chances.max()
+    is_likely = cloud.pose_chances[inside] > _LIKELY * cloud.pose_chances.max()
     for heading in range(len(FORWARD)):
         facing = cells[is_likely & (cloud.poses[inside, 2] == heading)]
         _stamp(picture, view, facing, guess_mark(view.tile, heading))
@@ -155,11 +139,40 @@ def _stamp(picture: pygame.Surface, view: View, cells: np.ndarray, mark: pygame.
     picture.fblits([(mark, corner) for corner in (cells[:, ::-1] * view.tile).tolist()])
 
 
-def _ring(picture: pygame.Surface, points: np.ndarray, color: str, radius: float) -> None:
-    """A few cells of a pixel or two would be missed."""
-    if len(points) <= _MOST_TO_RING:
-        for point in points.tolist():
-            pygame.draw.aacircle(picture, color, point, radius, 1)
+def _point_out(
+    picture: pygame.Surface, scene: Scene, shows_overlay: bool, corner: Cell, scale: float
+) -> None:
+    """The agent and the cells that matter, where a cell has too few pixels to be noticed."""
+
+    def pixels_of(cells: np.ndarray) -> np.ndarray:
+        return ((cells - corner + 0.5) * scale)[:, ::-1].astype(int)
+
+    size = max(picture.size) ** 0.5 / 4
+    if shows_overlay:
+        cloud = scene.cloud
+        cells = cloud.cells[cloud.chances > _LIKELY * cloud.chances.max()] if cloud else scene.unmet
+        points, color = pixels_of(cells), CLOUD if cloud else UNMET
+        points = points[((points >= 0) & (points < picture.size)).all(axis=1)]
+        if len(points) > _MOST_TO_ENLARGE and scale <= 1:
+            pygame.surfarray.pixels3d(picture)[tuple(points.T)] = pygame.Color(color)[:3]
+        for point in points.tolist() if len(points) <= _MOST_TO_ENLARGE else ():
+            pygame.draw.circle(picture, color, point, max(size / 2, 1.5))
+            if len(points) <= _MOST_TO_RING:
+                pygame.draw.aacircle(picture, color, point, 2 * size, 1)
+        if not cloud and 0 < len(points) <= _MOST_TO_RING:
+            label, (x, y) = _unmet_label(round(2 * size) + 5), points[0].tolist()
+            tag = label.get_rect(midtop=(x, y + 2.5 * size))
+            if tag.bottom > picture.height:
+                tag.bottom = y - 2.5 * size
+            picture.blit(label, tag.clamp(picture.get_rect()))
+    (agent,) = pixels_of(np.array([scene.pose[:2]])).tolist()
+    pygame.draw.aacircle(picture, palette.PAPER, agent, size + 1.5)
+    pygame.draw.aacircle(picture, palette.RED, agent, size)
+
+
+@lru_cache(maxsize=4)
+def _unmet_label(size: int) -> pygame.Surface:
+    return load_font(size).render(" not met ", True, UNMET, palette.PAPER)
 
 
 @lru_cache(maxsize=4)
@@ -184,4 +197,5 @@ def _small_maze(maze: Maze, side: int) -> pygame.Surface:
     whole = pygame.Surface(colors.shape[:2], depth=32)
     pygame.surfarray.blit_array(whole, colors)
     size = np.maximum(np.multiply(whole.size, side / max(whole.size)).round(), 1)
-    return pygame.transform.smoothscale(whole, size.tolist())
+    scale = pygame.transform.smoothscale if side < max(whole.size) else pygame.transform.scale
+    return scale(whole, size.tolist())

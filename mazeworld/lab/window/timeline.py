@@ -62,7 +62,6 @@ class Timeline:
         self.labels = {event.step: event.label for event in journey.events}
         self._oracles = [(self.began, journey.first_oracle)]
         self._oracles += [(event.step, event.oracle) for event in journey.events]
-        self.oracle = run.oracle
         self.measured_at = max(self.now - self.now % self.record.every, self._probes[-1].step)
 
     def whole(self, name: str) -> tuple[np.ndarray, np.ndarray]:
