@@ -13,9 +13,9 @@ import numpy as np
 import pygame
 from harness import Row, best_seconds, report
 
-from mazeworld.lab.window import loop
 from mazeworld.lab.window.controls import Player
-from mazeworld.lab.window.session import Session
+from mazeworld.lab.window.live.session import Session
+from mazeworld.lab.window.toolkit import loop
 
 SECONDS, FRAMES = 3, 500
 

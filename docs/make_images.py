@@ -13,9 +13,9 @@ from mazeworld.lab.cid import CidTraining
 from mazeworld.lab.report.plotting import save_figure
 from mazeworld.lab.window.cid_player import CidPlayer
 from mazeworld.lab.window.controls import Player
-from mazeworld.lab.window.film import film
-from mazeworld.lab.window.pen import SMALLEST_SIZE
-from mazeworld.lab.window.session import Session
+from mazeworld.lab.window.live.session import Session
+from mazeworld.lab.window.toolkit.film import film
+from mazeworld.lab.window.toolkit.pen import SMALLEST_SIZE
 
 IMAGES = Path(__file__).parent / "images"
 

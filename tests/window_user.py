@@ -6,7 +6,7 @@ import numpy as np
 import pygame
 
 from mazeworld.lab.window.controls import Player
-from mazeworld.lab.window.session import Session
+from mazeworld.lab.window.live.session import Session
 
 SIZES = [(1024, 640), (1280, 800), (1024, 1100), (1900, 640), (1333, 777), (2560, 1440)]
 

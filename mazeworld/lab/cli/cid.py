@@ -82,8 +82,8 @@ def _show(
     birth: "Callable[[], CidTraining]", days: int | None, record: Path | None, overwrite: bool
 ) -> None:
     from ...envs.rendering import require_display
-    from ..window import film, loop
     from ..window.cid_player import CidPlayer
+    from ..window.toolkit import film, loop
 
     if record is None:
         require_display("leave out --watch, or use --record FILE.gif")

@@ -37,14 +37,14 @@ def play(
     if record is None and steps is not None:
         raise ValueError("--steps says how much to record, so it needs --record FILE.gif")
     from ...envs.rendering import require_display
-    from ..window import film, loop
+    from ..window.toolkit import film, loop
 
     if record is None:
         require_display("use `mazeworld run` for figures, or --record FILE.gif for an animation")
     announce_compiling()
     from ..window import recording
     from ..window.controls import Player
-    from ..window.session import Session
+    from ..window.live.session import Session
 
     settings = {"legend": legend, **options.settings_in(context)}
     if record is None:

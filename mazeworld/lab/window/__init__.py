@@ -1,7 +1,7 @@
 """The pygame window.
 
-A `session` holds the run, on the `worker`'s thread, and gives out a `scene` of it. The `screen`
-draws scenes, and `controls` turn keys and clicks into jobs for the worker.
+In `live`, a session holds the run on a worker's thread, and gives out scenes of it. The `screen`
+draws a scene as `panels`, and `controls` and `commands` turn keys and clicks into jobs.
 """
 
 import os

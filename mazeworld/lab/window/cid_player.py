@@ -9,7 +9,7 @@ import pygame
 
 from ..cid.training import CidTraining
 from .cid_screen import LESSONS, draw_cid
-from .widgets import Button, Command, Widgets
+from .toolkit.widgets import Button, Command, Widgets
 
 _DREAMS_A_SECOND = 8
 _SLOWEST, _FASTEST = 0.25, 32

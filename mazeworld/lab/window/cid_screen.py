@@ -11,9 +11,9 @@ from pygame import Rect
 from ..._base import palette
 from ..cid.colors import CID, COUNTER, OFF, ON, UNIT_KEY, UNIVERSE
 from ..cid.training import CidTraining
-from .chart import Chart
-from .pen import Pen, columns, cut, rows
-from .widgets import Button, Widgets
+from .toolkit.chart import Chart
+from .toolkit.pen import Pen, columns, cut, rows
+from .toolkit.widgets import Button, Widgets
 
 _MOST_UNITS, _MOST_PATTERNS = 32, 16
 _LOWEST_KL = 1e-18

@@ -14,12 +14,12 @@ from ...mazes.rules import JUMP, LEFT, RIGHT
 from ..engine.agent_sources import label_of
 from ..our_agents import agents
 from ..report import output
-from .display import SPEEDS, Display, next_of
-from .lessons import LESSONS
+from .live.session import MORE_MAZES
+from .live.worker import Job, Notice, Worker, refusal_of
+from .panels.display import SPEEDS, Display, next_of
+from .panels.lessons import LESSONS
 from .screen import draw_screen, short_name
-from .session import MORE_MAZES
-from .widgets import Choice, Command, Widgets
-from .worker import Job, Notice, Worker, refusal_of
+from .toolkit.widgets import Choice, Command, Widgets
 
 _TOOLS = {
     "wall": "Click or drag in the maze to add walls, or to remove them.",

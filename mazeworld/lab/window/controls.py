@@ -10,13 +10,13 @@ import pygame
 
 from ...mazes.maze import EMPTY
 from .commands import Commands
-from .display import Display
-from .editing import Cell, Stroke
-from .maze_panel import CONTENTS
-from .pen import Point
+from .live.editing import Cell, Stroke
+from .live.session import Session
+from .live.worker import Notice, Worker
+from .panels.display import Display
+from .panels.maze_panel import CONTENTS
 from .screen import draw_screen
-from .session import Session
-from .worker import Notice, Worker
+from .toolkit.pen import Point
 
 _SECONDS_OF_A_NOTICE = 5.0
 _ZOOM_OF_A_NOTCH = 1.2
@@ -30,11 +30,11 @@ class Player:
 
     def __init__(self, session: Session, *, speed: float = 30, folder: Path = Path()) -> None:
         self.session, self.worker = session, Worker(session, speed)
-        self.display = Display(session.run.settings.half_window or 1)
+        self.display = Display(self.worker.scene, session.run.settings.half_window or 1)
         self.commands = Commands(self.worker, self.display, folder)
         self.ui = self.commands.ui
         self._drag: Callable[[Point], None] | None = None
-        self._drawn, self._notice_seconds = self.worker.scene, 0.0
+        self._notice_seconds = 0.0
         self._notice: Notice | None = None
 
     def running(self) -> AbstractContextManager[None]:
@@ -47,14 +47,14 @@ class Player:
         self._notice_seconds += seconds
         if self._notice is not worker.notice:
             self._notice, self._notice_seconds = worker.notice, 0.0
-        return worker.scene is not self._drawn
+        return worker.scene is not self.display.scene
 
     def draw(self, surface: pygame.Surface) -> None:
         self.tick(0)
-        before, self._drawn = self._drawn, self.worker.scene
-        if before.settings is not self._drawn.settings:  # Another exam, with other plots.
+        before, self.display.scene = self.display.scene, self.worker.scene
+        if before.settings is not self.display.scene.settings:  # Another exam, with other plots.
             self.display.dot = None
-            self.display.half_window = self._drawn.settings.half_window or 1
+            self.display.half_window = self.display.scene.settings.half_window or 1
         notice = self._notice if self._notice_seconds < _SECONDS_OF_A_NOTICE else None
         with self.worker.giving_way():
             draw_screen(self.ui, surface, self.worker, self.display, notice)
@@ -101,7 +101,7 @@ class Player:
         return "reward" if button == pygame.BUTTON_RIGHT else self.display.tool
 
     def _use(self, tool: str, cell: Cell | None) -> None:
-        maze, camera = self._drawn.maze, self.display.camera
+        maze, camera = self.display.scene.maze, self.display.camera
         if tool == "pan":
             self._drag = lambda last: camera.pan(*np.subtract(self.ui.mouse, last))
         elif cell is None:
@@ -119,7 +119,7 @@ class Player:
 
     def _steer(self, overview: pygame.Rect, _: Point) -> None:
         shares = np.subtract(self.ui.mouse, overview.topleft) / overview.size
-        self.display.camera.look_at(shares[::-1] * self._drawn.maze.grid.shape)
+        self.display.camera.look_at(shares[::-1] * self.display.scene.maze.grid.shape)
 
     def _let_go(self) -> None:
         """A whole drag is one edit."""

@@ -11,9 +11,9 @@ from ..engine.experiment import Changes, checked_changes
 from ..engine.settings import split_options
 from ..report.output import Progress
 from .controls import Player
-from .film import Animation, film, pace_of, spread
+from .live.session import Session
 from .screen import short_name
-from .session import Session
+from .toolkit.film import Animation, film, pace_of, spread
 
 STEPS = 600
 

@@ -8,14 +8,14 @@ from pygame import Rect
 
 from ..._base import palette
 from ..report.tables import number
-from .curve_panels import draw_curves
-from .display import Display
-from .forecast_panel import draw_forecast
-from .maze_panel import draw_map, draw_maze
-from .pen import columns, cut, rows
-from .scene import Scene
-from .widgets import Button, Widgets
-from .worker import Notice, Worker
+from .live.scene import Scene
+from .live.worker import Notice, Worker
+from .panels.curve_panels import draw_curves
+from .panels.display import Display
+from .panels.forecast_panel import draw_forecast
+from .panels.maze_panel import draw_map, draw_maze
+from .toolkit.pen import columns, cut, rows
+from .toolkit.widgets import Button, Widgets
 
 _SECONDS_BEFORE_SAYING_BUSY = 0.7
 
@@ -23,7 +23,7 @@ _SECONDS_BEFORE_SAYING_BUSY = 0.7
 def draw_screen(
     ui: Widgets, surface: pygame.Surface, worker: Worker, display: Display, notice: Notice | None
 ) -> None:
-    pen, scene = ui.pen, worker.scene
+    pen, scene = ui.pen, display.scene
     area = ui.begin(surface)
     gap, foot = pen.px(10), pen.px(32)
     cards = cut(area, top=pen.px(50), bottom=foot + pen.px(28))

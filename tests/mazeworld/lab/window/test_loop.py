@@ -14,7 +14,7 @@ import pytest
 from PIL import Image
 
 from mazeworld import lab
-from mazeworld.lab.window import loop
+from mazeworld.lab.window.toolkit import loop
 from tests import plain
 from tests.window_user import User
 

@@ -13,8 +13,8 @@ from mazeworld import lab, load_maze
 from mazeworld._base import palette
 from mazeworld.lab.cid.training import CidTraining
 from mazeworld.lab.window.cid_player import CidPlayer
-from mazeworld.lab.window.lessons import LESSONS
-from mazeworld.lab.window.session import CAPACITY, Session
+from mazeworld.lab.window.live.session import CAPACITY, Session
+from mazeworld.lab.window.panels.lessons import LESSONS
 from tests import plain
 from tests.window_user import SIZES, User
 

@@ -9,14 +9,14 @@ import numpy as np
 
 from measures import Score
 
-from ..engine.results.curves import SCORE_CURVES
-from ..engine.running import Run
-
-Range = tuple[float, float]
+from ...engine.results.curves import SCORE_CURVES
+from ...engine.running import Run
 
 _LEAST_GAP, _GAPS_IN_AN_AGE = 5, 4
 _MOST_PROBES = 1024
 _POINTS_ON_SHOW = 500
+
+_Steps = tuple[float, float]
 
 
 class Point(NamedTuple):
@@ -80,7 +80,7 @@ class Timeline:
         probe = probe or self._probes[0]
         return probe.step, getattr(probe.score, name)
 
-    def ceilings(self, name: str, span: Range) -> list[tuple[Range, float]]:
+    def ceilings(self, name: str, span: _Steps) -> list[tuple[_Steps, float]]:
         """The oracle's figure in each stretch between two events."""
         ends = [*(step for step, _ in self._oracles[1:]), math.inf]
         return [

@@ -11,10 +11,10 @@ import numpy as np
 import pygame
 from PIL import Image
 
-from ..._base.atomic import writing
-from ...mazes.drawing import pixels
-from ..report import notebook
-from ..report.output import Progress
+from ...._base.atomic import writing
+from ....mazes.drawing import pixels
+from ...report import notebook
+from ...report.output import Progress
 from .loop import Viewed
 from .pen import SMALLEST_SIZE
 

@@ -6,13 +6,13 @@ import numpy as np
 import pygame
 from pygame import Rect
 
-from ..._base import palette
-from ...mazes.cells import FORWARD
-from ...mazes.drawing import View, draw_agent, draw_cells, draw_starts, load_font
-from ...mazes.maze import EMPTY, REWARD, WALL, Maze
+from ...._base import palette
+from ....mazes.cells import FORWARD
+from ....mazes.drawing import View, draw_agent, draw_cells, draw_starts, load_font
+from ....mazes.maze import EMPTY, REWARD, WALL, Maze
+from ..live.editing import Cell
+from ..live.scene import Cloud, Scene
 from .display import Display
-from .editing import Cell
-from .scene import Cloud, Scene
 
 CLOUD, GUESS, UNMET = "#8E6FE0", "#46288F", palette.RED
 
@@ -72,7 +72,7 @@ def unmet_mark(tile: int) -> pygame.Surface:
     """A folded corner."""
     large = pygame.Surface((4 * tile, 4 * tile), pygame.SRCALPHA)
     large.fill((*pygame.Color(UNMET)[:3], 0))
-    side, fold = 4 * tile, 4 * max(tile // 5, 6)
+    side, fold = 4 * tile, 6 * tile**0.5
     pygame.draw.polygon(large, UNMET, [(side - fold, 0), (side, 0), (side, fold)])
     return pygame.transform.smoothscale(large, (tile, tile))
 
@@ -158,7 +158,7 @@ def _point_out(
         for point in points.tolist() if len(points) <= _MOST_TO_ENLARGE else ():
             pygame.draw.circle(picture, color, point, max(size / 2, 1.5))
             if len(points) <= _MOST_TO_RING:
-                pygame.draw.aacircle(picture, color, point, 2 * size, 1)
+                pygame.draw.aacircle(picture, color, point, 2 * size, max(round(size / 2), 1))
         if not cloud and 0 < len(points) <= _MOST_TO_RING:
             label, (x, y) = _unmet_label(round(2 * size) + 5), points[0].tolist()
             tag = label.get_rect(midtop=(x, y + 2.5 * size))

@@ -3,10 +3,10 @@
 import numpy as np
 from pygame import Rect
 
-from ...mazes.drawing import View
-from ...mazes.maze import Maze, Pose
-from .editing import Cell
-from .pen import Pen, Point
+from ....mazes.drawing import View
+from ....mazes.maze import Maze, Pose
+from ..live.editing import Cell
+from ..toolkit.pen import Pen, Point
 
 _SMALLEST_TILE, _FOLLOWING_TILE, _LARGEST_TILE = 10, 20, 84
 _ROAMING = 0.3

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import pygame
 from pygame import Rect
 
-from ..._base import palette
+from ...._base import palette
 from .note import draw_note
 from .pen import Pen, Point, cut
 

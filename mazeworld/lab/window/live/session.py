@@ -7,15 +7,15 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from ...mazes.catalog import MazeSource, load_maze
-from ...mazes.formats import Legend
-from ...mazes.maze import Maze
-from ..engine.abilities import can
-from ..engine.agent_sources import AgentSource, file_of, is_agent, label_of
-from ..engine.exams.choosing import choose_exam
-from ..engine.running import Run
-from ..engine.sweeping import Sweep
-from ..our_agents import agents
+from ....mazes.catalog import MazeSource, load_maze
+from ....mazes.formats import Legend
+from ....mazes.maze import Maze
+from ...engine.abilities import can
+from ...engine.agent_sources import AgentSource, file_of, is_agent, label_of
+from ...engine.exams.choosing import choose_exam
+from ...engine.running import Run
+from ...engine.sweeping import Sweep
+from ...our_agents import agents
 from . import editing
 from .scene import Scene, Watcher
 from .timeline import Probes

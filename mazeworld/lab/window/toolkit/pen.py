@@ -8,8 +8,8 @@ import numpy as np
 import pygame
 from pygame import Rect
 
-from ..._base import palette
-from ...mazes.drawing import load_font
+from ...._base import palette
+from ....mazes.drawing import load_font
 
 DESIGN_SIZE = (1280, 800)
 SMALLEST_SIZE = (1024, 640)

@@ -3,7 +3,7 @@
 import pygame
 from pygame import Rect
 
-from ..._base import palette
+from ...._base import palette
 from .pen import Pen
 
 _FILL = "#FFF9E8"

@@ -6,17 +6,17 @@ from typing import NamedTuple
 import numpy as np
 from pygame import Rect
 
-from ..._base import palette
-from ..engine.results.curves import Curves
-from ..engine.settings import fitting_reach
-from ..report.tables import number
+from ...._base import palette
+from ...engine.results.curves import Curves
+from ...engine.settings import fitting_reach
+from ...report.tables import number
+from ..live.scene import Scene
+from ..live.timeline import Timeline
+from ..toolkit.chart import Chart, Range
+from ..toolkit.pen import Pen, columns
+from ..toolkit.widgets import Button, Widgets
 from . import lessons
-from .chart import Chart
 from .display import Display
-from .pen import Pen, columns
-from .scene import Scene
-from .timeline import Range, Timeline
-from .widgets import Button, Widgets
 
 _WINDOWS_ON_SHOW = 6
 _LEAST_RISE_ON_SHOW = 5

@@ -1,19 +1,20 @@
 """All that the screen shows of a run at one moment, as plain values that never change."""
 
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 
-from ...mazes.maze import Maze, Pose
-from ...mazes.rules import READINGS, surroundings
-from ..engine.abilities import can
-from ..engine.agent_sources import errors_named_for
-from ..engine.outlook import Forecast, Outlook, outlook_for
-from ..engine.places.place import Coverage
-from ..engine.running import Run
-from ..engine.settings import Conditions, Settings
-from ..engine.sweeping import Sweep
+from ....mazes.maze import Maze, Pose
+from ....mazes.rules import READINGS, surroundings
+from ...engine.abilities import can
+from ...engine.agent_sources import errors_named_for
+from ...engine.outlook import Forecast, Outlook, outlook_for
+from ...engine.places.maze import MazePlace
+from ...engine.places.place import Coverage
+from ...engine.running import Run
+from ...engine.settings import Conditions, Settings
+from ...engine.sweeping import Sweep
 from .timeline import Probes, Timeline
 
 _FAINTEST = 1e-3
@@ -88,7 +89,7 @@ class Watcher:
     def __init__(self, run: Run, earlier: "Watcher | None" = None) -> None:
         self._run = run
         self._outlook: Outlook = outlook_for(run, earlier._outlook if earlier else None)
-        self._place: Any = run.place
+        self._place = cast(MazePlace, run.place)
         self._unmet: tuple[Coverage, np.ndarray] | None = None
         self._knowledge: tuple[int, np.ndarray | None] | None = None
         self._turns: int = earlier._turns if earlier else 0

@@ -6,11 +6,11 @@ from pygame import Rect
 
 import measures
 
-from ..._base import palette
+from ...._base import palette
+from ..live.scene import Scene
+from ..toolkit.pen import Pen, columns, cut, rows
 from . import lessons
 from .maze_panel import icon
-from .pen import Pen, columns, cut, rows
-from .scene import Scene
 
 _ACTIONS = ("turn left", "turn right", "jump")
 _SENSORS = ("S1 left", "S2 front", "S3 right", "S4 here")

@@ -7,10 +7,11 @@ import pygame
 from numpy.typing import ArrayLike
 from pygame import Rect
 
-from ..._base import palette
-from ..engine.settings import round_up
+from ...._base import palette
+from ...engine.settings import round_up
 from .pen import Pen, cut
-from .timeline import Range
+
+Range = tuple[float, float]
 
 
 class Chart:

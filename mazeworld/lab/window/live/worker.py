@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from typing import NamedTuple
 
-from ..engine.agent_sources import AgentError
+from ...engine.agent_sources import AgentError
 from .pacing import Pacer
 from .session import Session
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from ...mazes.maze import EMPTY, WALL, Maze, Pose
+from ....mazes.maze import EMPTY, WALL, Maze, Pose
 
 Cell = tuple[int, int]
 

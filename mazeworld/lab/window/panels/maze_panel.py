@@ -6,15 +6,15 @@ import numpy as np
 import pygame
 from pygame import Rect
 
-from ..._base import palette
-from ...mazes.drawing import View, draw_agent, draw_cells, draw_starts
-from ...mazes.maze import DOOR, EMPTY, REWARD, WALL, Pose
+from ...._base import palette
+from ....mazes.drawing import View, draw_agent, draw_cells, draw_starts
+from ....mazes.maze import DOOR, EMPTY, REWARD, WALL, Pose
+from ..live.scene import DrawnMap, Scene
+from ..toolkit.pen import Pen, Point, columns, cut
+from ..toolkit.widgets import Button, Widgets
 from . import lessons
 from .display import Display
 from .maze_picture import CLOUD, maze_picture, overview, shades, unmet_mark
-from .pen import Pen, Point, columns, cut
-from .scene import DrawnMap, Scene
-from .widgets import Button, Widgets
 
 CONTENTS = {"wall": WALL, "reward": REWARD, "door": DOOR}
 TOOLS = (*CONTENTS, "start", "pan")

@@ -6,10 +6,11 @@ from dataclasses import dataclass, field
 
 from pygame import Rect
 
+from ..live.editing import Stroke
+from ..live.scene import Scene
+from ..live.timeline import Timeline
+from ..toolkit.chart import Chart
 from .camera import Camera
-from .chart import Chart
-from .editing import Stroke
-from .timeline import Timeline
 
 SPEEDS = (1, 2, 5, 10, 30, 100, 300, 1000, 10_000, 100_000, math.inf)
 HALF_WINDOWS = (5, 10, 20, 50, 100, 200, 500)
@@ -17,6 +18,8 @@ HALF_WINDOWS = (5, 10, 20, 50, 100, 200, 500)
 
 @dataclass
 class Display:
+    scene: Scene
+    """The one on show, to which a click refers."""
     half_window: int
     tool: str = "wall"
     shows_overlay: bool = True

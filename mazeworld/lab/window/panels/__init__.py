@@ -1,0 +1,1 @@
+"""The cards of `mazeworld play`. They draw a scene, and never touch the run."""
