@@ -154,6 +154,8 @@ def _hint(worker: Worker, scene: Scene, display: Display) -> str:
         return (
             f"The plots and their figures are held at step {display.dot:,}. Drag to move the dot."
         )
+    if not scene.learning:
+        return "Learning is off: the agent moves, but its scores stand still."
     if not worker.exploring:
         return "Paused. Drive with the arrow keys or their buttons, or let the agent explore."
     if scene.cloud:

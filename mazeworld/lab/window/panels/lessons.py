@@ -73,7 +73,8 @@ LESSONS = {
     PF: [
         "Þf is the slope of the green line on the left: how fast Þc is rising. It is high while "
         "the agent meets new things, and about 0 once it has learnt them.",
-        "The fit needs steps on both sides, so it lags behind the run. − and + set how many.",
+        "The fit needs steps on both sides, so it lags behind the run. The small buttons set how "
+        "many.",
     ],
     PC_STAR: [
         "Þc* counts only the match beyond guessing, times the complexity of the right answers. "

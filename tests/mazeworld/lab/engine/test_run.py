@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from PIL import Image
 from scipy.signal import savgol_filter
 
-from mazeworld import Maze, lab
+from mazeworld import Maze, lab, load_maze
 from tests import plain
 
 depths = st.sampled_from([(0, 1), (1, 1), (0, 2), (1, 2)])
@@ -223,3 +223,12 @@ def test_the_table_sets_the_oracle_beside_the_agent(cli):
 )
 def test_bad_input_gets_a_short_message(cli, arguments, words):
     assert cli("run", *arguments.split()).refused(words)
+
+
+def test_what_a_change_puts_into_visited_cells_is_not_counted_as_met():
+    changed = lab.run(">....", actions="JJJJLLLLJJLLJJJJLL", changes={18: ">...R"})
+    ((met, situations, *_),) = changed.coverage.values()
+    maze = load_maze(">...R")
+    sights = {plain.sense(maze.grid, pose) for pose in plain.poses(maze)}
+    assert situations == len(sights)
+    assert 0 < met <= sum(2 not in sight for sight in sights)
