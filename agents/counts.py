@@ -7,7 +7,7 @@ import numpy as np
 from numpy import uint64 as unsigned
 
 from measures.checks import whole_number
-from measures.jit import kernel
+from measures.jit import kernel, lean_kernel
 
 from .history import Examples
 from .index import Index, add, find, with_lines
@@ -135,7 +135,7 @@ class _GroupWatch(Watch):
 _NO_GROUPS = _Groups(np.empty((0, 0), np.int64), Index().table, *np.empty((2, 0), np.int64))
 
 
-@kernel
+@lean_kernel
 def _best_slot(tally: _Tally, keys: Ints, plan: int) -> tuple[int, int]:
     """The slot and the depth of the longest history with evidence. The slot may be NOTHING."""
     for depth in range(tally.longest, tally.shortest - 1, -1):

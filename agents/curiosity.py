@@ -4,8 +4,9 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
+from numpy import uint64 as unsigned
 
-from measures.jit import kernel
+from measures.jit import kernel, lean_kernel
 
 from .index import add, find, slots_used
 from .interface import Floats, Ints, Spec
@@ -14,6 +15,7 @@ from .part import restored
 from .trail import TERMINATED
 from .values import (
     HERE,
+    SLOTS_PER_STEP,
     THERE,
     ValuePolicy,
     Whereabouts,
@@ -43,14 +45,20 @@ _THIN_EVIDENCE_BONUS = 0.1
 
 
 class _Model(NamedTuple):
-    """The first four arrays have a line for each slot of the index `slots`."""
+    """The first seven arrays have a line for each slot of the index `slots`."""
 
     values: Floats
     tries: Floats
     successors: Ints
     arrivals: Floats
+    shares: Floats
+    bonuses: Floats
+    best: Floats
+    """These three follow from the others. Keeping them spares each backup its divisions."""
     slots: Ints
     next_backup: Ints
+    worth: Floats
+    """Room to add up the worth of each action."""
     discount: float
 
 
@@ -60,7 +68,7 @@ def _shortest(keys: Ints, depth: int) -> int:
     return min(depth, max(keys.shape[1] - _LEVELS, 0))
 
 
-@kernel
+@lean_kernel
 def _visits(tries: Floats, slot: int) -> float:
     visits = 0.0
     for action in range(tries.shape[1]):
@@ -68,11 +76,13 @@ def _visits(tries: Floats, slot: int) -> float:
     return visits
 
 
-@kernel
+@lean_kernel
 def _choose(where: Whereabouts, model: _Model, proposal: int) -> int:
     if proposal >= 0:
         return proposal
-    depth, worth = depth_of(where.keys, HERE), np.zeros(model.values.shape[1])
+    depth, worth = depth_of(where.keys, HERE), model.worth
+    for action in range(len(worth)):
+        worth[action] = 0.0
     shortest = _shortest(where.keys, depth)
     for level in range(depth - shortest + 1):
         slot = find(model.slots, where.keys[HERE, shortest + level])
@@ -83,7 +93,7 @@ def _choose(where: Whereabouts, model: _Model, proposal: int) -> int:
     return best_action(worth, proposal)
 
 
-@kernel
+@lean_kernel
 def _note_arrival(successors: Ints, arrivals: Floats, successor: int) -> None:
     """Count an arrival. A successor that finds no room takes the place of the rarest."""
     rarest = 0
@@ -96,32 +106,42 @@ def _note_arrival(successors: Ints, arrivals: Floats, successor: int) -> None:
     successors[rarest], arrivals[rarest] = successor, 1
 
 
-@kernel
-def _back_up(tables: tuple[Floats, Floats, Ints, Floats], discount: float, slot: int) -> None:
-    """One step of value iteration. An action pays about the error left in its predictions: more
-    the less it has been tried, and the more its outcomes have varied.
+@lean_kernel
+def _appraise(model: _Model, slot: int, action: int) -> None:
+    """An action pays about the error left in its predictions: more the less it has been tried,
+    and the more its outcomes have varied.
     """
-    values, tries, successors, arrivals = tables
-    for action in range(values.shape[1]):
-        tried = tries[slot, action]
-        if tried == 0:
-            values[slot, action] = _UNTRIED_BONUS / (1 - discount)
-            continue
-        ahead, variety, ending = 0.0, 1.0, 1.0
-        for place in range(_SUCCESSORS):
-            if arrivals[slot, action, place] == 0:
-                break
-            share = arrivals[slot, action, place] / tried
-            variety, ending = variety - share * share, ending - share
-            ahead += share * best_value(values, successors[slot, action, place])
-        bonus = (variety - ending * ending + _THIN_EVIDENCE_BONUS / tried) / np.sqrt(tried)
-        values[slot, action] = bonus + discount * ahead
+    tried, variety, ending = model.tries[slot, action], 1.0, 1.0
+    for place in range(_SUCCESSORS):
+        model.shares[slot, action, place] = share = model.arrivals[slot, action, place] / tried
+        variety, ending = variety - share * share, ending - share
+    bonus = (variety - ending * ending + _THIN_EVIDENCE_BONUS / tried) / np.sqrt(tried)
+    model.bonuses[slot, action] = bonus
 
 
-@kernel
+@lean_kernel
+def _back_up(model: _Model, first: int, count: int) -> None:
+    """A step of value iteration in each of `count` slots from `first` on, wrapping round."""
+    values, tries, successors, _, shares, bonuses, best, slots, _, _, discount = model
+    slot, used, untried = unsigned(first), slots_used(slots), _UNTRIED_BONUS / (1 - discount)
+    for _backup in range(count):
+        for action in range(unsigned(values.shape[1])):
+            ahead = 0.0
+            for place in range(unsigned(_SUCCESSORS)):
+                if shares[slot, action, place] == 0:
+                    break
+                ahead += (
+                    shares[slot, action, place] * best[unsigned(successors[slot, action, place])]
+                )
+            worth = bonuses[slot, action] + discount * ahead
+            values[slot, action] = worth if tries[slot, action] else untried
+            best[slot] = best_value(values, slot)
+        slot = slot + unsigned(1) if slot + unsigned(1) < unsigned(used) else unsigned(0)
+
+
+@lean_kernel
 def _update(where: Whereabouts, model: _Model, action: int, _: float, ending: int) -> None:
-    keys, tables = where.keys, model[:4]
-    _values, tries, successors, arrivals, slots, next_backup, discount = model
+    keys, tries, slots = where.keys, model.tries, model.slots
     depth = depth_of(keys, HERE)
     shortest = _shortest(keys, depth)
     for level in range(shortest, depth + 1):
@@ -129,20 +149,25 @@ def _update(where: Whereabouts, model: _Model, action: int, _: float, ending: in
         successor = add(slots, keys[THERE, depth_of(keys, THERE) if level == depth else level])
         tries[slot, action] += 1
         if ending != TERMINATED:
-            _note_arrival(successors[slot, action], arrivals[slot, action], successor)
+            _note_arrival(model.successors[slot, action], model.arrivals[slot, action], successor)
+        _appraise(model, slot, action)
         for nearby in (successor, slot, successor):
-            _back_up(tables, discount, nearby)
+            _back_up(model, nearby, 1)
         if _visits(tries, slot) < _VISITS_TO_GO_DEEPER[level - shortest]:
             break
-    for _backup in range(min(slots_used(slots), _BACKUPS)):
-        next_backup[0] = (next_backup[0] + 1) % slots_used(slots)
-        _back_up(tables, discount, next_backup[0])
+    used, latest = slots_used(slots), model.next_backup[0]
+    _back_up(model, (latest + 1) % used, min(used, _BACKUPS))
+    model.next_backup[0] = (latest + min(used, _BACKUPS)) % used
 
 
-@kernel
-def _walk(where: Whereabouts, model: _Model, course: Course, proposals: Ints, learn: bool) -> None:
+@lean_kernel
+def _walk(
+    where: Whereabouts, model: _Model, course: Course, proposals: Ints, first: int, learn: bool
+) -> int:
     log = course.log
-    for t in range(len(proposals)):
+    for t in range(first, len(proposals)):
+        if slots_used(model.slots) + SLOTS_PER_STEP > len(model.values):
+            return t
         see(where, log[SIGHT, -1])
         log[ACTION, t] = action = _choose(where, model, proposals[t])
         take_steps(course, t, t + 1)
@@ -150,6 +175,7 @@ def _walk(where: Whereabouts, model: _Model, course: Course, proposals: Ints, le
             look_ahead(where, action, log[NEXT_SIGHT, t])
             _update(where, model, action, course.rewards[t], log[ENDING, t])
         leave(where, action, log[ENDING, t])
+    return len(proposals)
 
 
 class Curious(ValuePolicy):
@@ -159,7 +185,7 @@ class Curious(ValuePolicy):
     """
 
     _choose, _update, _walk = map(staticmethod, (_choose, _update, _walk))
-    _slots_per_step = 2 * _LEVELS
+    _saved = ("values", "tries", "successors", "arrivals")
 
     def __init__(
         self,
@@ -179,10 +205,13 @@ class Curious(ValuePolicy):
             tries=np.zeros((0, spec.actions)),
             successors=np.zeros((0, spec.actions, _SUCCESSORS), dtype=np.int64),
             arrivals=np.zeros((0, spec.actions, _SUCCESSORS)),
+            shares=np.zeros((0, spec.actions, _SUCCESSORS)),
+            bonuses=np.zeros((0, spec.actions)),
+            best=np.zeros(0),
         )
 
     def _model(self) -> _Model:
-        rest = self._index.table, self._next_backup, self.discount
+        rest = self._index.table, self._next_backup, np.empty(self.spec.actions), self.discount
         return _Model._make((*self._tables.values(), *rest))
 
     def knowledge(self) -> dict[str, np.ndarray]:
@@ -193,3 +222,7 @@ class Curious(ValuePolicy):
         self._next_backup = restored(knowledge["next_backup"], self._next_backup, 1)
         if not np.isin(self._tables["successors"], np.arange(len(self._index))).all():
             raise ValueError("its model leads to contexts that it does not hold")
+        model = self._model()
+        model.best[:] = model.values.max(axis=1)
+        for slot, action in np.argwhere(model.tries).tolist():
+            _appraise(model, slot, action)

@@ -4,15 +4,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from measures.jit import kernel
+from measures.jit import lean_kernel
 
-from .index import add, find
+from .index import add, find, slots_used
 from .interface import Floats, Ints, Spec
 from .keys import NOTHING
 from .part import in_range
 from .trail import TERMINATED
 from .values import (
     HERE,
+    SLOTS_PER_STEP,
     THERE,
     ValuePolicy,
     Whereabouts,
@@ -33,7 +34,7 @@ class _Model(NamedTuple):
     rate: float
 
 
-@kernel
+@lean_kernel
 def _choose(where: Whereabouts, model: _Model, proposal: int) -> int:
     if proposal >= 0:
         return proposal
@@ -41,7 +42,7 @@ def _choose(where: Whereabouts, model: _Model, proposal: int) -> int:
     return -1 - proposal if slot == NOTHING else best_action(model.values[slot], proposal)
 
 
-@kernel
+@lean_kernel
 def _update(where: Whereabouts, model: _Model, action: int, reward: float, ending: int) -> None:
     keys, values = where.keys, model.values
     slot = add(model.slots, keys[HERE, depth_of(keys, HERE)])
@@ -50,10 +51,14 @@ def _update(where: Whereabouts, model: _Model, action: int, reward: float, endin
     values[slot, action] += model.rate * (reward + ahead - values[slot, action])
 
 
-@kernel
-def _walk(where: Whereabouts, model: _Model, course: Course, proposals: Ints, learn: bool) -> None:
+@lean_kernel
+def _walk(
+    where: Whereabouts, model: _Model, course: Course, proposals: Ints, first: int, learn: bool
+) -> int:
     log = course.log
-    for t in range(len(proposals)):
+    for t in range(first, len(proposals)):
+        if slots_used(model.slots) + SLOTS_PER_STEP > len(model.values):
+            return t
         see(where, log[SIGHT, -1])
         log[ACTION, t] = action = _choose(where, model, proposals[t])
         take_steps(course, t, t + 1)
@@ -61,13 +66,13 @@ def _walk(where: Whereabouts, model: _Model, course: Course, proposals: Ints, le
             look_ahead(where, action, log[NEXT_SIGHT, t])
             _update(where, model, action, course.rewards[t], log[ENDING, t])
         leave(where, action, log[ENDING, t])
+    return len(proposals)
 
 
 class QLearning(ValuePolicy):
     """Seeks reward by one-step Q-learning, with learning rate `rate`."""
 
     _choose, _update, _walk = map(staticmethod, (_choose, _update, _walk))
-    _slots_per_step = 2
 
     def __init__(
         self,

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from measures.checks import whole_number
-from measures.jit import kernel
+from measures.jit import kernel, lean_kernel
 
 from .index import Index, with_lines
 from .interface import Floats, Ints, Observation, Step
@@ -16,7 +16,11 @@ from .policies import Policy
 from .trail import Trail, ending_of
 from .walk import Walker
 
+SLOTS_PER_STEP = 6
+"""The most new contexts that a policy may enter in one step."""
+
 _MOST_LOOKBACK = 64
+_FIRST_ROOM = 256
 
 # The lines of a `Whereabouts.keys`.
 HERE, THERE = range(2)
@@ -33,7 +37,7 @@ class Whereabouts(NamedTuple):
     action_weights: Ints
 
 
-@kernel
+@lean_kernel
 def look_ahead(where: Whereabouts, action: int, sight: int) -> None:
     """Fill in the keys THERE, where this action has led to this sight."""
     keys, _, of_earlier, of_action = where
@@ -44,7 +48,7 @@ def look_ahead(where: Whereabouts, action: int, sight: int) -> None:
         )
 
 
-@kernel
+@lean_kernel
 def see(where: Whereabouts, sight: int) -> None:
     """Bring the context up to date with what the last action led to."""
     keys, action = where.keys, where.last_action[0]
@@ -58,7 +62,7 @@ def see(where: Whereabouts, sight: int) -> None:
         keys[HERE, depth] = keys[THERE, depth]
 
 
-@kernel
+@lean_kernel
 def leave(where: Whereabouts, action: int, ending: int) -> None:
     where.last_action[0] = action
     for depth in range(where.keys.shape[1] if ending else 0):
@@ -97,13 +101,15 @@ class ValuePolicy(Policy):
 
     A subclass gives three kernels. Each takes the policy's `Whereabouts` and its `_model()`:
     `_choose(..., proposal)`, `_update(..., action, reward, ending)`, and
-    `_walk(..., course, proposals, learning)`, which does both along a course.
+    `_walk(..., course, proposals, first, learning)`, which does both along a course from step
+    `first` until its tables are full, and gives the step that it has come to.
     """
 
     _choose: Any
     _update: Any
     _walk: Any
-    _slots_per_step: int
+    _saved: tuple[str, ...] = ("values",)
+    """The tables that do not follow from the others."""
 
     def _prepare(self, explore: float, discount: float, lookback: int, **more: np.ndarray) -> None:
         """`more` are further tables with a line for each slot, and none as yet."""
@@ -123,11 +129,13 @@ class ValuePolicy(Policy):
     def _model(self) -> tuple[Any, ...]:
         raise NotImplementedError
 
-    def _make_room(self, steps: int) -> None:
-        more = min(self._slots_per_step * steps, self._possible)
-        self._index.reserve(more)
-        room = len(self._index) + more
-        self._tables = {name: with_lines(table, room) for name, table in self._tables.items()}
+    def _make_room(self) -> None:
+        """For one step at least. Growing only as needed keeps short runs quick."""
+        used = len(self._index)
+        if used + SLOTS_PER_STEP > len(self._tables["values"]):
+            room = max(2 * used, _FIRST_ROOM)
+            self._tables = {name: with_lines(table, room) for name, table in self._tables.items()}
+            self._index.reserve(len(self._tables["values"]) - used)
 
     def _sight(self, observation: Any) -> int:
         return int(self._sensor_weights @ observation)
@@ -139,14 +147,18 @@ class ValuePolicy(Policy):
         return np.where(draws[:, 1] < self.explore, actions, -1 - actions)
 
     def walk_block(self, walker: Walker, steps: int, actions: Ints | None, learning: bool) -> Trail:
-        self._make_room(steps)
-        where, model = self._where, self._model()
+        where, done = self._where, 0
         proposals = self.propose(steps) if actions is None else actions
-        if course := getattr(walker, "course", None):
-            self._walk(where, model, course(steps), proposals, learning)
+        if lay_out := getattr(walker, "course", None):
+            course = lay_out(steps)
+            while done < steps:
+                self._make_room()
+                done = self._walk(where, self._model(), course, proposals, done, learning)
             return walker.trail()
         step, now = walker.stepper(steps), walker.observation
         for proposal in proposals.tolist():
+            self._make_room()
+            model = self._model()
             see(where, self._sight(now))
             action = self._choose(where, model, proposal)
             after, reward, ending, now = step(action)
@@ -166,7 +178,7 @@ class ValuePolicy(Policy):
         spec, where = self.spec, self._where
         before, after = map(spec.readings, (step.observation, step.next_observation))
         action, ending = spec.action_code(step.action), ending_of(step.terminated, step.truncated)
-        self._make_room(1)
+        self._make_room()
         where.last_action[0] = NOTHING
         see(where, self._sight(before))
         look_ahead(where, action, self._sight(after))
@@ -179,10 +191,12 @@ class ValuePolicy(Policy):
         self._where.keys[HERE] = NOTHING
 
     def knowledge(self) -> dict[str, np.ndarray]:
-        used = {name: table[: len(self._index)] for name, table in self._tables.items()}
+        used = {name: self._tables[name][: len(self._index)] for name in self._saved}
         return {"keys": self._index.keys, **used}
 
     def restore(self, knowledge: Mapping[str, np.ndarray]) -> None:
         self._index = Index.restored(knowledge["keys"], self._possible)
         used = len(self._index)
-        self._tables = {k: restored(knowledge[k], like, used) for k, like in self._tables.items()}
+        for name, like in self._tables.items():
+            table = knowledge[name] if name in self._saved else with_lines(like[:0], used)
+            self._tables[name] = restored(table, like, used)

@@ -10,7 +10,7 @@ from numpy import uint64 as unsigned
 from numpy.typing import NDArray
 
 from measures.checks import whole_number
-from measures.jit import kernel
+from measures.jit import lean_kernel
 
 from .interface import Floats, Ints, Observation
 from .keys import NOTHING
@@ -156,7 +156,7 @@ def _emission_odds(world: Any) -> Floats:
     return odds
 
 
-@kernel
+@lean_kernel
 def _read(odds: Floats, sight: int, draws: Floats) -> int:
     """What sensors that may err read of a sight, as one number."""
     read = 0
@@ -169,7 +169,7 @@ def _read(odds: Floats, sight: int, draws: Floats) -> int:
     return read
 
 
-@kernel
+@lean_kernel
 def take_steps(course: Course, first: int, stop: int) -> None:
     """Take these steps of the course. Their actions are in its log."""
     sights, moves, chances, payoffs, terminal, starts, start_odds, limit = course[:8]

@@ -1,5 +1,7 @@
 """How fast an agent learns: the mean of its learning curve over log time."""
 
+from functools import lru_cache
+
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
@@ -10,7 +12,11 @@ _STRETCHES = 32
 
 def area_steps(n: int) -> NDArray[np.int64]:
     """The steps at which a run of `n` steps is measured: up to 33, even in log time."""
-    n = whole_number(n, "n", 0)
+    return _area_steps(whole_number(n, "n", 0)).copy()
+
+
+@lru_cache(maxsize=16)
+def _area_steps(n: int) -> NDArray[np.int64]:
     early = {round((1 + n) ** (i / _STRETCHES)) - 1 for i in range(_STRETCHES)}
     return np.array(sorted(early | {n}), dtype=np.int64)
 

@@ -28,3 +28,9 @@ def kernel(function: Callable[..., Any] | None = None, **options: Any) -> Any:
         return numba.njit(function, cache=True, **options)
     except RuntimeError:  # Nowhere to write a cache: compile in each process instead.
         return numba.njit(function, **options)
+
+
+lean_kernel = partial(kernel, _nrt=False)
+"""For a kernel that makes no array. It counts no references, which is most of the cost of a call
+that passes many arrays.
+"""
