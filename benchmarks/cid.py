@@ -20,7 +20,7 @@ CHAINS = 1024
 def measure() -> Iterator[Row]:
     yield from _gibbs("9 units", Cid((1, 4, 4)), sweeps=1000, dwave_chains=CHAINS)
     yield from _gibbs("256 + 256 units", Cid((256, 256, 0)), sweeps=20, dwave_chains=1)
-    yield Row("`mazeworld cid`, with start-up", command("cid", repeats=3)[0], "s", target=2)
+    yield Row("`mazeworld cid`, with start-up", command("cid", repeats=3)[0], "s")
 
 
 def _gibbs(name: str, cid: Cid, sweeps: int, dwave_chains: int) -> Iterator[Row]:
@@ -56,7 +56,7 @@ def _gibbs(name: str, cid: Cid, sweeps: int, dwave_chains: int) -> Iterator[Row]
     times = best_seconds(lambda: cid.gibbs(states, sweeps), dwave, scikit_learn, repeats=3)
     ours, *theirs = (states.size * sweeps / seconds for seconds in times)
     for peer, rate in zip(("dwave-samplers", "scikit-learn"), theirs, strict=True):
-        yield Row(f"Gibbs updates, {name}", ours, "updates/s", peer, rate, target=2)
+        yield Row(f"Gibbs updates, {name}", ours, "updates/s", peer, rate)
 
 
 if __name__ == "__main__":

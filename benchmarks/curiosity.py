@@ -5,19 +5,17 @@ from harness import Row, report
 from mazeworld import lab
 
 
-def row(job, mazes, steps, seeds, target=float("nan")):
+def row(job, mazes, steps, seeds):
     ranking = lab.compare(mazes, ["curious", "count"], steps, seeds, seed=20_000).ranking
     found = {standing.agent: standing for standing in ranking}
     ours, theirs = (found[name].figures["steps_to_skill"].value for name in ("curious", "count"))
     reached = " against ".join(f"{found[name].reached}" for name in ("curious", "count"))
-    return Row(
-        f"{job} ({reached} of 100 runs got there)", ours, "steps", "random walk", theirs, target
-    )
+    return Row(f"{job} ({reached} of 100 runs got there)", ours, "steps", "random walk", theirs)
 
 
 def measure():
     for maze in ("u", "s"):
-        yield row(f"`{maze}`", maze, 10_000, seeds=100, target=2)
+        yield row(f"`{maze}`", maze, 10_000, seeds=100)
     for kind in ("perfect", "loops", "rooms", "obstacles"):
         mazes = [f"{kind}:21x21:seed={seed}" for seed in range(200, 220)]
         yield row(f"20 mazes like `{kind}:21x21`", mazes, 200_000, seeds=5)

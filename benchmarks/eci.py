@@ -25,15 +25,14 @@ def measure() -> Iterator[Row]:
     layers = learner.read(images, *SPD_LAYERS)
     spd = ood.SPD().fit({name: layers[name][:5000] for name in SPD_LAYERS})
     ours, forward = best_seconds(lambda: spd.score_samples(layers), lambda: learner.logits(images))
-    yield Row("SPD scores 10,000 images", ours * 1e3, "ms", "the forward pass", forward * 1e3, 2)
+    yield Row("SPD scores 10,000 images", ours * 1e3, "ms", "the forward pass", forward * 1e3)
 
-    yield Row("`mazeworld eci` on the digits", command("eci")[0], "s", target=20)
+    yield Row("`mazeworld eci` on the digits", command("eci")[0], "s")
     if folder := os.environ.get("MAZEWORLD_DATA"):
         yield Row(
             "`mazeworld eci` on MNIST",
             command(shlex.join(["eci", "--data", str(Path(folder).resolve())]))[0],
             "s",
-            target=90,
         )
     else:
         print("MNIST is left out: MAZEWORLD_DATA is not set.", file=sys.stderr)

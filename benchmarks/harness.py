@@ -12,14 +12,13 @@ from typing import NamedTuple
 
 
 class Row(NamedTuple):
-    """One measured figure. With a peer, `target` is for the ratio; without, for our figure."""
+    """One measured figure, and its peer's if it has one."""
 
     job: str
     ours: float
     unit: str
     peer: str = ""
     theirs: float = math.nan
-    target: float = math.nan
 
     @property
     def is_rate(self) -> bool:
@@ -77,12 +76,12 @@ print(time.perf_counter() - began, resource.getrusage(resource.RUSAGE_CHILDREN).
 
 def report(rows: Iterable[Row]) -> None:
     """Print rows as a Markdown table, each as soon as it is measured."""
-    print("| job | mazeworld | peer | ratio | target |\n|---|--:|---|--:|---|")
+    print("| job | mazeworld | peer | ratio |\n|---|--:|---|--:|")
     for row in rows:
         peer = f"{row.peer}: {short(row.theirs)} {row.unit}" if row.peer else ""
         ratio = f"{short(row.ratio)}×" if row.peer and math.isfinite(row.ratio) else ""
         ours = f"{short(row.ours)} {row.unit}"
-        print(f"| {row.job} | {ours} | {peer} | {ratio} | {_verdict(row)} |", flush=True)
+        print(f"| {row.job} | {ours} | {peer} | {ratio} |", flush=True)
 
 
 def short(value: float) -> str:
@@ -92,15 +91,3 @@ def short(value: float) -> str:
     if value >= 1e6:
         return f"{short(value / 1e6)} M"
     return f"{float(f'{value:.3g}'):,g}"
-
-
-def _verdict(row: Row) -> str:
-    if math.isnan(row.target):
-        return ""
-    if row.peer:
-        wanted, met = f"{short(row.target)}×", row.ratio >= row.target
-    elif row.is_rate:
-        wanted, met = f"{short(row.target)} {row.unit}", row.ours >= row.target
-    else:
-        wanted, met = f"under {short(row.target)} {row.unit}", row.ours < row.target
-    return f"{wanted}: {'met' if met else 'missed'}"

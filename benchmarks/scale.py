@@ -1,54 +1,96 @@
-"""Each command on usual and on large inputs: seconds, start-up included, and peak memory."""
+"""Each feature from Python and from the command line, at a usual size and at ten times that."""
 
+import math
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
 from harness import command, short
 
-HUNDRED_MAZES = [f"--maze loops:15x15:seed={seed}" for seed in range(100)]
-
-COLD = ["run", "compare", "play --record film.gif --steps 5", "cid", "show perfect"]
-WARM = [
-    *COLD,
-    "run --out results",
-    "run --steps 1000000",
-    "run --steps 10000000",
-    "run --steps 1000000 --out results",
-    "run --steps 10000000 --out results",
-    "run --agent curious --steps 100000",
-    "run --agent curious --steps 1000000",
-    "run --maze rooms:324x324",
-    "run --maze rooms:1024x1024",
-    "run --maze x --memory 2 --horizon 2 --steps 5000",
-    "run --maze x --memory 3 --horizon 3 --steps 5000",
-    "run --maze x --memory 3 --horizon 3 --steps 50000",
-    "run --maze x --memory 3 --horizon 3 --steps 5000 --agent backoff",
-    "run --maze perfect:1024x1024 --memory 3 --horizon 3",
-    "run --maze obstacles:1024x1024 --memory 3 --horizon 3",
-    "run " + " ".join(HUNDRED_MAZES[:10]),
-    "run " + " ".join(HUNDRED_MAZES),
-    "run --env Taxi-v4 --steps 5000",
-    "run --env Taxi-v4 --steps 50000",
-    "run --env Blackjack-v1 --steps 5000",
-    "compare --seeds 100 --out results",
-    "compare --seeds 1000 --out results",
-    "compare --out results " + " ".join(HUNDRED_MAZES),
-    "compare --maze rooms:1024x1024",
-    "compare --maze x --memory 3 --horizon 3",
-    "compare --env Taxi-v4",
-    "play --record film.gif --maze rooms:1024x1024 --steps 10000000",
-    "show rooms:1024x1024 --solve --out maze.png",
-    "cid --universe bars",
-    "cid --seeds 10 --out results",
-]
+from mazeworld import lab
 
 
-def title(arguments):
-    mazes = arguments.count("--maze")
-    shown = f"`{arguments.split(' --maze')[0]}` in {mazes} mazes" if mazes > 1 else f"`{arguments}`"
-    return shown.replace(" --out results", " --out DIR")
+def maze_of(cells, seed, kind="rooms"):
+    return f"{kind}:{math.isqrt(cells)}:seed={seed}"
+
+
+def series_of(rows, seed):
+    rng = np.random.default_rng(seed)
+    values = np.sin(np.arange(rows) / 9) + rng.normal(0, 0.3, rows)
+    return written(f"series{rows}-{seed}.csv", "level", values[:, None])
+
+
+def log_of(rows, seed):
+    rng = np.random.default_rng(seed)
+    table = np.column_stack([rng.integers(3, size=rows), rng.dirichlet([1] * 3, rows)])
+    return written(f"log{rows}-{seed}.csv", "label,0,1,2", table)
+
+
+def written(name, header, table):
+    np.savetxt(path := Path(FOLDER.name, name), table, "%.5g", ",", header=header, comments="")
+    return str(path)
+
+
+def sized(size, **fixed):
+    return lambda n, seed: {size: n, "seed": seed, **fixed}
+
+
+FOLDER = tempfile.TemporaryDirectory()
+UNSEEN = "loops:13x17:seed=91"
+DOORS = {"maze": f"{UNSEEN}:doors=0.1", "slip": 0.1, "sensor_noise": 0.05}
+
+# What is done, the command, the usual size with its unit, and the options for a size and a seed.
+JOBS = [
+    ("`count`", "run", 100_000, "steps", sized("steps", maze=UNSEEN)),
+    ("`curious`", "run", 100_000, "steps", sized("steps", maze=UNSEEN, agent="curious")),
+    ("memory 3, horizon 3", "run", 50_000, "steps", sized("steps", maze=UNSEEN, memory=3, horizon=3)),
+    ("a large maze", "run", 100_000, "cells", lambda n, seed: {"maze": maze_of(n, seed)}),
+    ("the walks exam", "run", 8192, "questions", sized("questions", maze=UNSEEN, exam="walks")),
+    (
+        "the same in a large maze", "run", 10_000, "cells",
+        lambda n, seed: {"maze": maze_of(n, seed, "loops"), "exam": "walks"},
+    ),
+    ("`clones`", "run", 5000, "steps", sized("steps", maze=UNSEEN, agent="clones")),
+    ("`mapper`", "run", 5000, "steps", sized("steps", maze=UNSEEN, agent="mapper")),
+    ("the same with doors, slip and noise", "run", 5000, "steps", sized("steps", agent="mapper", **DOORS)),
+    ("Taxi", "run", 5000, "steps", sized("steps", env="Taxi-v4")),
+    ("Acrobot", "run", 5000, "steps", sized("steps", env="Acrobot-v1")),
+    ("a series", "run", 10_000, "rows", lambda n, seed: {"series": series_of(n, seed)}),
+    ("a log", "score", 100_000, "rows", lambda n, seed: {"predictions": log_of(n, seed)}),
+    ("the default comparison", "compare", 10, "seeds", sized("seeds")),
+    ("a recording", "record", 60, "steps", sized("steps", maze=UNSEEN)),
+]  # fmt: skip
+
+
+def in_python(name, options):
+    began = time.perf_counter()
+    repr(getattr(lab, name)(**options))
+    return time.perf_counter() - began
+
+
+def arguments(name, options):
+    words = [
+        value if key == "predictions" else f"--{key.replace('_', '-')} {value}"
+        for key, value in options.items()
+    ]
+    return " ".join(["play --record film.gif" if name == "record" else name, *words])
 
 
 if __name__ == "__main__":
-    print("| `mazeworld ...` | seconds | peak MB | seconds with a cold cache |\n|---|--:|--:|--:|")
-    for arguments in WARM:
-        seconds, megabytes = command(arguments, repeats=3 if arguments in COLD else 1)
-        cold = short(command(arguments, cold=True)[0]) if arguments in COLD else ""
-        print(f"| {title(arguments)} | {short(seconds)} | {megabytes:,.0f} | {cold} |", flush=True)
+    print(
+        "| job | size | Python, s | command, s | cold, s | ten times: Python, s | command, s | MB |"
+    )
+    print("|---|--:|--:|--:|--:|--:|--:|--:|")
+    for title, name, size, unit, options in JOBS:
+        in_python(name, options(size, 0))
+        usual, large = options(size, 1), options(10 * size, 1)
+        seconds = [
+            in_python(name, usual),
+            command(arguments(name, usual))[0],
+            command(arguments(name, usual), cold=True)[0],
+            in_python(name, large),
+        ]
+        *figures, megabytes = *seconds, *command(arguments(name, large))
+        cells = [title, f"{size:,} {unit}", *map(short, figures), f"{megabytes:,.0f}"]
+        print(f"| {' | '.join(cells)} |", flush=True)

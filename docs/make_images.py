@@ -45,6 +45,7 @@ player = Player(Session(["perfect:7x9:doors=0.15"], "mapper", every=20))
 film(player, story(player.worker)).save(IMAGES / "play.gif", overwrite=True)
 
 save_figure(lab.run().figure(), IMAGES / "run.png")
+save_figure(lab.run("x", "clones", 20_000).figure(), IMAGES / "run-walks.png")
 save_figure(lab.compare(exam="walks").figure(), IMAGES / "walks.png")
 save_figure(lab.compare(seeds=30).figures()["curves"], IMAGES / "compare.png")
 
