@@ -38,13 +38,14 @@ def sized(size, **fixed):
 
 FOLDER = tempfile.TemporaryDirectory()
 UNSEEN = "loops:13x17:seed=91"
-DOORS = {"maze": f"{UNSEEN}:doors=0.1", "slip": 0.1, "sensor_noise": 0.05}
+DEEP = {"maze": UNSEEN, "memory": 3, "horizon": 3}
+DOORS = {"agent": "mapper", "maze": f"{UNSEEN}:doors=0.1", "slip": 0.1, "sensor_noise": 0.05}
 
 # What is done, the command, the usual size with its unit, and the options for a size and a seed.
 JOBS = [
     ("`count`", "run", 100_000, "steps", sized("steps", maze=UNSEEN)),
     ("`curious`", "run", 100_000, "steps", sized("steps", maze=UNSEEN, agent="curious")),
-    ("memory 3, horizon 3", "run", 50_000, "steps", sized("steps", maze=UNSEEN, memory=3, horizon=3)),
+    ("memory 3, horizon 3", "run", 50_000, "steps", sized("steps", **DEEP)),
     ("a large maze", "run", 100_000, "cells", lambda n, seed: {"maze": maze_of(n, seed)}),
     ("the walks exam", "run", 8192, "questions", sized("questions", maze=UNSEEN, exam="walks")),
     (
@@ -53,7 +54,7 @@ JOBS = [
     ),
     ("`clones`", "run", 5000, "steps", sized("steps", maze=UNSEEN, agent="clones")),
     ("`mapper`", "run", 5000, "steps", sized("steps", maze=UNSEEN, agent="mapper")),
-    ("the same with doors, slip and noise", "run", 5000, "steps", sized("steps", agent="mapper", **DOORS)),
+    ("the same with doors, slip and noise", "run", 5000, "steps", sized("steps", **DOORS)),
     ("Taxi", "run", 5000, "steps", sized("steps", env="Taxi-v4")),
     ("Acrobot", "run", 5000, "steps", sized("steps", env="Acrobot-v1")),
     ("a series", "run", 10_000, "rows", lambda n, seed: {"series": series_of(n, seed)}),
