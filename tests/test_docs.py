@@ -12,7 +12,15 @@ import pytest
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 ARGUMENTS = {"gru_world_model.py": ["200"]}
-SLOW = {"gru_world_model.py", "recurrent_ppo.py"}
+SLOW = {
+    "closing_passage.py",
+    "eci_own_model.py",
+    "neural_predictor.py",
+    "ppo.py",
+    "watching_a_policy.py",
+    "gru_world_model.py",
+    "recurrent_ppo.py",
+}
 NEEDS = {
     "eci.md": ["sklearn"],
     "eci_own_model.py": ["sklearn", "torch"],

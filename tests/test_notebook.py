@@ -19,6 +19,7 @@ def test_the_lab_is_stored_without_outputs():
     assert not any(cell.get("outputs") for cell in nbformat.read(LAB, 4).cells)
 
 
+@pytest.mark.slow
 def test_the_lab_runs_and_ends_ahead_of_counting(tmp_path):
     shown = outputs_of(nbformat.read(LAB, 4), tmp_path)
     assert all(output.get("name") != "stderr" for outputs in shown for output in outputs)

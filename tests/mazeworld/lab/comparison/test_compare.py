@@ -307,6 +307,7 @@ def test_bad_input_gets_a_short_message(cli, arguments, words):
 
 
 @pytest.mark.skipif(os.name != "posix", reason="kills a process by signal")
+@pytest.mark.slow
 def test_a_cluster_survives_the_loss_of_a_worker(cli):
     distributed = pytest.importorskip("distributed")
     loopback = {

@@ -22,6 +22,8 @@ from mazeworld.lab.eci.curve import Curve  # noqa: E402
 from mazeworld.lab.eci.network import Classifier, cnn  # noqa: E402
 from mazeworld.lab.eci.result import SAVED_FILES  # noqa: E402
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def run():
