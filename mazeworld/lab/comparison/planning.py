@@ -35,6 +35,7 @@ from ..engine.steering import PolicySource, steering_for
 from . import entrants
 from .copies import can_travel
 from .design import Design
+from .unseen import check_unseen
 
 MAX_RUNS = 1_000_000
 
@@ -117,7 +118,6 @@ def make_design(
     if flag(carry, "carry") or held_out:
         places = coded_alike(places)
         check_alike([*places, *held_out])
-    _check_unseen(held_out, places, settings)
     if (runs := len(labelled) * len(seeds) * (1 if carry else len(places))) > MAX_RUNS:
         raise ValueError(f"that makes {runs:,} runs, and the limit is {MAX_RUNS:,}")
     group = places if carry else places[:1]
@@ -127,6 +127,8 @@ def make_design(
 
     built = {label: entrants.built(each, places[0], settings) for label, each in labelled.items()}
     exam = choose_exam(settings, [*places, *held_out], list(built.values()))
+    changed = [places[0].changed_to(maze) for maze in changes.values()]
+    check_unseen(held_out, [*places, *changed], exam, settings)
     papers = papers_for(exam, places, seeds[0])
     entries = [len(paper.entries) for paper in papers]
     are_followed = all(agent is None or names_changes(agent) for agent in built.values())
@@ -177,22 +179,6 @@ def _ranking_key(rank_by: str | None, exam: Exam, papers: Sequence[Paper]) -> st
     if all(math.isnan(getattr(paper.ceiling, rank_by, 0)) for paper in papers):
         raise ValueError(f"this {exam.name} exam gives no {title}, so it cannot rank by that")
     return rank_by
-
-
-def _check_unseen(held_out: list[Place], places: list[Place], settings: Settings) -> None:
-    """Equal tables also give away a maze that is only rotated, or whose start has moved."""
-    if not held_out:
-        return
-    known = [place.table(settings) for place in places if place.has_exact_table]
-    for place in held_out:
-        table = place.table(settings)
-        for other in known:
-            if np.array_equal(table.contexts, other.contexts) and np.allclose(
-                table.probabilities, other.probabilities, 0, 1e-12
-            ):
-                raise ValueError(
-                    f"{place.name} cannot be held out, as the agents train in the same maze"
-                )
 
 
 def _command(

@@ -12,6 +12,7 @@ from .analysis import SPEED, Analysis
 from .narrowing import fits
 from .scope import Standing, score_keys
 from .transfer import TUNING_STEPS
+from .wording import counted
 
 PLACEHOLDERS = (
     "ECI's human constants are its paper's placeholders, not measurements: compare ECI* only "
@@ -85,7 +86,7 @@ def knowledge_table(analysis: Analysis) -> Table:
         others[f"({design.exam.baseline})"] = baseline_figures(analysis)
     ranks_by = design.exam.ranks_by
     note = f"Ranked by {METRICS[ranks_by].title}. A gap that could be chance does not count."
-    title = f"What each agent knows after {design.last_step:,} steps"
+    title = f"What each agent knows after {counted(design.last_step, 'step')}"
     return ranking_table(title, scope.ranked_by(ranks_by), keys, others, note)
 
 
@@ -141,7 +142,7 @@ def change_table(analysis: Analysis, index: int) -> Table:
         change = standing.changes[index]
         drop = Interval(change["drop"], change["low"], change["high"])
         if change["recovery"] is not None:
-            recovery = f"within {change['recovery']:,} steps"
+            recovery = f"within {counted(change['recovery'], 'step')}"
         else:
             recovery = "never" if drop.value > 1e-9 else "nothing fell"
         rows.append([standing.agent, *_with_bounds(drop, 3), recovery])
