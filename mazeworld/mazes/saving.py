@@ -8,6 +8,19 @@ from .._base.atomic import writing
 from .cells import CELL_SYMBOLS, DOOR, REWARD, Grid, Pose, text_of
 
 FORMAT, FORMAT_WITH_DOORS = 1, 2
+PICTURE_SUFFIXES = (
+    ".png",
+    ".gif",
+    ".bmp",
+    ".jpg",
+    ".jpeg",
+    ".webp",
+    ".tif",
+    ".tiff",
+    ".pbm",
+    ".pgm",
+    ".ppm",
+)
 
 
 def write_file(
@@ -16,6 +29,10 @@ def write_file(
     suffix = Path(path).suffix.lower()
     if suffix == ".npy":
         raise ValueError("an array cannot hold the start; save the maze as .txt, .csv or .json")
+    if suffix in PICTURE_SUFFIXES:
+        raise ValueError(
+            "save the maze as .txt, .csv or .json; `mazeworld show --out` draws a picture of it"
+        )
     if suffix == ".json":
         text = json_of(grid, starts)
     else:

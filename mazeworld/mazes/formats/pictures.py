@@ -12,19 +12,6 @@ from ..maze import check_size
 from .pixel_grids import BLACK, GREY, WHITE, Colors, find_cells, outline
 from .symbols import PICTURE, Alphabet, Meanings, ask_for_legend
 
-SUFFIXES = (
-    ".png",
-    ".gif",
-    ".bmp",
-    ".jpg",
-    ".jpeg",
-    ".webp",
-    ".tif",
-    ".tiff",
-    ".pbm",
-    ".pgm",
-    ".ppm",
-)
 MAX_PIXELS = 8192 * 8192
 
 _FORMATS = ("PNG", "GIF", "BMP", "JPEG", "WEBP", "TIFF", "PPM")

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..maze import Maze
-from ..saving import FORMAT, FORMAT_WITH_DOORS
+from ..saving import FORMAT, FORMAT_WITH_DOORS, PICTURE_SUFFIXES
 from . import drawings, games, pictures, tables
 from .symbols import TABLE, TEXT, Alphabet, Meanings, to_maze
 
@@ -23,7 +23,7 @@ def read_file(path: Path, legend: Meanings) -> Maze:
     try:
         if path.suffix.lower() == ".npy":
             return read_rows(_load_array(path), legend, path.stem)
-        if path.suffix.lower() in pictures.SUFFIXES:
+        if path.suffix.lower() in PICTURE_SUFFIXES:
             return to_maze(pictures.read_picture(path, legend), path.stem)
         with path.open("rb") as file:
             data = file.read(MAX_FILE_BYTES + 1)

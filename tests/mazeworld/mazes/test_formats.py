@@ -228,3 +228,10 @@ def test_damaged_arrays_are_read_or_explained(tmp_path_factory, place, noise):
     path = tmp_path_factory.getbasetemp() / "damaged.npy"
     path.write_bytes(content[:place] + noise + content[place + len(noise) :])
     reads_or_explains(path)
+
+
+@pytest.mark.parametrize("name", ["maze.png", "maze.JPG"])
+def test_a_maze_is_not_saved_as_text_under_a_pictures_name(tmp_path, name):
+    with pytest.raises(ValueError, match="save the maze as"):
+        load_maze("t").save(tmp_path / name)
+    assert not list(tmp_path.iterdir())
