@@ -103,6 +103,14 @@ def numbers(values: ArrayLike, name: str) -> Floats:
     return array
 
 
+def in_order_of(values: Any, other: Any) -> ArrayLike:
+    """`values` in the order of the other's columns, if both are pandas objects with equal names."""
+    names, wanted = (list(x.keys()) if hasattr(x, "iloc") else [] for x in (values, other))
+    if names == wanted or set(names) != set(wanted) or len(set(names)) < len(names):
+        return values
+    return values.loc(axis=values.ndim - 1)[wanted]
+
+
 def whole_numbers(values: ArrayLike, name: str) -> np.ndarray:
     """`values` as an array of integers, which may be empty."""
     try:

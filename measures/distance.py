@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .checks import Floats, distributions
+from .checks import Floats, distributions, in_order_of
 from .jit import kernel
 
 
@@ -20,7 +20,7 @@ def hellinger(p: ArrayLike, q: ArrayLike) -> Floats:
 
     `p` and `q` have shape (..., values) and broadcast; the result has shape (...).
     """
-    p, q = distributions(p, "p"), distributions(q, "q")
+    p, q = distributions(in_order_of(p, q), "p"), distributions(q, "q")
     if p.shape[-1] != q.shape[-1]:
         raise ValueError(f"p has {p.shape[-1]} values in each row, but q has {q.shape[-1]}")
     gaps = np.square(np.sqrt(p) - np.sqrt(q)).sum(axis=-1)

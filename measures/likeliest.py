@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .checks import sensor_distributions, sized_distributions
+from .checks import in_order_of, sensor_distributions, sized_distributions
 
 _TIE = 1e-9
 
@@ -17,6 +17,7 @@ def accuracy(
 
     Where the prediction ties, each of its likeliest values gets an equal part of the row.
     """
+    predictions = in_order_of(predictions, truth)
     truth, sensors = sized_distributions(truth, sensors, "truth")
     predictions = sensor_distributions(predictions, sensors, "predictions")
     if predictions.shape != truth.shape:

@@ -9,7 +9,14 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from . import symbols
-from .checks import Floats, sensor_distributions, sized_distributions, whole_number, whole_numbers
+from .checks import (
+    Floats,
+    in_order_of,
+    sensor_distributions,
+    sized_distributions,
+    whole_number,
+    whole_numbers,
+)
 from .matching import (
     ERROR,
     FIGURES,
@@ -33,7 +40,7 @@ def crystallized(
     With `sensors`, the last axis holds several distributions of these lengths, side by side.
     """
     tracker = Tracker(truth, sensors)
-    tracker.replace(predictions)
+    tracker.replace(in_order_of(predictions, truth))
     return tracker.score
 
 

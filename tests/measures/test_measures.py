@@ -117,3 +117,14 @@ def test_fluid_is_nan_where_the_window_does_not_fit():
 def test_a_window_that_fixes_no_polynomial_is_refused(options):
     with pytest.raises(ValueError, match=r"half_window|degree"):
         measures.fluid(range(500), **options)
+
+
+def test_pandas_objects_with_the_same_names_are_matched_by_name():
+    pandas = pytest.importorskip("pandas")
+    truth = pandas.DataFrame({"cat": [1.0, 1.0, 0.0], "dog": [0.0, 0.0, 1.0]})
+    swapped = truth[["dog", "cat"]]
+    assert measures.crystallized(swapped, truth).skill == 1
+    assert measures.accuracy(swapped, truth) == 1
+    assert measures.accuracy(truth.add_prefix("p_"), truth) == 1
+    p, q = (pandas.Series(list(text)).value_counts(normalize=True) for text in ("aaab", "abbb"))
+    assert measures.hellinger(p, q) == pytest.approx(0.75**0.5 - 0.5)
