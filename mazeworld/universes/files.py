@@ -27,12 +27,23 @@ def read_universe(path: Path) -> Universe:
         columns, weights = _roles(table.columns)
         patterns, bits = _patterns(columns)
         if weights is None:
+            if len(table.columns) == 1 and not table.index:
+                _refuse_a_doubtful_zero(columns[0])
             return Universe(np.bincount(patterns, minlength=2**bits) / table.rows, path.stem)
         repeats = np.setdiff1d(np.arange(table.rows), np.unique(patterns, return_index=True)[1])
         if len(repeats):
             place, pattern = weights.place(repeats[0]), f"{patterns[repeats[0]]:0{bits}b}"
             raise ValueError(f"{place}: the pattern {pattern} is listed more than once")
         return Universe(np.bincount(patterns, _probabilities(weights), 2**bits), path.stem)
+
+
+def _refuse_a_doubtful_zero(samples: Column) -> None:
+    if not samples.name and samples.place(0) == "line 1" and samples.cells()[0].strip() == "0":
+        raise samples.error(
+            0,
+            "is ambiguous: it may be a sample, or the column number that pandas writes; put a "
+            "heading, such as bit, above the sample or in place of that number",
+        )
 
 
 def _roles(columns: list[Column]) -> tuple[list[Column], Column | None]:

@@ -8,6 +8,7 @@ from .clocks import DAY, Clock, Floats
 Ints = NDArray[np.intp]
 
 _MOST_MISSING_FOR_A_ROW = 10
+_LONGEST_HOLIDAY = 2  # In working days, as from Good Friday to Easter Monday.
 
 
 def arrange(clock: Clock) -> tuple[Ints, Ints]:
@@ -62,7 +63,10 @@ def _calendar_steps(seconds: Floats) -> Floats:
         return np.round(steps / (365.25 / 12 * DAY))
     worked = np.isin(np.arange(7), (days.astype(np.int64) + 3) % 7)
     if worked.sum() in (5, 6) and days[-1] - days[0] >= 14:
-        return np.busday_count(days[:-1], days[1:], weekmask=worked.tolist()).astype(np.float64)
+        working_days = np.busday_count(days[:-1], days[1:], weekmask=worked.tolist())
+        # What rests at weekends rests on holidays too, so no row is missing there.
+        spans_a_holiday = (working_days > 1) & (working_days <= 1 + _LONGEST_HOLIDAY)
+        return np.where(spans_a_holiday, 1.0, working_days)
     return steps
 
 

@@ -1,6 +1,7 @@
 """One column of a table, read as whatever its user needs: numbers, labels or times."""
 
 import math
+import unicodedata
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache, partial
@@ -75,7 +76,8 @@ class Column:
         cells = self.cells()
         places: dict[str, int] = {}
         place_of = {
-            cell: places.setdefault(cell.strip(), len(places)) for cell in dict.fromkeys(cells)
+            cell: places.setdefault(unicodedata.normalize("NFC", cell.strip()), len(places))
+            for cell in dict.fromkeys(cells)
         }
         return list(places), np.fromiter(map(place_of.__getitem__, cells), np.intp, len(cells))
 

@@ -58,7 +58,7 @@ def _first_lines(file: TextIO) -> Iterator[str]:
 
 def _read_rows(lines: Iterable[str], layout: Layout) -> Table:
     width, line = len(layout.names), layout.first_line
-    reader = split(without_comments(lines), layout.separator)
+    reader = split(without_comments(lines, layout.comment), layout.separator)
     pieces: list[list[str]] = [[] for _ in range(width)]
     starts, empty_rows = array("q"), array("q")
     waiting: list[str] = []

@@ -15,7 +15,11 @@ Recogniser = Callable[[list[str]], bool]
 """Says whether cells, in lower case, are the heading that a reader is looking for."""
 
 # A spreadsheet's #DIV/0! is no comment, and nor is a row that begins with a name such as #2.
-COMMENT = re.compile(r"\s*(```|sep=.$|#[-\d.,;\s]*$|#(?![A-Z/0]+[!?]|N/A|[^\s#,;].*[,;\t] ?[\d.]))")
+_COMMENT = re.compile(
+    r"\s*(```|sep=.$|#[-\d.,;|\s]*$|#(?![A-Z/0]+[!?]|N/A|[^\s#,;].*[,;|\t] ?[\d.]))"
+)
+# #7,0,0.2 is a row that was put out of use, unless rows begin with names.
+_COMMENT_AMONG_NAMES = re.compile(rf"(?!\s*#\d+[,;|\t ][-\d.,;|\s]*\d[,;|\s]*$){_COMMENT.pattern}")
 VALUE_SIGN = re.compile(r"\d|true|false", re.IGNORECASE)
 ONE_COLUMN = "\x1f"
 """Stands in for the separator where there is none."""
@@ -32,6 +36,7 @@ class Layout(NamedTuple):
     least_cells: int
     """A row may leave out the remarks in the columns after these."""
     decimal_mark: str
+    comment: re.Pattern[str]
 
 
 class _Row(NamedTuple):
@@ -47,8 +52,9 @@ def split(lines: Iterable[str], separator: str) -> Any:
 
 
 def find_layout(lines: list[str], recognise: Recogniser) -> Layout:
-    separator = _separator([line for line in lines if line.strip() and not COMMENT.match(line)])
-    rows, comments = _rows(lines, separator)
+    comment = _COMMENT if _rows_begin_with_values(lines) else _COMMENT_AMONG_NAMES
+    separator = _separator([line for line in lines if line.strip() and not comment.match(line)])
+    rows, comments = _rows(lines, separator, comment)
     # Titles stand at the top, so the last rows show best what a row looks like.
     with_values = (row.cells for row in reversed(rows) if any(map(_is_value, row.cells)))
     body = list(islice(with_values, _ROWS_LOOKED_AT))[::-1]
@@ -72,7 +78,13 @@ def find_layout(lines: list[str], recognise: Recogniser) -> Layout:
         heading = ["", *heading] if row_names else heading
     names = heading + [""] * (width - len(heading))
     mark = decimal_mark(cell for row in rows[start:][:_ROWS_LOOKED_AT] for cell in row.cells)
-    return Layout(separator, names, rows[start].line, max(valued, default=0) + 1, mark)
+    return Layout(separator, names, rows[start].line, max(valued, default=0) + 1, mark, comment)
+
+
+def _rows_begin_with_values(lines: list[str]) -> bool:
+    rows = [line for line in lines if VALUE_SIGN.search(line) and not _COMMENT.match(line)]
+    firsts = [re.split(r"[,;|\s]", row.strip())[0].strip('"') for row in rows[-_ROWS_LOOKED_AT:]]
+    return _mostly_values(firsts[len(firsts) // 2 :])
 
 
 @lru_cache(maxsize=4096)
@@ -119,14 +131,16 @@ def _is_one_column_with_commas(lines: list[str]) -> bool:
     return bool(pairs) and bool(re.search("[2-9]", "".join(pairs)))
 
 
-def _rows(lines: list[str], separator: str) -> tuple[list[_Row], list[_Row]]:
+def _rows(
+    lines: list[str], separator: str, comment: re.Pattern[str]
+) -> tuple[list[_Row], list[_Row]]:
     """The rows that hold anything, and the comments."""
     rows, comments = [], []
     for number, line in enumerate(lines, 1):
-        if COMMENT.match(line):
+        if comment.match(line):
             cells: list[str] = next(split([line.lstrip("# ")], separator), [])
             comments.append(_Row(number, [cell.strip() for cell in cells]))
-    reader, line_number = split(without_comments(lines), separator), 1
+    reader, line_number = split(without_comments(lines, comment), separator), 1
     for cells in reader:
         if any(cells := [cell.strip() for cell in cells]):
             rows.append(_Row(line_number, cells))
@@ -134,8 +148,8 @@ def _rows(lines: list[str], separator: str) -> tuple[list[_Row], list[_Row]]:
     return rows, comments
 
 
-def without_comments(lines: Iterable[str]) -> Iterable[str]:
-    return ("\n" if line[0] in "#` " and COMMENT.match(line) else line for line in lines)
+def without_comments(lines: Iterable[str], comment: re.Pattern[str]) -> Iterable[str]:
+    return ("\n" if line[0] in "#` " and comment.match(line) else line for line in lines)
 
 
 def _heading(
@@ -227,10 +241,13 @@ def _numbers_the_columns(rows: list[_Row], width: int) -> bool:
         return True
     if width > 2 and all(set(column) <= {"0", "1"} for column in columns):
         return True
-    if width == 1:
+    if width == 1 and all(re.fullmatch("[01]{2,}", cell) for cell in columns[0]):
+        return True
+    # One more 0 among others is of little weight. As the only one, it would be a new value.
+    if width == 1 and "0" in columns[0]:
         return False
     raise ValueError(
         f"line {first.line}: {', '.join(first.cells[:5])} is ambiguous: it may be a row, or the "
-        "column numbers that pandas writes; put a heading of names, such as a,b, above a row or "
-        "in place of those numbers"
+        "column numbers that pandas writes; put a heading of names, such as "
+        f"{'a,b' if width > 1 else 'value'}, above a row or in place of those numbers"
     )

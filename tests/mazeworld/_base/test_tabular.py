@@ -36,7 +36,7 @@ def read(tmp_path_factory):
         "```\nname | x\na | 1234.5\nb | -200%\nc | ?\n```\n",
         ",name,x\n0,a,1234.5\n1,b,-2\n2,c,\n",
         '"name" "x"\n"1" "a" 1234.5\n"2" "b" -2\n"3" "c" NA\n',
-        "name,x\n-,-\na,1234.5\n#7,8\nb,-2\nc,\n",
+        "name,x\n-,-\na,1234.5\n# 7,8\nb,-2\nc,\n",
         "# name,x\na,1234.5\nb,-2\nc,\n",
         'name,x,note\na,1234.5,"two\nlines"\nb,-2\nc,,"so, ""so"""\n',
     ],
@@ -46,6 +46,24 @@ def test_files_as_people_save_them(read, text):
     assert table.columns[0].key == "name"
     assert table.find("name").labels()[0] == ["a", "b", "c"]
     np.testing.assert_array_equal(table.find("x").numbers(), [1234.5, -2, NAN])
+
+
+@pytest.mark.parametrize("separator", ",;|\t ")
+@pytest.mark.parametrize(
+    ("text", "first_column"),
+    [
+        ("model,y,p\nmine,1,0.5\n#7,0,0.2\n", ["mine", "#7"]),
+        ("model,y,p\n#7,1,0.5\n#8,0,0.2\n", ["#7", "#8"]),
+        ("t,y,p\n6,1,0.5\n#7,0,0.2\n8,0,0.1\n", ["6", "8"]),
+        ("day,y,p\n2024-01-06,1,0.5\n#7,0,0.2\n", ["2024-01-06"]),
+    ],
+)
+def test_a_number_sign_begins_a_name_only_among_names(read, text, first_column, separator):
+    assert read(text.replace(",", separator)).columns[0].cells() == first_column
+
+
+def test_names_that_look_the_same_are_one(read):
+    assert read("name,x\ncaf\u00e9,1\ncafe\u0301,2\n").columns[0].labels()[0] == ["caf\u00e9"]
 
 
 @pytest.mark.parametrize(

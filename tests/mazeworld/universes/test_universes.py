@@ -92,6 +92,11 @@ def test_the_column_numbers_of_pandas_are_no_sample(read):
     assert read(",0,1\n0,0,0\n1,1,1\n") == {"00": 0.5, "11": 0.5}
     assert read("0,1,2\n0,0,0\n1,1,1\n") == {"000": 0.5, "111": 0.5}
     assert read(",0\n0,1\n1,1\n") == {"1": 1}
+    assert read("0\n01\n11\n") == {"01": 0.5, "11": 0.5}
+    assert read("bit\n0\n1\n") == read("1\n0\n") == {"0": 0.5, "1": 0.5}
+    for text in ("0\n1\n1\n", "0\n1\n0\n"):
+        with pytest.raises(ValueError, match=r"line 1: .* is ambiguous"):
+            read(text)
 
 
 def test_a_heading_tells_a_certain_table_from_samples(read):

@@ -46,8 +46,15 @@ def test_times_are_no_sensors_and_gaps_stay_gaps(read, text):
     assert same(read(text), [5.5, 3, NAN, 4, 1])
 
 
+def test_holidays_are_no_gaps_but_a_missing_week_is(read):
+    prices = pd.Series(np.sin(np.arange(60)), pd.bdate_range("2024-03-04", periods=60), name="x")
+    prices["2024-04-15":"2024-04-19"] = NAN
+    prices = prices.drop(pd.to_datetime(["2024-03-29", "2024-04-01", "2024-05-01"]))
+    assert same(read(prices.dropna().to_csv()), prices.to_numpy())
+
+
 @given(
-    st.sampled_from(["D", "B", "W", "MS", "ME", "BME", "QS", "YE", "h", "15min", "28D"]),
+    st.sampled_from(["D", "W", "MS", "ME", "BME", "QS", "YE", "h", "15min", "28D"]),
     st.sets(st.integers(1, 58), max_size=5),
     st.sampled_from([None, "Europe/Berlin", "Asia/Tokyo"]),
     st.booleans(),
@@ -99,6 +106,7 @@ def test_arrays_are_taken_as_they_stand():
 @pytest.mark.parametrize(
     ("text", "columns", "words"),
     [
+        ("0\n3\n6\n1\n", None, "line 1: 0 is ambiguous"),
         ("a,b\n1,2\n", "c", "no column 'c'; choose from 'a', 'b'"),
         ("a,b\n1,x\n2,y\n", "b", "line 2: 'x' in column 'b' is not a number"),
         ("a,b\n1,\n2,\n", "b", "'b' holds no numbers"),
