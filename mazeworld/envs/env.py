@@ -151,12 +151,15 @@ class MazeEnv(KeepsPortableSpec, gymnasium.Env):
         world = episode_world(self._layout, self._conditions, self.task)
         return sparse_tables(world, self.step_reward)
 
-    def world(self) -> World | None:
+    def world(self, *, by_sensors: bool = False) -> World | None:
         """The exact world of this env's episodes, for the lab to measure in.
 
         None if the maze or its rewards change at each reset, or the agent has no sensors.
+        With `by_sensors`, it is the world that they would show.
         """
-        if len(self._episodes.fixed) != 1 or self._senses.observer.kind != "sensors":
+        if len(self._episodes.fixed) != 1 or not (
+            by_sensors or self._senses.observer.kind == "sensors"
+        ):
             return None
         return episode_world(self._episodes.fixed[0], self._conditions, self.task, self.step_reward)
 

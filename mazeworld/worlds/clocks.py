@@ -12,7 +12,11 @@ from .._base.tabular import Column, Table
 Floats = NDArray[np.float64]
 
 DAY = 86_400
-_COUNTER = r"date|datetime|time|timestamp|t|step|epoch|index|idx|id|row|period|year|month|week|day"
+_COUNTER = (
+    r"date|datetime|time|timestamp|t|index|idx|id|row|period|year|month|week|day|decimal[ _]date"
+    r"|(global_|time_?)?step|epoch|episode|iteration"
+)
+_WALL_TIME = re.compile(r"wall[ _]?time")
 TIME_NAME = re.compile(rf"({_COUNTER})(\s*[(\[].*|_(s|ms|sec))?")
 _PARTS = ("year", "quarter", "month", "week", "day", "hour", "minute", "second")
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
@@ -92,6 +96,8 @@ def _month_starts(months: Floats) -> Floats:
 
 def _counter(table: Table, column: Column) -> Clock:
     """Numbers that are named like a time, or that label the rows, if they run one way."""
+    if _WALL_TIME.fullmatch(column.key):  # TensorBoard's. A pause in training is no gap.
+        return Clock([column])
     headless = column.lines is not None and not any(c.name for c in table.columns)
     leads = headless and column is table.columns[0] and len(table.columns) > 1
     named = TIME_NAME.fullmatch(column.key)
@@ -110,7 +116,8 @@ def _counter(table: Table, column: Column) -> Clock:
         return Clock([column], [times]) if even else Clock()
     # A column named t or time may also be a temperature or a duration.
     one_way = max(np.mean(steps >= 0), np.mean(steps <= 0)) if named and steps.any() else 0
-    if is_date or (steps > 0).all() or (one_way == 1 and (steps.all() or column.key != "epoch")):
+    groups_rows = column.key in ("epoch", "episode", "iteration") and not steps.all()
+    if is_date or (steps > 0).all() or (one_way == 1 and not groups_rows):
         return Clock([column], [times])
     # One that starts again, as days of the month do, is no sensor and no guide to the order.
     return Clock([column] if one_way > 0.8 else [])

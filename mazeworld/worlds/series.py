@@ -46,7 +46,7 @@ def read_series(source: Any, columns: str | int | Sequence[str | int] | None = N
             table = frame_table(source)
         elif not isinstance(source, str | PathLike):
             table = _array_table(source)
-        chosen = [_find(table, column) for column in dict.fromkeys(wanted)]
+        chosen = list(dict.fromkeys(_find(table, column) for column in wanted))
         clock = find_clock(table, chosen)
         chosen = chosen or _plain_choice(table, clock)
         values = _values(table, chosen, clock)

@@ -8,6 +8,7 @@ from .clocks import DAY, Clock, Floats
 Ints = NDArray[np.intp]
 
 _MOST_MISSING_FOR_A_ROW = 10
+_CENTURY = 36_525 * DAY
 _LONGEST_HOLIDAY = 2  # In working days, as from Good Friday to Easter Monday.
 
 
@@ -17,6 +18,7 @@ def arrange(clock: Clock) -> tuple[Ints, Ints]:
     for times in clock.readings:
         if np.isnan(times).any():
             raise column.error(int(np.isnan(times).argmax()), "is no time; every row needs one")
+        times = _in_their_centuries(times) if clock.calendar else times
         rows = np.arange(len(times))
         rows = rows[::-1] if np.sign(np.diff(times)).sum() < 0 else rows
         order = rows[np.argsort(times[rows], kind="stable")]
@@ -48,6 +50,13 @@ def spread_out(values: Floats, missing: Ints) -> Floats:
     spread = np.full((places[-1] + 1, values.shape[1]), np.nan)
     spread[places] = values
     return spread
+
+
+def _in_their_centuries(seconds: Floats) -> Floats:
+    """Years of two digits are read as 1969 to 2068, so rows that pass from 68 to 69 leap."""
+    if seconds.min() < -366 * DAY or np.ptp(seconds) > _CENTURY:
+        return seconds
+    return np.unwrap(seconds, 0.98 * _CENTURY, period=_CENTURY)
 
 
 def _calendar_steps(seconds: Floats) -> Floats:

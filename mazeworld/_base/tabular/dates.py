@@ -9,6 +9,8 @@ from functools import cache, partial
 _EPOCH = date(1970, 1, 1).toordinal()
 _CLOCK = re.compile(r"(?:^|[T ])(?=\d\d?:\d\d)")
 _QUARTER = re.compile(r"(\d{4}) ?q([1-4])|q([1-4]) (\d{4})")
+_WEEK = re.compile(r"(\d{4}) ?w(\d\d)")
+_WEEKDAY = re.compile(r"^(mon|tues?|wed(nes)?|thu(rs)?|fri|sat(ur)?|sun)(day)? ")
 # Separators have become spaces by the time that these are tried.
 _DAY_FORMATS = (
     *("%Y %m %d", "%d %m %Y", "%m %d %Y", "%d %m %y", "%m %d %y", "%Y %m", "%Ym%m", "%m %Y"),
@@ -43,13 +45,16 @@ def _day(day_format: str, text: str) -> int:
     if not day_format and not text:
         return 0
     words = re.sub(r"[-/.,\s]+", " ", text).strip().lower()
+    words = _WEEKDAY.sub("", words)
+    if week := _WEEK.fullmatch(words):
+        words = f"{date.fromisocalendar(int(week[1]), int(week[2]), 1):%Y %m %d}"
     if quarter := _QUARTER.fullmatch(words):
         words = f"{quarter[1] or quarter[4]} {3 * int(quarter[2] or quarter[3]) - 2}"
     return datetime.strptime(words, day_format).toordinal() - _EPOCH
 
 
 def _time_of_day(text: str) -> float:
-    moment = _clock(text.removesuffix(" UTC"))
+    moment = _clock(text.removesuffix(" UTC").removesuffix(" GMT"))
     offset = zone.total_seconds() if (zone := moment.utcoffset()) else 0
     seconds = moment.hour * 3600 + moment.minute * 60 + moment.second
     return seconds + moment.microsecond / 1e6 - offset

@@ -78,7 +78,8 @@ def compare(
             result = comparison.compare(
                 options.mazes(maze, legend), agent or None, steps, seeds, seed=seed,
                 env=env or None, held_out=options.mazes(held_out, legend), carry=carry,
-                series=series, column=column or None, policy=policy,
+                series=options.only(series, "--series"), column=column or None,
+                policy=options.only(policy, "--policy"),
                 changes=options.changes(change), rank_by=rank_by, legend=legend,
                 named={"maze": maze or [], "held-out": held_out or []}, out=out,
                 overwrite=overwrite, workers=workers, scheduler=scheduler, progress=progress,

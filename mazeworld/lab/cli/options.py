@@ -58,7 +58,8 @@ Envs = Annotated[
     ),
 ]
 Series = Annotated[
-    Path | None, Option(metavar="FILE", help="In place of a maze: a table with a time series.")
+    list[Path] | None,
+    Option(metavar="FILE", help="In place of a maze: a table with a time series."),
 ]
 Columns = Annotated[
     list[str] | None,
@@ -73,7 +74,7 @@ Difference = Annotated[
     bool, Option("--difference", help="Predict a series' changes from row to row: for trends.")
 ]
 Policy = Annotated[
-    str | None,
+    list[str] | None,
     Option(
         metavar="FILE.py:NAME",
         help="Your function or Stable-Baselines3 model chooses the actions; the agent looks on.",
@@ -106,6 +107,13 @@ def settings_in(context: Context) -> dict[str, Any]:
     from ..engine.settings import OPTIONS
 
     return {name: value for name, value in context.params.items() if name in OPTIONS}
+
+
+def only(given: list | None, option: str) -> Any:
+    """Its neighbours may be repeated, so a repeat of this one must not just replace it."""
+    if given and len(given) > 1:
+        raise ValueError(f"{option} can be given only once; use a command for each")
+    return given[0] if given else None
 
 
 def mazes(sources: list[str] | None, legend: str | None) -> list[Maze] | None:

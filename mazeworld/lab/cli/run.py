@@ -64,7 +64,8 @@ def run(
         with progress_bar("Measuring") as progress:
             result = experiment.run(
                 options.mazes(maze, legend), agent, steps, seed, env=env or None, legend=legend,
-                series=series, column=column or None, policy=policy,
+                series=options.only(series, "--series"), column=column or None,
+                policy=options.only(policy, "--policy"),
                 actions=actions, learning=learning, changes=options.changes(change),
                 progress=progress, **options.settings_in(context),
             )  # fmt: skip

@@ -11,13 +11,15 @@ from numpy.typing import NDArray
 
 from ..._base.tabular import Column, Table, array_column, frame_table, is_frame, read_table
 from ..._base.text import errors_named_for, listed, quoted
-from .outcomes import Floats, Forecasts, find_forecasts
+from .outcomes import Floats, Forecasts, find_forecasts, refuse_a_rival
 
 Ints = NDArray[np.intp]
 
 MOST_MODELS = 200
 
 _LABEL_NAMES = ("label", "outcome", "target", "y", "y_true", "labels")
+_MODEL_NAMES = ("model_name", "model name", "agent", "method", "classifier", "forecaster")
+_STEP_NAMES = ("step", "global_step", "epoch", "iteration")
 _ID_NAMES = ("id", "example", "example_id", "sample_id", "question", "question_id")
 
 
@@ -61,12 +63,17 @@ def read_log(predictions: Any, labels: Any, outcomes: Sequence[Any] | None) -> L
 
 
 def _from_table(table: Table, name: str) -> Log:
-    label, model, step = table.find(*_LABEL_NAMES), table.find("model"), table.find("step")
+    label, model, step = table.find(*_LABEL_NAMES), _model(table), table.find(*_STEP_NAMES)
     if label is None:
         raise ValueError(f"no column is named label, outcome, target or y; {table.describe()}")
     example = table.find(*_ID_NAMES)
     others = [column for column in table.columns if column not in (label, model, step, example)]
     forecasts = find_forecasts(label, others)
+    unread = [column for column in others if column not in forecasts.columns]
+    for rival in (column for column in unread if column.key in _LABEL_NAMES):
+        refuse_a_rival(label, rival, forecasts.outcomes)
+    ignored = listed([column.name for column in unread if column.name])
+    notes = (*forecasts.notes, f"Not used: {ignored}.") if ignored else forecasts.notes
     steps = _steps(step) if step else None
     examples = _names(example, "example")[1] if example else None
     rows = Rows(forecasts.labels, forecasts.probabilities, steps, examples)
@@ -76,7 +83,13 @@ def _from_table(table: Table, name: str) -> Log:
     order = np.argsort(owners, kind="stable") if steps is None else np.lexsort((steps, owners))
     parts = np.split(order, np.bincount(owners).cumsum()[:-1])
     models = dict(zip(names, map(rows.take, parts), strict=True))
-    return Log(name, forecasts.outcomes, models, forecasts.notes)
+    return Log(name, forecasts.outcomes, models, notes)
+
+
+def _model(table: Table) -> Column | None:
+    """The other names for it may also be those of outcomes, whose columns hold numbers."""
+    others = (c for c in table.columns if c.key in _MODEL_NAMES and not c.holds_numbers())
+    return table.find("model") or next(others, None)
 
 
 def _names(column: Column, what: str) -> tuple[list[str], Ints]:

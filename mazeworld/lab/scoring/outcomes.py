@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from ..._base.tabular import Column
 from ..._base.tabular.numbers import is_missing, readings
-from ..._base.text import listed
+from ..._base.text import listed, quoted
 
 Floats = NDArray[np.float64]
 
@@ -19,7 +19,10 @@ _AFFIXED = re.compile(
     rf"{_AFFIX}(?:[_ .:=]+(.+)|(\d+)|[(\[](.+)[)\]])|(.+)[_ .]{_AFFIX}", re.IGNORECASE
 )
 _CHANCE_OF_ONE = re.compile(r"(y_?)?(p|probs?|proba|probability|pred|prediction|forecast|score)")
+_PREDICTED = re.compile(r"(y_?)?pred(iction|icted)?([_ ](label|class))?")
+_YES_AND_NO = (("no", "yes"), ("n", "y"), ("neg", "pos"), ("negative", "positive"))
 _BOOKKEEPING = re.compile(r"seed|fold|run|epoch|lr|loss|weight|correct|confidence|accuracy|pred.*")
+_MOST_NAMED = 4
 
 
 class Forecasts(NamedTuple):
@@ -28,6 +31,8 @@ class Forecasts(NamedTuple):
     """For each row, the place in `outcomes` of what happened."""
     probabilities: Floats
     """Shape (rows, outcomes). Each row sums to 1."""
+    columns: list[Column]
+    """Those that were read."""
     notes: tuple[str, ...] = ()
 
 
@@ -43,19 +48,17 @@ def find_forecasts(label: Column, columns: list[Column], *, all_count: bool = Fa
     chances = {column: _chances(column) for column in (names if all_count else matched)}
     chances |= _unseen_outcomes(names, chances, _is_numbered([names[c] for c in matched]))
     if single := _chance_of_one(texts, columns, names, chances, all_count):
-        ones, chance = np.array([_key(text) == "1" for text in texts], np.intp), _chances(single)
-        return Forecasts(["0", "1"], ones[rows], np.column_stack([1 - chance, chance]))
+        ones = np.array([_key(text) == "1" for text in texts], np.intp)
+        return _from_one_column(ones[rows], single, columns)
 
     used = [column for column in names if column in chances]
     outcomes, notes = [names[column] for column in used], []
     places = _places(texts, outcomes)
-    if (
-        not matched
-        and not _is_numbered(outcomes)
-        and (first := _first_number(texts, len(used))) is not None
-    ):
-        places = [int(_key(text)) - first for text in texts]
-        notes = [f"Labels are taken to count these columns from {first}: {listed(outcomes)}."]
+    if not matched and not _is_numbered(outcomes) and (meant := _meanings(texts, outcomes)):
+        places = [outcomes.index(meant[_key(text)]) for text in texts]
+        pairs = [f"{number} is {quoted(name)}" for number, name in meant.items()]
+        more = ", and so on" if pairs[_MOST_NAMED:] else ""
+        notes = [f"Of the labels, {', '.join(pairs[:_MOST_NAMED])}{more}."]
     if -1 in places:
         raise label.error(
             int(np.argmax(rows == places.index(-1))),
@@ -65,7 +68,7 @@ def find_forecasts(label: Column, columns: list[Column], *, all_count: bool = Fa
     if len(used) < 2:
         raise ValueError(f"forecasts need two outcomes or more, and these have {listed(outcomes)}")
     table = _rescaled(np.column_stack([chances[column] for column in used]), used)
-    return Forecasts(outcomes, np.array(places)[rows], table, tuple(notes))
+    return Forecasts(outcomes, np.array(places)[rows], table, used, tuple(notes))
 
 
 def _key(text: str) -> str:
@@ -89,6 +92,8 @@ def _outcome_names(columns: list[Column], labels: list[str]) -> dict[Column, str
     matches = {column: _AFFIXED.fullmatch(column.name) for column in columns}
     affixed = {column: match[match.lastindex or 0] for column, match in matches.items() if match}
     names = min(plain, affixed, key=lambda names: _places(labels, list(names.values())).count(-1))
+    if tuple(sorted(map(_key, affixed.values()))) in _YES_AND_NO:
+        names = affixed if names is plain and _is_numbered(labels) else names
     if twice := [name for name in set(names.values()) if list(names.values()).count(name) > 1]:
         raise ValueError(f"several columns are named after {listed(sorted(twice))}")
     return names
@@ -141,16 +146,56 @@ def _chance_of_one(
     ones = [column for column in chances if _key(names[column]) == "1"]
     found = ones or [column for column in columns if _CHANCE_OF_ONE.fullmatch(column.key)]
     # Beside a probability, a prediction is the likelier label.
-    found = [column for column in found if "pred" not in column.key] or found
+    sure = [column for column in columns if column.key in ("confidence", "conf")]
+    found = [column for column in found if "pred" not in column.key] or (found and sure) or found
     whole = len(chances) > 1 and np.allclose(sum(chances.values()), 1, atol=0.02)
     return found[0] if len(found) == 1 and not whole else None
 
 
-def _first_number(labels: list[str], outcomes: int) -> int | None:
-    """Whether labels that only number the columns count from 0 or from 1, if that is certain."""
-    keys = set(map(_key, labels))
-    firsts = [first for first in (0, 1) if keys <= set(map(str, range(first, outcomes + first)))]
-    return firsts[0] if len(firsts) == 1 else None
+def _from_one_column(labels: NDArray[np.intp], single: Column, columns: list[Column]) -> Forecasts:
+    """It is the chance of a 1, unless it says how sure another column's prediction is."""
+    chance, used, note = _chances(single), [single], f"{quoted(single.name)} is the chance of a 1."
+    others = (c for c in columns if c is not single and _PREDICTED.fullmatch(c.key))
+    predicted = next((c for c in others if set(map(_key, c.labels()[0])) <= {"0", "1"}), None)
+    if predicted and _is_confidence(single, chance, ones := predicted.numbers() == 1):
+        chance, used = np.where(ones, chance, 1 - chance), [single, predicted]
+        note = f"{quoted(single.name)} is the chance of the outcome in {quoted(predicted.name)}."
+    notes = (note,) if len(columns) > 1 else ()
+    return Forecasts(["0", "1"], labels, np.column_stack([1 - chance, chance]), used, notes)
+
+
+def _is_confidence(column: Column, chance: Floats, ones: NDArray[np.bool_]) -> bool:
+    """It is then never under a half, and no threshold on it gives the predictions."""
+    overlaps = chance[~ones].max(initial=0) > chance[ones].min(initial=1)
+    return bool(chance.min() >= 0.5 and (overlaps or column.key.startswith("conf")))
+
+
+def _meanings(labels: list[str], outcomes: list[str]) -> dict[str, str]:
+    """The outcome for each label, where labels only number the columns and that is certain."""
+    keys, by_key = set(map(_key, labels)), {_key(name): name for name in outcomes}
+    for no, yes in _YES_AND_NO:
+        if keys <= {"0", "1"} and len(outcomes) == 2 and set(by_key) == {no, yes}:
+            return {"0": by_key[no], "1": by_key[yes]}
+    if any(text.lower() in ("true", "false") for text in labels):
+        return {}
+    ways = [{str(n): name for n, name in enumerate(outcomes, first)} for first in (0, 1)]
+    ways = [way for way in ways if keys <= set(way)]
+    return ways[0] if len(ways) == 1 else {}
+
+
+def refuse_a_rival(label: Column, rival: Column, outcomes: list[str]) -> None:
+    """Of two columns with the same outcomes in other rows, one may hold the predictions."""
+    (texts, rows), (rival_texts, rival_rows) = label.labels(), rival.labels()
+    if len(rival_texts) > len(texts) + len(outcomes):
+        return
+    known = [*outcomes, *texts]
+    places = np.array(_places(rival_texts, known))[rival_rows]
+    differs = places != np.array(_places(texts, known))[rows]
+    if np.mean(places >= 0) > 0.5 and differs.any():
+        raise ValueError(
+            f"both {quoted(label.name)} and {quoted(rival.name)} may hold what happened, and "
+            f"they differ in {label.place(int(differs.argmax()))}; rename the other one"
+        )
 
 
 def _rescaled(table: Floats, columns: list[Column]) -> Floats:

@@ -14,7 +14,7 @@ from gymnasium import Space, spaces
 
 from ..coding import Sensor
 
-MAX_NUMBERS = 2048
+MAX_NUMBERS = 3072  # Minigrid's FlatObsWrapper gives 2,835.
 MAX_VALUES = 100_000
 MAX_ACTIONS = 10_000
 

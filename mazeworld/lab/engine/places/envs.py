@@ -1,5 +1,7 @@
 """Opens a Gymnasium env as a place: by its tables, if it has some that can be trusted."""
 
+import math
+from dataclasses import replace
 from typing import Any
 
 import gymnasium
@@ -14,6 +16,7 @@ from ....worlds.foreign.published import limited, published_world, publishes_tab
 from ....worlds.foreign.sources import source_of
 from ....worlds.foreign.spaces import Actions, Observations
 from ....worlds.foreign.wrappers import must_be_stepped, time_limit, what_may_bend
+from ....worlds.truth import MAX_PROBABILITIES
 from ....worlds.world import World
 from ...our_agents import agents
 from ..settings import Settings
@@ -56,11 +59,10 @@ class PublishedPlace(WorldPlace):
 class MazeEnvPlace(WorldPlace):
     """Our own env, with the starts, the endings and the rewards of its episodes."""
 
-    rules = MazePlace.rules
-
     def __init__(self, world: World, maze: Maze, actions: Actions) -> None:
         super().__init__(world)
         self._maze, self.own_actions = maze, actions
+        self.rules = MazePlace.rules if world.sensors == rules.SENSORS else None
 
     def locate(self, state: int) -> Pose:
         return rules.pose_of(self._maze, state)
@@ -121,7 +123,7 @@ def _by_tables(env: gymnasium.Env, access: Access) -> Place | None:
     """None if it has no tables. A ValueError says why those that it has cannot be used."""
     core: Any = env.unwrapped
     is_ours = isinstance(core, MazeEnv)
-    world = core.world() if is_ours else None
+    world = (core.world() or _world_of_poses(core)) if is_ours else None
     if not (world or publishes_tables(env)):
         return None
     if reason := what_may_bend(env):
@@ -143,6 +145,18 @@ def _by_tables(env: gymnasium.Env, access: Access) -> Place | None:
         check_against_steps(world, trail, tables.locate)
         needs_steps |= not pays_as_told(world, trail)
     return SteppedPlace(access, tables) if needs_steps else tables
+
+
+def _world_of_poses(core: MazeEnv) -> World:
+    """That of our own env with `observation="pose"`."""
+    world, space = core.world(by_sensors=True), core.observation_space
+    if world is None or not isinstance(space, gymnasium.spaces.MultiDiscrete):
+        raise ValueError("they are exact only in one fixed maze, seen by 'sensors' or 'pose'")
+    states, sensors = len(world.moves), tuple(space.nvec.tolist())
+    if states * world.actions * sum(sensors) > MAX_PROBABILITIES:
+        raise ValueError("the maze has too many poses")
+    poses = np.arange(states, dtype=np.int32) % math.prod(sensors)
+    return replace(world, sensors=sensors, observations=poses)
 
 
 def _may_ignore_its_tables(core: gymnasium.Env) -> bool:

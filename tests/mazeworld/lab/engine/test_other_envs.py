@@ -166,6 +166,19 @@ def test_our_own_env_scores_as_its_maze_does(conditions, exam):
     assert lab.run(env=wrapped, **options).final == lab.run("x", **options, **conditions).final
 
 
+def test_our_own_env_that_shows_its_pose():
+    env = gymnasium.make("MazeWorld-v0", maze="..D/#^.", observation="pose", task="explore")
+    run = lab.Run(env=env, agent="oracle")
+    walker = run.place.walker(np.random.default_rng(0))
+    actions = np.random.default_rng(0).integers(3, size=200)
+    env.reset(seed=0)
+    shown = [env.step(action)[0].tolist() for action in actions]
+    assert walker.walk(actions).next_observations.tolist() == shown
+    assert run.score.skill == pytest.approx(1)
+    view = gymnasium.make("MazeWorld-v0", maze="t", observation="view", view_size=3)
+    assert "tables were not used" in lab.Run(env=view, questions=8).place.note
+
+
 def test_our_own_env_under_a_time_limit():
     env = gymnasium.make("MazeWorld-v0", maze="t", task="explore", max_episode_steps=2)
     run = lab.Run(env=env)

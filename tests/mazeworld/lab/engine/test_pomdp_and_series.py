@@ -114,6 +114,10 @@ def test_a_trend_is_refused_and_its_changes_are_measured(cli, tmp_path):
     assert summary["brier_skill"] == 1
 
 
+def test_a_second_series_does_not_replace_the_first(cli):
+    assert "only once" in cli("compare", "--series", "a.csv", "--series", "b.csv").err
+
+
 def test_a_saved_forecaster_keeps_its_coding(tmp_path):
     one, other = np.random.default_rng(0).normal(size=(2, 300))
     trained, path = lab.run(series=one), tmp_path / "agent.npz"

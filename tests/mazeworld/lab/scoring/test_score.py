@@ -64,10 +64,38 @@ def test_the_true_model_beats_its_rounded_and_blurred_versions(cli, write):
         "label,y,n\ny,0.75,0.25\nn,0.5,0.5\n",
         "label,dry,wet\n0,0.75,0.25\n1,0.5,0.5\n",
         "label,a,b\na,0.75,0.25\na,0.5,0.5\n",
+        "label,yes,no\n0,0.25,0.75\n1,0.5,0.5\n",
+        "label,prob_pos,prob_neg\nFalse,0.25,0.75\nTrue,0.5,0.5\n",
+        "label,pred,confidence\n0,0,0.75\n1,1,0.5\n",
+        "label,prediction,score\n0,0,0.75\n1,1,0.5\n",
+        "label,target,0,1\n0,0,0.75,0.25\n1,1,0.5,0.5\n",
     ],
 )
 def test_logs_as_people_keep_them(write, text):
     assert lab.score(write(text)).ranking[0].brier_skill == pytest.approx(1 - 0.625 / 1)
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("label,target,0,1\n0,0,0.75,0.25\n0,1,0.5,0.5\n", "'label' and 'target'.*line 3"),
+        ("label,rain,dry\nTrue,0.75,0.25\nFalse,0.5,0.5\n", "'True'.*no column"),
+    ],
+)
+def test_what_happened_is_never_guessed(write, text, words):
+    with pytest.raises(ValueError, match=words):
+        lab.score(write(text))
+
+
+def test_models_and_steps_by_other_names_are_not_pooled():
+    parts = [
+        log(blurred(share / (2 - epoch)), model_name=name, epoch=epoch, seed=0)
+        for name, share in (("good", 1), ("poor", 0.3))
+        for epoch in (0, 1)
+    ]
+    result = lab.score(pd.concat(parts))
+    assert (result.winner, result.notes) == ("good", ("Not used: 'seed'.",))
+    assert result.ranking[0].brier_skill == pytest.approx(brier_skill(TRUE))
 
 
 def test_arrays():
