@@ -41,6 +41,7 @@ _NEIGHBOURHOODS = np.indices((READINGS,) * (SENSORS + 1)).reshape(SENSORS + 1, -
 _DIGITS = READINGS ** np.arange(SENSORS, -1, -1)
 _CUT_OFF = 0.02  # The weight of ground that the agent could not reach from where it last stood.
 _IMAGINED_JUMPS = 0.5
+_SWING = 1 / 64  # Quick doors soon give their period away, so those that have not are slow.
 
 
 class Model(NamedTuple):
@@ -68,6 +69,8 @@ class Ground(NamedTuple):
     """[state, action]: the next state, or OFF_THE_MAP."""
     waits: Ints
     """[state]: the next state after a slip."""
+    swing: float
+    """With no known period the two clocks stand still, and swap with this chance at each step."""
 
 
 def models_of(
@@ -98,9 +101,8 @@ def _ground(charts: list[Chart], geometry: Geometry, period: int) -> Ground:
         area = np.s_[top : top + len(cells), 1 : 1 + cells.shape[1]]
         regions, _ = ndimage.label(is_floor(cells, geometry))
         sheet[area], weights[area] = cells, np.where(regions == regions[row, column], 1, _CUT_OFF)
-    if not period:
-        sheet[sheet == DOOR] = UNKNOWN
-    shut = np.repeat([OPEN, SHUT], period) if (sheet == DOOR).any() else np.array([OPEN])
+    has_doors = (sheet == DOOR).any()
+    shut = np.repeat([OPEN, SHUT], period or 1) if has_doors else np.array([OPEN])
 
     floor = np.flatnonzero(is_floor(sheet, geometry))
     around = sheet.ravel()[floor[:, None, None] + _offsets(geometry) @ (width, 1)]
@@ -114,19 +116,24 @@ def _ground(charts: list[Chart], geometry: Geometry, period: int) -> Ground:
     free = ~geometry.blocks[readings[..., [FRONT]]]
     reached = numbers[floor[:, None, None] + free * (geometry.steps @ (width, 1))][shut]
     poses = len(floor) * HEADINGS
-    later = np.roll(np.arange(len(shut)), -1) * poses
+    later = np.roll(np.arange(len(shut)), -1 if period else 0) * poses
     moves = later[:, None, None, None] + reached * HEADINGS + geometry.turns
     return Ground(
         weights=np.tile(weights.ravel()[floor].repeat(HEADINGS), len(shut)) / len(shut),
         neighbourhoods=(readings @ _DIGITS)[shut].ravel(),
         moves=np.where(reached == OFF_THE_MAP, OFF_THE_MAP, moves).reshape(-1, ACTIONS),
         waits=(later[:, None] + np.arange(poses)).ravel(),
+        swing=_SWING if has_doors and not period else 0.0,
     )
 
 
 def _on_the_maps(ground: Ground, slip: float, sensing: Floats) -> Model:
     targets = np.stack(np.broadcast_arrays(ground.moves, ground.waits[:, None]), axis=2)
     chances = np.where(targets == OFF_THE_MAP, 0, [1 - slip, slip])
+    if ground.swing:
+        states = len(ground.waits)
+        targets = np.concatenate([targets, (targets + states // 2) % states], axis=2)
+        chances = np.concatenate([chances * (1 - ground.swing), chances * ground.swing], axis=2)
     return _model(ground.weights, ground.neighbourhoods, targets, chances, sensing)
 
 

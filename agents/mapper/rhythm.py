@@ -1,14 +1,16 @@
 """The doors' period and phase, inferred from the times at which they were seen open and shut."""
 
 import numpy as np
-from numpy.typing import NDArray
 
-LONGEST_PERIOD = 32
+from measures.jit import kernel
+
+from ..interface import Floats
+
+LONGEST_PERIOD = 128
 
 _CYCLES = 2 * np.arange(1, LONGEST_PERIOD + 1)
 # One beat for each period and each phase of its cycle.
 _PERIODS = np.repeat(_CYCLES // 2, _CYCLES)
-_PHASES = np.concatenate([np.arange(cycle) for cycle in _CYCLES])
 _TRUST = 0.9  # That a sighting was of a door, and read rightly.
 _SECOND_CHANCE = 1e-9
 _KNOWN = 0.95
@@ -38,7 +40,7 @@ class Rhythm:
         """Never quite 0 or 1."""
         if self._is_silent:
             return 0.5
-        return 0.5 + 0.98 * float(self._beats @ (_are_open(time) - 0.5))
+        return 0.5 + 0.98 * float(self._beats @ _by_state(time, 0.5, -0.5))
 
     def hear(self, time: int, is_open: bool) -> None:
         """A door was seen to be open, or shut."""
@@ -48,11 +50,21 @@ class Rhythm:
         else:
             no_beat *= _UNCHANGED if is_open == self._was_open else 1 - _UNCHANGED
         beats = self._beats + _SECOND_CHANCE / len(_PERIODS)
-        beats *= np.where(_are_open(time) == is_open, _TRUST, 1 - _TRUST)
-        self._beats = beats / (beats.sum() + no_beat)
-        self._is_silent = self._beats.sum() < 1 - _KNOWN
+        if_open = _TRUST if is_open else 1 - _TRUST
+        beats *= _by_state(time, if_open, 1 - if_open)
+        total = beats.sum()
+        self._beats = beats * (1 / (total + no_beat))
+        self._is_silent = total / (total + no_beat) < 1 - _KNOWN
         self._last_time, self._was_open = time, is_open
 
 
-def _are_open(time: int) -> NDArray[np.bool_]:
-    return (time + _PHASES) % (2 * _PERIODS) < _PERIODS
+@kernel
+def _by_state(time: int, if_open: float, if_shut: float) -> Floats:
+    """For each beat, one number or the other, as it has the doors at this time."""
+    values = np.empty(LONGEST_PERIOD * (LONGEST_PERIOD + 1))
+    for period in range(1, LONGEST_PERIOD + 1):
+        cycle, clock = values[period * (period - 1) :], time % (2 * period)
+        for phase in range(2 * period):
+            is_open = clock + phase < period or 2 * period <= clock + phase < 3 * period
+            cycle[phase] = if_open if is_open else if_shut
+    return values

@@ -88,6 +88,13 @@ def test_it_finds_doors_and_their_rhythm(period):
     assert run.score.memory_gain > 0.98
 
 
+@pytest.mark.parametrize("period", [33, 50])
+def test_it_finds_the_rhythm_of_slow_doors(period):
+    run = lived("perfect:9x9:doors=0.3:seed=905", 5000, door_period=period)
+    assert run.agent.knowledge()["period"] == period
+    assert run.score.memory_gain > 0.9
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize("maze", ["t", "rooms:15x15:doors=0.3:seed=33"])
 @pytest.mark.parametrize(
@@ -97,7 +104,7 @@ def test_it_finds_doors_and_their_rhythm(period):
         {"slip": 0.8},
         {"sensor_noise": 0.4},
         {"slip": 0.2, "sensor_noise": 0.2},
-        {"door_period": 40},
+        {"door_period": 140},
     ],
     ids=str,
 )
@@ -218,7 +225,7 @@ def test_saved_and_loaded_it_answers_the_same(tmp_path):
         ("frames", lambda frames: frames + np.array([2**62, 2**62, 0, 0, 0])),
         ("tallies", lambda tallies: tallies + np.array([1e3, 0, 0, 0])),
         ("tallies", lambda tallies: tallies * np.nan),
-        ("period", lambda period: period + 33),
+        ("period", lambda period: period + 129),
     ],
 )
 def test_damaged_knowledge_is_refused(key, damage):
