@@ -74,4 +74,4 @@ def check_depth(memory: int, horizon: int) -> None:
     limits = (("memory", memory, 0, MAX_MEMORY), ("horizon", horizon, 1, MAX_HORIZON))
     for name, value, least, most in limits:
         if whole_number(value, name, least) > most:
-            raise ValueError(f"{name} {value} needs a table too large to fit; lower the {name}")
+            raise ValueError(f"{name} can be at most {most}, not {value}; lower the {name}")
