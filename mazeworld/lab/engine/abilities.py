@@ -16,6 +16,11 @@ def lives_in_blocks(agent: Any) -> bool:
     return can(agent, "walk_block")
 
 
+def keeps_tables(agent: Any) -> bool:
+    """Whether it is built as ours are: for one `spec` and `coding`, and able to give a `blank`."""
+    return can(agent, "blank") and (can(agent, "learn_block") or can(agent, "option_names"))
+
+
 def missing_methods(agent: Any) -> list[str]:
     """What an object lacks to be an agent."""
     missing = [method for method in ("act", "learn") if not can(agent, method)]

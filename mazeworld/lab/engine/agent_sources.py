@@ -19,7 +19,7 @@ import numpy as np
 from ...worlds.coding import Coding
 from ..interrupts import caused_by_interrupt
 from ..our_agents import agents
-from .abilities import can, missing_methods
+from .abilities import can, keeps_tables, missing_methods
 from .randomness import GlobalGenerators
 
 AgentSource = Any
@@ -52,8 +52,9 @@ def errors_named_for(label: str, role: str = "agent") -> Iterator[None]:
 def label_of(source: AgentSource) -> str:
     if isinstance(source, str | os.PathLike):
         return os.fspath(source)
-    name = getattr(source, "name", None) or getattr(source, "__name__", None)
-    return name if isinstance(name, str) else type(source).__name__
+    source = source.func if isinstance(source, partial) else source
+    names = (getattr(source, attribute, None) for attribute in ("name", "__name__"))
+    return next((name for name in names if name and isinstance(name, str)), type(source).__name__)
 
 
 def file_of(source: AgentSource) -> Path | None:
@@ -78,7 +79,7 @@ def options_of(source: AgentSource) -> dict[str, Any]:
 
 def coding_of(source: AgentSource) -> Coding | None:
     """How the sensors that a trained agent has learnt from were coded, if by a sample."""
-    stored = getattr(source, "coding", None) if can(source, "blank") else None
+    stored = getattr(source, "coding", None) if keeps_tables(source) else None
     if is_built_in(source) and (path := file_of(source)):
         stored = agents.catalog.saved_coding(path)
     return None if stored is None else Coding.from_json(stored)
@@ -120,7 +121,7 @@ def build_agent(
     if missing := missing_methods(agent):
         raise AgentError(f"agent {label} has no {' or '.join(missing)} method")
     # Kernels check no bounds, so an agent that has some must be in the world that it was made for.
-    if can(agent, "blank") and getattr(agent, "spec", spec) != spec:
+    if keeps_tables(agent) and getattr(agent, "spec", spec) != spec:
         raise ValueError(f"agent {label} was made for {agent.spec}, but this is {spec}")
     if can(agent, "take_rules"):
         agent.take_rules(rules)

@@ -6,7 +6,7 @@ from contextlib import AbstractContextManager, nullcontext
 import numpy as np
 
 from ..our_agents import agents
-from .abilities import can
+from .abilities import keeps_tables
 from .agent_sources import AgentSource, build_agent, coding_of, is_built_in, label_of
 from .places.place import Place
 from .randomness import GlobalGenerators
@@ -34,7 +34,7 @@ class Candidate:
             self.agent = self._generators.build(
                 lambda: build_agent(source, spec, copy.deepcopy(rng), place.rules)
             )
-        if place.kept_coding and can(self.agent, "blank"):
+        if place.kept_coding and keeps_tables(self.agent):
             self.agent.coding = place.kept_coding.as_json()
 
     def living(self) -> AbstractContextManager[None]:

@@ -91,8 +91,8 @@ def finish(
         (lambda done: progress(done, total)) if progress else None
     )
     entrances = {index * steps: index for index in range(1, len(places)) if steps}
-    area_steps = measures.area_steps(total)
-    probing = set(area_steps[area_steps % record.every > 0].tolist())
+    wanted = [*measures.area_steps(total).tolist(), *entrances]
+    probing = {step for step in wanted if step % record.every}
     probes: dict[int, Score[float]] = {}
     for stop in sorted({*probing, *entrances, *changes, total}):
         rest = None if script is None else np.roll(script, -(running.steps % (steps or 1))).tolist()

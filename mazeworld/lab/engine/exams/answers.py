@@ -21,7 +21,10 @@ def respondent_for(agent: Any, label: str, spec: "agents.Spec", exam: Exam) -> "
     """The best way to ask this agent in this exam."""
     if can(agent, "copy_answers"):
         if not exam.knows_truth:
-            raise ValueError(f"nobody knows the truth here, so there is no {label} agent")
+            raise ValueError(
+                f"nobody knows the truth here, so there is no {label} agent; "
+                'exam="table" (--exam table) scores against a sampled table instead'
+            )
         return Copying(agent, label, spec)
     if follows_walks(agent) and not (exam.asks_about_contexts and can(agent, "predict")):
         return ByWalks(agent, label, spec)

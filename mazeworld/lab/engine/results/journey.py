@@ -44,6 +44,8 @@ class Journey:
         capacity: int | None,
         callback: Callback | None,
     ) -> None:
+        if not (callback is None or callable(callback)):
+            raise ValueError(f"callback is a function of a step and its figures, not {callback!r}")
         scores, self._callback = board.scores, callback
         self.record = Record(settings, step, board.combined(scores), capacity)
         share = max(_POINTS_FOR_ALL_PLACES // len(scores), _FEWEST_POINTS_FOR_A_PLACE)

@@ -64,7 +64,7 @@ class Measurements(Curves):
     papers: Sequence[Paper] = field(repr=False)
     journey: Journey = field(repr=False)
     probes: dict[int, Score[float]] = field(repr=False)
-    """The scores at those steps of the learning area that fall between the curves' points."""
+    """The scores at the learning area's steps and at entrances, where the curves have no point."""
     visits: dict[Place, np.ndarray] = field(repr=False)
     gain_along_walks: GainAlongWalks | None = field(repr=False)
 

@@ -40,7 +40,8 @@ def _peak(curve: str) -> Callable[[Measurements], float]:
 
 def _learning_area(run: Measurements) -> float:
     steps, skills = run.measured(run.exam.skill)
-    kept = np.searchsorted(steps, measures.area_steps(int(steps[-1])))
+    # A run that was cut short has not measured all of these.
+    kept = np.unique(np.searchsorted(steps, measures.area_steps(int(steps[-1]))))
     return measures.learning_area(steps[kept], skills[kept])
 
 

@@ -61,7 +61,8 @@ def notes(run: Measurements) -> list[str]:
         found.append(f"The policy {run.policy} chose the actions that the agent learnt from.")
     partly_met = [(n, c) for n, c in run.coverage.items() if c.met < c.situations and run.step[-1]]
     for name, coverage in partly_met[:_MOST_PLACES_WITH_A_NOTE]:
-        others = f" The others are {coverage.whereabouts}." if coverage.whereabouts else ""
+        subject = "other is" if coverage.situations - coverage.met == 1 else "others are"
+        others = f" The {subject} {coverage.whereabouts}." if coverage.whereabouts else ""
         found.append(
             f"In {name} the agent has met {coverage.met:,} of the {coverage.situations:,} "
             f"situations that its sensors tell apart.{others}"
@@ -79,8 +80,9 @@ def _main_table(run: Measurements) -> Table:
     for metric in map(METRICS.__getitem__, keys):
         title = f"log2 {metric.title}" if metric.key in is_logged else metric.title
         theirs = getattr(other, metric.key, None)
-        figures = [number(metric.of(run), metric.digits)]
-        figures += ["" if theirs is None else number(theirs, metric.digits)]
+        ours = metric.of(run)
+        digits = _digits(metric.digits, ours if theirs is None or math.isnan(theirs) else theirs)
+        figures = [number(ours, digits), "" if theirs is None else number(theirs, digits)]
         lines.append((title, metric.meaning, figures))
     parts = [("match", f"{final.pm_chance:,.2f} is chance", "pm", 2)]
     if len(run.places) > 1:
@@ -92,6 +94,12 @@ def _main_table(run: Measurements) -> Table:
     rows = [[f"{title:15}{meaning}", *figures] for title, meaning, figures in lines]
     headers = ["", "agent", run.exam.baseline or "oracle"]
     return Table(f"{run.title}: the {run.exam.name} exam", headers, rows)
+
+
+def _digits(usual: int, scale: float) -> int:
+    """Up to three more than usual, where figures on this scale would show as nearly 0."""
+    is_small = 0 < abs(scale) < 10.0 ** (1 - usual) and usual > 1
+    return min(1 - math.floor(math.log10(abs(scale))), usual + 3) if is_small else usual
 
 
 def _recovery(change: Change) -> str:

@@ -87,6 +87,19 @@ def test_a_refused_change_names_the_step_and_the_cell_and_loses_nothing(cli, tmp
     assert refusal.value.result.final == lab.run(">../...", actions="JLL").final
 
 
+@pytest.mark.parametrize("step", [0, 1, 43])
+@pytest.mark.parametrize("option", ["--every=20", "--exam=walks"])
+def test_a_refused_change_keeps_sparse_measurements_too(cli, tmp_path, option, step):
+    arguments = ["--maze=square", option, "--questions=64", f"--change={step}:^#/##"]
+    assert cli("run", *arguments, "--out", tmp_path).refused("bury the agent")
+    assert json.loads((tmp_path / "run.json").read_text())["steps"] == step
+
+
+def test_entering_a_maze_is_measured():
+    result = lab.run(["t", "x"], steps=110, every=50)
+    assert result.probes[110].pm == lab.run(["t", "x"], steps=110).pm[110]
+
+
 def test_changes_on_the_command_line(cli, tmp_path):
     arguments = ["run", f"--maze={OPEN}", "--actions=LR", "--steps=40", f"--change=20:{WALLED}"]
     (change,) = cli(*arguments, "--out", tmp_path, "--json").json["changes"]
@@ -176,6 +189,8 @@ def test_a_callback_gets_each_measurement():
     assert list(heard) == [0, 5, 10, 15, 20]
     assert [figures["pc_star"] for figures in heard.values()] == result.pc_star.tolist()
     assert math.isnan(heard[20]["memory_gain"])
+    with pytest.raises(ValueError, match="callback is a function"):
+        lab.run(callback=3)
 
 
 def test_the_output_says_which_situations_were_not_met(cli):

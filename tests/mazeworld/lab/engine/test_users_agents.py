@@ -1,6 +1,8 @@
 """Agents are told apart by what they can do, and one seed fixes them whatever they draw from."""
 
 import random
+from functools import partial
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -34,6 +36,22 @@ def test_every_method_that_a_subclass_changes_is_called():
 
     mixed = type("Mixed", (Turning, agents.Learner), {})(agents.Counts(SPEC), agents.Curious(SPEC))
     assert lab.run("t", mixed, 50).final == lab.run(actions="L" * 50).final
+
+
+def test_names_like_ours_mean_nothing_by_themselves():
+    class Namesake(plain.Counter):
+        coding = "theirs"
+
+        def blank(self):
+            pass
+
+        def name(self):
+            pass
+
+    agent = Namesake(SPEC, np.random.default_rng(0))
+    agent.spec = SimpleNamespace(sensors=SPEC.sensors, actions=3)
+    assert lab.run("t", agent, actions="JJLJ").final == lab.run(actions="JJLJ").final
+    assert lab.run("t", Namesake, 0).label == lab.run("t", partial(Namesake), 0).label == "Namesake"
 
 
 def test_the_oracle_recalls_its_last_exam():
