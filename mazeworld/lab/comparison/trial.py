@@ -18,7 +18,7 @@ from ..engine.places.place import Place
 from ..engine.results.measurements import Measurements
 from ..engine.results.metrics import METRICS
 from ..engine.running import Run
-from ..engine.steering import PolicySource
+from ..engine.steering import PolicyError, PolicySource
 from . import fairness, transfer
 from .blocks import BlockLog
 from .copies import fresh
@@ -94,6 +94,8 @@ def attempt(trials: Sequence[Trial]) -> list[tuple[Key, Outcome]]:
     for trial in trials:
         try:
             outcomes.append((trial.key, _figures(trial)))
+        except PolicyError:
+            raise
         except AgentError as error:
             outcomes.append((trial.key, str(error)))
     return outcomes

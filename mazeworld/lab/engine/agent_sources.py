@@ -34,7 +34,9 @@ class AgentError(ValueError):
 
 
 @contextmanager
-def errors_named_for(label: str, role: str = "agent") -> Iterator[None]:
+def errors_named_for(
+    label: str, role: str = "agent", kind: type[AgentError] = AgentError
+) -> Iterator[None]:
     """Report whatever the user's code raises as this agent's fault, with where it happened."""
     try:
         yield
@@ -46,7 +48,7 @@ def errors_named_for(label: str, role: str = "agent") -> Iterator[None]:
         frames = traceback.extract_tb(error.__traceback__)
         theirs = [frame for frame in frames if not _is_library(frame.filename)]
         where = f" ({Path(theirs[-1].filename).name}, line {theirs[-1].lineno})" if theirs else ""
-        raise AgentError(f"{role} {label} raised {type(error).__name__}: {error}{where}") from error
+        raise kind(f"{role} {label} raised {type(error).__name__}: {error}{where}") from error
 
 
 def label_of(source: AgentSource) -> str:

@@ -24,6 +24,10 @@ PolicySource = Any
 _STREAM = 4  # Of a run's seed. The agent, the world and the exam have the first four.
 
 
+class PolicyError(AgentError):
+    """The policy failed, which is no fault of the agent that looks on."""
+
+
 class Steering:
     """With the same seed it takes the same steps, whichever agent looks on."""
 
@@ -45,14 +49,14 @@ class Steering:
         spaces = [place.own_actions.space, getattr(choose, "action_space", None)]
         with self._generators.lent(), _sampling_from(self._rng, spaces):
             for _ in range(steps):
-                with errors_named_for(self.label, "policy"):
+                with errors_named_for(self.label, "policy", PolicyError):
                     if self._is_at_a_start and can(choose, "begin_episode"):
                         choose.begin_episode()  # type: ignore[attr-defined]
                     action = choose(place.own_observation(walker))
                 try:
                     code = place.action_code(action)
                 except ValueError as error:
-                    raise AgentError(f"policy {self.label}: {error}") from None
+                    raise PolicyError(f"policy {self.label}: {error}") from None
                 self._is_at_a_start = bool(take(code)[2])
         trail = walker.trail()
         return Replay(trail, then=walker.observation), trail.actions

@@ -103,3 +103,12 @@ def test_an_env_that_pickling_would_change_stays_in_this_process(monkeypatch):
     monkeypatch.setattr(workers, "joblib", SimpleNamespace(cpu_count=lambda: 2))
     comparison = lab.compare(env=Dial(), agents="count", steps=99, seeds=4, questions=50, workers=2)
     assert comparison.ranking[0].figures["brier_skill"].value == 1
+
+
+@pytest.mark.parametrize(("body", "words"), [("1 / 0", "ZeroDivisionError"), ("7", "7")])
+def test_a_failing_policy_is_refused_as_in_a_run(cli, tmp_path, body, words):
+    (tmp_path / "mine.py").write_text(f"def choose(observation):\n    return {body}\n")
+    options = "--maze=t", "--steps=5", f"--policy={tmp_path / 'mine.py'}:choose"
+    compared = cli("compare", "--seeds=2", *options)
+    assert compared.refused("policy", words)
+    assert (compared.out, compared.err.splitlines()[-1]) == ("", cli("run", *options).err.strip())
