@@ -44,9 +44,7 @@ class Journal:
     def keep(self, key: Key, outcome: Outcome) -> None:
         if isinstance(outcome, str):
             if key[0] in self._unproven:
-                raise ValueError(
-                    f"{outcome}; the results in {self._folder.path} are left as they were"
-                )
+                raise self._refusal(outcome)
             return
         self._waiting.append((key, outcome))
         if self._unproven == {key[0]}:
@@ -84,14 +82,24 @@ class Journal:
 
     def _check_agent(self, key: Key, kept: Figures) -> None:
         """Repeat one run. No digest sees all that an agent depends on, but its numbers do."""
-        ((_, again),) = attempt([Trial.of(self._design, key)])
-        if isinstance(again, str):
-            raise ValueError(f"{again}; the results in {self._folder.path} are left as they were")
+        again = self._repeated(key)
         for name in (again.keys() & kept.keys()) - {REFUSED, "steps_to_skill"}:
             one, other = (np.array(run[name], dtype=np.float64) for run in (again, kept))
             if one.shape != other.shape or not np.allclose(one, other, 0, _SAME_NUMBER, True):
+                # The first seed's runs check for unfairness, which would explain the difference.
+                for group in range(len(self._design.groups)):
+                    self._repeated((key[0], group, 0))
                 raise ValueError(
                     f"{self._folder.path} holds another comparison: "
                     f"{list(self._design.agents)[key[0]]} no longer gives the numbers that were "
                     f"kept of it, so it has changed or its seed does not fix it; {ADVICE}"
                 )
+
+    def _repeated(self, key: Key) -> Figures:
+        ((_, outcome),) = attempt([Trial.of(self._design, key)])
+        if isinstance(outcome, str):
+            raise self._refusal(outcome)
+        return outcome
+
+    def _refusal(self, failure: str) -> ValueError:
+        return ValueError(f"{failure}; the results in {self._folder.path} are left as they were")

@@ -112,3 +112,13 @@ def test_a_cache_in_the_class_or_a_generator_without_a_seed_costs_no_rank():
             return (total + super().act(observation)) % 3
 
     assert len(lab.compare("t", [Unseeded, wanderer, Caching], 30, 2).ranking) == 3
+
+
+@pytest.mark.parametrize("make", [with_a_table_in_the_class, with_one_instance])
+def test_resuming_with_an_unfair_agent_names_its_fault(make, tmp_path, no_figures):
+    with pytest.warns(AgentFailure):
+        lab.compare("t", {"mine": make()}, 30, 3, out=tmp_path)
+    kept = (tmp_path / "runs.jsonl").read_bytes()
+    with pytest.raises(ValueError, match=r"carries knowledge from run to run.*left as they were"):
+        lab.compare("t", {"mine": make()}, 30, 3, out=tmp_path)
+    assert (tmp_path / "runs.jsonl").read_bytes() == kept
