@@ -65,12 +65,16 @@ class Evidence:
         totals = terms.by_seed()
         if np.isnan(totals).any():
             return np.zeros(totals.shape[1:] * 2, dtype=np.bool_)
-        return measures.separated(list(_order(totals).T))
+        samples = [
+            np.median(sample, keepdims=True) if label in self.runs.self_seeded else sample
+            for label, sample in zip(self.runs.labels, _order(totals).T, strict=True)
+        ]
+        return measures.separated(samples)
 
     def improvement(self, key: str, terms: Terms, one: int, other: int) -> Interval:
         """The probability that one agent's figure is higher than another's: what `higher` tests."""
-        totals = terms.by_seed()
-        if np.isnan(totals).any():
+        totals, pair = terms.by_seed(), {self.runs.labels[one], self.runs.labels[other]}
+        if np.isnan(totals).any() or not pair.isdisjoint(self.runs.self_seeded):
             return Interval(np.nan, np.nan, np.nan)
         order = _order(totals)
         return measures.improvement(order[:, one], order[:, other])

@@ -5,7 +5,7 @@ from functools import cached_property
 import numpy as np
 
 from .design import Design
-from .trial import REFUSED, SCORE_FIELDS, Key, Outcome
+from .trial import REFUSED, SCORE_FIELDS, SEEDS_ITSELF, Key, Outcome
 
 
 class Runs:
@@ -55,6 +55,14 @@ class WholeRuns:
     @cached_property
     def labels(self) -> list[str]:
         return [list(self.design.agents)[index] for index in self._agents]
+
+    @cached_property
+    def self_seeded(self) -> list[str]:
+        """The agents that have the same luck with every seed, so that their runs count as one."""
+        if SEEDS_ITSELF not in self._figures:
+            return []
+        marks = self._figures[SEEDS_ITSELF][self._agents]
+        return [label for label, its in zip(self.labels, marks, strict=True) if (its == 1).any()]
 
     def __contains__(self, name: str) -> bool:
         return bool(self.labels) and name in self._figures

@@ -19,7 +19,7 @@ from ..engine.results.measurements import Measurements
 from ..engine.results.metrics import METRICS
 from ..engine.running import Run
 from ..engine.steering import PolicyError, PolicySource
-from . import fairness, transfer
+from . import fairness, luck, transfer
 from .blocks import BlockLog
 from .copies import fresh
 from .design import Design
@@ -31,6 +31,8 @@ SCORE_FIELDS = (
 """The columns of a table of scores. Their order is part of the stored format."""
 REFUSED = "refused"
 """Among a run's figures, why a change ended it early."""
+SEEDS_ITSELF = "seeds_itself"
+"""Among the figures of a first seed's run, if the agent's luck does not follow the seed."""
 
 Key = tuple[int, int, int]
 """The indices of a run's agent, group of places and seed in the design."""
@@ -117,6 +119,8 @@ def _figures(trial: Trial) -> Figures:
             figures["held_out_scores"] = _table(board.scores)
             figures["held_out_oracles"] = _table(board.ceilings)
             figures |= transfer.eci_figures(run, board)
+    if is_checked and luck.seeds_itself(trial.agent, run):
+        figures[SEEDS_ITSELF] = True
     return figures
 
 

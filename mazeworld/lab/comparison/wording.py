@@ -55,12 +55,18 @@ def verdicts(analysis: Analysis) -> list[tuple[str, str]]:
 
 def caveats(analysis: Analysis) -> list[str]:
     design = analysis.design
-    every = design.settings.every
+    every, self_seeded = design.settings.every, analysis.whole_runs.self_seeded
     sparse = [f"Every agent was measured every {every:,} steps."] if every != 1 else []
     unmoved = [
         f"{agent} ran the same with every seed, so its interval says nothing about chance. If it "
         "is meant to be random, give it the run's rng."
         for agent in analysis.unmoved_by_seeds()
+        if agent not in self_seeded
+    ]
+    unmoved += [
+        f"{agent} seeds its own generator, so it has the same luck with every seed. Its runs count "
+        "as one, and its interval leaves that luck out. Give it the run's rng, or seed nothing."
+        for agent in self_seeded
     ]
     notes = [place.note for place in design.places]
     if design.policy is not None:
@@ -131,9 +137,11 @@ def _answer(analysis: Analysis, key: str) -> str:
         )
     if len(rest) > _MOST_RIVALS_NAMED:
         rest[_MOST_RIVALS_NAMED - 1 :] = [f"{len(rest) - _MOST_RIVALS_NAMED + 1} others"]
+    lucky = [each.agent for each in close if each.agent in scope.runs.self_seeded]
+    why = f": {lucky[0]} seeds itself, so its runs count as one" if lucky else ""
     return (
         f"No clear answer. By {title}, {first} cannot be told from {_either(rest)} with "
-        f"{scope.evidence.sample}."
+        f"{scope.evidence.sample}{why}."
     )
 
 

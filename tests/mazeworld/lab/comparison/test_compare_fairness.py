@@ -122,3 +122,41 @@ def test_resuming_with_an_unfair_agent_names_its_fault(make, tmp_path, no_figure
     with pytest.raises(ValueError, match=r"carries knowledge from run to run.*left as they were"):
         lab.compare("t", {"mine": make()}, 30, 3, out=tmp_path)
     assert (tmp_path / "runs.jsonl").read_bytes() == kept
+
+
+class SeedsNumpy(plain.Counter):
+    def __init__(self, spec):
+        np.random.seed(0)  # noqa: NPY002
+        super().__init__(spec, None)
+
+    def act(self, observation):
+        return np.random.randint(3)  # noqa: NPY002
+
+
+def with_its_own_seed(spec):
+    return plain.Counter(spec, np.random.default_rng(0))
+
+
+class SeedsButFollowsTheRun(plain.Counter):
+    def __init__(self, spec, rng):
+        np.random.seed(0)  # noqa: NPY002
+        super().__init__(spec, rng)
+
+
+class Scripted(plain.Counter):
+    def act(self, observation):
+        return 2 if observation[1] != 1 else 0
+
+
+@pytest.mark.parametrize("options", [{}, {"slip": 0.1}, {"exam": "walks", "questions": 32}])
+@pytest.mark.parametrize("lucky", [SeedsNumpy, with_its_own_seed])
+def test_one_lucky_walk_makes_no_winner(lucky, options):
+    found = lab.compare("t", {"mine": lucky, "blank": "uniform"}, 60, 5, every=60, **options)
+    assert (found.ranking[0].agent, found.winner, found.fastest) == ("mine", None, None)
+    assert "mine seeds itself, so its runs count as one" in found.summary()["verdicts"][0]
+    assert np.isnan(found.improvements["mine", "blank"].value)
+
+
+@pytest.mark.parametrize("agent", [Scripted, SeedsButFollowsTheRun, "oracle"])
+def test_an_agent_without_fixed_luck_can_win(agent):
+    assert lab.compare("t", {"mine": agent, "blank": "uniform"}, 60, 5, every=60).winner == "mine"
