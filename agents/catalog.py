@@ -37,18 +37,23 @@ PARTS: dict[str, dict[str, type[Part]]] = {
 class Entry(NamedTuple):
     parts: dict[str, str]
     """The name of its part for each role."""
-    description: str
+    predicting: str
+    acting: str = ""
+
+    @property
+    def description(self) -> str:
+        return f"{self.predicting} {self.acting}".strip()
 
 
-def _learner(predictor: str, policy: str, description: str) -> Entry:
-    return Entry({"predictor": predictor, "policy": policy}, description)
+def _learner(predictor: str, policy: str, predicting: str, acting: str = "") -> Entry:
+    return Entry({"predictor": predictor, "policy": policy}, predicting, acting)
 
 
 BUILT_IN = {
-    "count": _learner("count", "random", "Counts what follows each context; walks at random."),
-    "curious": _learner("count", "curious", "Counts, and heads for what it has tried least."),
+    "count": _learner("count", "random", "Counts what follows each context.", "Walks at random."),
+    "curious": _learner("count", "curious", "Counts.", "Heads for what it has tried least."),
     "backoff": _learner("backoff", "random", "Counts, using the longest history that it has met."),
-    "qlearning": _learner("count", "qlearning", "Counts, and seeks reward by Q-learning."),
+    "qlearning": _learner("count", "qlearning", "Counts.", "Seeks reward by Q-learning."),
     "mapper": Entry({"whole": "mapper"}, "Draws a map of a maze, and finds itself on it."),
     "clones": Entry({"whole": "clones"}, "Counts over hidden copies of each observation."),
     "uniform": _learner("uniform", "random", "Baseline: every reading is equally likely."),

@@ -41,13 +41,13 @@ def built(source: AgentSource, place: Place, settings: Settings) -> Any:
         return None
 
 
-def description(source: AgentSource, agent: Any) -> str:
+def description(source: AgentSource, agent: Any, *, acts: bool) -> str:
     """A line from the catalog, or the first of the docstring of the user's function or class."""
     name = getattr(agent, "name", None)
     entry = agents.catalog.BUILT_IN.get(name.partition(":")[0]) if isinstance(name, str) else None
     if entry and agents.catalog.can_save(agent):
         saved = " It begins with what was saved." if is_built_in(source) and file_of(source) else ""
-        return entry.description + saved
+        return (entry.description if acts else entry.predicting) + saved
     own = source.__doc__ if inspect.isfunction(source) else None
     text = own or (None if agent is None else type(agent).__doc__)
     return (text or "").strip().partition("\n")[0]

@@ -33,7 +33,7 @@ def draw_intervals_of(analysis: Analysis) -> Figure:
     ranking, agents = analysis.ranking, list(analysis.design.agents)
     labels = [panels.short(standing.agent) for standing in ranking]
     colors = [panels.look(agents, standing.agent)["color"] for standing in ranking]
-    keys = [*tables.knowledge_keys(analysis), *tables.learning_keys()]
+    keys = [*tables.knowledge_keys(analysis), *tables.learning_keys(analysis)]
     keys = [key for key in keys if any(math.isfinite(s.figures[key].value) for s in ranking)]
     columns = 5 if len(keys) > 8 else 4
     rows = math.ceil(len(keys) / columns)

@@ -140,10 +140,12 @@ def make_design(
     options["change"] = [f"{at}:{maze}" if _is_word(maze) else maze for at, maze in changes.items()]
     options["policy"] = [] if policy is None else [policy]
     options["rank-by"] = [rank_by] if rank_by else []
+    acts = policy is None and places[0].actions > 1
+    descriptions = {k: entrants.description(labelled[k], built[k], acts=acts) for k in built}
     return Design(
         labelled, places, held_out, seeds, steps, carry, changes, settled, conditions, exam,
         rank_by=_ranking_key(rank_by, exam, papers),
-        descriptions={k: entrants.description(labelled[k], agent) for k, agent in built.items()},
+        descriptions=descriptions,
         command=_command(options, seeds, carry, settings, conditions),
         policy=policy, can_travel=_can_travel(where, places, policy),
     )  # fmt: skip

@@ -67,7 +67,7 @@ def _results(analysis: Analysis) -> dict[str, Any]:
     design = analysis.design
     in_verdicts = list(dict.fromkeys([design.exam.ranks_by, SPEED, design.rank_by]))
     opening = list(dict.fromkeys([*in_verdicts, analysis.lead, design.exam.skill]))
-    keys = [*tables.knowledge_keys(analysis), *tables.learning_keys()]
+    keys = [*tables.knowledge_keys(analysis), *tables.learning_keys(analysis)]
     rankings = analysis.by_maze if len(design.places) > 1 else {}
     rankings = rankings | {f"{n}, held out": s for n, s in analysis.by_held_out_maze.items()}
     return {

@@ -26,7 +26,7 @@ class RowEvidence(Evidence):
         "neighbouring rows, the same for every agent. One agent is put ahead of another only if "
         "its lead holds at the 5% level for all pairs at once. Where an agent varies with its "
         "seed, its figure is the mean of the middle half of the seeds, and their spread widens "
-        "the intervals. Þc, Þf and the reward are no sums over rows, and get no interval."
+        "the intervals. Þc and Þf are no sums over rows, and get no interval."
     )
     has_improvements = False
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from measures import Interval
 
 from ..engine.results.combining import BY_DIVERSITY
-from ..engine.results.metrics import METRICS, TARGET_SKILL
+from ..engine.results.metrics import METRICS, TARGET_SKILL, shown_in
 from ..report.tables import Table, number
 from .analysis import SPEED, Analysis
 from .narrowing import fits
@@ -44,9 +44,9 @@ def knowledge_keys(analysis: Analysis) -> list[str]:
     return [key for key in exam.figures if key in score_keys() and key not in unknown]
 
 
-def learning_keys() -> list[str]:
+def learning_keys(analysis: Analysis) -> list[str]:
     """All the other metrics, which are about the course of a run."""
-    return [key for key in METRICS if key not in score_keys()]
+    return [key for key in shown_in(analysis.design.places) if key not in score_keys()]
 
 
 def baseline_figures(analysis: Analysis) -> dict[str, float]:
@@ -98,7 +98,9 @@ def speed_table(analysis: Analysis) -> Table:
         f"early learning counts most. The steps to {TARGET_SKILL} are those that the plotted "
         f"{skill} needs to get that high."
     )
-    return ranking_table("How fast each agent learns", standings, learning_keys(), note=note)
+    return ranking_table(
+        "How fast each agent learns", standings, learning_keys(analysis), note=note
+    )
 
 
 def places_table(analysis: Analysis) -> Table:

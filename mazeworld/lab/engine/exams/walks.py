@@ -87,7 +87,7 @@ class OutcomesExam(WalksExam):
     explanation = (
         "The walks exam takes the agent on walks that it has not seen, and asks at each step what "
         "comes next. Answers are scored against what really happened, so nobody knows the best "
-        "possible score. The baseline `persistence` predicts that nothing changes."
+        "possible score. The baseline, persistence, predicts that nothing changes."
     )
     figures = ("brier_skill", "learning_area", "pc_star", "pc", "skill")
     baseline, knows_truth = "persistence", False

@@ -59,6 +59,7 @@ class Place:
     """How its numbers become readings, if they are not readings already."""
     is_recorded = False
     """Whether every seed gets the same steps and the same questions."""
+    has_rewards = True
     usual_steps = DEFAULT_STEPS
 
     def __init__(self, name: str, sensors: tuple[int, ...], actions: int) -> None:

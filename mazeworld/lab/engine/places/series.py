@@ -28,6 +28,7 @@ class SeriesPlace(Place):
 
     noun = "series"
     is_recorded = True
+    has_rewards = False
 
     def __init__(self, series: Series, bins: int, difference: bool, coding: Coding | None) -> None:
         values = _changes(series.values) if difference else series.values

@@ -1,13 +1,14 @@
 """The metrics of a run. Each is declared here once, for every table, file, plot and ranking."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 import measures
 
+from ..places.place import Place
 from . import combining
 from .combining import Basis, Combination, Terms
 from .curves import Floats
@@ -115,3 +116,9 @@ METRICS = {
         ),
     )
 }  # fmt: skip
+
+
+def shown_in(places: Sequence[Place]) -> list[str]:
+    """The keys of the metrics that mean something in these places."""
+    has_rewards = any(place.has_rewards for place in places)
+    return [key for key in METRICS if has_rewards or key != "reward"]

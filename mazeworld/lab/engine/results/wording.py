@@ -4,7 +4,7 @@ import math
 
 from ...report.tables import Table, number
 from .measurements import Change, Measurements
-from .metrics import METRICS
+from .metrics import METRICS, shown_in
 
 OF_THE_PAST = " of what its past can tell about its future"
 GAIN_SCALE = (
@@ -75,7 +75,8 @@ def _main_table(run: Measurements) -> Table:
     other, final = run.baseline or run.oracle, run.final
     is_logged = ("pc", "pc_star") if run.settings.log else ()
     # The oracle is a ceiling for these scores, but has no curve and earns no reward.
-    keys = dict.fromkeys([*run.exam.figures, *(k for k in METRICS if not hasattr(final, k))])
+    of_the_course = [key for key in shown_in(run.places) if not hasattr(final, key)]
+    keys = dict.fromkeys([*run.exam.figures, *of_the_course])
     lines = []
     for metric in map(METRICS.__getitem__, keys):
         title = f"log2 {metric.title}" if metric.key in is_logged else metric.title

@@ -112,3 +112,11 @@ def test_a_failing_policy_is_refused_as_in_a_run(cli, tmp_path, body, words):
     compared = cli("compare", "--seeds=2", *options)
     assert compared.refused("policy", words)
     assert (compared.out, compared.err.splitlines()[-1]) == ("", cli("run", *options).err.strip())
+
+
+def test_nothing_is_said_of_rewards_or_walking_on_a_series(tmp_path, no_figures):
+    comparison = lab.compare(series=throws(0, 200), seeds=1, out=tmp_path, **QUICK)
+    page = (tmp_path / "report.html").read_text(encoding="utf-8")
+    for text in (page, str(comparison), lab.run(series=throws(0, 200)).text()):
+        assert [word for word in ("`", "reward", "at random") if word in text] == []
+    assert "reward" in lab.run(steps=5).text()
