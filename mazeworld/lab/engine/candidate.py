@@ -48,9 +48,19 @@ class Candidate:
 def _check_coding(source: AgentSource, place: Place) -> None:
     """The same reading would mean something else to an agent that learnt under another coding."""
     known = coding_of(source)
-    if known is not None and known != place.kept_coding:
-        of = "changes from row to row" if known.difference else "readings"
+    here, learnt = place.kept_coding, f"agent {label_of(source)} has learnt from"
+    if known is None or known == here:
+        return
+    if here and here.difference and not known.difference:
         raise ValueError(
-            f"agent {label_of(source)} has learnt from {of} that were coded otherwise than those "
-            f"of {place.name} are here: {known.in_words()}"
+            f"{learnt} a series' values, not its changes from row to row; leave out --difference "
+            "(in Python, difference=True), or train a new agent with it"
         )
+    if place.is_recorded and here and known.difference and not here.difference:
+        raise ValueError(
+            f"{learnt} a series' changes from row to row, not its values; add --difference "
+            "(in Python, difference=True), or train a new agent without it"
+        )
+    raise ValueError(
+        f"{learnt} other sensors than those of {place.name} ({known.in_words()}); train a new one"
+    )

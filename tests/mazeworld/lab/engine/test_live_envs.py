@@ -244,7 +244,7 @@ def test_a_saved_agent_keeps_its_coding(tmp_path):
     assert later.places[0].coding == trained.places[0].coding
     assert "coded as the agent knows them" in later.places[0].note
     same_sizes = Toy(spaces.MultiDiscrete([3, 4]), lambda env: [0, 0])
-    with pytest.raises(ValueError, match="coded otherwise"):
+    with pytest.raises(ValueError, match="has learnt from other sensors"):
         lab.run(env=same_sizes, agent=tmp_path / "agent.npz")
     with pytest.raises(ValueError, match="has learnt with 3 bins"):
         lab.run(env=drifting(), agent=trained.agent, bins=5)

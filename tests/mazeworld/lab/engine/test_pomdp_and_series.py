@@ -125,8 +125,10 @@ def test_a_saved_forecaster_keeps_its_coding(tmp_path):
     assert lab.Run(series=other, agent=path).place.coding == trained.places[0].coding
     with pytest.raises(ValueError, match="outside the range of what the agent learnt from"):
         lab.Run(series=other + 50, agent=path)
-    with pytest.raises(ValueError, match="coded otherwise"):
+    with pytest.raises(ValueError, match="leave out --difference"):
         lab.Run(series=other, agent=path, difference=True)
+    with pytest.raises(ValueError, match="add --difference"):
+        lab.Run(series=other, agent=lab.run(series=one, difference=True).agent)
 
 
 @pytest.mark.parametrize(
