@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._base.tabular import Column, Table, array_column, frame_table, is_frame, read_table
+from .._base.tensors import without_tensors
 from .._base.text import errors_named_for, listed, quoted
 from .clocks import TIME_NAME, Clock, find_clock
 from .spacing import arrange, spread_out
@@ -56,7 +57,7 @@ def read_series(source: Any, columns: str | int | Sequence[str | int] | None = N
 
 
 def _array_table(source: Any) -> Table:
-    array = np.asanyarray(source)
+    array = np.asanyarray(without_tensors(source))
     if array.ndim not in (1, 2) or not array.size:
         raise ValueError(
             "give a file, a data frame, or an array of shape (rows,) or (rows, columns), "

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..._base.tabular import Column, Table, array_column, frame_table, is_frame, read_table
+from ..._base.tensors import without_tensors
 from ..._base.text import errors_named_for, listed, quoted
 from .outcomes import Floats, Forecasts, find_forecasts, refuse_a_rival
 
@@ -111,7 +112,7 @@ def _from_arrays(predictions: Any, labels: Any, outcomes: Sequence[Any] | None) 
     tables = predictions if isinstance(predictions, Mapping) else {"model": predictions}
     if not 0 < len(tables) <= MOST_MODELS:
         raise ValueError(f"give 1 to {MOST_MODELS} models, not {len(tables):,}")
-    happened = np.asanyarray(labels)
+    happened = np.asanyarray(without_tensors(labels))
     if happened.ndim != 1 or not len(happened):
         raise ValueError(f"labels must have shape (rows,), not {happened.shape}")
     label = array_column("labels", happened)
@@ -119,7 +120,9 @@ def _from_arrays(predictions: Any, labels: Any, outcomes: Sequence[Any] | None) 
     for name, table in tables.items():
         source = f"the model {quoted(str(name))}" if len(tables) > 1 else "predictions"
         with errors_named_for(source):
-            found[str(name)] = _array_forecasts(table, label, len(happened), outcomes)
+            found[str(name)] = _array_forecasts(
+                without_tensors(table), label, len(happened), outcomes
+            )
     first, models = next(iter(found.values())), {}
     for name, forecasts in found.items():
         if set(forecasts.outcomes) != set(first.outcomes):

@@ -7,6 +7,7 @@ import numpy as np
 
 from measures.checks import check_sensors
 
+from ...._base.tensors import without_tensors
 from ...our_agents import agents
 from ..abilities import can, follows_walks
 from ..agent_sources import AgentError, errors_named_for
@@ -37,11 +38,7 @@ def describe_row(context: Any, plan: Any) -> str:
 
 def as_floats(answer: Any) -> np.ndarray:
     """A copy of an array, a nested list or a torch tensor, on any device and of any type."""
-    if hasattr(answer, "detach"):
-        answer = answer.detach().cpu().double().numpy()
-    elif isinstance(answer, list | tuple) and answer and hasattr(answer[0], "detach"):
-        answer = [as_floats(part) for part in answer]
-    return np.array(answer, dtype=np.float64)
+    return np.array(without_tensors(answer), dtype=np.float64)
 
 
 class Respondent:

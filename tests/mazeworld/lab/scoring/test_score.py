@@ -204,3 +204,12 @@ def test_a_fault_is_named(cli, write, text, words):
 def test_faulty_arrays(arguments, words):
     with pytest.raises(ValueError, match=words):
         lab.score(*arguments)
+
+
+def test_tensors_are_scored_with_their_gradients_on():
+    torch = pytest.importorskip("torch")
+    chances, labels = torch.tensor(TRUE, requires_grad=True), torch.tensor(LABELS)
+    ranking = lab.score({"whole": chances, "rows": list(chances)}, labels).ranking
+    assert [entry.brier_skill for entry in ranking] == pytest.approx([brier_skill(TRUE)] * 2)
+    (coarse,) = lab.score(chances.bfloat16(), labels).ranking
+    assert coarse.brier_skill == pytest.approx(brier_skill(TRUE), abs=0.01)
