@@ -8,8 +8,9 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-from filelock import FileLock, Timeout
+from filelock import BaseFileLock, FileLock, Timeout
 
+from ..interrupts import interrupts_postponed, stopping_cleanly
 from ..report import output
 from .design import Design
 from .identity import difference, from_format_1, identity_of
@@ -29,15 +30,27 @@ _REPORTS = (
 def locked(path: output.FolderPath, design: Design) -> Iterator["Folder"]:
     """The folder, for this comparison alone until the block ends."""
     lock = FileLock(output.prepare_folder(path, ()) / _LOCK_FILE)
+    with stopping_cleanly():
+        try:
+            with interrupts_postponed():
+                _take(lock, path)
+            yield Folder(Path(path), design)
+        finally:
+            with interrupts_postponed():
+                _remove(lock)
+
+
+def _take(lock: BaseFileLock, path: output.FolderPath) -> None:
     try:
         lock.acquire(blocking=False)
     except Timeout:
         raise ValueError(
             f"another comparison is running in {path}; wait for it, or choose another folder"
         ) from None
-    try:
-        yield Folder(Path(path), design)
-    finally:
+
+
+def _remove(lock: BaseFileLock) -> None:
+    if lock.is_locked:
         with suppress(OSError):  # On Windows, releasing it removes it.
             Path(lock.lock_file).unlink()
         lock.release()

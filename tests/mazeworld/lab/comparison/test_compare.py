@@ -231,6 +231,7 @@ def test_a_stopped_comparison_resumes_with_the_same_numbers(cli, tmp_path, stop,
             time.sleep(0.02)
         job.send_signal(stop)
         assert "Traceback" not in job.stderr.read()
+    assert journal.with_name(".comparison.lock").exists() == (stop.name == "SIGKILL")
     hold.unlink()
     kept = journal.read_text().splitlines()
     assert len(kept) == 8

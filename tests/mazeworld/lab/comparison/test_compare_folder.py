@@ -3,6 +3,9 @@
 import json
 import random
 import shlex
+import signal
+import subprocess
+import sys
 
 import pytest
 
@@ -115,3 +118,16 @@ def test_each_maze_option_is_one_maze_and_the_command_names_it(cli, tmp_path, mo
     assert (len(found["mazes"]), len(found["held_out"])) == (2, 2)
     command = json.loads((tmp_path / "out" / "comparison.json").read_text())["command"]
     assert shlex.join(mazes) in command
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows has no polite kill")
+def test_a_kill_while_saving_leaves_no_lock(tmp_path):
+    script = (
+        "import signal, sys\n"
+        "from mazeworld import lab\n"
+        "comparison = lab.compare('t', 'uniform', 5, 1)\n"
+        "comparison.write_files = lambda _: signal.raise_signal(signal.SIGTERM)\n"
+        "comparison.save(sys.argv[1])\n"
+    )
+    status = subprocess.run([sys.executable, "-c", script, tmp_path], check=False).returncode
+    assert (status, contents(tmp_path)) == (-signal.SIGTERM, {})
