@@ -9,7 +9,7 @@ from ...mazes.formats import Legend
 from ..engine.agent_sources import AgentSource
 from ..engine.experiment import Changes, checked_changes
 from ..engine.settings import split_options
-from ..report.output import Progress
+from ..report.progress import Progress, progress_callback
 from .controls import Player
 from .live.session import Session
 from .screen import short_name
@@ -26,7 +26,7 @@ def record(
     *,
     changes: Changes | None = None,
     legend: Legend = None,
-    progress: Progress | None = None,
+    progress: Progress | bool | None = None,
     **settings: Any,
 ) -> Animation:
     """An animation of an agent learning one maze, as `mazeworld play` shows it.
@@ -48,7 +48,7 @@ def record(
         session.advance(stop - run.steps)
 
     def moments() -> Iterator[None]:
-        for _ in spread(steps, advance, progress):
+        for _ in spread(steps, advance, progress_callback(progress, "Recording")):
             if run.steps == steps:
                 run.board.audit()
                 session.examine()

@@ -124,7 +124,7 @@ def test_recording(cli, tmp_path):
     assert cli("cid", "--record", tmp_path / "cid.gif", "--days=3").status == 0
     assert Image.open(tmp_path / "cid.gif").n_frames == 4
 
-    animation = lab.record(steps=6)
+    animation = lab.record(steps=6, progress=True)
     assert repr(animation) == "<Animation of count in t, 6 steps>"
     assert (
         f"image/gif;base64,{base64.b64encode(path.read_bytes()).decode()}"
