@@ -27,7 +27,11 @@ def compare(
     policy: options.Policy = None,
     held_out: Annotated[
         list[str] | None,
-        Option(metavar="MAZE", help="Also score the trained agents here, with learning off."),
+        Option(
+            metavar="MAZE",
+            help="Also score the trained agents in this new maze, with learning off. Repeat it "
+            "for several.",
+        ),
     ] = None,
     carry: Annotated[
         bool, Option("--carry", help="Take one agent through all the mazes, as run does.")

@@ -19,12 +19,12 @@ Exam = Annotated[
     str | None,
     Option(
         metavar="table|walks",
-        help="table asks about each situation; walks measures memory too. By default, table if "
-        "the agents have no memory of their own and the world has an exact table.",
+        help="table asks about each situation; walks measures memory too. By default table, or "
+        "walks if an agent has a memory of its own or the world has no exact table.",
     ),
 ]
 Questions = Annotated[int, Option(help="How many questions the walks exam asks.")]
-WalkLength = Annotated[int, Option(help="The most questions in one walk of that exam.")]
+WalkLength = Annotated[int, Option(help="The most questions in one walk of the walks exam.")]
 Changes = Annotated[
     list[str] | None,
     Option(
@@ -33,8 +33,8 @@ Changes = Annotated[
         help="Swap the maze at this step, and tell the agent nothing. Repeat it for several.",
     ),
 ]
-Memory = Annotated[int, Option(help="How many past steps a context holds.")]
-Horizon = Annotated[int, Option(help="The longest plan whose outcome is predicted.")]
+Memory = Annotated[int, Option(help="How many past steps come with each question.")]
+Horizon = Annotated[int, Option(help="The most actions ahead that the agent must predict.")]
 Legend = Annotated[
     str | None,
     Option(help="What the symbols in a maze file mean, such as X=wall,O=empty,A=start,B=reward."),
@@ -69,9 +69,9 @@ Columns = Annotated[
         help="A column of the series. Repeat it for several. By default, all that hold numbers.",
     ),
 ]
-Bins = Annotated[int, Option(help="Into how many bins a number with many values is cut.")]
+Bins = Annotated[int, Option(help="How many bins a continuous reading is cut into.")]
 Difference = Annotated[
-    bool, Option("--difference", help="Predict a series' changes from row to row: for trends.")
+    bool, Option("--difference", help="Predict a series' changes from row to row, for a trend.")
 ]
 Policy = Annotated[
     list[str] | None,
@@ -86,10 +86,14 @@ AGENT_HELP = (
 )
 Agent = Annotated[str, Option(metavar="AGENT", help=AGENT_HELP)]
 Every = Annotated[
-    int | None, Option(help="Steps between measurements. By default 1, unless that would be slow.")
+    int | None,
+    Option(
+        help="Steps between measurements. By default 1; more in the walks exam, or for an agent "
+        "that cannot say what changed."
+    ),
 ]
 HalfWindow = Annotated[
-    int | None, Option(help="Steps on each side of the window for Þf. By default 50.")
+    int | None, Option(help="Steps on each side of the fit for Þf. By default 50 or more.")
 ]
 Degree = Annotated[int, Option(help="The degree of the polynomial for Þf.")]
 Record = Annotated[

@@ -22,7 +22,7 @@ def run(
     policy: options.Policy = None,
     legend: options.Legend = None,
     actions: Annotated[
-        str | None, Option(metavar="LRJ...", help="Act out this script: left, right, jump.")
+        str | None, Option(metavar="LRJ...", help="Take these actions: L left, R right, J jump.")
     ] = None,
     learning: Annotated[bool, Option(help="Whether the agent learns as it goes.")] = True,
     change: options.Changes = None,
