@@ -1,4 +1,4 @@
-"""Opening users' text files, and naming them in errors."""
+"""Opening users' text files, and the pieces that messages are worded from."""
 
 import io
 import json
@@ -38,3 +38,17 @@ def quoted(text: str) -> str:
 def listed(texts: list[str], most: int = 12) -> str:
     more = f" and {len(texts) - most:,} more" if len(texts) > most else ""
     return ", ".join(map(quoted, texts[:most])) + more
+
+
+def counted(count: int, noun: str) -> str:
+    """Such as "1 step", "1,000 steps" and "2 series"."""
+    return f"{count:,} {noun}" if count == 1 or noun.endswith("s") else f"{count:,} {noun}s"
+
+
+def capital(text: str) -> str:
+    return text[0].upper() + text[1:]
+
+
+def tail(text: str, most: int) -> str:
+    """The text, or as much of its end as fits in `most` characters."""
+    return text if len(text) <= most else f"…{text[1 - most :]}"

@@ -9,7 +9,7 @@ from typing import TextIO
 
 import numpy as np
 
-from ..text import quoted, reading_text
+from ..text import counted, quoted, reading_text
 from .column import Column
 from .layout import VALUE_SIGN, Layout, Recogniser, find_layout, split, without_comments
 from .table import Table, assemble
@@ -113,7 +113,7 @@ def _fitted(cells: list[str], layout: Layout, line: int) -> list[str]:
     width = len(layout.names)
     if len(cells) < layout.least_cells or any(map(str.strip, cells[width:])):
         raise ValueError(
-            f"line {line}: {quoted(layout.separator.join(cells))} has {len(cells)} "
-            f"cell{'s' if cells[1:] else ''}, and the table has {width} columns"
+            f"line {line}: {quoted(layout.separator.join(cells))} has "
+            f"{counted(len(cells), 'cell')}, and the table has {width} columns"
         )
     return (cells + [""] * width)[:width]

@@ -9,6 +9,7 @@ import numpy as np
 
 from measures.checks import whole_number
 
+from ..._base.text import counted
 from ...universes import UniverseSource, load_universe
 from ..interrupts import stopping_cleanly
 from ..report import notebook
@@ -40,7 +41,7 @@ class CidResult(Cohort):
         runs = self.runs
         return (
             f"<CidResult in {self.universe.name!r}: KL {self.estimates('kl')[0].value:.3g} "
-            f"after {runs[0].day} days, {len(runs)} seed{'s' if len(runs) > 1 else ''}>"
+            f"after {runs[0].day} days, {counted(len(runs), 'seed')}>"
         )
 
     def __str__(self) -> str:

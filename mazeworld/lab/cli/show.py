@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
+from ..._base.text import counted
 from ...mazes import rules
 from ...mazes.cells import DOOR, REWARD
 from .console import note, print_json
@@ -61,11 +62,11 @@ def show(
         print(loaded, end="\n\n")
     print(
         f"{loaded.name}: {facts['rows']} x {facts['columns']}, with {facts['poses']:,} poses and "
-        f"{facts['rewards']:,} reward{'s' * (facts['rewards'] != 1)} within reach"
+        f"{counted(facts['rewards'], 'reward')} within reach"
     )
     if facts["doors"]:
         print(
-            f"With {facts['doors']:,} door{'s' * (facts['doors'] != 1)} and a door period of "
+            f"With {counted(facts['doors'], 'door')} and a door period of "
             f"{door_period:,}, it has {facts['states']:,} states"
         )
     if solve:

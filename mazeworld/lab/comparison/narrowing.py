@@ -5,12 +5,14 @@ import textwrap
 from collections.abc import Iterator
 from itertools import zip_longest
 
+from ..._base.text import tail
 from ..report.tables import Table
 
 WIDTH = 100
 
 _GAP = 2
 _LEAST_FOR_LABELS = 28
+_MOST_FOR_A_HEADER = WIDTH - _LEAST_FOR_LABELS - _GAP
 _RANK = re.compile(r"[\d ]{4}  ")
 
 
@@ -20,7 +22,7 @@ def fits(table: Table) -> bool:
 
 def narrowed(table: Table) -> Iterator[Table]:
     """The table with its labels folded, and in several parts if its columns still do not fit."""
-    table = table._replace(headers=[_cut(header) for header in table.headers])
+    table = table._replace(headers=[tail(header, _MOST_FOR_A_HEADER) for header in table.headers])
     labels, *widths = _widths(table)
     room = WIDTH + _GAP - min(labels, _LEAST_FOR_LABELS)
     parts: list[list[int]] = [[]]
@@ -46,11 +48,6 @@ def narrowed(table: Table) -> Iterator[Table]:
 def _widths(table: Table) -> list[int]:
     columns = zip_longest(table.headers, *table.rows, fillvalue="")
     return [max(map(len, column)) + _GAP for column in columns]
-
-
-def _cut(header: str) -> str:
-    most = WIDTH - _LEAST_FOR_LABELS - _GAP
-    return header if len(header) <= most else f"…{header[1 - most :]}"
 
 
 def _folded(label: str, width: int) -> list[str]:

@@ -10,6 +10,7 @@ import jinja2
 from PIL import Image
 
 from ..._base import palette
+from ..._base.text import capital
 from ..engine.places.place import Place
 from ..engine.results.metrics import METRICS
 from ..report import output
@@ -46,7 +47,7 @@ def page(analysis: Analysis) -> str:
     template = jinja2.Template(source, autoescape=True, trim_blocks=True, lstrip_blocks=True)
     problems = [*wording.failures(analysis.all_runs).values()]
     if refusal := wording.refusal(analysis):
-        problems.append(f"{tables.capital(refusal)}.")
+        problems.append(f"{capital(refusal)}.")
     return template.render(
         palette=palette,
         dashes=_DASHES,
@@ -93,7 +94,7 @@ def _with_new_terms(shown: list[Table], known: set[str]) -> Iterator[tuple[Table
 
 def _terms(keys: list[str]) -> list[tuple[str, str]]:
     return [
-        (tables.capital(METRICS[key].title), _DEFINITIONS.get(key, f"({METRICS[key].meaning})"))
+        (capital(METRICS[key].title), _DEFINITIONS.get(key, f"({METRICS[key].meaning})"))
         for key in keys
     ]
 

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from measures import Interval
 
+from ..._base.text import capital, counted
 from ..engine.results.combining import BY_DIVERSITY
 from ..engine.results.metrics import METRICS, TARGET_SKILL, shown_in
 from ..report.tables import Table, number
@@ -12,7 +13,6 @@ from .analysis import SPEED, Analysis
 from .narrowing import fits
 from .scope import Standing, score_keys
 from .transfer import TUNING_STEPS
-from .wording import counted
 
 PLACEHOLDERS = (
     "ECI's human constants are its paper's placeholders, not measurements: compare ECI* only "
@@ -189,10 +189,6 @@ def transfer_table(analysis: Analysis) -> Table:
     )
     headers = ["", first.title, _INTERVAL, *plain.values()]
     return Table(f"Held out, with learning off: {names}", headers, rows, note)
-
-
-def capital(text: str) -> str:
-    return text[0].upper() + text[1:]
 
 
 def _cell(value: float, digits: int) -> str:

@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 from itertools import groupby
 
+from ..._base.text import counted
 from ..engine.agent_sources import label_of
 from ..engine.results.metrics import METRICS
 from ..engine.results.wording import GAIN_SCALE, OF_THE_PAST, gain_in_words
@@ -99,10 +100,6 @@ def refusal(analysis: Analysis) -> str | None:
         f"ended {len(runs.refusals):,} of {runs.done.size:,} runs early; what they measured is "
         f"kept, and {rest if seeds else 'no seed is left to rank by'}"
     )
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}" if count == 1 or noun.endswith("s") else f"{count:,} {noun}s"
 
 
 def _answer(analysis: Analysis, key: str) -> str:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ..._base.text import quoted
+from ..._base.text import counted, quoted
 
 _KEYWORD = re.compile(
     r"(?<!\S)(discount|values|states|actions|observations|start(?:\s+(?:in|ex)clude)?|[TOR])\s*:",
@@ -48,9 +48,7 @@ class Statement(NamedTuple):
                 raise self.error(f"{quoted(word)} is not {kind}", line)
             values.append(value)
         if len(values) != count:
-            raise self.error(
-                f"this needs {count:,} number{'s' if count > 1 else ''}, and has {len(values):,}"
-            )
+            raise self.error(f"this needs {counted(count, 'number')}, and has {len(values):,}")
         return values
 
 

@@ -7,7 +7,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from ...._base.text import errors_named_for
+from ...._base.text import counted, errors_named_for
 from ....worlds.coding import Coding, fit_coding
 from ...our_agents import agents
 from ..settings import Settings
@@ -39,11 +39,11 @@ class LivePlace(Place):
 
     @property
     def note(self) -> str:  # type: ignore[override]
-        count, origin = len(self.sensors), ""
+        origin = ""
         if self.coding.is_sampled:
             origin = f", coded from {CODING_STEPS:,} random steps"
             origin = ", coded as the agent knows them" if self._is_handed_its_coding else origin
-        sensors = f"{count:,} sensor{'s' if count > 1 else ''}"
+        sensors = counted(len(self.sensors), "sensor")
         return (
             f"{self.name} has {sensors}{origin}: {self.coding.in_words()}. {self._remark}".strip()
         )

@@ -7,6 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import SubFigure
 
 from ...._base import palette
+from ...._base.text import capital
 from ...report.plotting import literal
 from .curves import thinned
 from .measurements import GainAlongWalks, Measurements
@@ -29,7 +30,7 @@ def draw_learning(row: SubFigure, run: Measurements, _centre: int | None) -> Non
     over_time.plot(steps[shown], values[shown], linewidth=1.6, label="agent")
     draw_oracle(over_time, run, key, "oracle: the ceiling")
     title = METRICS[key].title
-    over_time.set(title=f"{title[0].upper()}{title[1:]} as the agent learns", ylabel=title)
+    over_time.set(title=f"{capital(title)} as the agent learns", ylabel=title)
     _zero_line(over_time, key)
     _hold_range(over_time, values, getattr(run.baseline, key, None))
     finish_step_axes(over_time, run, named=True)
@@ -50,7 +51,7 @@ def draw_each_place(row: SubFigure, run: Measurements, _centre: int | None) -> N
         )
         axes.plot(curves.step[shown], values[shown], linewidth=1.3 if are_named else 0.5, **look)
     title, noun = METRICS[key].title, run.places[0].noun
-    axes.set(title=f"{title[0].upper()}{title[1:]} in each {noun}, all along", ylabel=title)
+    axes.set(title=f"{capital(title)} in each {noun}, all along", ylabel=title)
     _hold_range(axes, np.concatenate([getattr(curves, key) for curves in run.each.values()]))
     finish_step_axes(axes, run, named=True)
     if are_named:

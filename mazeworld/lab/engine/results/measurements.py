@@ -9,6 +9,7 @@ import numpy as np
 
 from measures import Score
 
+from ...._base.text import counted
 from ..exams.exam import Exam
 from ..exams.paper import Paper
 from ..places.place import Coverage, Place
@@ -72,7 +73,7 @@ class Measurements(Curves):
     def title(self) -> str:
         names = [place.name for place in self.places]
         where = ", ".join(names) if len(names) <= 6 else f"{len(names)} {self.places[0].noun}s"
-        steps = "1 step" if self.step[-1] == 1 else f"{self.step[-1]:,} steps"
+        steps = counted(self.step[-1], "step")
         return f"{self.label} in {where}, {steps}, seed {self.seed}"
 
     def measured(self, name: str) -> tuple[np.ndarray, Floats]:

@@ -4,6 +4,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import SubFigure
 
 from ...._base import palette
+from ...._base.text import tail
 from ...report.plotting import literal
 from .measurements import Measurements
 
@@ -43,7 +44,7 @@ def add_legend(row: SubFigure, axes: Axes) -> None:
 
 
 def short(name: str) -> str:
-    return name if len(name) <= 20 else f"…{name[-19:]}"
+    return tail(name, 20)
 
 
 def _millions(step: float, _: float) -> str:

@@ -7,6 +7,7 @@ from pygame import Rect
 import measures
 
 from ...._base import palette
+from ...._base.text import counted
 from ..live.scene import Scene
 from ..toolkit.pen import Pen, columns, cut, rows
 from . import lessons
@@ -56,7 +57,7 @@ def _caption(scene: Scene) -> str:
     if predicted is None and scene.trial:
         return "The oracle's tally so far, wherever things look like this."
     if predicted is None and scene.walked < memory:
-        return f"Predictions begin once it has {memory} step{'s' * (memory > 1)} to remember."
+        return f"Predictions begin once it has {counted(memory, 'step')} to remember."
     if true is None and scene.conditions.sensor_noise:
         return "Only a misreading looks like this, so the exam does not ask about it."
     return "What will each sensor read after each action?"

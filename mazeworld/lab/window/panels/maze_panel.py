@@ -7,6 +7,7 @@ import pygame
 from pygame import Rect
 
 from ...._base import palette
+from ...._base.text import counted
 from ....mazes.drawing import View, draw_agent, draw_cells, draw_starts
 from ....mazes.maze import DOOR, EMPTY, REWARD, WALL, Pose
 from ..live.scene import DrawnMap, Scene
@@ -101,7 +102,7 @@ def _caption(scene: Scene) -> str:
     if trial := scene.trial:
         return f"The oracle tries each action in state {trial.number:,} of {trial.states:,}."
     if cloud := scene.cloud:
-        steps = f"{scene.walked:,} step{'s' * (scene.walked != 1)}"
+        steps = counted(scene.walked, "step")
         if cloud.likely == 1:
             return f"After {steps}, the Bayes filter knows which cell it is in."
         return f"After {steps}, the Bayes filter has {cloud.likely:,} cells in mind."
