@@ -10,7 +10,7 @@ from matplotlib.axes import Axes
 from ..._base import palette
 from ..engine.results.learning_plots import LOWEST_SHOWN
 from ..engine.results.metrics import METRICS, TARGET_SKILL
-from ..report.plotting import draw_band, literal
+from ..report.plotting import draw_band, format_steps, literal, millions
 from .analysis import Analysis
 from .run_scope import RunScope
 
@@ -84,8 +84,7 @@ def _draw_curves(scope: RunScope, key: str, axes: Axes, ticks: int = 5) -> None:
     _draw_over_time(scope, key, axes, scope.design.curve_steps)
     axes.set_xlabel("steps of learning")
     axes.set_xlim(left=-0.015 * scope.design.last_step)  # The steepest start still shows.
-    is_long = scope.design.last_step >= 1e6
-    axes.xaxis.set_major_formatter(_millions if is_long else "{x:,.0f}")
+    format_steps(axes, scope.design.last_step)
     axes.locator_params(axis="x", nbins=ticks, integer=True, steps=[1, 2, 2.5, 5, 10])
 
 
@@ -112,7 +111,7 @@ def _use_log_time(axes: Axes, last: int) -> None:
     axes.set_xscale("function", functions=(lambda x: np.log1p(np.maximum(x, -0.5)), np.expm1))
     powers = [10**power for power in range(len(str(last)))]
     ticks = [0, *powers[:: 1 + len(powers) // 6]]
-    axes.set_xticks(ticks, [_millions(t, 0) if t >= 1e6 else f"{t:,}" for t in ticks])
+    axes.set_xticks(ticks, [millions(t) if t >= 1e6 else f"{t:,}" for t in ticks])
 
 
 def _draw_over_time(scope: RunScope, key: str, axes: Axes, steps: np.ndarray) -> None:
@@ -171,7 +170,3 @@ def _label(axes: Axes, text: str, height: float, color: str = palette.MUTED, lin
         literal(text), (0.99, height), (0, 4 + 10 * line), ("axes fraction", "data"),
         "offset points", ha="right", fontsize=8, color=color,
     )  # fmt: skip
-
-
-def _millions(step: float, _: float) -> str:
-    return f"{step / 1e6:g} M" if step else "0"

@@ -1,6 +1,5 @@
 """A comparison as one page that needs no other file."""
 
-import base64
 import io
 from collections.abc import Iterator
 from pathlib import Path
@@ -14,6 +13,7 @@ from ..._base.text import capital
 from ..engine.places.place import Place
 from ..engine.results.metrics import METRICS
 from ..report import output
+from ..report.notebook import data_address
 from ..report.plotting import png_bytes, styled_figure
 from ..report.tables import Table
 from . import panels, tables, wording
@@ -136,7 +136,7 @@ def _plot(panel: panels.Panel, width: float, height: float) -> str:
         figure.set_layout_engine(None)
         left, bottom = 0.72 / width, 0.52 / height
         panel.draw(figure.add_axes((left, bottom, 1 - left - 0.3 / width, 0.98 - bottom)))
-    return _address(png_bytes(figure, dpi=170))
+    return data_address(png_bytes(figure, dpi=170))
 
 
 def _picture(place: Place) -> str | None:
@@ -146,11 +146,7 @@ def _picture(place: Place) -> str | None:
     picture, data = Image.fromarray(pixels), io.BytesIO()
     picture.thumbnail((2 * _SIDE_OF_A_PLACE, 2 * _SIDE_OF_A_PLACE))
     picture.save(data, "png")
-    return _address(data.getvalue())
-
-
-def _address(png: bytes) -> str:
-    return f"data:image/png;base64,{base64.b64encode(png).decode()}"
+    return data_address(data.getvalue())
 
 
 def _settings(analysis: Analysis) -> dict[str, Any]:

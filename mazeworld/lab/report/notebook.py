@@ -44,11 +44,16 @@ def figure_html(figure: "Figure", description: str) -> str:
 
 def picture_html(data: bytes, description: str, width: int, kind: str = "png") -> str:
     """The bytes of a picture file, shown at most `width` pixels wide."""
-    source = f"data:image/{kind};base64,{base64.b64encode(data).decode()}"
+    source = data_address(data, kind)
     return (
         f'<div><img src="{source}" alt="{escape(description)}" width="{width}" '
         'style="max-width:100%;height:auto"></div>'
     )
+
+
+def data_address(picture: bytes, kind: str = "png") -> str:
+    """The bytes of a picture file as an address that a page can hold."""
+    return f"data:image/{kind};base64,{base64.b64encode(picture).decode()}"
 
 
 def folded_html(title: str, *pieces: str) -> str:

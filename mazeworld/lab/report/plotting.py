@@ -109,3 +109,12 @@ def draw_intervals(
     axes.set_ylim(len(labels) - 0.4, -0.6)
     axes.use_sticky_edges = False
     axes.grid(axis="y", visible=False)
+
+
+def millions(step: float, _position: float = 0) -> str:
+    return f"{step / 1e6:g} M" if step else "0"
+
+
+def format_steps(axes: Axes, last: int) -> None:
+    """Write the x axis' ticks in full, or in millions if the steps get that far."""
+    axes.xaxis.set_major_formatter("{x:,.0f}" if last < 1e6 else millions)

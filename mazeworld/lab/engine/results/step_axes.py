@@ -5,7 +5,7 @@ from matplotlib.figure import SubFigure
 
 from ...._base import palette
 from ...._base.text import tail
-from ...report.plotting import literal
+from ...report.plotting import format_steps, literal
 from .measurements import Measurements
 
 _MOST_MARKS = 12
@@ -14,7 +14,7 @@ _MOST_MARKS = 12
 def finish_step_axes(axes: Axes, run: Measurements, *, named: bool = False) -> None:
     """Label the steps, and mark where the agent entered a maze or the maze changed."""
     axes.set_xlabel("step")
-    axes.xaxis.set_major_formatter("{x:,.0f}" if run.step[-1] < 1e6 else _millions)
+    format_steps(axes, run.step[-1])
     axes.locator_params(axis="x", nbins=6, integer=True)
     entrances = [(i * run.steps_in_each, p.name, palette.MUTED) for i, p in enumerate(run.places)]
     changes = [(change.step, "the maze changes", palette.PURPLE) for change in run.changes]
@@ -45,7 +45,3 @@ def add_legend(row: SubFigure, axes: Axes) -> None:
 
 def short(name: str) -> str:
     return tail(name, 20)
-
-
-def _millions(step: float, _: float) -> str:
-    return f"{step / 1e6:g} M" if step else "0"
