@@ -17,7 +17,6 @@ from .identity import difference, from_format_1, identity_of
 
 FORMAT = 2
 DESIGN_FILE, RUNS_FILE = "comparison.json", "runs.jsonl"
-ADVICE = "choose another folder, or pass --overwrite (in Python, overwrite=True)"
 
 _LOCK_FILE = ".comparison.lock"
 _REPORTS = (
@@ -85,7 +84,7 @@ class Folder:
             return
         record = self._stored()
         if found := self._difference(record):
-            raise ValueError(f"{self.path} holds another comparison: {found}; {ADVICE}")
+            raise ValueError(f"{self.path} holds another comparison: {found}; {output.ADVICE}")
         if record["format"] == 1:
             self._set_aside()
             self.begin()
@@ -181,7 +180,7 @@ class Folder:
             if version == FORMAT:
                 record |= {"token": str(record["token"]), "files": dict(record["files"])}
         except (ValueError, KeyError, TypeError):
-            raise ValueError(f"{path} is damaged; {ADVICE}") from None
+            raise ValueError(f"{path} is damaged; {output.ADVICE}") from None
         if version not in (1, FORMAT):
             raise ValueError(
                 f"{path} has format {version}, and this mazeworld reads 1 and {FORMAT}"

@@ -8,8 +8,9 @@ import numpy as np
 import orjson
 
 from ..engine.results.metrics import METRICS
+from ..report.output import ADVICE
 from .design import Design
-from .folder import ADVICE, RUNS_FILE, Folder
+from .folder import RUNS_FILE, Folder
 from .trial import REFUSED, Figures, Key, Outcome, Trial, attempt
 
 _ENDING = b',"check":"%08x"}'

@@ -53,7 +53,7 @@ class Comparison(Analysis):
             "ranking": self._rows(self.ranking),
             "winner": self.winner,
             "fastest": self.fastest,
-            "verdicts": [f"{question} {answer}" for question, answer in wording.verdicts(self)],
+            "verdicts": self._verdicts(),
             "improvements": [
                 {"agent": one, "over": other, "probability": value, "low": low, "high": high}
                 for (one, other), (value, low, high) in self.improvements.items()
@@ -104,25 +104,31 @@ class Comparison(Analysis):
         (scratch / "report.html").write_text(page(self), encoding="utf-8")
 
     def __repr__(self) -> str:
-        verdicts = [f"{question} {answer}" for question, answer in wording.verdicts(self)]
-        opening = filter(None, [wording.headline(self), wording.lead(self), *verdicts])
-        notes = [self.design.exam.explanation, *wording.caveats(self)]
+        opening = filter(None, self._opening())
         return "\n".join([
             *(_filled(text) + "\n" for text in opening),
             *(str(part) for table in tables.main_tables(self) for part in narrowed(table)),
-            *map(_filled, notes),
+            *map(_filled, self._notes()),
         ])  # fmt: skip
 
     def _repr_html_(self) -> str:
-        verdicts = [f"{question} {answer}" for question, answer in wording.verdicts(self)]
-        opening = [wording.headline(self), wording.lead(self), *verdicts, *self.failures.values()]
+        opening = [*self._opening(), *self.failures.values()]
         figure = notebook.figure_html(self.figure(), "The learning curves") if self.ranking else ""
         return notebook.output_html(
             *map(notebook.text_html, opening),
             figure,
             *map(notebook.table_html, tables.main_tables(self)),
-            *map(notebook.text_html, [self.design.exam.explanation, *wording.caveats(self)]),
+            *map(notebook.text_html, self._notes()),
         )
+
+    def _verdicts(self) -> list[str]:
+        return [f"{question} {answer}" for question, answer in wording.verdicts(self)]
+
+    def _opening(self) -> list[str]:
+        return [wording.headline(self), wording.lead(self), *self._verdicts()]
+
+    def _notes(self) -> list[str]:
+        return [self.design.exam.explanation, *wording.caveats(self)]
 
     def _rows(self, standings: list[Standing]) -> list[dict[str, Any]]:
         return [each.summary() | {"exam": self.design.exam.name} for each in standings]

@@ -14,7 +14,7 @@ from .runs import WholeRuns, column
 from .scope import Scope, score_keys
 from .transfer import ECI_FIGURES
 
-_NO_DROP = 1e-9
+NO_DROP = 1e-9
 
 
 class RunScope(Scope):
@@ -128,7 +128,7 @@ class RunScope(Scope):
             curve = self.band(design.exam.skill)[0, agent]
             drop, low, high = self._drops[:, agent, index].tolist()
             made_up = first + np.flatnonzero(curve[first:stop] >= curve[first] + drop / 2)
-            has_recovered = drop > _NO_DROP and len(made_up)
+            has_recovered = drop > NO_DROP and len(made_up)
             recovery = int(steps[made_up[0]] - steps[first]) if has_recovered else None
             where = {"step": int(steps[first]), "maze": design.changed_places[index].name}
             found.append(where | {"drop": drop, "low": low, "high": high, "recovery": recovery})

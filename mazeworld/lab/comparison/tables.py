@@ -8,9 +8,11 @@ from measures import Interval
 from ..._base.text import capital, counted
 from ..engine.results.combining import BY_DIVERSITY
 from ..engine.results.metrics import METRICS, TARGET_SKILL, shown_in
+from ..engine.results.wording import recovery_in_words
 from ..report.tables import Table, number
 from .analysis import SPEED, Analysis
 from .narrowing import fits
+from .run_scope import NO_DROP
 from .scope import Standing, score_keys
 from .transfer import TUNING_STEPS
 
@@ -143,10 +145,7 @@ def change_table(analysis: Analysis, index: int) -> Table:
     for standing in analysis.ranking:
         change = standing.changes[index]
         drop = Interval(change["drop"], change["low"], change["high"])
-        if change["recovery"] is not None:
-            recovery = f"within {counted(change['recovery'], 'step')}"
-        else:
-            recovery = "never" if drop.value > 1e-9 else "nothing fell"
+        recovery = recovery_in_words(change["recovery"], fell=drop.value > NO_DROP)
         rows.append([standing.agent, *_with_bounds(drop, 3), recovery])
     headers = ["", f"drop in {METRICS[design.exam.skill].title}", _INTERVAL, "half made up"]
     title = f"The change at step {list(design.changes)[index]:,}"

@@ -22,6 +22,7 @@ from ..interrupts import interrupts_postponed, stopping_cleanly
 from .progress import Progress
 
 FolderPath = str | os.PathLike[str]
+ADVICE = "choose another folder, or pass --overwrite (in Python, overwrite=True)"
 
 _ROWS_AT_ONCE = 4096
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
@@ -34,10 +35,7 @@ def prepare_folder(folder: FolderPath, names: Iterable[str], *, overwrite: bool 
         raise NotADirectoryError(f"{folder} is a file; results need a folder")
     taken = [name for name in names if (folder / name).exists()]
     if taken and not overwrite:
-        raise FileExistsError(
-            f"{folder} already holds results ({taken[0]}); choose another folder, "
-            "or pass --overwrite (in Python, overwrite=True)"
-        )
+        raise FileExistsError(f"{folder} already holds results ({taken[0]}); {ADVICE}")
     try:
         folder.mkdir(parents=True, exist_ok=True)
         with scratch_folder(folder):  # Making one writes a few bytes.

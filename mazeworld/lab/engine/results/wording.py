@@ -2,8 +2,9 @@
 
 import math
 
+from ...._base.text import counted
 from ...report.tables import Table, number
-from .measurements import Change, Measurements
+from .measurements import Measurements
 from .metrics import METRICS, shown_in
 
 OF_THE_PAST = " of what its past can tell about its future"
@@ -36,6 +37,12 @@ def gain_in_words(gain: float) -> str:
     return "predicts worse than one can with no memory at all"
 
 
+def recovery_in_words(steps: int | None, *, fell: bool) -> str:
+    if steps is not None:
+        return f"within {counted(steps, 'step')}"
+    return "never" if fell else "nothing fell"
+
+
 def tables(run: Measurements) -> list[Table]:
     found = [_main_table(run)]
     if len(run.places) > 1:
@@ -48,7 +55,15 @@ def tables(run: Measurements) -> list[Table]:
         found.append(Table(title, ["", *(metric.title for metric in metrics)], rows))
     if run.changes:
         headers = ["", "step", f"drop in {METRICS[run.exam.skill].title}", "half made up"]
-        rows = [[c.maze, f"{c.step:,}", number(c.drop, 3), _recovery(c)] for c in run.changes]
+        rows = [
+            [
+                c.maze,
+                f"{c.step:,}",
+                number(c.drop, 3),
+                recovery_in_words(c.recovery, fell=c.drop > 0),
+            ]
+            for c in run.changes
+        ]
         found.append(Table("Changes of the maze", headers, rows))
     return found
 
@@ -101,9 +116,3 @@ def _digits(usual: int, scale: float) -> int:
     """Up to three more than usual, where figures on this scale would show as nearly 0."""
     is_small = 0 < abs(scale) < 10.0 ** (1 - usual) and usual > 1
     return min(1 - math.floor(math.log10(abs(scale))), usual + 3) if is_small else usual
-
-
-def _recovery(change: Change) -> str:
-    if change.recovery is not None:
-        return f"within {change.recovery:,} steps"
-    return "never" if change.drop > 0 else "nothing fell"
