@@ -26,10 +26,6 @@ class Truth:
     """Each row of `contexts` as one number, in increasing order."""
     probabilities: NDArray[np.float64]
     """Shape (contexts, plans, sum(sensors)): the sensors' distributions side by side."""
-    samples: int | None = None
-    """How many steps the table was estimated from. None if it is exact."""
-    pm_error: float = 0.0
-    """For a sampled table, about how far sampling may move a prediction match."""
 
     def __post_init__(self) -> None:
         self.probabilities.setflags(write=False)  # Runs in the same maze share one table.

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
-from .console import announce_compiling, note, print_json, progress_bar
+from .console import announce_compiling, note, print_result, progress_bar
 from .options import Json, Legend, Out, Overwrite, Record, Seed
 
 if TYPE_CHECKING:
@@ -70,10 +70,7 @@ def cid(
             world, days=days, seed=seed, seeds=seeds, out=out, overwrite=overwrite,
             progress=progress, **settings,
         )  # fmt: skip
-    if json:
-        print_json(result.summary())
-    else:
-        print(result)
+    print_result(result, json=json)
     if out:
         note(f"Saved in {out}.")
 

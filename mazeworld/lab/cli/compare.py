@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Context, Exit, Option
 
 from . import options
-from .console import announce_compiling, note, print_json, progress_bar
+from .console import announce_compiling, note, print_result, progress_bar
 
 
 def compare(
@@ -95,10 +95,7 @@ def compare(
         if out:
             note(f"Stopped. The finished runs are kept in {out}; the same command resumes.")
         raise
-    if json:
-        print_json(result.summary())
-    else:
-        print(result)
+    print_result(result, json=json)
     if out:
         note(f"Saved in {out}. The report is {out / 'report.html'}.")
     for message in result.failures.values():

@@ -2,14 +2,13 @@
 
 import io
 import sys
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from typing import Any, TextIO
 
 from ..report.output import to_json
 from ..report.progress import Progress, ProgressBar
 from ..report.symbols import printable, shows_symbols
-from ..report.tables import Table
 
 _COMPILING = "Compiling kernels. Where a cache can be written, only the first run waits."
 
@@ -47,8 +46,8 @@ def print_json(value: Any) -> None:
     print(to_json(value))
 
 
-def print_table(title: str, headers: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
-    print(Table(title, headers, list(rows)))
+def print_result(result: Any, *, json: bool) -> None:
+    print(to_json(result.summary()) if json else result)
 
 
 @contextmanager

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Option
 
-from .console import note, print_json, progress_bar
+from .console import note, print_result, progress_bar
 from .options import Json, Out, Overwrite, Seed
 
 
@@ -50,9 +50,6 @@ def eci(
         if out:
             result.save(out, overwrite=overwrite)
     finally:
-        if json:
-            print_json(result.summary())
-        else:
-            print(result)
+        print_result(result, json=json)
     if out:
         note(f"Saved in {out}.")

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Argument
 
-from .console import announce_compiling, note, print_json
+from .console import announce_compiling, note, print_result
 from .options import Json, Out, Overwrite, Seed
 
 
@@ -28,9 +28,6 @@ def score(
 
     announce_compiling()
     result = scoring.score(file, seed=seed, out=out, overwrite=overwrite)
-    if json:
-        print_json(result.summary())
-    else:
-        print(result)
+    print_result(result, json=json)
     if out:
         note(f"Saved in {out}.")

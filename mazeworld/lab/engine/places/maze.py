@@ -10,6 +10,7 @@ from ....mazes.catalog import MazeSource, load_maze
 from ....mazes.cells import FORWARD
 from ....mazes.formats import Legend
 from ....mazes.maze import WALL, Maze, Pose
+from ....mazes.rules import GEOMETRY
 from ....worlds.world import World
 from ...our_agents import agents
 from ..settings import Conditions
@@ -23,7 +24,7 @@ _MOST_CELLS_WHOSE_TABLES_ARE_KEPT = 1024
 
 class MazePlace(TabularPlace):
     noun = "maze"
-    rules = getattr(rules, "GEOMETRY", None)
+    rules = GEOMETRY
 
     def __init__(self, maze: Maze, conditions: Conditions, legend: Legend = None) -> None:
         super().__init__(maze.name, rules.SENSORS, len(rules.ACTION_LETTERS))
