@@ -50,12 +50,16 @@ class Truth:
         return self.probabilities.reshape(*self.probabilities.shape[:2], len(self.sensors), -1)
 
 
+def count_plans(actions: int, horizon: int) -> int:
+    return sum(actions**length for length in range(1, horizon + 1))
+
+
 def check_size(
     sensors: tuple[int, ...], actions: int, memory: int, horizon: int, contexts: int
 ) -> None:
     """Refuse a table that would not fit, given a lower bound on its number of contexts."""
     asked = f"memory {memory} with horizon {horizon}"
-    size = contexts * sum(actions**n for n in range(1, horizon + 1)) * sum(sensors)
+    size = contexts * count_plans(actions, horizon) * sum(sensors)
     if size > MAX_PROBABILITIES:
         raise ValueError(
             f"{asked} needs a table of at least {size:,} probabilities, and the limit is "

@@ -11,6 +11,7 @@ import numpy as np
 import measures
 from measures.score import reflex_errors as reflex_errors_of
 
+from ....worlds.truth import count_plans
 from ...our_agents import agents
 from ..places.place import Place
 from ..places.walks import Walks, ages, fair_plans
@@ -61,7 +62,7 @@ class WalksExam(Exam):
         return table_exam.description(place) if place.has_exact_table else None
 
     def answers_in_a_question(self, actions: int) -> int:
-        return sum(actions**length for length in range(1, self.settings.horizon + 1))
+        return count_plans(actions, self.settings.horizon)
 
     def set_paper(self, place: Place, walks: Walks, shown: Shown) -> Paper:
         spec, count = place.spec(self.settings), len(shown.asked)

@@ -9,6 +9,7 @@ import numpy as np
 
 from ...._base.text import counted, errors_named_for
 from ....worlds.coding import Coding, fit_coding
+from ....worlds.truth import count_plans
 from ...our_agents import agents
 from ..settings import Settings
 from .place import Place, Table, digest
@@ -74,7 +75,7 @@ class LivePlace(Place):
         return [place._recoded(coding) for place in places]
 
     def spec(self, settings: Settings) -> "agents.Spec":
-        plans = sum(self.actions**length for length in range(1, settings.horizon + 1))
+        plans = count_plans(self.actions, settings.horizon)
         if (size := plans * sum(self.sensors)) > MAX_PROBABILITIES_OF_A_CONTEXT:
             raise ValueError(
                 f"with horizon {settings.horizon}, each situation in {self.name} needs {size:,} "
