@@ -132,7 +132,8 @@ class WalksOutlook(Outlook):
 
 
 def outlook_for(run: Run, earlier: Outlook | None = None) -> Outlook:
-    return {"table": TableOutlook, "walks": WalksOutlook}[run.board.exam.name](run, earlier)
+    kind = TableOutlook if run.board.exam.asks_about_contexts else WalksOutlook
+    return kind(run, earlier)
 
 
 def forecast_in(run: Run, context: np.ndarray, true: np.ndarray) -> Forecast:

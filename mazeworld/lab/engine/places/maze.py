@@ -46,6 +46,14 @@ class MazePlace(TabularPlace):
         return digest(maze.grid.tobytes(), repr((maze.grid.shape, maze.starts)).encode())
 
     @property
+    def layout(self) -> tuple[tuple[int, ...], bytes]:
+        maze = self.maze
+        rows, columns = (np.flatnonzero(maze.reachable.any(axis=axis)) for axis in (1, 0))
+        grid = np.where(maze.reachable, maze.grid, WALL)
+        grid = grid[rows[0] : rows[-1] + 1, columns[0] : columns[-1] + 1]
+        return min((each.shape, each.tobytes()) for each in (np.rot90(grid, n) for n in range(4)))
+
+    @property
     def drawing(self) -> str:  # type: ignore[override]
         return str(self.maze)
 

@@ -2,7 +2,7 @@
 
 import copy
 import hashlib
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from functools import cached_property
 from typing import Any, NamedTuple, Self, TypeVar
@@ -70,6 +70,11 @@ class Place:
     def identity(self) -> str:
         """A digest that changes when the place does, and is the same on every machine."""
         raise NotImplementedError
+
+    @property
+    def layout(self) -> Hashable:
+        """If it has a floor plan: the same however that is turned or walled in, from any start."""
+        return None
 
     @property
     def can_travel(self) -> bool:
