@@ -8,7 +8,7 @@ from typing import Any
 import cloudpickle
 import numpy as np
 
-from ..engine.agent_sources import AgentSource, errors_named_for, is_agent, label_of
+from ..engine.agent_sources import AgentSource, as_agent_error, is_agent, label_of
 
 
 def fresh(source: AgentSource, seed: int) -> AgentSource:
@@ -18,7 +18,7 @@ def fresh(source: AgentSource, seed: int) -> AgentSource:
     # The memo lets modules through uncopied, and afterwards lists every object that was copied.
     memo: dict[int, Any] = {id(module): module for module in list(sys.modules.values())}
     shared, rng = len(memo), np.random.default_rng(seed)
-    with errors_named_for(f"{label_of(source)}, as it was copied for a run,"):
+    with as_agent_error(f"{label_of(source)}, as it was copied for a run,"):
         agent = copy.deepcopy(source, memo)
     for part in list(memo.values())[shared:]:
         kind = type(part)

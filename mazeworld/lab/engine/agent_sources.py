@@ -34,7 +34,7 @@ class AgentError(ValueError):
 
 
 @contextmanager
-def errors_named_for(
+def as_agent_error(
     label: str, role: str = "agent", kind: type[AgentError] = AgentError
 ) -> Iterator[None]:
     """Report whatever the user's code raises as this agent's fault, with where it happened."""
@@ -134,7 +134,7 @@ def _construct(
     factory: Any, label: str, spec: "agents.Spec", rng: np.random.Generator, options: dict[str, Any]
 ) -> Any:
     """Call a class or function with those of `spec`, `rng` and `seed` that it names."""
-    with errors_named_for(label):
+    with as_agent_error(label):
         offered = {"spec": spec, "seed": int(rng.integers(2**31)), "rng": rng}
         wanted = inspect.signature(factory).parameters
         return factory(**{name: offered[name] for name in offered if name in wanted} | options)
@@ -183,7 +183,7 @@ def _import(path: Path, source: bytes) -> ModuleType:
     if str(path.parent) not in sys.path:
         sys.path.append(str(path.parent))
     # Every run shares the module, so what it draws as it loads must not depend on which came first.
-    with errors_named_for(str(path.name), "file"), GlobalGenerators(0).lent():
+    with as_agent_error(str(path.name), "file"), GlobalGenerators(0).lent():
         exec(compile(source, path, "exec"), vars(module))
     return module
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from ..our_agents import agents
 from .abilities import can, lives_in_blocks
-from .agent_sources import AgentError, errors_named_for
+from .agent_sources import AgentError, as_agent_error
 from .candidate import Candidate
 
 
@@ -36,7 +36,7 @@ class Driver:
 
     def _tell(self, method: str) -> None:
         if can(self._agent, method):
-            with errors_named_for(self._candidate.label):
+            with as_agent_error(self._candidate.label):
                 getattr(self._agent, method)()
 
 
@@ -99,7 +99,7 @@ class StepDriver(Driver):
         choices, now = self._candidate.spec.actions, walker.observation
         flags = [(False, False), (True, False), (False, True)]
         new, step_type = tuple.__new__, agents.Step  # A third of the time of calling Step.
-        with errors_named_for(self._candidate.label):
+        with as_agent_error(self._candidate.label):
             for time in range(1, steps + 1):
                 before, action = now, act(now)
                 if type(action) is not int or not 0 <= action < choices:

@@ -11,7 +11,7 @@ from gymnasium import Space
 
 from ..our_agents import agents
 from .abilities import can
-from .agent_sources import AgentError, errors_named_for, import_file, label_of
+from .agent_sources import AgentError, as_agent_error, import_file, label_of
 from .places.place import Place
 from .places.replay import Replay
 from .randomness import GlobalGenerators
@@ -49,7 +49,7 @@ class Steering:
         spaces = [place.own_actions.space, getattr(choose, "action_space", None)]
         with self._generators.lent(), _sampling_from(self._rng, spaces):
             for _ in range(steps):
-                with errors_named_for(self.label, "policy", PolicyError):
+                with as_agent_error(self.label, "policy", PolicyError):
                     if self._is_at_a_start and can(choose, "begin_episode"):
                         choose.begin_episode()  # type: ignore[attr-defined]
                     action = choose(place.own_observation(walker))

@@ -10,7 +10,7 @@ from measures.checks import check_sensors
 from ...._base.tensors import without_tensors
 from ...our_agents import agents
 from ..abilities import can, follows_walks
-from ..agent_sources import AgentError, errors_named_for
+from ..agent_sources import AgentError, as_agent_error
 from .exam import Exam
 from .paper import Booklet, Paper
 
@@ -105,7 +105,7 @@ class ByContexts(Respondent):
         """A line for each entry that is asked."""
         if can(self.agent, "predict_block"):
             return self.agent.predict_block(questions)
-        with errors_named_for(self.label):
+        with as_agent_error(self.label):
             answers = self._ask_all(questions)
         return self.checked(answers, lambda line: describe_row(*questions.pairs[line]))
 
@@ -145,7 +145,7 @@ class ByWalks(Respondent):
     def answer_last(self, paper: Paper, state: Any, unseen: int) -> tuple[np.ndarray, Any]:
         observations, actions = paper.shown.observations.astype(np.int64), paper.shown.actions
         plans = self.spec.plans
-        with errors_named_for(self.label):
+        with as_agent_error(self.label):
             for line in range(0 if state is None else len(actions) - unseen, len(actions)):
                 action = actions[[line - 1]] if line else None
                 state = self.agent.observe(state, action, observations[[line]])
@@ -160,7 +160,7 @@ class ByWalks(Respondent):
         by_age = np.split(ages.argsort(kind="stable"), np.bincount(ages).cumsum()[:-1])
         observations = shown.observations.astype(np.int64)
         answers, state, actions = np.empty_like(paper.truth), None, None
-        with errors_named_for(self.label):
+        with as_agent_error(self.label):
             for age, due in enumerate(by_age):
                 lines = np.minimum(firsts + age, lasts)
                 state = self.agent.observe(state, actions, observations[lines])

@@ -8,7 +8,7 @@ import numpy as np
 from ....mazes.maze import Maze, Pose
 from ....mazes.rules import READINGS, surroundings
 from ...engine.abilities import can
-from ...engine.agent_sources import errors_named_for
+from ...engine.agent_sources import as_agent_error
 from ...engine.outlook import Forecast, Outlook, outlook_for
 from ...engine.places.maze import MazePlace
 from ...engine.places.place import Coverage
@@ -162,7 +162,7 @@ class Watcher:
         run = self._run
         if not can(run.agent, "drawn_map"):
             return None
-        with errors_named_for(run.label):
+        with as_agent_error(run.label):
             cells, pose = run.agent.drawn_map()
             cells, pose = np.array(cells, np.int8, ndmin=2).clip(-1, 3), pose and Pose(*pose)
         if pose:
