@@ -1,5 +1,6 @@
 """Finds agents that are random, but seed themselves, so that every run has the same luck."""
 
+import copy
 import gc
 import random
 import sys
@@ -21,7 +22,8 @@ _STEPS_OF_A_PROBE = 256
 def seeds_itself(source: AgentSource, run: Run) -> bool:
     """Whether two seeds give it a generator in the same state, and the same walk in one world.
 
-    An agent with no chance in it also takes the same walk, but has no such generator.
+    An agent with no chance in it also takes the same walk, but it leaves the global generators
+    as the run seeded them, and draws from none of its own.
     """
     if run.steering or run.place.is_recorded:
         return False
@@ -30,18 +32,28 @@ def seeds_itself(source: AgentSource, run: Run) -> bool:
             Candidate(fresh(source, seed), run.spec, run.place, np.random.default_rng(seed), seed)
             for seed in (run.seed, run.seed + 1)
         )
-        return bool(_draws(one) & _draws(other)) and _actions(one, run) == _actions(other, run)
+        seeds_globals = bool(_global_draws(one) & _global_draws(other))
+        shared = _own_draws(one) & _own_draws(other)
+        if not (seeds_globals or shared) or _actions(one, run) != _actions(other, run):
+            return False
     except AgentError:  # If its runs fail too, they say why.
         return False
+    has_drawn = not shared <= _own_draws(one)
+    return seeds_globals or has_drawn
 
 
-def _draws(candidate: Candidate) -> set[float]:
-    """A number from each of its own generators, and from each global one."""
+def _global_draws(candidate: Candidate) -> set[float]:
     with candidate.living():
-        draws = {each.random() for each in (random, np.random, *_generators_in(candidate.agent))}
+        draws = {library.random() for library in (random, np.random)}
         if torch := sys.modules.get("torch"):
             draws.add(torch.rand((), dtype=torch.float64).item())
     return draws
+
+
+def _own_draws(candidate: Candidate) -> set[float]:
+    """The number that each of its generators would give next."""
+    generators = _generators_in(candidate.agent)
+    return {copy.deepcopy(g).random() for g in generators if type(g) is not random.SystemRandom}
 
 
 def _generators_in(agent: Any) -> Iterator[Any]:

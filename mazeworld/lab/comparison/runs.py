@@ -59,10 +59,13 @@ class WholeRuns:
     @cached_property
     def self_seeded(self) -> list[str]:
         """The agents that have the same luck with every seed, so that their runs count as one."""
-        if SEEDS_ITSELF not in self._figures:
+        if SEEDS_ITSELF not in self:
             return []
-        marks = self._figures[SEEDS_ITSELF][self._agents]
-        return [label for label, its in zip(self.labels, marks, strict=True) if (its == 1).any()]
+        is_marked = (self._figures[SEEDS_ITSELF][self._agents] == 1).any(axis=(1, 2))
+        # If an agent learns nothing, its walk decides only its reward.
+        learns = np.ptp(self["curve_skill"], axis=3).any(axis=(0, 1))
+        is_lucky = is_marked & (learns | (self.design.rank_by == "reward"))
+        return [self.labels[agent] for agent in np.flatnonzero(is_lucky)]
 
     def __contains__(self, name: str) -> bool:
         return bool(self.labels) and name in self._figures

@@ -6,6 +6,7 @@ from typing import ClassVar
 import numpy as np
 import pytest
 
+import agents
 from mazeworld import lab
 from mazeworld.lab.comparison import AgentFailure
 from tests import plain
@@ -157,6 +158,23 @@ def test_one_lucky_walk_makes_no_winner(lucky, options):
     assert np.isnan(found.improvements["mine", "blank"].value)
 
 
-@pytest.mark.parametrize("agent", [Scripted, SeedsButFollowsTheRun, "oracle"])
+def scripted_with_an_idle_generator(spec):
+    return agents.make("count", spec, 0, policy="script", actions=[2, 2, 1])
+
+
+def oracle_with_one_walk(spec):
+    return agents.make("oracle", spec, 0)
+
+
+@pytest.mark.parametrize(
+    "agent",
+    [
+        Scripted,
+        scripted_with_an_idle_generator,
+        SeedsButFollowsTheRun,
+        "oracle",
+        oracle_with_one_walk,
+    ],
+)
 def test_an_agent_without_fixed_luck_can_win(agent):
     assert lab.compare("t", {"mine": agent, "blank": "uniform"}, 60, 5, every=60).winner == "mine"
