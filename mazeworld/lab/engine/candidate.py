@@ -9,9 +9,7 @@ from ..our_agents import agents
 from .abilities import keeps_tables
 from .agent_sources import AgentSource, build_agent, coding_of, is_built_in, label_of
 from .places.place import Place
-from .randomness import GlobalGenerators
-
-_STREAM = 3  # Of a run's seed. The agent, the world and the exam's walks have the first three.
+from .randomness import GlobalGenerators, Stream
 
 
 class Candidate:
@@ -29,7 +27,7 @@ class Candidate:
         if is_built_in(source):
             self.agent = build_agent(source, spec, rng, place.rules)
         else:
-            seeds = np.random.SeedSequence(seed, spawn_key=[_STREAM]).generate_state(2).tolist()
+            seeds = Stream.AGENTS_GLOBALS.of(seed).generate_state(2).tolist()
             self._generators, self._exam_seed = GlobalGenerators(seeds[0]), seeds[1]
             self.agent = self._generators.build(
                 lambda: build_agent(source, spec, copy.deepcopy(rng), place.rules)

@@ -1,16 +1,30 @@
-"""Makes one seed fix an agent that draws from the global generators of Python, NumPy or torch."""
+"""Makes one seed fix a whole run, even an agent that draws from global generators."""
 
 import random
 import sys
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from enum import IntEnum
 from typing import Any, NamedTuple
 
 import numpy as np
 
 # The generators belong to the whole process, so runs in several threads must take turns.
 _TURN = threading.RLock()
+
+
+class Stream(IntEnum):
+    """The independent streams of a run's seed."""
+
+    AGENT = 0
+    WORLD = 1
+    EXAM = 2
+    AGENTS_GLOBALS = 3
+    POLICY = 4
+
+    def of(self, seed: int) -> np.random.SeedSequence:
+        return np.random.SeedSequence(seed, spawn_key=[self.value])
 
 
 class _Library(NamedTuple):

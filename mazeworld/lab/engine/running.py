@@ -21,6 +21,7 @@ from .exams.exam import Exam
 from .exams.scoreboard import UNKNOWN, Scoreboard
 from .places.opening import Columns, Envs, Mazes, coded_alike, open_places
 from .places.place import Place
+from .randomness import Stream
 from .results.curves import Curves
 from .results.journey import Callback, Event, Footprints, Journey
 from .scripts import parse_actions
@@ -71,7 +72,8 @@ class Run:
             places = coded_alike(opened)
         self.seed, self.spec = whole_number(seed, "seed", 0), places[0].spec(self._asked)
         self.learning, self.steps, self.reward = True, 0, 0.0
-        self._agent_rng, self._world_rng = np.random.default_rng(self.seed).spawn(2)
+        self._agent_rng = np.random.default_rng(Stream.AGENT.of(self.seed))
+        self._world_rng = np.random.default_rng(Stream.WORLD.of(self.seed))
         planned = places[0].usual_steps if planned_steps == "usual" else planned_steps
         self._planned = None if planned is None else planned * len(places)
         self.steering = steering_for(policy, places[0], self.seed)

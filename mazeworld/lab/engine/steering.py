@@ -14,14 +14,12 @@ from .abilities import can
 from .agent_sources import AgentError, as_agent_error, import_file, label_of
 from .places.place import Place
 from .places.replay import Replay
-from .randomness import GlobalGenerators
+from .randomness import GlobalGenerators, Stream
 
 PolicySource = Any
 """A function from the env's own observation to its own action, a Stable-Baselines3 model, or
 `"file.py:name"` for either.
 """
-
-_STREAM = 4  # Of a run's seed. The agent, the world and the exam have the first four.
 
 
 class PolicyError(AgentError):
@@ -34,7 +32,7 @@ class Steering:
     def __init__(self, source: PolicySource, seed: int) -> None:
         self.label, policy = label_of(source), load_policy(source)
         self._choose: Callable[[Any], Any] = _Model(policy) if _is_model(policy) else policy
-        self._rng = np.random.default_rng(np.random.SeedSequence(seed, spawn_key=[_STREAM]))
+        self._rng = np.random.default_rng(Stream.POLICY.of(seed))
         self._generators = GlobalGenerators(int(self._rng.integers(2**31)))
         self._is_at_a_start = True
 

@@ -15,6 +15,7 @@ from ....worlds.truth import count_plans
 from ...our_agents import agents
 from ..places.place import Place
 from ..places.walks import Walks, ages, fair_plans
+from ..randomness import Stream
 from ..settings import Settings
 from .exam import Exam, check_probabilities
 from .paper import Paper, Shown
@@ -23,7 +24,6 @@ from .table import TableExam
 _EXAMS_IN_A_RUN = 25
 _EVERY_IN_AN_OPEN_RUN = 200
 _FEWEST_QUESTIONS_FOR_A_GAIN = 4096
-_STREAM = 2  # A run's seed gives its agent stream 0, and its world stream 1.
 
 
 class WalksExam(Exam):
@@ -128,7 +128,7 @@ def _recent_paper(exam: WalksExam, place: Place, seed: int) -> Paper:
         f"{questions:,} questions about {place.name} need",
         "lower the questions or the horizon",
     )
-    rng = np.random.default_rng(np.random.SeedSequence(seed, spawn_key=[_STREAM]))
+    rng = np.random.default_rng(Stream.EXAM.of(seed))
     trail, asked = walks = place.walks(rng, exam.settings)
     shown = Shown(trail.observations, trail.actions, asked, ages(trail.endings)[asked])
     return exam.set_paper(place, walks, shown)
