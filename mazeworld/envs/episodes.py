@@ -14,7 +14,7 @@ from .._base.checks import flag, one_of, whole_number
 from ..mazes.catalog import MazeSource, list_mazes, lists_mazes, load_maze
 from ..mazes.formats import Legend
 from ..mazes.generators import Recipe, recipe_for
-from ..mazes.maze import DOOR, EMPTY, REWARD, Maze
+from ..mazes.maze import DOOR, EMPTY, REWARD, Maze, rearranged
 from ..mazes.rules import state_of
 from .streams import DRAWS, Stream
 
@@ -139,12 +139,12 @@ class Episodes:
     def _lay_out(self, maze: Maze, stream: Stream) -> Layout:
         random_start = isinstance(self._start, str)
         if self._start is not None and not random_start:
-            maze = maze._rearranged(maze.grid, (maze.pose_at(self._start),))
+            maze = rearranged(maze, maze.grid, (maze.pose_at(self._start),))
         if self._rewards is not None:
             grid = np.where(maze.grid == REWARD, EMPTY, maze.grid)
             for row, column in self._reward_cells(maze, stream, spare_starts=not random_start):
                 grid[row, column] = REWARD
-            maze = maze._rearranged(grid, maze.starts)
+            maze = rearranged(maze, grid, maze.starts)
         if self.task == "goal" and not self.as_generated:
             _check_solvable(maze)
         starts = _every_start(maze) if random_start else [state_of(maze, s) for s in maze.starts]

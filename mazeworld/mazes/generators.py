@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from .._base.checks import whole_number
 from .cells import Grid
-from .maze import Maze, Pose, check_size
+from .maze import Maze, Pose, check_size, unchecked_maze
 
 DEFAULT_SIZE = 15
 
@@ -46,7 +46,7 @@ class Recipe:
 
     def make(self, seed: int) -> Maze:
         ((grid, row, column, heading),) = self.carve([seed])
-        return Maze._unchecked(grid, (Pose(row, column, heading),), f"{self._name}:seed={seed}")
+        return unchecked_maze(grid, (Pose(row, column, heading),), f"{self._name}:seed={seed}")
 
     def carve(self, seeds: Sequence[int]) -> list[tuple[Grid, int, int, int]]:
         """For each seed, the grid and the start's row, column and heading."""

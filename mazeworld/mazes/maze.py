@@ -69,19 +69,6 @@ class Maze:
         poses = sorted({self.pose_at(start) for start in starts})
         vars(self).update(starts=tuple(poses or [self._default_start()]))
 
-    @classmethod
-    def _unchecked(cls, grid: NDArray[np.int8], starts: tuple[Pose, ...], name: str) -> "Maze":
-        """Take over parts that are known to be right."""
-        maze = cls.__new__(cls)
-        vars(maze).update(grid=_read_only(grid), starts=starts, name=name)
-        return maze
-
-    def _rearranged(self, grid: NDArray[np.int8], starts: tuple[Pose, ...]) -> "Maze":
-        """The same walls with other rewards or starts, under a name that says so."""
-        maze = self._unchecked(grid, starts, self.name.removesuffix(_REARRANGED) + _REARRANGED)
-        vars(maze).update(regions=self.regions)
-        return maze
-
     @cached_property
     def regions(self) -> NDArray[np.int32]:
         """For each cell, the number of its connected region. Walls have 0."""
@@ -172,7 +159,21 @@ class Maze:
         raise AttributeError(f"a Maze cannot change; make a new Maze with another {name}")
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return self._unchecked, (self.grid, self.starts, self.name)
+        return unchecked_maze, (self.grid, self.starts, self.name)
+
+
+def unchecked_maze(grid: NDArray[np.int8], starts: tuple[Pose, ...], name: str) -> Maze:
+    """Take over parts that are known to be right."""
+    maze = Maze.__new__(Maze)
+    vars(maze).update(grid=_read_only(grid), starts=starts, name=name)
+    return maze
+
+
+def rearranged(maze: Maze, grid: NDArray[np.int8], starts: tuple[Pose, ...]) -> Maze:
+    """The same walls with other rewards or starts, under a name that says so."""
+    other = unchecked_maze(grid, starts, maze.name.removesuffix(_REARRANGED) + _REARRANGED)
+    vars(other).update(regions=maze.regions)
+    return other
 
 
 def check_size(rows: int, columns: int) -> None:

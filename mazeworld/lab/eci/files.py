@@ -14,7 +14,8 @@ from numpy.typing import NDArray
 from measures.ood.extra import require
 
 from ..._base.atomic import scratch_folder
-from ..report.output import FolderPath, Progress, prepare_folder
+from ..report.output import FolderPath, prepare_folder
+from ..report.progress import Progress
 
 
 class IdxFile(NamedTuple):

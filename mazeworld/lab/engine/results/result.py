@@ -8,6 +8,7 @@ import numpy as np
 
 from ...our_agents import agents
 from ...report import notebook, output
+from ...report.progress import Progress
 from ...report.symbols import printable
 from . import wording
 from .measurements import Measurements
@@ -79,7 +80,7 @@ class Result(Measurements):
         *,
         dot: int | None = None,
         overwrite: bool = False,
-        progress: output.Progress | None = None,
+        progress: Progress | None = None,
     ) -> None:
         """Write the curves, the settings, the figure and, if it is a built-in one, the agent."""
         from ...report.plotting import save_figure

@@ -14,7 +14,7 @@ from PIL import Image
 from ...._base.atomic import writing
 from ....mazes.drawing import pixels
 from ...report import notebook
-from ...report.output import Progress
+from ...report.progress import Progress
 from .loop import Viewed
 from .pen import SMALLEST_SIZE
 
