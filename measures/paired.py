@@ -103,6 +103,9 @@ def _margins(errors: Floats, weights: Floats) -> Floats:
         gaps = errors[i + 1 :] - errors[i]
         others = np.flatnonzero((np.abs(gaps) > 1e-12).sum(axis=1) >= _LEAST_DIFFERING)
         spread, ts = _studentized(gaps[others], weights)
+        # A pair whose gap seldom varies has no finite bound, and must not take the others' away.
+        is_bounded = np.isinf(ts).mean(axis=0) < _TEST_LEVEL
+        others, spread, ts = others[is_bounded], spread[is_bounded], ts[:, is_bounded]
         spreads[i, i + 1 + others] = spreads[i + 1 + others, i] = spread
         largest = np.maximum(largest, ts.max(axis=1, initial=0))
     critical = _critical(largest, _TEST_LEVEL)

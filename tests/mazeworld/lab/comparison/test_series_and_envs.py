@@ -120,3 +120,9 @@ def test_nothing_is_said_of_rewards_or_walking_on_a_series(tmp_path, no_figures)
     for text in (page, str(comparison), lab.run(series=throws(0, 200)).text()):
         assert [word for word in ("`", "reward", "at random") if word in text] == []
     assert "reward" in lab.run(steps=5).text()
+
+
+def test_a_pair_that_cannot_be_judged_leaves_the_other_verdicts():
+    """On a short wave, persistence and uniform differ by the same amount in most blocks."""
+    wave = np.sin(np.arange(400) / 3)
+    assert lab.compare(series=wave, seeds=1, **QUICK).winner == "count"
