@@ -157,8 +157,9 @@ def _hold_range(
         bottom = min(bottom, -0.12)
         axes.axhline(0, color=palette.MUTED, linewidth=0.8, zorder=1.9)
         _label(axes, "the best without memory", 0)
-    axes.set_ylim(bottom - (margin if bottom > floor or bottom in reference else 0), top + margin)
-    hidden = [scope.runs.labels[i] for i in np.flatnonzero(np.fmax.reduce(band[0], 1) < bottom)]
+    lowest = bottom - (margin if bottom > floor or bottom in reference else 0)
+    axes.set_ylim(lowest, top + margin)
+    hidden = [scope.runs.labels[i] for i in np.flatnonzero(np.fmax.reduce(band[0], 1) < lowest)]
     for line, agent in enumerate(hidden[:_MOST_NAMED_BELOW]):
         color = look(list(scope.design.agents), agent)["color"]
         _label(axes, f"↓ {short(agent, 24)} is below", bottom, color, line)

@@ -126,3 +126,8 @@ def test_a_pair_that_cannot_be_judged_leaves_the_other_verdicts():
     """On a short wave, persistence and uniform differ by the same amount in most blocks."""
     wave = np.sin(np.arange(400) / 3)
     assert lab.compare(series=wave, seeds=1, **QUICK).winner == "count"
+
+
+def test_a_curve_on_the_baseline_is_not_said_to_be_out_of_sight():
+    figure = lab.compare(series=np.sin(np.arange(400) / 3), seeds=1, **QUICK).figure()
+    assert [text.get_text() for axes in figure.axes for text in axes.texts] == []
