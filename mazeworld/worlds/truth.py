@@ -66,7 +66,9 @@ def check_size(
             f"{MAX_PROBABILITIES:,}; lower the memory or the horizon"
         )
     if math.prod(sensors) ** (memory + 1) * actions**memory >= 2**62:
-        raise ValueError(f"{asked} has too many possible contexts to number; lower the memory")
+        raise ValueError(
+            f"memory {memory} is past the limit for a table with these sensors; lower the memory"
+        )
 
 
 def check_depth(memory: int, horizon: int) -> None:

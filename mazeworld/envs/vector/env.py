@@ -167,7 +167,8 @@ class MazeVectorEnv(KeepsPortableSpec, VectorEnv):
         return frames if gives_frames else None
 
     def close_extras(self, **kwargs: Any) -> None:
-        self._display.close()
+        if hasattr(self, "_display"):  # Gymnasium 1.2 also closes an env whose making failed.
+            self._display.close()
 
     @property
     def np_random(self) -> np.random.Generator:

@@ -1,6 +1,7 @@
 """From the figures of all runs to rankings: over the whole set, and place by place."""
 
 from functools import cached_property
+from itertools import takewhile
 
 import numpy as np
 
@@ -64,8 +65,23 @@ class Analysis:
 
     @property
     def fastest(self) -> str | None:
-        """The same by the learning area."""
-        return self.overall.leader(SPEED) if self.ranking else None
+        """The same by the learning area, among the agents that are not passed over."""
+        return self.overall.leader(SPEED, self.passed_over(SPEED)) if self.ranking else None
+
+    def passed_over(self, key: str) -> list[str]:
+        """The agents whose learning area leads by a head start alone: they never learn, and
+        another ends ahead of them.
+        """
+        if key != SPEED:
+            return []
+        skill = self.design.exam.skill
+        highest = max(standing.figures[skill].value for standing in self.ranking)
+        learns = dict(zip(self.whole_runs.labels, self._learns(f"curve_{skill}"), strict=True))
+        leading = takewhile(
+            lambda each: not learns[each.agent] and each.figures[skill].value < highest,
+            self.overall.ranked_by(SPEED),
+        )
+        return [standing.agent for standing in leading]
 
     @cached_property
     def lead(self) -> str:
@@ -87,11 +103,14 @@ class Analysis:
         """The agents that learn, and yet learn exactly the same with each of several seeds."""
         if not self.ranking or len(self.whole_runs.seeds) < 2 or self.design.is_recorded:
             return []
-        curves = self.whole_runs["curve_pc_star"]
-        stretches = np.split(curves, self.design.points_after_changes, axis=3)
-        learns = np.any([np.ptp(part, axis=3).any(axis=(0, 1)) for part in stretches], axis=0)
-        varies = np.ptp(curves, axis=0).any(axis=(0, 2))
+        learns = self._learns("curve_pc_star")
+        varies = np.ptp(self.whole_runs["curve_pc_star"], axis=0).any(axis=(0, 2))
         return [self.whole_runs.labels[agent] for agent in np.flatnonzero(learns & ~varies)]
+
+    def _learns(self, curve: str) -> np.ndarray:
+        """For each agent, whether this curve ever moves, other than at a change of the maze."""
+        stretches = np.split(self.whole_runs[curve], self.design.points_after_changes, axis=3)
+        return np.any([(np.ptp(part, axis=3) > 0).any(axis=(0, 1)) for part in stretches], axis=0)
 
     def _in_each(self, name: str) -> list[Scope]:
         """A scope for each place in the runs' tables of scores with this name."""

@@ -1,5 +1,6 @@
 """Estimates, intervals and ranks for one set of places."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import combinations
@@ -84,10 +85,11 @@ class Scope:
         higher, merits = self.evidence.higher(key, self.terms[key]), self._merits(key)
         return (higher if METRICS[key].higher_is_better else higher.T) & (merits[:, None] > merits)
 
-    def leader(self, key: str) -> str | None:
+    def leader(self, key: str, passed_over: Sequence[str] = ()) -> str | None:
         """The agent that is clearly better than every other, if there is one."""
-        beaten = self.better(key).sum(axis=1)
-        is_clear = 0 < beaten.max() == len(self.design.agents) - 1
+        takes_part = ~np.isin(self.runs.labels, passed_over)
+        beaten = (self.better(key) & takes_part).sum(axis=1) * takes_part
+        is_clear = 0 < beaten.max() == len(self.design.agents) - len(passed_over) - 1
         return self.runs.labels[beaten.argmax()] if is_clear else None
 
     def improvements(self) -> dict[tuple[str, str], Interval]:

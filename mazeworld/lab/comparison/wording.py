@@ -51,7 +51,10 @@ def verdicts(analysis: Analysis) -> list[tuple[str, str]]:
         SPEED: "Who learns fastest?",
     }
     questions.setdefault(design.rank_by, f"Who is best by {METRICS[design.rank_by].title}?")
-    return [(question, _answer(analysis, key)) for key, question in questions.items()]
+    return [
+        (question, _answer(analysis, key) + _head_starts(analysis, key))
+        for key, question in questions.items()
+    ]
 
 
 def caveats(analysis: Analysis) -> list[str]:
@@ -104,17 +107,18 @@ def refusal(analysis: Analysis) -> str | None:
 
 def _answer(analysis: Analysis, key: str) -> str:
     scope, title = analysis.overall, METRICS[key].title
-    best, *others = ranking = scope.ranked_by(key)
+    passed_over = analysis.passed_over(key)
+    best, *others = ranking = scope.ranked_by(key)[len(passed_over) :]
     if math.isnan(best.figures[key].value):
         return f"Nobody can say, as there is no {title} here."
-    if len(ranking) < len(analysis.design.agents):
+    if len(analysis.ranking) < len(analysis.design.agents):
         return (
             f"No answer, as not every agent is ranked. Of those that are, {best.agent} has the "
             f"best {title}, {_values(key, [best])[0]}."
         )
     if not others:
         return f"There is only {best.agent}. Its {title} is {_values(key, [best])[0]}."
-    if scope.leader(key):
+    if scope.leader(key, passed_over):
         ours, theirs = _values(key, ranking[:2])
         size = _gap(*(each.figures[key].value for each in ranking[:2]))
         if key == analysis.design.exam.ranks_by and analysis.lead != key:
@@ -122,7 +126,7 @@ def _answer(analysis: Analysis, key: str) -> str:
             size = f", and its {METRICS[analysis.lead].title} is {first} against {second}"
         return (
             f"{best.agent}, clearly. Its {title} is {ours} against {theirs} for {others[0].agent}"
-            f"{size}.{_spread(analysis, key)}"
+            f"{size}.{_spread(analysis, key, best.agent, passed_over)}"
         )
     index, better = scope.runs.labels.index, scope.better(key)
     close = [each for each in ranking if not better[index(best.agent), index(each.agent)]]
@@ -161,10 +165,17 @@ def _gap(ours: float, theirs: float) -> str:
     return f": {size} {'more' if ours > theirs else 'less'}"
 
 
-def _spread(analysis: Analysis, key: str) -> str:
+def _head_starts(analysis: Analysis, key: str) -> str:
+    return "".join(
+        f" {agent} starts higher, but learns nothing." for agent in analysis.passed_over(key)
+    )
+
+
+def _spread(analysis: Analysis, key: str, leader: str, passed_over: Sequence[str]) -> str:
     """Says so if the leader of the whole set is clearly beaten in some of its places."""
-    leader = analysis.whole_runs.labels.index(str(analysis.overall.leader(key)))
-    behind = sum(scope.better(key)[:, leader].any() for scope in analysis.in_each_group)
+    labels = analysis.whole_runs.labels
+    rivals = [index for index, label in enumerate(labels) if label not in passed_over]
+    behind = sum(s.better(key)[rivals, labels.index(leader)].any() for s in analysis.in_each_group)
     places = counted(len(analysis.design.places), analysis.design.noun)
     return f" In {behind} of the {places}, though, another agent does better." if behind else ""
 

@@ -36,7 +36,7 @@ def draw(labels: Sequence[str], skills: Sequence[Interval], curves: Sequence[Cur
             below = figure.add_subfigure(grid[1])
             panels = dict(zip(_PANELS, below.subplots(2, 2, sharex=True).flat, strict=True))
             _draw_curves(panels, curves)
-            names = [literal(label) for label in labels[: len(palette.SERIES)]]
+            names = [literal(f" {label}") for label in labels[: len(palette.SERIES)]]
             below.legend(panels["pc"].lines, names, loc="outside lower center", ncols=3)
     return figure
 

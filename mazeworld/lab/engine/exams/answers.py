@@ -42,6 +42,8 @@ def as_floats(answer: Any) -> np.ndarray:
 
 
 class Respondent:
+    goes_by_contexts = False
+
     def __init__(self, agent: Any, label: str, spec: "agents.Spec") -> None:
         self.agent, self.label, self.spec = agent, label, spec
         self._width = sum(spec.sensors)
@@ -96,6 +98,8 @@ class Copying(Respondent):
 
 class ByContexts(Respondent):
     """Asks about the last `memory` steps before each question."""
+
+    goes_by_contexts = True
 
     def answer(self, booklet: Booklet) -> Answers:
         table = self.table(booklet.questions)

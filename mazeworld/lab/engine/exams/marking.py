@@ -1,7 +1,7 @@
 """Puts an agent's answers into the papers' trackers."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 
@@ -63,6 +63,6 @@ class ThriftyMarker(Marker):
 
 
 def marker_for(exam: Exam, papers: Sequence[Paper], respondent: Respondent) -> Marker:
-    if isinstance(respondent, ByContexts) and not exam.asks_about_contexts:
-        return ThriftyMarker(papers, respondent)
+    if respondent.goes_by_contexts and not exam.asks_about_contexts:
+        return ThriftyMarker(papers, cast(ByContexts, respondent))
     return Marker(papers, respondent)

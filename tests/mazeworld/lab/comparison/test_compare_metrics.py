@@ -189,3 +189,15 @@ def test_the_report_and_the_notebook_explain_themselves(tmp_path, no_figures):
     sums = f"{total:.2f} × {found.diversity:.3f} = {value(found, 'pc_star'):.2f}."
     assert sums in html.unescape(page)
     assert all(part in found._repr_html_() for part in ("Who learns fastest", "<img", "<table"))
+
+
+def test_a_head_start_is_not_learning():
+    comparison = lab.compare("u", ["persistence", "curious", "count:prior=9"], 300, 8)
+    assert value(comparison, "learning_area", "persistence") > value(
+        comparison, "learning_area", "curious"
+    )
+    assert comparison.fastest == "curious"
+    assert "persistence starts higher, but learns nothing" in " ".join(str(comparison).split())
+    assert "There is only count" in str(
+        lab.compare("line", ["persistence", "count:prior=1"], 300, 2)
+    )
