@@ -3,6 +3,7 @@
 from harness import command, short
 
 JOBS = [
+    "compare --seeds 1000 --out DIR",
     "run --steps 10000000 --out DIR",
     "run --maze perfect:4096x4096",
     "run --maze obstacles:1024x1024 --memory 3 --horizon 3",
