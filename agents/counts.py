@@ -87,7 +87,9 @@ class Counts(Predictor):
         return _Tally._make((*arrays, self._shortest, self.memory, self.prior, self.forget))
 
     def answer(self, questions: Questions) -> Floats:
-        return np.divide(*_answer(self._tally, questions.keys, questions.entries))
+        answers = np.empty((len(questions.entries), sum(self.spec.sensors)))
+        _answer(self._tally, questions.keys, questions.entries, answers)
+        return answers
 
     def watch(self, questions: Questions) -> Watch:
         return _GroupWatch(questions, self._shortest)
@@ -126,10 +128,10 @@ class _GroupWatch(Watch):
         super().__init__(questions)
         endings = questions.keys[:, shortest]
         members = endings.argsort(kind="stable")
-        distinct, starts = np.unique(endings[members], return_index=True)
-        starts = np.append(starts, len(members))
-        self.groups = _Groups(questions.keys, Index(distinct).table, starts, members)
-        self.most_changes = int(np.diff(starts).max())
+        ordered = endings[members]
+        (starts,) = np.concatenate([[True], ordered[1:] != ordered[:-1], [True]]).nonzero()
+        self.groups = _Groups(questions.keys, Index(ordered[starts[:-1]]).table, starts, members)
+        self.most_changes = int((starts[1:] - starts[:-1]).max())
 
 
 _NO_GROUPS = _Groups(np.empty((0, 0), np.int64), Index().table, *np.empty((2, 0), np.int64))
@@ -160,13 +162,14 @@ def _fractions(
 
 
 @kernel
-def _answer(tally: _Tally, keys: Ints, entries: Ints) -> Floats:
-    fractions = np.empty((2, len(entries), len(tally.sizes)))
+def _answer(tally: _Tally, keys: Ints, entries: Ints, answers: Floats) -> None:
+    fractions = np.empty((2, 1, len(tally.sizes)))
     for line, entry in enumerate(entries):
         context, plan = divmod(entry, tally.counts.shape[1])
         slot, _ = _best_slot(tally, keys[context], plan)
-        _fractions(tally.counts, slot, plan, tally.sizes, tally.prior, fractions, line)
-    return fractions
+        _fractions(tally.counts, slot, plan, tally.sizes, tally.prior, fractions, 0)
+        for column in range(answers.shape[1]):
+            answers[line, column] = fractions[0, 0, column] / fractions[1, 0, column]
 
 
 @kernel

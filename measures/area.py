@@ -30,10 +30,10 @@ def learning_area(steps: ArrayLike, values: ArrayLike) -> float:
     steps, values = numbers(steps, "steps"), numbers(values, "values")
     if steps.ndim != 1 or values.shape != steps.shape:
         raise ValueError(f"give a value for each step, not shapes {values.shape} and {steps.shape}")
-    if steps[0] != 0 or not (np.diff(steps) > 0).all() or not steps[-1].is_integer():
+    if steps[0] != 0 or not (steps[1:] > steps[:-1]).all() or not steps[-1].is_integer():
         raise ValueError("steps must be whole numbers that rise from 0")
     if len(steps) == 1:
         return float(values[0])
     times = np.log1p(area_steps(int(steps[-1])))
     heights = np.interp(times, np.log1p(steps), values)
-    return float(np.diff(times) @ (heights[1:] + heights[:-1]) / (2 * times[-1]))
+    return float((times[1:] - times[:-1]) @ (heights[1:] + heights[:-1]) / (2 * times[-1]))

@@ -1,12 +1,14 @@
 """Checks on the arrays that users hand in."""
 
 from collections.abc import Callable, Sequence
-from functools import partial
+from itertools import accumulate
 from numbers import Real
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+
+from .jit import lean_kernel
 
 Floats = NDArray[np.float64]
 
@@ -34,28 +36,34 @@ def sensor_distributions(values: ArrayLike, sensors: Sequence[int], name: str) -
 
 
 def check_sensors(lines: Floats, sensors: Sequence[int], describe: Callable[..., str]) -> None:
-    """`check_rows` for distributions side by side. `describe` gets the line and the sensor."""
-    start = 0
-    for sensor, size in enumerate(sensors):
-        check_rows(lines[:, start : start + size], partial(describe, sensor=sensor))
-        start += size
-
-
-def check_rows(rows: Floats, describe: Callable[[int], str]) -> None:
-    """Raise for the first row that is no distribution, under the name that `describe` gives it."""
-    with np.errstate(invalid="ignore", over="ignore"):
-        sums = rows @ np.ones(rows.shape[1])
-    summing = np.abs(sums - 1) <= SUM_TOLERANCE
-    if summing.all() and rows.min(initial=0) >= 0:
+    """Raise for the first row that is no distribution. The sensors' rows lie side by side, and
+    `describe` names one by its line and its sensor.
+    """
+    edges = np.array([0, *accumulate(sensors)], dtype=np.int64)
+    line, sensor = _first_fault(np.require(lines, requirements=["C", "W"]), edges)
+    if line < 0:
         return
-    row = int(np.argmin(summing & (rows >= 0).all(axis=1)))
-    if np.isnan(rows[row]).any():
+    row = lines[line, edges[sensor] : edges[sensor + 1]]
+    if np.isnan(row).any():
         fault = "it holds NaN"
-    elif rows[row].min() < 0:
-        fault = f"it holds the negative value {rows[row].min():g}"
+    elif row.min() < 0:
+        fault = f"it holds the negative value {row.min():g}"
     else:
-        fault = f"it sums to {sums[row]:g}, not 1"
-    raise ValueError(f"{describe(row)} is not a probability distribution: {fault}")
+        fault = f"it sums to {sum(row.tolist()):g}, not 1"
+    raise ValueError(f"{describe(line, sensor)} is not a probability distribution: {fault}")
+
+
+@lean_kernel
+def _first_fault(lines: Floats, edges: NDArray[np.int64]) -> tuple[int, int]:
+    for line in range(len(lines)):
+        for sensor in range(len(edges) - 1):
+            total, is_negative = 0.0, False
+            for column in range(np.uint64(edges[sensor]), np.uint64(edges[sensor + 1])):
+                total += lines[line, column]
+                is_negative |= lines[line, column] < 0
+            if is_negative or not abs(total - 1) <= SUM_TOLERANCE:
+                return line, sensor
+    return -1, -1
 
 
 def whole_number(value: object, name: str, least: int) -> int:

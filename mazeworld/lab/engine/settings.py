@@ -98,7 +98,7 @@ OPTIONS = _SETTINGS + _CONDITIONS
 
 def split_options(options: dict[str, Any]) -> tuple[Settings, Conditions]:
     """The keyword arguments that `run`, `Run` and `compare` share, checked."""
-    for name in options:
+    for name in options.keys() - OPTIONS:
         one_of(name, "setting", OPTIONS)
     return (
         Settings(**{name: value for name, value in options.items() if name in _SETTINGS}),

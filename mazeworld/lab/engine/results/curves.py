@@ -75,10 +75,8 @@ class Curves:
         points = self.window.half_window // self.window.spacing
         parts = []
         for first, stop, before in self._stretches(name):
-            slopes = measures.fluid(values[first:stop], *fit)
-            head = np.concatenate([np.full(points, before), values[first:stop][: 2 * points]])
-            slopes[:points] = measures.fluid(head, *fit)[points : 2 * points]
-            parts.append(slopes)
+            extended = np.concatenate([np.full(points, before), values[first:stop]])
+            parts.append(measures.fluid(extended, *fit)[points:])
         parts.append(np.full(len(values) - sum(map(len, parts)), np.nan))
         return parts[0] if len(parts[0]) == len(values) else np.concatenate(parts)
 

@@ -42,7 +42,7 @@ def _peak(curve: str) -> Callable[[Measurements], float]:
 def _learning_area(run: Measurements) -> float:
     steps, skills = run.measured(run.exam.skill)
     # A run that was cut short has not measured all of these.
-    kept = np.unique(np.searchsorted(steps, measures.area_steps(int(steps[-1]))))
+    kept = sorted({*steps.searchsorted(measures.area_steps(int(steps[-1]))).tolist()})
     return measures.learning_area(steps[kept], skills[kept])
 
 
