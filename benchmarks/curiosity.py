@@ -1,15 +1,17 @@
 """How many steps the curious agent and the random walk need to reach skill 0.95."""
 
+import numpy as np
 from harness import Row, report
 
 from mazeworld import lab
 
 
 def row(job, mazes, steps, seeds):
-    ranking = lab.compare(mazes, ["curious", "count"], steps, seeds, seed=20_000).ranking
-    found = {standing.agent: standing for standing in ranking}
-    ours, theirs = (found[name].figures["steps_to_skill"].value for name in ("curious", "count"))
-    reached = " against ".join(f"{found[name].reached}" for name in ("curious", "count"))
+    runs = lab.compare(mazes, ["curious", "count"], steps, seeds, seed=20_000).runs
+    needed = np.nan_to_num(runs["steps_to_skill"], nan=np.inf)
+    each = [needed[runs["agent"] == name] for name in ("curious", "count")]
+    ours, theirs = map(np.median, each)
+    reached = " against ".join(f"{np.isfinite(found).sum()}" for found in each)
     return Row(f"{job} ({reached} of 100 runs got there)", ours, "steps", "random walk", theirs)
 
 
