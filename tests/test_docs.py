@@ -12,15 +12,7 @@ import pytest
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 ARGUMENTS = {"gru_world_model.py": ["200"]}
-SLOW = {
-    "closing_passage.py",
-    "eci_own_model.py",
-    "neural_predictor.py",
-    "ppo.py",
-    "watching_a_policy.py",
-    "gru_world_model.py",
-    "recurrent_ppo.py",
-}
+QUICK = {"own_agent.py", "q_learning.py", "value_iteration.py"}
 NEEDS = {
     "eci.md": ["sklearn"],
     "eci_own_model.py": ["sklearn", "torch"],
@@ -74,7 +66,7 @@ def test_links_lead_somewhere(page):
 @pytest.mark.parametrize(
     "script",
     [
-        pytest.param(path, id=path.name, marks=pytest.mark.slow if path.name in SLOW else ())
+        pytest.param(path, id=path.name, marks=() if path.name in QUICK else pytest.mark.slow)
         for path in sorted(ROOT.glob("examples/*.py"))
     ],
 )
