@@ -124,7 +124,8 @@ def _gathered(
         others = running.score_in(board.places, board.exam.baseline)
         baseline = others.combined(others.scores)
     if not np.isnan(final.memory_gain):
-        along_walks = gain_along_walks(board.papers, board.answers())
+        errors = [board.losses(index).errors for index in range(len(board.papers))]
+        along_walks = gain_along_walks(board.papers, errors)
     return Result(
         **{field.name: getattr(curves, field.name) for field in fields(Curves)},
         final=final,

@@ -112,12 +112,11 @@ class Measurements(Curves):
         return changes
 
 
-def gain_along_walks(papers: Sequence[Paper], answers: list[np.ndarray]) -> GainAlongWalks:
-    """For papers that know their reflex errors."""
+def gain_along_walks(papers: Sequence[Paper], errors: list[np.ndarray]) -> GainAlongWalks:
+    """For papers that know their reflex errors. `errors` are the agent's, for each entry."""
     ages = np.concatenate([paper.shown.ages for paper in papers])
     reflex = np.concatenate([np.asarray(paper.reflex_errors) for paper in papers])
-    errors = np.concatenate([table - p.truth for p, table in zip(papers, answers, strict=True)])
-    own = np.square(errors).reshape(len(ages), -1).sum(axis=1)
+    own = np.concatenate(errors).reshape(len(ages), -1).sum(axis=1)
     # The first question has no past. Later steps are pooled, ever more of them, against noise.
     groups = np.ceil(_POINTS_PER_DOUBLING * np.log2(ages + 1)).astype(np.int64)
     questions, steps, own, reflex = (np.bincount(groups, w) for w in (None, ages, own, reflex))
