@@ -1,29 +1,30 @@
-"""How the kernels of `measures` and `agents` are compiled and cached."""
+"""How kernels are compiled and cached."""
 
 import zlib
 from collections.abc import Callable
+from enum import EnumType
 from functools import partial
 from pathlib import Path
+from types import CodeType, ModuleType
 from typing import Any
 
 import numba
+import numpy as np
 from numba.extending import is_jitted
 
 
 def kernel(function: Callable[..., Any] | None = None, **options: Any) -> Any:
     """`numba.njit` with a disk cache that stays right. Define callees before their callers.
 
-    numba names a cache entry after the function and watches only that function's file. Putting a
-    stamp of the callees' sources into the name makes a change in another file count as well.
+    numba names a cache entry after the function and watches only that function's file. So the name
+    gets a checksum of everything else that is compiled in: callees, constants and named tuples.
     """
     if function is None:
         return partial(kernel, **options)
-    used: list[Any] = [function.__globals__.get(name) for name in function.__code__.co_names]
-    callees: list[Any] = [value for value in used if is_jitted(value)]
-    names = [function.__module__, *(callee.__qualname__ for callee in callees)]
-    source = Path(function.__code__.co_filename).read_bytes()
-    function.__qualname__ += f"_{zlib.crc32(source + ' '.join(names).encode()):08x}"
     options = {"error_model": "numpy", "nogil": True, **options}
+    source = Path(function.__code__.co_filename).read_bytes()
+    compiled_in = repr([function.__module__, options, *map(_fingerprint, _values_used(function))])
+    function.__qualname__ += f"_{zlib.crc32(source + compiled_in.encode()):08x}"
     try:
         return numba.njit(function, cache=True, **options)
     except RuntimeError:  # Nowhere to write a cache: compile in each process instead.
@@ -34,3 +35,30 @@ lean_kernel = partial(kernel, _nrt=False)
 """For a kernel that makes no array. It counts no references, which is most of the cost of a call
 that passes many arrays.
 """
+
+
+def _values_used(function: Callable[..., Any]) -> list[Any]:
+    """The globals that a function names, also as `module.name`, with its defaults and types."""
+    names = _names_in(function.__code__)
+    values = [function.__globals__.get(name) for name in names]
+    modules = [value for value in values if isinstance(value, ModuleType) and value is not np]
+    values += [vars(module).get(name) for module in modules for name in names]
+    return [*values, function.__defaults__, *function.__annotations__.values()]
+
+
+def _names_in(code: CodeType) -> list[str]:
+    inner = [constant for constant in code.co_consts if isinstance(constant, CodeType)]
+    return [*code.co_names, *(name for nested in inner for name in _names_in(nested))]
+
+
+def _fingerprint(value: Any) -> Any:
+    """What numba compiles in of a value, in a form that is the same in every process."""
+    if is_jitted(value):
+        return value.__qualname__
+    if isinstance(value, np.ndarray | np.generic):
+        return value.dtype, value.shape, zlib.crc32(value.tobytes())
+    if isinstance(value, tuple | EnumType):
+        return [_fingerprint(item) for item in value]
+    if hasattr(value, "_fields"):
+        return value._fields, [*map(_fingerprint, getattr(value, "__annotations__", {}).values())]
+    return value if isinstance(value, int | float | str) else None

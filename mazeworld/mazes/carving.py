@@ -10,7 +10,7 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from .._base.jit import kernel
+from measures.jit import kernel
 
 Grid = NDArray[np.int8]
 Random = NDArray[np.uint64]

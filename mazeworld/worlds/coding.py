@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from .._base.jit import kernel
+from measures.jit import kernel
 
 Floats = NDArray[np.float64]
 

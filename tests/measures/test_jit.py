@@ -1,5 +1,7 @@
 """The kernels' cache stays right, and is optional."""
 
+import pytest
+
 from tests.processes import python
 
 
@@ -11,6 +13,24 @@ def test_a_cached_kernel_follows_a_change_in_another_file(tmp_path):
     for value in (2, 21):
         (tmp_path / "callee.py").write_text(f"{head}@kernel\ndef two(): return {value}")
         assert python("import caller; print(caller.four())", tmp_path) == [str(2 * value)]
+
+
+@pytest.mark.parametrize(
+    ("definition", "use"),
+    [("K = {}", "K"), ("import numpy as np\nK = np.array([{}])", "other.K[0]")],
+    ids=["imported number", "array in a module"],
+)
+def test_a_cached_kernel_follows_a_constant_in_another_file(tmp_path, definition, use):
+    head = "from measures.jit import kernel\nimport other\nfrom other import K\n"
+    (tmp_path / "user.py").write_text(f"{head}@kernel\ndef value(): return {use}")
+    for value in (2, 21):
+        (tmp_path / "other.py").write_text(definition.format(value))
+        assert python("import user; print(user.value())", tmp_path) == [str(value)]
+
+
+def test_an_unchanged_kernel_keeps_its_name_in_another_process():
+    code = "from agents.walk import take_steps; print(take_steps.__qualname__)"
+    assert python(code) == python(code)
 
 
 def test_kernels_run_where_no_cache_can_be_written():

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ..._base.jit import kernel
+from measures.jit import kernel
 
 Ints = NDArray[np.int64]
 Bytes = NDArray[np.uint8]
