@@ -21,6 +21,8 @@ Context = tuple[Observation | int, ...]
 Ints = NDArray[np.int64]
 Floats = NDArray[np.float64]
 
+MAX_PLANS = 1 << 20
+
 
 class Step(NamedTuple):
     """One step of experience."""
@@ -62,7 +64,8 @@ class SequenceAgent(Protocol):
     def observe(self, state: Any, actions: Ints | None, observations: Ints) -> Any:
         """The state after one more step. At the first, `state` and `actions` are None.
 
-        `actions` has shape (walks,) and `observations` (walks, sensors).
+        `actions` has shape (walks,) and `observations` (walks, sensors). If the method has an
+        argument `running`, that is True for each walk that has not ended: shape (walks,).
         """
 
     def forecast(self, state: Any, plans: list[Plan]) -> ArrayLike:
@@ -83,6 +86,11 @@ class Spec:
         object.__setattr__(self, "sensors", sensor_sizes(self.sensors))
         for name, least in (("actions", 1), ("memory", 0), ("horizon", 1)):
             object.__setattr__(self, name, whole_number(getattr(self, name), name, least))
+        if self.actions ** min(self.horizon, 64) > MAX_PLANS:
+            raise ValueError(
+                f"horizon {self.horizon} with {self.actions:,} actions makes more than "
+                f"{MAX_PLANS:,} plans, which is the limit; lower the horizon"
+            )
 
     @cached_property
     def plans(self) -> list[Plan]:

@@ -1,6 +1,7 @@
 """Checks on the arrays that users hand in."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from itertools import accumulate
 from numbers import Real
 from typing import Any
@@ -14,6 +15,9 @@ Floats = NDArray[np.float64]
 
 # Wide enough for a float32 softmax, narrow enough to catch counts, logits and percentages.
 SUM_TOLERANCE = 1e-4
+
+_BITS_OF_A_HALF_FLOAT = 11
+_ROUNDING = 2**-5  # Four times bfloat16's precision, as exp(log_softmax) rounds more than once.
 
 
 def distributions(values: ArrayLike, name: str) -> Floats:
@@ -51,6 +55,26 @@ def check_sensors(lines: Floats, sensors: Sequence[int], describe: Callable[...,
     else:
         fault = f"it sums to {sum(row.tolist()):g}, not 1"
     raise ValueError(f"{describe(line, sensor)} is not a probability distribution: {fault}")
+
+
+def checked_forecasts(
+    lines: Floats, sensors: Sequence[int], describe: Callable[..., str]
+) -> Floats:
+    """`lines` as `check_sensors` accepts them, with rows that were rounded to 16 bits rescaled.
+
+    Such rows are known by their values, since a model may have cast them to a wider type.
+    """
+    with suppress(ValueError):
+        check_sensors(lines, sensors, describe)
+        return lines
+    starts = [0, *accumulate(sensors[:-1])]
+    with np.errstate(invalid="ignore"):
+        is_short = np.frexp(lines)[0] * 2**_BITS_OF_A_HALF_FLOAT % 1 == 0
+    sums = np.add.reduceat(lines, starts, axis=1)
+    is_rounded = np.logical_and.reduceat(is_short, starts, axis=1) & (abs(sums - 1) < _ROUNDING)
+    lines = lines / np.where(is_rounded, sums, 1).repeat(sensors, axis=1)
+    check_sensors(lines, sensors, describe)
+    return lines
 
 
 @lean_kernel

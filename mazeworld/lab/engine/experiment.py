@@ -119,10 +119,11 @@ def _gathered(
     probes: dict[int, Score[float]],
 ) -> Result:
     curves, board, scores = running.curves, running.board, running.scores
-    final, baseline, along_walks = board.combined(scores), None, None
+    final, baseline, base_rates, along_walks = board.combined(scores), None, None, None
     if board.exam.baseline:
         others = running.score_in(board.places, board.exam.baseline)
         baseline = others.combined(others.scores)
+        base_rates = board.combined([paper.base_rates for paper in board.papers])
     if not np.isnan(final.memory_gain):
         errors = [board.losses(index).errors for index in range(len(board.papers))]
         along_walks = gain_along_walks(board.papers, errors)
@@ -131,6 +132,7 @@ def _gathered(
         final=final,
         oracle=board.ceiling,
         baseline=baseline,
+        base_rates=base_rates,
         scores=scores,
         agent=running.agent,
         label=running.label,

@@ -8,9 +8,9 @@ import pytest
 from gymnasium.error import ResetNeeded
 from gymnasium.utils.env_checker import data_equivalence
 from gymnasium.vector import AutoresetMode, SyncVectorEnv
-from mazeworld._base.jit import kernel
 
 from mazeworld.envs.vector import MazeVectorEnv
+from measures.jit import kernel
 
 ID = "mazeworld:MazeWorld-v0"
 COUNT = 5

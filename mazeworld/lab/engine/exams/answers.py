@@ -1,18 +1,19 @@
 """The ways to get an agent's answers to exam papers. Each checks what it is given."""
 
+import inspect
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
-from measures.checks import check_sensors
+from measures.checks import checked_forecasts
 
 from ...._base.tensors import without_tensors
 from ...our_agents import agents
 from ..abilities import can, follows_walks
 from ..agent_sources import AgentError, as_agent_error
 from .exam import Exam
-from .paper import Booklet, Paper
+from .paper import Booklet, Paper, Shown
 
 Answers = list[np.ndarray]
 """For each paper, an array like its truth."""
@@ -69,10 +70,9 @@ class Respondent:
             return f"agent {self.label}'s prediction for {row}, sensor S{sensor + 1},"
 
         try:
-            check_sensors(lines, self.spec.sensors, describe)
+            return checked_forecasts(lines, self.spec.sensors, describe)
         except ValueError as error:
             raise AgentError(str(error)) from None
-        return lines
 
     def _in_bulk(self, answer: Any, method: str, count: int) -> np.ndarray:
         """What a method gave for `count` questions, with shape (count, plans, sum(sensors))."""
@@ -141,18 +141,23 @@ class ByContexts(Respondent):
 
 
 class ByWalks(Respondent):
-    """Shows all of a paper's walks at once, one step at a time."""
+    """Shows a batch of walks at once, one step at a time."""
+
+    def __init__(self, agent: Any, label: str, spec: "agents.Spec") -> None:
+        super().__init__(agent, label, spec)
+        self._takes_mask = "running" in inspect.signature(agent.observe).parameters
+        self._may_pad = True
 
     def answer(self, booklet: Booklet) -> Answers:
         return [self._answer(paper) for paper in booklet.papers]
 
     def answer_last(self, paper: Paper, state: Any, unseen: int) -> tuple[np.ndarray, Any]:
         observations, actions = paper.shown.observations.astype(np.int64), paper.shown.actions
-        plans = self.spec.plans
+        plans, running = self.spec.plans, np.ones(1, np.bool_)
         with as_agent_error(self.label):
             for line in range(0 if state is None else len(actions) - unseen, len(actions)):
                 action = actions[[line - 1]] if line else None
-                state = self.agent.observe(state, action, observations[[line]])
+                state = self._observe(state, action, observations[[line]], running)
             (table,) = self._in_bulk(self.agent.forecast(state, list(plans)), "forecast", 1)
         return self.checked(table[paper.entries], lambda i: f"its own walk, plan {plans[i]}"), state
 
@@ -160,22 +165,53 @@ class ByWalks(Respondent):
         shown, plans = paper.shown, self.spec.plans
         firsts, lasts, walk_of = shown.walks()
         questions, plan_of = np.divmod(paper.entries, len(plans))
-        walks, ages = walk_of[questions], shown.ages[questions]
-        by_age = np.split(ages.argsort(kind="stable"), np.bincount(ages).cumsum()[:-1])
-        observations = shown.observations.astype(np.int64)
-        answers, state, actions = np.empty_like(paper.truth), None, None
-        with as_agent_error(self.label):
-            for age, due in enumerate(by_age):
-                lines = np.minimum(firsts + age, lasts)
-                state = self.agent.observe(state, actions, observations[lines])
-                actions = shown.actions[lines]
-                if len(due):
-                    forecast = self.agent.forecast(state, list(plans))
-                    table = self._in_bulk(forecast, "forecast", len(firsts))
-                    answers[due] = table[walks[due], plan_of[due]]
+        walks, ages, lengths = walk_of[questions], shown.ages[questions], lasts - firsts + 1
+        # Without endings, only the last walk can be shorter, and it gets a batch of its own.
+        is_padded = self._may_pad and len(np.unique(lengths)) > 2
+        batch_of = np.log2(lengths.max() / lengths).astype(np.int64) if is_padded else lengths
+        answers = np.empty_like(paper.truth)
+        try:
+            for batch in np.unique(batch_of):
+                members = np.flatnonzero(batch_of == batch)
+                own = np.flatnonzero(batch_of[walks] == batch)
+                asked = members.searchsorted(walks[own]), ages[own], plan_of[own]
+                answers[own] = self._answer_batch(shown, firsts[members], lasts[members], *asked)
+        except AgentError:
+            if self._takes_mask or not is_padded:
+                raise
+            self._may_pad = False  # It cannot tell padding from steps, and may have choked on it.
+            return self._answer(paper)
         return self.checked(
             answers, lambda i: f"walk {walks[i]} after {ages[i]} steps, plan {plans[plan_of[i]]}"
         )
+
+    def _answer_batch(
+        self,
+        shown: Shown,
+        firsts: np.ndarray,
+        lasts: np.ndarray,
+        walks: np.ndarray,
+        ages: np.ndarray,
+        plans: np.ndarray,
+    ) -> np.ndarray:
+        """A walk that has ended repeats its last step until the longest one ends."""
+        by_age = np.split(ages.argsort(kind="stable"), np.bincount(ages).cumsum()[:-1])
+        answers, state, actions = np.empty((len(walks), self._width)), None, None
+        with as_agent_error(self.label):
+            for age, due in enumerate(by_age):
+                lines = np.minimum(firsts + age, lasts)
+                observations = shown.observations[lines].astype(np.int64)
+                state = self._observe(state, actions, observations, firsts + age <= lasts)
+                actions = shown.actions[lines]
+                if len(due):
+                    forecast = self.agent.forecast(state, list(self.spec.plans))
+                    table = self._in_bulk(forecast, "forecast", len(firsts))
+                    answers[due] = table[walks[due], plans[due]]
+        return answers
+
+    def _observe(self, state: Any, actions: Any, observations: Any, running: np.ndarray) -> Any:
+        mask = {"running": running} if self._takes_mask else {}
+        return self.agent.observe(state, actions, observations, **mask)
 
 
 def _numbers(answer: Any) -> tuple[np.ndarray | None, str]:

@@ -1,12 +1,12 @@
 """What every kind of exam can tell and do."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from typing import ClassVar
 
 from ....worlds.truth import MAX_PROBABILITIES
 from ..places.place import Place
-from ..settings import Settings
+from ..settings import Conditions, Settings
 from .paper import Paper
 
 
@@ -28,6 +28,8 @@ class Exam:
     """The rows of a run's figure."""
     baseline: ClassVar[str | None] = None
     """A built-in agent whose score stands in for the oracle's, where that is not known."""
+    named_settings: ClassVar[tuple[str, ...]] = ("memory", "horizon", "samples")
+    """The settings that a heading names, unless they have their defaults."""
     knows_truth: ClassVar[bool] = True
     """Whether its right answers are true distributions, so that there is a ceiling."""
     asks_about_contexts: ClassVar[bool] = False
@@ -38,6 +40,17 @@ class Exam:
     @staticmethod
     def suits(places: Sequence[Place]) -> bool:
         return True
+
+    def heading(self, conditions: Conditions) -> str:
+        """The exam's name, with each setting and condition that changes the scores."""
+        changed = [
+            f"{field.name.replace('_', ' ')} {value}".removesuffix(" True")
+            for group in (conditions, self.settings)
+            for field in fields(group)
+            if (value := getattr(group, field.name)) != field.default
+            and (group is conditions or field.name in self.named_settings)
+        ]
+        return ", ".join([f"the {self.name} exam", *changed])
 
     def paper(self, place: Place, seed: int) -> Paper:
         raise NotImplementedError

@@ -81,6 +81,14 @@ class Paper:
         return self.untried.ceiling
 
     @cached_property
+    def base_rates(self) -> measures.Score[float]:
+        """The score of giving the mean of the right answers to every question."""
+        paper = self.folding.paper
+        tracker, mean = paper.untried.copy(), np.average(paper.truth, 0, paper.repeats)
+        tracker.replace(np.broadcast_to(mean, paper.truth.shape))
+        return tracker.score
+
+    @cached_property
     def contexts(self) -> np.ndarray:
         """For each question, its last `memory` steps as a line."""
         observations, actions, asked, _ = self.shown

@@ -16,7 +16,7 @@ from ...our_agents import agents
 from ..places.place import Place
 from ..places.walks import Walks, ages, fair_plans
 from ..randomness import Stream
-from ..settings import Settings
+from ..settings import Conditions, Settings
 from .exam import Exam, check_probabilities
 from .paper import Paper, Shown
 from .table import TableExam
@@ -49,6 +49,9 @@ class WalksExam(Exam):
     @staticmethod
     def suits(places: Sequence[Place]) -> bool:
         return all(place.has_filter for place in places)
+
+    def heading(self, conditions: Conditions) -> str:
+        return f"{super().heading(conditions)}, walk length {self.settings.walk_length:,}"
 
     def paper(self, place: Place, seed: int) -> Paper:
         relevant = {name: getattr(self.settings, name) for name in _SETTINGS_OF_A_PAPER}
@@ -88,7 +91,8 @@ class OutcomesExam(WalksExam):
     explanation = (
         "The walks exam takes the agent on walks that it has not seen, and asks at each step what "
         "comes next. Answers are scored against what really happened, so nobody knows the best "
-        "possible score. The baseline, persistence, predicts that nothing changes."
+        "possible score. There are two baselines: the base rates predict how often each reading "
+        "comes, and persistence predicts that nothing changes."
     )
     figures = ("brier_skill", "learning_area", "pc_star", "pc", "skill")
     baseline, knows_truth = "persistence", False

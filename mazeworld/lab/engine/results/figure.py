@@ -20,7 +20,7 @@ def draw_run(run: Measurements, dot: int | None) -> Figure:
     rows = [*run.exam.plots, "each"] if len(run.places) > 1 else run.exam.plots
     centre = gamez_plots.centre_for(run, None if dot is None else whole_number(dot, "dot", 0))
     with styled_figure(11, 0.4 + 3.4 * len(rows)) as figure:
-        title = literal(f"{run.title}: the {run.exam.name} exam")
+        title = literal(run.title)
         figure.suptitle(title, x=0.01, ha="left", color=palette.MUTED, wrap=True)
         parts = figure.subfigures(len(rows), squeeze=False)[:, 0]
         for name, part in zip(rows, parts, strict=True):

@@ -31,6 +31,9 @@ def draw_learning(row: SubFigure, run: Measurements, _centre: int | None) -> Non
     draw_oracle(over_time, run, key, "oracle: the ceiling")
     title = METRICS[key].title
     over_time.set(title=f"{capital(title)} as the agent learns", ylabel=title)
+    if run.base_rates:
+        value = getattr(run.base_rates, key)
+        over_time.axhline(value, color=palette.GREEN, ls="-.", linewidth=1, label="base rates")
     _zero_line(over_time, key)
     _hold_range(over_time, values, getattr(run.baseline, key, None))
     finish_step_axes(over_time, run, named=True)
@@ -83,7 +86,7 @@ def _draw_along_walks(axes: Axes, along: GainAlongWalks) -> None:
 
 
 def _zero_line(axes: Axes, key: str) -> None:
-    label = "the best without memory" if key == "memory_gain" else "chance"
+    label = "the best without memory" if key == "memory_gain" else "a uniform guess"
     axes.axhline(0, color=palette.ORANGE, linewidth=1, label=label, zorder=1.9)
 
 

@@ -48,6 +48,8 @@ class Measurements(Curves):
     """NaN where nobody knows the truth."""
     baseline: Score[float] | None
     """There, the score of predicting that nothing changes."""
+    base_rates: Score[float] | None
+    """There, the score of always predicting how often each reading comes."""
     scores: list[Score[float]]
     """The final score in each maze."""
     agent: Any = field(repr=False)
@@ -73,8 +75,8 @@ class Measurements(Curves):
     def title(self) -> str:
         names = [place.name for place in self.places]
         where = ", ".join(names) if len(names) <= 6 else f"{len(names)} {self.places[0].noun}s"
-        steps = counted(self.step[-1], "step")
-        return f"{self.label} in {where}, {steps}, seed {self.seed}"
+        steps, exam = counted(self.step[-1], "step"), self.exam.heading(self.conditions)
+        return f"{self.label} in {where}, {steps}, seed {self.seed}: {exam}"
 
     def measured(self, name: str) -> tuple[np.ndarray, Floats]:
         """Every step that was measured, probes too, and one of the score's figures at each."""

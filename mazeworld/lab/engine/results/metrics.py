@@ -83,11 +83,12 @@ METRICS = {
             over_places=combining.BY_DIVERSITY,
         ),
         Metric(
-            "skill", "skill", "by Hellinger match; 0 is chance", _final("skill"), 3,
+            "skill", "skill", "by match; 0 is a uniform guess", _final("skill"), 3,
             over_places=combining.BY_ROOM,
         ),
         Metric(
-            "brier_skill", "Brier skill", "by squared error; 0 is chance", _final("brier_skill"), 3,
+            "brier_skill", "Brier skill", "by squared error; 0 is a uniform guess",
+            _final("brier_skill"), 3,
             over_places=combining.POOLED_AGAINST_CHANCE,
         ),
         Metric(

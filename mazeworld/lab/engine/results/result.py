@@ -17,7 +17,7 @@ from .metrics import METRICS
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-FORMAT = 2
+FORMAT = 3
 FILES = ("curves.csv", "run.json", "figure.png", "figure.pdf", "agent.npz", "maze_curves.csv")
 
 
@@ -27,7 +27,7 @@ class Result(Measurements):
     def __repr__(self) -> str:
         metrics = [METRICS[key] for key in self.exam.figures[:3]]
         figures = ", ".join(f"{m.title} {m.of(self):z.{m.digits}f}" for m in metrics)
-        return printable(f"<Result of {self.title}, {self.exam.name} exam: {figures}>")
+        return printable(f"<Result of {self.title}: {figures}>")
 
     def text(self) -> str:
         """The tables and sentences that `mazeworld run` prints."""
@@ -59,6 +59,7 @@ class Result(Measurements):
             "changes": [change._asdict() for change in self.changes],
             "oracle": asdict(self.oracle),
             "baseline": self.baseline and {"agent": self.exam.baseline, **asdict(self.baseline)},
+            "base_rates": self.base_rates and asdict(self.base_rates),
             "mazes": [
                 {"name": place.name, **paper.facts, **asdict(score)}
                 | place.facts

@@ -19,6 +19,9 @@ _MOST_PLACES_WITH_A_NOTE = 3
 def lead(run: Measurements) -> str:
     """What a newcomer should read first: the memory gain, where the exam has one."""
     gain = run.final.memory_gain
+    if run.base_rates:
+        ours, theirs = (score.brier_skill for score in (run.final, run.base_rates))
+        return f"Brier skill {number(ours, 3)}: {run.label} {against_base_rates(ours, theirs)}."
     if "memory_gain" not in run.exam.figures:
         return ""
     if math.isnan(run.final.reflex_error):
@@ -35,6 +38,15 @@ def gain_in_words(gain: float) -> str:
     if gain > -0.1:
         return "predicts about as well as one can with no memory"
     return "predicts worse than one can with no memory at all"
+
+
+def against_base_rates(skill: float, base_rates: float) -> str:
+    """What an agent with this Brier skill does, beside that of the base rates."""
+    removed = (skill - base_rates) / max(1 - base_rates, 1e-9)
+    rival = f"the base rates, which score {number(base_rates, 3)}"
+    if removed >= 0.005:
+        return f"has {removed:.0%} less squared error than {rival}"
+    return f"predicts {'no better' if removed > -0.05 else 'worse'} than {rival}"
 
 
 def recovery_in_words(steps: int | None, *, fell: bool) -> str:
@@ -87,7 +99,9 @@ def notes(run: Measurements) -> list[str]:
 
 
 def _main_table(run: Measurements) -> Table:
-    other, final = run.baseline or run.oracle, run.final
+    others, final = {"oracle": run.oracle}, run.final
+    if run.baseline and run.base_rates:
+        others = {"base rates": run.base_rates, str(run.exam.baseline): run.baseline}
     is_logged = ("pc", "pc_star") if run.settings.log else ()
     # The oracle is a ceiling for these scores, but has no curve and earns no reward.
     of_the_course = [key for key in shown_in(run.places) if not hasattr(final, key)]
@@ -95,21 +109,24 @@ def _main_table(run: Measurements) -> Table:
     lines = []
     for metric in map(METRICS.__getitem__, keys):
         title = f"log2 {metric.title}" if metric.key in is_logged else metric.title
-        theirs = getattr(other, metric.key, None)
+        theirs = [
+            getattr(score, metric.key) for score in others.values() if hasattr(score, metric.key)
+        ]
         ours = metric.of(run)
-        digits = _digits(metric.digits, ours if theirs is None or math.isnan(theirs) else theirs)
-        figures = [number(ours, digits), "" if theirs is None else number(theirs, digits)]
-        lines.append((title, metric.meaning, figures))
-    parts = [("match", f"{final.pm_chance:,.2f} is chance", "pm", 2)]
+        digits = _digits(
+            metric.digits, ours if not theirs or math.isnan(theirs[-1]) else theirs[-1]
+        )
+        lines.append((title, metric.meaning, [number(value, digits) for value in (ours, *theirs)]))
+    parts = [("match", f"{final.pm_chance:,.2f} is a uniform guess", "pm", 2)]
     if len(run.places) > 1:
         parts.append(("diversity", f"of the {run.places[0].noun}s", "diversity", 3))
     else:
         parts.append(("K/L", "complexity of the answers", "complexity", 3))
     for title, meaning, key, digits in parts:
-        lines.append((title, meaning, [number(getattr(s, key), digits) for s in (final, other)]))
+        scores = final, *others.values()
+        lines.append((title, meaning, [number(getattr(s, key), digits) for s in scores]))
     rows = [[f"{title:15}{meaning}", *figures] for title, meaning, figures in lines]
-    headers = ["", "agent", run.exam.baseline or "oracle"]
-    return Table(f"{run.title}: the {run.exam.name} exam", headers, rows)
+    return Table(run.title, ["", "agent", *others], rows)
 
 
 def _digits(usual: int, scale: float) -> int:

@@ -187,25 +187,92 @@ def test_answers_may_be_side_by_side_or_tensors():
     assert sat("t", Tensors(load_maze("t"))).final.memory_gain == pytest.approx(1)
 
 
-def test_answers_for_ended_walks_are_ignored():
-    options = {"env": "FrozenLake-v1", "steps": 0, "exam": "walks", "questions": 500}
-    firsts, lasts, _ = lab.run(**options).papers[0].shown.walks()
-    assert (lasts - firsts + 1).sum() == 500
-    assert np.ptp(lasts - firsts) > 10
+class OurFilter:
+    """The public filter as an agent. It raises at a step that cannot have happened."""
 
-    class Lake:
-        act, learn = Reflex.act, Reflex.learn
+    act, learn = Reflex.act, Reflex.learn
 
-        def observe(self, age, actions, observations):
-            assert not np.isin(observations, [5, 7, 11, 12, 15]).any()  # These are terminal.
-            return 0 if age is None else age + 1
+    def __init__(self, **where):
+        self.filter = lab.BayesFilter(**where)
 
-        def forecast(self, age, plans):
-            rows = np.full((len(firsts), len(plans), 16), 1 / 16)
-            rows[firsts + age > lasts] = np.nan
-            return rows
+    def observe(self, beliefs, actions, observations):
+        if beliefs is None:
+            return [self.filter.start(seen) for seen in observations]
+        return list(map(self.filter.update, beliefs, actions, observations))
 
-    assert lab.run(agent=Lake, **options).final.brier_skill == 0
+    def forecast(self, beliefs, plans):
+        return [self.filter.forecast(belief) for belief in beliefs]
+
+
+@pytest.mark.parametrize("where", [{"maze": "t"}, {"env": "FrozenLake-v1"}])
+def test_an_agent_that_refuses_impossible_steps_is_scored(where):
+    result = lab.run(agent=OurFilter(**where), steps=0, questions=300, **where)
+    assert result.final.brier_skill == pytest.approx(1)
+
+
+class Masked:
+    """Counts the real and the padded steps that it is shown, and has no answer for padding."""
+
+    act, learn = Reflex.act, Reflex.learn
+
+    def __init__(self, spec):
+        self.row = np.repeat(1 / np.array(spec.sensors), spec.sensors)
+        self.real = self.padded = 0
+
+    def observe(self, state, actions, observations, running):
+        self.real, self.padded = self.real + running.sum(), self.padded + (~running).sum()
+        return running
+
+    def forecast(self, running, plans):
+        return np.where(running[:, None, None], np.tile(self.row, (len(plans), 1)), np.nan)
+
+
+def test_a_mask_names_the_padding_which_at_most_doubles_the_work():
+    lake = lab.run(env="FrozenLake-v1", agent=Masked, steps=0, questions=500)
+    assert lake.final.brier_skill == 0
+    assert 0 < lake.agent.padded <= lake.agent.real == 500
+
+    maze = lab.run("t", Masked, 0, questions=1000).agent
+    assert (maze.real, maze.padded) == (1000, 0)
+
+    series = np.random.default_rng(0).integers(3, size=4000).astype(float)
+    series[2900:3700:3] = np.nan
+    gaps = lab.run(series=series, agent=Masked, steps=0).agent
+    assert gaps.padded <= gaps.real
+
+
+@pytest.mark.parametrize("kind", ["float16", "bfloat16"])
+@pytest.mark.parametrize("widened", [False, True])
+def test_forecasts_in_16_bits_are_taken_with_their_rounding(kind, widened):
+    torch = pytest.importorskip("torch")
+
+    class Rounded(plain.DenseFilter):
+        def forecast(self, beliefs, plans):
+            rounded = torch.tensor(super().forecast(beliefs, plans)).to(getattr(torch, kind))
+            return rounded.float() if widened else rounded
+
+    assert sat("t", Rounded(load_maze("t"))).final.memory_gain == pytest.approx(1, abs=1e-3)
+
+
+def test_a_forecast_in_64_bits_gets_no_such_leeway():
+    rows = defaultdict(lambda: np.full((3, 4, 3), 0.33))
+    with pytest.raises(ValueError, match=r"sums to 0\.99"):
+        sat("t", Reflex(rows))
+
+
+def test_a_heading_names_what_changes_the_scores():
+    result = sat("t", "count", slip=0.1, sensor_noise=0.2, memory=1)
+    wanted = "the walks exam, slip 0.1, sensor noise 0.2, memory 1, walk length 32"
+    assert wanted in result.text()
+    assert wanted in result.figure().get_suptitle()
+
+
+def test_a_fair_coin_is_held_against_its_base_rates():
+    coin = np.random.default_rng(0).integers(2, size=4000)
+    result, heads = lab.run(series=coin), coin[2800:].mean()
+    assert result.base_rates.brier_skill == pytest.approx(1 - 2 * heads * (1 - heads) / (2 / 3))
+    assert result.text().startswith("Brier skill 0.24")
+    assert "no better than the base rates" in result.text()
 
 
 @pytest.mark.parametrize(
@@ -270,6 +337,8 @@ def test_the_output_leads_with_the_gain_and_the_plot_leaves_out_its_depths(cli):
         ("--exam=walks --questions=0", "questions"),
         ("--exam=walks --questions=4000000", "lower the questions"),
         ("--exam=walks --walk-length=0", "walk_length"),
+        ("--horizon=20", "lower the horizon"),
+        ("--agent=noise --horizon=13", "lower the horizon"),
         ("--exam=walks --horizon=9", "lower the questions or the horizon"),
         ("--env=Blackjack-v1 --memory=11 --questions=20", "lower the memory"),
         ("--env=Blackjack-v1 --agent=oracle", "nobody knows the truth"),
