@@ -12,6 +12,8 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO
 
+from .inputs import note_output
+
 # One folder holds all of a user's unfinished writes, so finding them needs no listing of results.
 _UNFINISHED = ".partial-mazeworld" + ("" if sys.platform == "win32" else f"-{os.getuid()}")
 _LOCK = ".writer"
@@ -23,6 +25,7 @@ _SECONDS_IN_A_DAY = 86_400
 def writing(path: str | os.PathLike[str], *, overwrite: bool = False) -> Iterator[Path]:
     """Give a scratch path with the same name, and move it to `path` if the block succeeds."""
     path = Path(path)
+    note_output(path)
     if path.exists() and not overwrite:
         raise FileExistsError(f"{path} already exists; choose another name, or ask to overwrite")
     if path.parent.is_file():

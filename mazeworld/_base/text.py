@@ -7,10 +7,13 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TextIO
 
+from .inputs import note_input
+
 
 @contextmanager
 def reading_text(path: Path, most_bytes: int) -> Iterator[TextIO]:
     """Open a Unicode text file. A ValueError raised in the block gets the file's name."""
+    note_input(path)
     with errors_named_for(str(path)), path.open("rb") as file:
         if path.stat().st_size > most_bytes:
             raise ValueError(f"the file is over the limit of {most_bytes // 10**6:,} MB")

@@ -1,61 +1,97 @@
-"""Makes Ctrl-C and a polite kill a clean stop, wherever the work happens to be."""
+"""Turns Ctrl-C, SIGTERM and SIGHUP into a KeyboardInterrupt, so that `finally` blocks clean up."""
 
-import _signal
-import _thread
 import math
+import os
 import signal
 import sys
 import threading
 import time
-import traceback
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from types import FrameType
-from typing import Any
+from functools import wraps
+from typing import Any, TypeVar, cast
 
-_SIGNALS = [
-    getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)
-]
+_Function = TypeVar("_Function", bound=Callable[..., Any])
+
+_KILLS = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
+_DEFAULTS = (signal.SIG_DFL, signal.default_int_handler)
 _SECONDS_TO_CLEAN_UP = 2.0
-_SECONDS_BETWEEN_TRIES = 0.002
-_CALLED_FROM_C = ("llvmlite.", "namedtuple_", "ctypes")
-_watching = False
+
+_replaced: dict[int, Any] = {}
+"""The handlers that `stopping_cleanly` has replaced at present, by signal."""
 
 
 @contextmanager
 def stopping_cleanly(after_kill: Callable[[int], None] = signal.raise_signal) -> Iterator[None]:
-    """In here a signal to stop raises KeyboardInterrupt, once, and comes out as nothing else.
+    """In this block, a signal to stop raises KeyboardInterrupt. It also serves as a decorator.
 
-    After the cleaning up, `after_kill` ends the process as the kill would have. Signals that the
-    program handles or ignores itself are left to it. This also serves as a decorator.
+    Signals that the program handles or ignores itself are left alone.
+
+    Args:
+        after_kill: Called with SIGTERM or SIGHUP after the cleanup, to end the process.
     """
-    global _watching
-    if _watching or not _in_main_thread():
+    if _replaced or threading.current_thread() is not threading.main_thread():
         yield
         return
-    stop = _Stop(sys.unraisablehook)
-    usual = (signal.SIG_DFL, signal.default_int_handler)
+    received: list[int] = []
+    raised_at, usual_hook = -math.inf, sys.unraisablehook
+    retry: threading.Timer | None = None
+
+    def on_signal(number: int, _frame: object) -> None:
+        nonlocal raised_at
+        received.append(number)
+        if time.monotonic() - raised_at > _SECONDS_TO_CLEAN_UP:
+            raised_at = time.monotonic()
+            raise KeyboardInterrupt
+
+    def on_dropped_error(dropped: Any) -> None:
+        """Python drops an error raised in a finalizer or a callback from C, so signal again."""
+        nonlocal raised_at, retry
+        if not (received and isinstance(dropped.exc_value, KeyboardInterrupt)):
+            usual_hook(dropped)
+            return
+        retry = threading.Timer(0.01, signal.raise_signal, received[:1])
+        retry.start()
+        raised_at = -math.inf
+
     try:
-        _watching, sys.unraisablehook = True, stop.on_dropped_error
-        with _handled_by(stop.on_signal, lambda handler: handler in usual):
-            try:
-                yield
-            finally:
-                stop.stop_trying()
+        sys.unraisablehook = on_dropped_error
+        for number in (signal.SIGINT, *_KILLS):
+            if signal.getsignal(number) in _DEFAULTS:
+                _replaced[number] = signal.signal(number, on_signal)
+        yield
     except Exception as error:
-        if stop.number or caused_by_interrupt(error):
-            raise KeyboardInterrupt from None
-        raise
+        if not received and not caused_by_interrupt(error):
+            raise
+        raise KeyboardInterrupt from None
     finally:
-        _watching, sys.unraisablehook = False, stop.usual_hook
-        if stop.number and stop.number != signal.SIGINT:
-            after_kill(stop.number)
-    if stop.is_owed:
+        if retry:
+            retry.cancel()
+        sys.unraisablehook = usual_hook
+        _restore_handlers()
+        for number in set(received).intersection(_KILLS):
+            after_kill(number)
+    if received:
         raise KeyboardInterrupt
 
 
+def plain_interrupts(function: _Function) -> _Function:
+    """Undo numba's turning of Ctrl-C into a SystemError. This installs no signal handler."""
+
+    @wraps(function)
+    def wrapper(*arguments: Any, **options: Any) -> Any:
+        try:
+            return function(*arguments, **options)
+        except SystemError as error:
+            if caused_by_interrupt(error):
+                raise KeyboardInterrupt from None
+            raise
+
+    return cast(_Function, wrapper)
+
+
 def caused_by_interrupt(error: BaseException | None) -> bool:
-    """Whether this is Ctrl-C in disguise: compiled code often wraps it in an error of its own."""
+    """Whether this error comes from Ctrl-C, which compiled code often wraps in another error."""
     seen = set()
     while error is not None and id(error) not in seen:
         if isinstance(error, KeyboardInterrupt):
@@ -67,14 +103,20 @@ def caused_by_interrupt(error: BaseException | None) -> bool:
 
 @contextmanager
 def interrupts_postponed() -> Iterator[None]:
-    """For a few quick steps that must all happen, or none."""
-    heard: list[int] = []
+    """Hold back signals to stop until the block ends: for quick steps that must all happen."""
+    received: list[int] = []
+    before = {}
     try:
-        with _handled_by(lambda number, _: heard.append(number), lambda old: old is not None):
-            yield
+        if threading.current_thread() is threading.main_thread():
+            for number in (signal.SIGINT, *_KILLS):
+                if signal.getsignal(number) is not None:
+                    before[number] = signal.signal(number, lambda got, _: received.append(got))
+        yield
     finally:
-        for number in heard[:1]:
-            signal.raise_signal(number)
+        for number, handler in before.items():
+            signal.signal(number, handler)
+        for got in received[:1]:
+            signal.raise_signal(got)
 
 
 @contextmanager
@@ -94,82 +136,28 @@ def ctrl_c_hidden_from_new_processes() -> Iterator[None]:
             signal.pthread_sigmask(signal.SIG_SETMASK, before)
 
 
-class _Stop:
-    """A request to stop, which is tried again until it can be raised safely."""
-
-    def __init__(self, usual_hook: Callable[[Any], object]) -> None:
-        self.usual_hook = usual_hook
-        self.number, self.is_owed = 0, False
-        self._raised_at, self._is_over = -math.inf, False
-        self._retrying: threading.Thread | None = None
-
-    def on_signal(self, number: int, frame: FrameType | None) -> None:
-        if self.number in (0, signal.SIGINT):
-            self.number = number
-        if time.monotonic() - self._raised_at < _SECONDS_TO_CLEAN_UP:
-            return
-        if self._is_over or not _can_raise_in(frame):
-            self._try_again()
-            return
-        self.is_owed, self._raised_at = False, time.monotonic()
-        raise KeyboardInterrupt
-
-    def on_dropped_error(self, dropped: Any) -> None:
-        """Python drops what is raised in a finalizer or a callback from C."""
-        if self.number and isinstance(dropped.exc_value, KeyboardInterrupt):
-            self._raised_at = -math.inf
-            self._try_again()
-        else:
-            self.usual_hook(dropped)
-
-    def stop_trying(self) -> None:
-        self._is_over = True
-        if self._retrying:
-            self._retrying.join()
-
-    def _try_again(self) -> None:
-        self.is_owed = True
-        if not self._retrying and not self._is_over:
-            self._retrying = threading.Thread(target=self._repeat_signal, daemon=True)
-            self._retrying.start()
-
-    def _repeat_signal(self) -> None:
-        while not self._is_over:
-            time.sleep(_SECONDS_BETWEEN_TRIES)
-            if self.is_owed:
-                _thread.interrupt_main(signal.Signals(self.number))
+def _restore_handlers() -> None:
+    while _replaced:
+        number, handler = _replaced.popitem()
+        # The user's code may have set a handler of its own meanwhile.
+        if getattr(signal.getsignal(number), "__module__", None) == __name__:
+            signal.signal(number, handler)
 
 
-def _can_raise_in(innermost: FrameType | None) -> bool:
-    """numba calls Python as it enters and leaves a kernel, and garbles or crashes on an error
-    there. Its compiler's passes, which take long, are safe to leave, except in mid-import.
-    """
-    in_numba = importing = False
-    for frame, _ in traceback.walk_stack(innermost):
-        module = str(frame.f_globals.get("__name__"))
-        if module.startswith(_CALLED_FROM_C) or frame.f_code is _Stop.on_dropped_error.__code__:
-            return False
-        if module == "numba.core.compiler_machinery":
-            return not importing
-        in_numba |= module.startswith("numba.")
-        importing |= module.startswith("importlib")
-    return not in_numba
+def _mask_kills(how: int) -> None:
+    signal.pthread_sigmask(how, _replaced.keys() & _KILLS)
 
 
-@contextmanager
-def _handled_by(handler: Callable[..., None], replaces: Callable[[Any], bool]) -> Iterator[None]:
-    """`signal` wraps these two calls in enum look-ups that would cost as much as a run's step."""
-    before = {number: _signal.getsignal(number) for number in _SIGNALS if _in_main_thread()}
-    before = {number: old for number, old in before.items() if replaces(old)}
-    try:
-        for number in before:
-            _signal.signal(number, handler)
-        yield
-    finally:
-        for number, old in before.items():
-            if _signal.getsignal(number) is handler:  # Otherwise the user's code has set its own.
-                _signal.signal(number, old)
+def _reset_forked_child() -> None:
+    blocked = _replaced.keys() & _KILLS
+    _restore_handlers()
+    signal.pthread_sigmask(signal.SIG_UNBLOCK, blocked)
 
 
-def _in_main_thread() -> bool:
-    return threading.current_thread() is threading.main_thread()
+if sys.platform != "win32":
+    # Kills are blocked during a fork, or one sent to a very new child would be lost.
+    os.register_at_fork(
+        before=lambda: _mask_kills(signal.SIG_BLOCK),
+        after_in_parent=lambda: _mask_kills(signal.SIG_UNBLOCK),
+        after_in_child=_reset_forked_child,
+    )

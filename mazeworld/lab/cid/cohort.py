@@ -1,13 +1,15 @@
 """Several Cids who differ only in their seeds, and the estimates over them."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from pathlib import Path
 
 import numpy as np
 
 from measures import Interval, interval
 from measures.checks import Floats
 
+from ..._base.inputs import inputs_so_far
 from ...universes import Universe
 from .training import CidTraining, inverse, settling_day
 
@@ -17,6 +19,8 @@ class Cohort:
     """One finished `CidTraining` for each seed."""
 
     runs: Sequence[CidTraining]
+    inputs: frozenset[Path] = field(default_factory=inputs_so_far, kw_only=True, compare=False)
+    """The files that it was computed from, which `save` never replaces."""
 
     @property
     def universe(self) -> Universe:

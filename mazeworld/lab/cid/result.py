@@ -9,12 +9,14 @@ import numpy as np
 
 from measures.checks import whole_number
 
+from ..._base.inputs import protecting_inputs
 from ..._base.text import counted
 from ...universes import UniverseSource, load_universe
-from ..interrupts import stopping_cleanly
-from ..report import notebook
+from ..interrupts import plain_interrupts
+from ..report import load_matplotlib, notebook
 from ..report.output import (
     FolderPath,
+    drawing,
     prepare_folder,
     saving,
     versions,
@@ -86,15 +88,14 @@ class CidResult(Cohort):
 
     def figures(self) -> "dict[str, Figure]":
         """`progress`, `dream` and, for a universe of one bit, `path`."""
+        load_matplotlib()
         from .figures import all_figures
 
         return all_figures(self)
 
     def save(self, folder: FolderPath, *, overwrite: bool = False) -> Path:
         """Write the summary, the curves, the figures and each seed's brain."""
-        from ..report.plotting import save_figure
-
-        with saving(folder, _files(self.runs), overwrite=overwrite) as scratch:
+        with saving(folder, _files(self.runs), overwrite=overwrite, inputs=self.inputs) as scratch:
             days, labels = self.runs[0].day + 1, range(len(self.universe.probabilities))
             write_json(scratch / "cid.json", self.summary())
             write_csv(
@@ -115,12 +116,16 @@ class CidResult(Cohort):
             )
             for run in self.runs:
                 run.brain.save(scratch / _brain_file(run.seed))
-            for name, figure in self.figures().items():
-                save_figure(figure, scratch / f"{name}.png")
+            with drawing("the figures"):
+                from ..report.plotting import save_figure
+
+                for name, figure in self.figures().items():
+                    save_figure(figure, scratch / f"{name}.png")
         return Path(folder)
 
 
-@stopping_cleanly()
+@plain_interrupts
+@protecting_inputs()
 def train_cid(
     universe: UniverseSource = "grumpy",
     *,

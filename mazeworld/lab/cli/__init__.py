@@ -7,6 +7,7 @@ from collections.abc import Sequence
 
 import typer
 
+from ..._base.inputs import protecting_inputs
 from ..interrupts import stopping_cleanly
 from . import cid, compare, eci, play, run, score, show
 from .console import fit_streams_to_console, note
@@ -40,7 +41,10 @@ def main(arguments: Sequence[str] | None = None) -> None:
     warnings.formatwarning = lambda message, *_, **__: f"mazeworld: warning: {message}\n"
     fit_streams_to_console()
     try:
-        with stopping_cleanly(after_kill=lambda number: sys.exit(128 + number)):
+        with (
+            stopping_cleanly(after_kill=lambda number: sys.exit(128 + number)),
+            protecting_inputs(),
+        ):
             status = app(arguments, prog_name="mazeworld", standalone_mode=False)
         _flush()
         sys.exit(status)

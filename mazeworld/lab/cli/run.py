@@ -81,6 +81,7 @@ def run(
         else:
             print(result.text())
     if out:
-        note(f"Saved in {out}. The figure is {out / 'figure.png'}.")
+        figure = out / "figure.png"
+        note(f"Saved in {out}." + (f" The figure is {figure}." if figure.exists() else ""))
     if refusal:
         raise refusal

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
+from ..._base.inputs import note_output
 from ..._base.text import counted
 from ...mazes import rules
 from ...mazes.cells import DOOR, REWARD
@@ -44,9 +45,11 @@ def show(
 
     if out and out.suffix.lower() not in _SUFFIXES:
         raise ValueError(f"--out takes a file that ends in {', '.join(_SUFFIXES)}, not {out}")
+    loaded = load_maze(maze, legend)
+    if out:
+        note_output(out)
     if out and out.exists() and not overwrite:
         raise FileExistsError(f"{out} already exists; choose another name, or pass --overwrite")
-    loaded = load_maze(maze, legend)
     facts = _facts(loaded, rules.check_conditions(door_period=door_period).door_period)
     if solve:
         facts["solution"] = solving.solve(loaded, door_period=door_period)

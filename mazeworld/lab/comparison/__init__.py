@@ -6,6 +6,7 @@ from contextlib import ExitStack, closing
 from typing import Any
 
 from ..._base.checks import flag, whole_number
+from ..._base.inputs import protecting_inputs
 from ...mazes.formats import Legend
 from ..engine.experiment import ChangeRefused, Changes
 from ..engine.places.opening import Columns, Envs, Mazes
@@ -28,6 +29,7 @@ class AgentFailure(UserWarning):
 
 
 @stopping_cleanly()
+@protecting_inputs()
 def compare(
     maze: Mazes | None = None,
     agents: Agents | None = None,
@@ -88,7 +90,7 @@ def compare(
         if journal:
             home.publish(comparison.write_files)
     for message in comparison.failures.values():
-        warnings.warn(message, AgentFailure, stacklevel=3)
+        warnings.warn(message, AgentFailure, stacklevel=4)
     if comparison.refusal:
         refusal = ChangeRefused(comparison.refusal)
         refusal.result = comparison

@@ -8,6 +8,7 @@ import numpy as np
 from measures import Interval
 from measures.statistics import iqm_by_task
 
+from ..._base.inputs import inputs_so_far
 from ..engine.exams.scoreboard import diversity_of
 from .run_scope import RunScope
 from .runs import Runs, WholeRuns
@@ -21,6 +22,7 @@ SPEED = "learning_area"
 class Analysis:
     def __init__(self, runs: Runs) -> None:
         self.design, self.all_runs, self.whole_runs = runs.design, runs, WholeRuns(runs)
+        self.inputs = inputs_so_far()
         self.diversity = diversity_of(self.design.exam, self.design.places)
 
     @cached_property

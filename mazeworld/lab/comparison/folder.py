@@ -10,6 +10,7 @@ from typing import Any
 
 from filelock import BaseFileLock, FileLock, Timeout
 
+from ..._base.inputs import note_output
 from ..interrupts import interrupts_postponed, stopping_cleanly
 from ..report import output
 from .design import Design
@@ -63,6 +64,8 @@ class Folder:
         self._reports = (*_REPORTS, "held_out.csv") if design.held_out else _REPORTS
         self._names = (RUNS_FILE, *self._reports, DESIGN_FILE)
         self._record: dict[str, Any] = {}
+        for name in self._names:
+            note_output(path / name)
 
     @property
     def token(self) -> str:
@@ -152,6 +155,8 @@ class Folder:
             is_stale = self._is_ours("held_out.csv", self._stored())
         except (ValueError, FileNotFoundError):
             is_stale = False
+        if is_stale:
+            note_output(self.path / "held_out.csv")
         for name in ("held_out.csv", *self._names) if is_stale else self._names:
             (self.path / name).unlink(missing_ok=True)
 

@@ -14,6 +14,7 @@ from ..engine.places.place import Place
 from ..engine.results.metrics import METRICS
 from ..report import output
 from ..report.notebook import data_address
+from ..report.output import drawing
 from ..report.plotting import png_bytes, styled_figure
 from ..report.tables import Table
 from . import panels, tables, wording
@@ -132,11 +133,12 @@ def _places(analysis: Analysis) -> list[dict[str, Any]]:
 
 def _plot(panel: panels.Panel, width: float, height: float) -> str:
     """Each plot is a picture of its own, so that a narrow screen can stack them."""
-    with styled_figure(width, height) as figure:
+    with drawing("a plot of the report"), styled_figure(width, height) as figure:
         figure.set_layout_engine(None)
         left, bottom = 0.72 / width, 0.52 / height
         panel.draw(figure.add_axes((left, bottom, 1 - left - 0.3 / width, 0.98 - bottom)))
-    return data_address(png_bytes(figure, dpi=170))
+        return data_address(png_bytes(figure, dpi=170))
+    return ""
 
 
 def _picture(place: Place) -> str | None:

@@ -5,9 +5,11 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from ..._base.atomic import writing
+from ..._base.inputs import protecting_inputs
 from ..engine.agent_sources import label_of
 from ..engine.places.place import Place
-from ..report import notebook, output
+from ..report import load_matplotlib, notebook, output
 from ..report.symbols import printable
 from . import sheets, tables, wording
 from .analysis import Analysis
@@ -74,34 +76,40 @@ class Comparison(Analysis):
 
     def figure(self) -> "Figure":
         """The main figure: the whole set, with a plot for each verdict."""
+        load_matplotlib()
         from . import figures
 
         return figures.draw_overview(self)
 
     def figures(self) -> dict[str, "Figure"]:
         """The learning curves, of the whole set and of each maze, and the interval plots."""
+        load_matplotlib()
         from . import figures
 
         return {"curves": figures.draw_curves(self), "intervals": figures.draw_intervals_of(self)}
 
     def save(self, folder: output.FolderPath, *, overwrite: bool = False) -> None:
         """Write the CSV files, the figures and the HTML report."""
-        with locked(folder, self.design) as home:
+        with protecting_inputs(self.inputs), locked(folder, self.design) as home:
             if not overwrite:
                 home.check_empty()
             home.replace(self.write_files)
 
     def write_files(self, scratch: Path) -> None:
         """Write those files into an empty folder."""
-        from ..report.plotting import laid_out, save_figure
-        from .report import page
-
         output.write_json(scratch / "summary.json", {"format": FORMAT} | self.summary())
         for name, columns in sheets.all_sheets(self):
             output.write_csv(scratch / f"{name}.csv", columns)
-        for name, figure in self.figures().items() if self.ranking else ():
-            save_figure(laid_out(figure), scratch / f"{name}.png", scratch / f"{name}.pdf")
-        (scratch / "report.html").write_text(page(self), encoding="utf-8")
+        with output.drawing("the figures"):
+            from ..report.plotting import laid_out, save_figure
+
+            for name, figure in self.figures().items() if self.ranking else ():
+                save_figure(laid_out(figure), scratch / f"{name}.png", scratch / f"{name}.pdf")
+        with output.drawing("report.html"):
+            from .report import page
+
+            with writing(scratch / "report.html") as path:
+                path.write_text(page(self), encoding="utf-8")
 
     def __repr__(self) -> str:
         opening = filter(None, self._opening())

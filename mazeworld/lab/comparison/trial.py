@@ -19,7 +19,6 @@ from ..engine.results.measurements import Measurements
 from ..engine.results.metrics import METRICS
 from ..engine.running import Run
 from ..engine.steering import PolicyError, PolicySource
-from ..interrupts import stopping_cleanly
 from . import fairness, luck, transfer
 from .blocks import BlockLog
 from .copies import fresh
@@ -92,7 +91,6 @@ class Trial(NamedTuple):
         )
 
 
-@stopping_cleanly()  # Once for a batch, and not anew in each call on a run.
 def attempt(trials: Sequence[Trial]) -> list[tuple[Key, Outcome]]:
     outcomes: list[tuple[Key, Outcome]] = []
     for trial in trials:

@@ -10,7 +10,7 @@ import torch
 from measures import EciConstants, experience, ood
 from measures.checks import whole_number
 
-from ..interrupts import stopping_cleanly
+from ..interrupts import plain_interrupts
 from ..report.output import FolderPath
 from ..report.progress import Progress, progress_callback
 from .curve import EVERY, Curve
@@ -24,7 +24,7 @@ from .result import EciResult
 _TRAINING_COST = 3
 
 
-@stopping_cleanly()
+@plain_interrupts
 def run_eci(
     data: FolderPath | None = None,
     *,

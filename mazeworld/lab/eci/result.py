@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ..report import notebook
-from ..report.output import FolderPath, saving, versions, write_csv, write_json
+from ..report import load_matplotlib, notebook
+from ..report.output import FolderPath, drawing, saving, versions, write_csv, write_json
 from ..report.symbols import printable
 from .conclusion import conclusion
 from .estimates import describe, separation
@@ -110,20 +110,20 @@ class EciResult(Findings):
 
     def figure(self) -> "Figure":
         """The paper's Figure 1, as measured."""
+        load_matplotlib()
         from .figures import overview
 
         return overview(self)
 
     def learning_figure(self) -> "Figure":
         """Þc and Þf over training."""
+        load_matplotlib()
         from .figures import learning
 
         return learning(self)
 
     def save(self, folder: FolderPath, *, overwrite: bool = False) -> Path:
         """Write `SAVED_FILES` into a folder."""
-        from ..report.plotting import save_figure
-
         with saving(folder, SAVED_FILES, overwrite=overwrite) as scratch:
             write_json(scratch / "eci.json", self.summary())
             sets = self.scores.values()
@@ -133,6 +133,11 @@ class EciResult(Findings):
                 | {name: np.concatenate([scores[name] for scores in sets]) for name in self.auroc},
             )
             write_csv(scratch / "learning.csv", self.learning)
-            save_figure(self.figure(), scratch / "eci.png", scratch / "eci.pdf")
-            save_figure(self.learning_figure(), scratch / "learning.png", scratch / "learning.pdf")
+            with drawing("the figures"):
+                from ..report.plotting import save_figure
+
+                save_figure(self.figure(), scratch / "eci.png", scratch / "eci.pdf")
+                save_figure(
+                    self.learning_figure(), scratch / "learning.png", scratch / "learning.pdf"
+                )
         return Path(folder)

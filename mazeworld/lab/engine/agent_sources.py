@@ -16,6 +16,7 @@ from typing import Any
 
 import numpy as np
 
+from ..._base.inputs import note_input
 from ...worlds.coding import Coding
 from ..interrupts import caused_by_interrupt
 from ..our_agents import agents
@@ -115,6 +116,7 @@ def build_agent(
         factory = _find_in_file(Path(match["path"]), match["name"])
         agent = _construct(factory, label, spec, rng, _parse_options(match["options"]))
     elif path := file_of(source):
+        note_input(path)
         agent = agents.load(path, rng)
     else:
         name, _, options = label.partition(":")
@@ -171,6 +173,7 @@ def _find_in_file(path: Path, name: str | None) -> Any:
 
 
 def import_file(path: Path) -> ModuleType:
+    note_input(path)
     return _import(path.resolve(), path.read_bytes())
 
 

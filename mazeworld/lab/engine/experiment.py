@@ -10,8 +10,9 @@ import measures
 from measures import Score
 
 from ..._base.checks import flag, whole_number
+from ..._base.inputs import protecting_inputs
 from ...mazes.catalog import MazeSource
-from ..interrupts import stopping_cleanly
+from ..interrupts import plain_interrupts
 from ..report.progress import Progress, progress_callback
 from .agent_sources import AgentSource
 from .places.opening import Mazes
@@ -32,7 +33,8 @@ class ChangeRefused(ValueError):
     """A `Result`, or from `compare` a `Comparison`."""
 
 
-@stopping_cleanly()
+@plain_interrupts
+@protecting_inputs()
 def run(
     maze: Mazes | None = None,
     agent: AgentSource = "count",

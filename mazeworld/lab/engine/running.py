@@ -11,7 +11,7 @@ from measures import Score
 from ..._base.checks import flag, whole_number
 from ...mazes.catalog import MazeSource
 from ...mazes.formats import Legend
-from ..interrupts import stopping_cleanly
+from ..interrupts import plain_interrupts
 from ..our_agents import agents
 from .agent_sources import AgentError, AgentSource, coding_of
 from .candidate import Candidate
@@ -43,7 +43,7 @@ class Run:
     `chosen_exam` is one that other runs sit too.
     """
 
-    @stopping_cleanly()
+    @plain_interrupts
     def __init__(
         self,
         maze: Mazes | None = None,
@@ -145,7 +145,7 @@ class Run:
         other = agent and self._new_candidate(agent)
         return Scoreboard(self.board.exam, places, self.seed, other or self._candidate)
 
-    @stopping_cleanly()
+    @plain_interrupts
     def advance(
         self,
         steps: int = 1,

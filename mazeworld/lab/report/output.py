@@ -6,8 +6,10 @@ import json
 import math
 import os
 import platform
+import warnings
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from contextvars import ContextVar
 from functools import lru_cache
 from importlib.metadata import version
 from pathlib import Path
@@ -18,7 +20,9 @@ import orjson
 from numpy.typing import ArrayLike
 
 from ..._base.atomic import scratch_folder, writing
-from ..interrupts import interrupts_postponed, stopping_cleanly
+from ..._base.inputs import note_output, protecting_inputs
+from ..interrupts import interrupts_postponed
+from . import load_matplotlib
 from .progress import Progress
 
 FolderPath = str | os.PathLike[str]
@@ -26,6 +30,7 @@ ADVICE = "choose another folder, or pass --overwrite (in Python, overwrite=True)
 
 _ROWS_AT_ONCE = 4096
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+_not_drawn: ContextVar[dict[str, str]] = ContextVar("not_drawn")
 
 
 def prepare_folder(folder: FolderPath, names: Iterable[str], *, overwrite: bool = False) -> Path:
@@ -34,6 +39,8 @@ def prepare_folder(folder: FolderPath, names: Iterable[str], *, overwrite: bool 
     if folder.is_file():
         raise NotADirectoryError(f"{folder} is a file; results need a folder")
     taken = [name for name in names if (folder / name).exists()]
+    for name in taken:
+        note_output(folder / name)
     if taken and not overwrite:
         raise FileExistsError(f"{folder} already holds results ({taken[0]}); {ADVICE}")
     try:
@@ -46,24 +53,56 @@ def prepare_folder(folder: FolderPath, names: Iterable[str], *, overwrite: bool 
 
 
 @contextmanager
-def saving(folder: FolderPath, names: Sequence[str], *, overwrite: bool = False) -> Iterator[Path]:
+def saving(
+    folder: FolderPath,
+    names: Sequence[str],
+    *,
+    overwrite: bool = False,
+    inputs: Iterable[Path] = (),
+) -> Iterator[Path]:
     """Give a scratch folder for files with these names, and move them in if the block succeeds.
 
     So a failure leaves the folder as it was, and old results are never mixed with new ones.
+
+    Args:
+        folder: Where the files go.
+        names: All the files that such a result may have. Old ones are replaced or removed.
+        overwrite: Whether the folder may hold files with these names already.
+        inputs: The files that the result was computed from. They are never replaced.
     """
-    folder = prepare_folder(folder, names, overwrite=overwrite)
-    with stopping_cleanly(), scratch_folder(folder) as scratch:
+    with protecting_inputs(inputs):
+        folder = prepare_folder(folder, names, overwrite=overwrite)
+    not_drawn: dict[str, str] = {}
+    with scratch_folder(folder) as scratch:
+        token = _not_drawn.set(not_drawn)
         try:
             yield scratch
         except OSError as error:
             named = folder / Path(error.filename or "").name
             raise OSError(error.errno, error.strerror, str(named)) from None
+        finally:
+            _not_drawn.reset(token)
         with interrupts_postponed():
             for name in names:
                 if (scratch / name).exists():
                     (scratch / name).replace(folder / name)
                 else:
                     (folder / name).unlink(missing_ok=True)
+    # This comes last, since the user may have turned warnings into errors.
+    for cause, what in not_drawn.items():
+        warnings.warn(f"the data is saved, but {what} could not be drawn: {cause}", stacklevel=4)
+
+
+@contextmanager
+def drawing(what: str) -> Iterator[None]:
+    """For figures inside a `saving` block: an error here loses no data, and becomes a warning."""
+    try:
+        load_matplotlib()
+        yield
+    except Exception as error:
+        if (not_drawn := _not_drawn.get(None)) is None:
+            raise
+        not_drawn.setdefault(f"{type(error).__name__}: {error}".splitlines()[0], what)
 
 
 def to_json(value: Any, indent: int | None = 2) -> str:

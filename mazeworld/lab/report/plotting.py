@@ -1,12 +1,12 @@
-"""The look that all figures share. Nothing here touches pyplot or the user's own settings."""
+"""The look that all figures share. It starts from matplotlib's defaults, not the user's."""
 
 import io
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import Any
 
-import matplotlib
+import matplotlib.style
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -20,7 +20,6 @@ from ..._base.atomic import writing
 
 _STYLE: dict[Any, Any] = {
     "axes.edgecolor": palette.MUTED,
-    "axes.formatter.use_mathtext": False,
     "axes.formatter.useoffset": False,
     "axes.grid": True,
     "axes.axisbelow": True,
@@ -31,22 +30,39 @@ _STYLE: dict[Any, Any] = {
     "axes.titlelocation": "left",
     "axes.titlesize": 11,
     "axes.titleweight": "bold",
-    "figure.autolayout": False,
-    "figure.constrained_layout.use": False,
     "font.family": "DejaVu Sans",
-    "font.size": 10,
     "grid.color": palette.LINE,
     "grid.linewidth": 0.6,
     "legend.fontsize": 9,
     "legend.frameon": False,
+    "pdf.fonttype": 42,  # Embeds real fonts, which journals ask for.
     "text.color": palette.INK,
     "xtick.color": palette.MUTED,
     "ytick.color": palette.MUTED,
 }
 
 
+def _our_style() -> AbstractContextManager[None]:
+    return matplotlib.style.context(["default", _STYLE])
+
+
 class InlineFigure(Figure):
-    """A figure that shows itself at the end of a notebook cell, with no magic command."""
+    """A figure that shows itself at the end of a notebook cell, with no magic command.
+
+    matplotlib reads its settings again whenever it draws, so these methods restore our style.
+    """
+
+    def draw(self, renderer: Any) -> None:
+        with _our_style():
+            super().draw(renderer)
+
+    def get_tightbbox(self, *arguments: Any, **options: Any) -> Any:
+        with _our_style():
+            return super().get_tightbbox(*arguments, **options)
+
+    def savefig(self, *arguments: Any, **options: Any) -> None:
+        with _our_style():
+            super().savefig(*arguments, **options)
 
     def _repr_png_(self) -> bytes:
         return png_bytes(self, dpi=96)
@@ -55,13 +71,13 @@ class InlineFigure(Figure):
 @contextmanager
 def styled_figure(width: float, height: float) -> Iterator[Figure]:
     """A new figure of this size in inches. What is drawn inside the block gets our look."""
-    with matplotlib.rc_context(_STYLE):
+    with _our_style():
         yield InlineFigure(figsize=(width, height), layout="constrained")
 
 
 def laid_out(figure: Figure) -> Figure:
     """The figure with its layout fixed, so that saving it draws it only once."""
-    with matplotlib.rc_context(_STYLE):
+    with _our_style():
         if engine := figure.get_layout_engine():
             engine.execute(figure)
         figure.set_layout_engine(None)
@@ -70,17 +86,14 @@ def laid_out(figure: Figure) -> Figure:
 
 def save_figure(figure: Figure, *paths: Path) -> None:
     """Write or replace a picture at each path, in the format of its suffix."""
-    # Type 42 embeds real fonts, which journals ask for.
-    with matplotlib.rc_context(_STYLE | {"pdf.fonttype": 42}):
-        for path in paths:
-            with writing(path, overwrite=True) as scratch:
-                figure.savefig(scratch, dpi=150)
+    for path in paths:
+        with writing(path, overwrite=True) as scratch:
+            figure.savefig(scratch, dpi=150)
 
 
 def png_bytes(figure: Figure, dpi: int) -> bytes:
     picture = io.BytesIO()
-    with matplotlib.rc_context(_STYLE):
-        figure.savefig(picture, format="png", dpi=dpi)
+    figure.savefig(picture, format="png", dpi=dpi)
     return picture.getvalue()
 
 

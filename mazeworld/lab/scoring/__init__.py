@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from ..._base.checks import whole_number
+from ..._base.inputs import protecting_inputs
 from ..report.output import FolderPath, prepare_folder
 from .log import read_log
 from .ranking import rank
@@ -12,6 +13,7 @@ from .result import SAVED_FILES, Scores
 __all__ = ["Scores", "score"]
 
 
+@protecting_inputs()
 def score(
     predictions: Any,
     labels: Any = None,

@@ -3,7 +3,7 @@
 import math
 import textwrap
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -11,9 +11,11 @@ import numpy as np
 
 from measures import Interval
 
+from ..._base.inputs import inputs_so_far
 from ..._base.text import listed
+from ..report import load_matplotlib
 from ..report.notebook import figure_html, output_html, table_html, text_html
-from ..report.output import FolderPath, saving, versions, write_csv, write_json
+from ..report.output import FolderPath, drawing, saving, versions, write_csv, write_json
 from ..report.symbols import printable
 from ..report.tables import Table, number
 from .curves import Curve
@@ -54,6 +56,8 @@ class ModelScore(NamedTuple):
 class Scores:
     name: str
     outcomes: Sequence[str]
+    inputs: frozenset[Path] = field(default_factory=inputs_so_far, kw_only=True, compare=False)
+    """The files that it was computed from, which `save` never replaces."""
     ranking: Sequence[ModelScore]
     """Best first, by Brier skill."""
     paired: bool
@@ -153,6 +157,7 @@ class Scores:
 
     def figure(self) -> "Figure":
         """The Brier skills with their intervals and, for a log with steps, the curves."""
+        load_matplotlib()
         from .figure import draw
 
         return draw(
@@ -163,14 +168,12 @@ class Scores:
 
     def save(self, folder: FolderPath, *, overwrite: bool = False) -> Path:
         """Write the summary, the ranking, any curves and the figure."""
-        from ..report.plotting import save_figure
-
         names = ("model", "rows", "brier_skill", "low", "high", "pc", "pc_star")
         rows = [
             (e.model, e.rows, e.brier_skill, *e.interval, e.pc, e.pc_star) for e in self.ranking
         ]
         curves = {entry.model: entry.curve for entry in self.ranking if entry.curve}
-        with saving(folder, SAVED_FILES, overwrite=overwrite) as scratch:
+        with saving(folder, SAVED_FILES, overwrite=overwrite, inputs=self.inputs) as scratch:
             write_json(scratch / "scores.json", self.summary())
             write_csv(
                 scratch / "scores.csv", dict(zip(names, zip(*rows, strict=True), strict=True))
@@ -180,7 +183,10 @@ class Scores:
                 parts = map(np.concatenate, zip(*curves.values(), strict=True))
                 columns = dict(zip(Curve._fields, parts, strict=True))
                 write_csv(scratch / "scores-by-step.csv", {"model": models} | columns)
-            save_figure(self.figure(), scratch / "scores.png")
+            with drawing("the figure"):
+                from ..report.plotting import save_figure
+
+                save_figure(self.figure(), scratch / "scores.png")
         return Path(folder)
 
     def __repr__(self) -> str:

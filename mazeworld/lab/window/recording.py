@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from ..._base.checks import whole_number
+from ..._base.inputs import protecting_inputs
 from ...mazes.catalog import MazeSource
 from ...mazes.formats import Legend
 from ..engine.agent_sources import AgentSource
@@ -18,6 +19,7 @@ from .toolkit.film import Animation, film, pace_of, spread
 STEPS = 600
 
 
+@protecting_inputs()
 def record(
     maze: MazeSource | None = None,
     agent: AgentSource = "count",

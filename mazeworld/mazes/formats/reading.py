@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ..._base.inputs import note_input
 from ..maze import Maze
 from ..saving import FORMAT, FORMAT_WITH_DOORS, PICTURE_SUFFIXES
 from . import drawings, games, pictures, tables
@@ -20,6 +21,7 @@ MAX_FILE_BYTES = 256 * 2**20
 
 def read_file(path: Path, legend: Meanings) -> Maze:
     """The maze in a file. Errors name the file."""
+    note_input(path)
     try:
         if path.suffix.lower() == ".npy":
             return read_rows(_load_array(path), legend, path.stem)

@@ -26,10 +26,11 @@ def names(folder):
 def writer(tmp_path):
     """Another process, in the middle of writing a file."""
     code = (
-        "import runpy, sys\nwith runpy.run_path(sys.argv[1])['writing'](sys.argv[2]) as scratch:\n"
+        "import sys\nfrom mazeworld._base.atomic import writing\n"
+        "with writing(sys.argv[1]) as scratch:\n"
         "    scratch.write_text('theirs'); print(flush=True); sys.stdin.read()"
     )
-    command = [sys.executable, "-c", code, atomic.__file__, tmp_path / "theirs"]
+    command = [sys.executable, "-c", code, tmp_path / "theirs"]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as job:
         job.stdout.readline()
         yield job

@@ -1,6 +1,7 @@
 """Ctrl-C is a KeyboardInterrupt wherever it lands, and a kill cleans up first."""
 
 import itertools
+import multiprocessing
 import signal
 import subprocess
 import sys
@@ -104,15 +105,43 @@ def started(*arguments):
     )
 
 
-def test_a_kill_while_saving_cleans_up_and_still_kills(tmp_path):
-    code = (
-        "import signal, sys\nfrom mazeworld.lab.report.output import saving\n"
-        "with saving(sys.argv[1], ['a']) as scratch:\n"
-        "    (scratch / 'a').touch(); signal.raise_signal(signal.SIGTERM)"
-    )
-    with started("-c", code, tmp_path) as job:
-        assert (job.stderr.read(), job.wait()) == ("", -signal.SIGTERM)
+@pytest.mark.parametrize("name", ["SIGINT", "SIGTERM", "SIGHUP"])
+def test_a_command_that_is_stopped_while_saving_leaves_nothing(name, cli, tmp_path, monkeypatch):
+    number = getattr(signal, name)
+    before = signal.signal(number, signal.SIG_DFL)
+    monkeypatch.setattr(lab.Result, "figure", lambda *_: signal.raise_signal(number))
+    try:
+        outcome = cli("run", "--steps=9", "--out", tmp_path)
+    finally:
+        signal.signal(number, before)
+    assert outcome.status == 128 + number
     assert list(tmp_path.iterdir()) == []
+
+
+@pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
+def test_a_forked_child_dies_of_sigterm_as_usual():
+    with stopping_cleanly():
+        for seconds in (0, 0, 0.1):
+            child = multiprocessing.get_context("fork").Process(target=time.sleep, args=(9,))
+            child.start()
+            time.sleep(seconds)
+            child.terminate()
+            child.join()
+            assert child.exitcode == -signal.SIGTERM
+        assert signal.getsignal(signal.SIGTERM) is not signal.SIG_DFL
+        assert signal.SIGTERM not in signal.pthread_sigmask(signal.SIG_BLOCK, [])
+
+
+def test_a_run_installs_no_handler():
+    handlers = set()
+
+    class Looking(Counter):
+        def act(self, observation):
+            handlers.update(map(signal.getsignal, (signal.SIGINT, signal.SIGTERM)))
+            return 0
+
+    lab.run("t", Looking, 3)
+    assert handlers == {signal.default_int_handler, signal.SIG_DFL}
 
 
 def test_ctrl_c_while_the_command_loads_is_quiet(tmp_path, monkeypatch):

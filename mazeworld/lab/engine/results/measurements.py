@@ -3,12 +3,14 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from measures import Score
 
+from ...._base.inputs import inputs_so_far
 from ...._base.text import counted
 from ..exams.exam import Exam
 from ..exams.paper import Paper
@@ -43,6 +45,8 @@ class GainAlongWalks(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Measurements(Curves):
+    inputs: frozenset[Path] = field(default_factory=inputs_so_far, kw_only=True, compare=False)
+    """The files that it was computed from, which `save` never replaces."""
     final: Score[float]
     oracle: Score[float]
     """NaN where nobody knows the truth."""

@@ -2,12 +2,13 @@
 
 import textwrap
 from dataclasses import asdict
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from ...our_agents import agents
-from ...report import notebook, output
+from ...report import load_matplotlib, notebook, output
 from ...report.progress import Progress
 from ...report.symbols import printable
 from . import wording
@@ -71,6 +72,7 @@ class Result(Measurements):
 
     def figure(self, dot: int | None = None) -> "Figure":
         """The run's plots. The red dot is at step `dot`: by default, just past the peak of Þf."""
+        load_matplotlib()
         from .figure import draw_run
 
         return draw_run(self, dot)
@@ -84,8 +86,6 @@ class Result(Measurements):
         progress: Progress | None = None,
     ) -> None:
         """Write the curves, the settings, the figure and, if it is a built-in one, the agent."""
-        from ...report.plotting import save_figure
-
         changed = [event.changed_to for event in self.journey.events if event.changed_to]
         more = {
             "actions": self.actions,
@@ -93,15 +93,20 @@ class Result(Measurements):
             "changed_grids": [place.drawing for place in changed],
             "versions": output.versions(),
         }
-        with output.saving(folder, FILES, overwrite=overwrite) as scratch:
+        with output.saving(folder, FILES, overwrite=overwrite, inputs=self.inputs) as scratch:
             curves, record, png, pdf, agent, by_maze = (scratch / name for name in FILES)
-            save_figure(self.figure(dot), png, pdf)
             output.write_json(record, {"format": FORMAT} | self.summary() | more)
             output.write_csv(curves, self.columns(), progress)
             if len(self.places) > 1:
                 output.write_csv(by_maze, self._columns_by_maze())
             if agents.catalog.can_save(self.agent):
                 agents.save(self.agent, agent)
+            with output.drawing("the figure"):
+                from ...report.plotting import save_figure
+
+                save_figure(self.figure(dot), png, pdf)
+        if dot is not None and not Path(folder, png.name).exists():
+            self.figure(dot)  # A bad `dot` is an error, but only once the data is safe.
 
     def _columns_by_maze(self) -> dict[str, np.ndarray]:
         sheets = [curves.columns() for curves in self.each.values()]

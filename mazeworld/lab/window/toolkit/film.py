@@ -3,7 +3,7 @@
 import io
 import os
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +12,7 @@ import pygame
 from PIL import Image
 
 from ...._base.atomic import writing
+from ...._base.inputs import inputs_so_far, protecting_inputs
 from ....mazes.drawing import pixels
 from ...report import notebook
 from ...report.progress import Progress
@@ -31,9 +32,14 @@ class Animation:
     gif: bytes
     """The contents of its file."""
     title: str
+    inputs: frozenset[Path] = field(default_factory=inputs_so_far, kw_only=True, compare=False)
+    """The files that it was computed from, which `save` never replaces."""
 
     def save(self, path: str | os.PathLike[str], *, overwrite: bool = False) -> None:
-        with writing(_gif_path(path), overwrite=overwrite) as scratch:
+        with (
+            protecting_inputs(self.inputs),
+            writing(_gif_path(path), overwrite=overwrite) as scratch,
+        ):
             scratch.write_bytes(self.gif)
 
     def __repr__(self) -> str:
