@@ -36,7 +36,7 @@ def episode_world(
         starts=starts,
         start_chances=np.full(len(starts), 1 / len(starts)),
         step_limit=None if layout.step_limit == NO_LIMIT else layout.step_limit,
-        walks_start_anywhere=task == "explore" and layout.step_limit == NO_LIMIT,
+        walks_start_anywhere=False,
     )
     if task == "goal":
         around = surroundings_by_clock(layout.maze, conditions.door_period)

@@ -1,14 +1,13 @@
 """A user's policy, which chooses the actions while the agent only looks on and learns."""
 
+import inspect
 import os
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
-from gymnasium import Space
 
+from ...worlds.foreign.spaces import sampling_from
 from ..our_agents import agents
 from .abilities import can
 from .agent_sources import AgentError, as_agent_error, import_file, label_of
@@ -31,7 +30,7 @@ class Steering:
 
     def __init__(self, source: PolicySource, seed: int) -> None:
         self.label, policy = label_of(source), load_policy(source)
-        self._choose: Callable[[Any], Any] = _Model(policy) if _is_model(policy) else policy
+        self._choose: Any = _Model(policy) if _is_model(policy) else policy
         self._rng = np.random.default_rng(Stream.POLICY.of(seed))
         self._generators = GlobalGenerators(int(self._rng.integers(2**31)))
         self._is_at_a_start = True
@@ -45,12 +44,16 @@ class Steering:
         """Take the steps. Gives a walker that takes them again, and their actions."""
         take, choose = walker.stepper(steps), self._choose
         spaces = [place.own_actions.space, getattr(choose, "action_space", None)]
-        with self._generators.lent(), _sampling_from(self._rng, spaces):
+        with self._generators.lent():
             for _ in range(steps):
-                with as_agent_error(self.label, "policy", PolicyError):
+                with (
+                    as_agent_error(self.label, "policy", PolicyError),
+                    sampling_from(self._rng, spaces),
+                ):
                     if self._is_at_a_start and can(choose, "begin_episode"):
-                        choose.begin_episode()  # type: ignore[attr-defined]
-                    action = choose(place.own_observation(walker))
+                        choose.begin_episode()
+                    shown = place.own_observation(walker)
+                    action = choose(shown, place) if isinstance(choose, _Model) else choose(shown)
                 try:
                     code = place.action_code(action)
                 except ValueError as error:
@@ -61,19 +64,38 @@ class Steering:
 
 
 class _Model:
-    """A Stable-Baselines3 model as a function. It keeps the state of a recurrent one."""
+    """A Stable-Baselines3 model, asked as in its training: with normalised observations, with
+    the env's action masks, and with its recurrent state.
+    """
 
     def __init__(self, model: Any, state: Any = None) -> None:
         self._model, self._state = model, state
         self.action_space = getattr(model, "action_space", None)
+        self._takes_masks = "action_masks" in inspect.signature(model.predict).parameters
+        self._normalizer = getattr(model, "get_vec_normalize_env", lambda: None)()
+        # An on-policy model saves a raw observation only if it was trained under VecNormalize.
+        has_raw = getattr(model, "_last_original_obs", None) is not None
+        if has_raw and hasattr(model, "rollout_buffer") and self._normalizer is None:
+            raise ValueError(
+                "the model was trained under VecNormalize, and is loaded without its statistics. "
+                "Load it with env=VecNormalize.load(...), or pass a function that calls predict"
+            )
 
     def begin_episode(self) -> None:
         self._state = None
 
-    def __call__(self, observation: Any) -> Any:
-        action, self._state = self._model.predict(
-            observation, state=self._state, episode_start=np.array([self._state is None])
-        )
+    def __call__(self, observation: Any, place: Place) -> Any:
+        options = {"state": self._state, "episode_start": np.array([self._state is None])}
+        if self._normalizer is not None:
+            observation = self._normalizer.normalize_obs(observation)
+        if self._takes_masks:
+            options["action_masks"] = place.action_masks()
+            if options["action_masks"] is None:
+                raise ValueError(
+                    f"the model takes action masks, and {place.name} has no action_masks method. "
+                    "Wrap the env in ActionMasker, or pass a function that calls predict"
+                )
+        action, self._state = self._model.predict(observation, **options)
         return action
 
     def __deepcopy__(self, memo: dict) -> Self:
@@ -113,16 +135,3 @@ def policy_file(source: str | os.PathLike) -> tuple[Path, str]:
 
 def _is_model(policy: Any) -> bool:
     return can(policy, "predict")
-
-
-@contextmanager
-def _sampling_from(rng: np.random.Generator, spaces: list[Any]) -> Iterator[None]:
-    """`action_space.sample()`, which DQN and many a function call, has a generator of its own."""
-    found = [(space, space._np_random) for space in spaces if isinstance(space, Space)]
-    for space, _ in found:
-        space._np_random = rng
-    try:
-        yield
-    finally:
-        for space, own in found:
-            space._np_random = own

@@ -1,1 +1,1 @@
-"""Other people's Gymnasium envs: their spaces, their transitions, and how to get hold of one."""
+"""Other people's Gymnasium envs: their spaces, their wrappers and their transitions."""

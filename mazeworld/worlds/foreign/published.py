@@ -77,7 +77,6 @@ def limited(world: World, step_limit: int | None) -> World:
         world,
         step_limit=limit,
         reachable=np.flatnonzero(in_time & ~world.terminal).astype(np.int32),
-        walks_start_anywhere=world.walks_start_anywhere and limit is None,
     )
 
 

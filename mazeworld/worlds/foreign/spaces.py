@@ -4,6 +4,7 @@ import copy
 import math
 import reprlib
 from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cached_property, reduce
 from itertools import product
 from operator import getitem
@@ -93,6 +94,19 @@ class Actions:
     @cached_property
     def _codes(self) -> dict[tuple[int, ...], int]:
         return {numbers: code for code, numbers in enumerate(product(*self._ranges))}
+
+
+@contextmanager
+def sampling_from(rng: np.random.Generator, sampled: list[Any]) -> Iterator[None]:
+    """Inside this, `sample()` of these spaces draws from `rng`, through any `Tuple` or `Dict`."""
+    found = [(p, p._np_random) for s in sampled if isinstance(s, Space) for _, p in _leaves(s)]
+    for part, _ in found:
+        part._np_random = rng
+    try:
+        yield
+    finally:
+        for part, own in found:
+            part._np_random = own
 
 
 def _check_count(count: int) -> None:

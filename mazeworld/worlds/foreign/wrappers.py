@@ -5,12 +5,12 @@ unknown one is, as it may act in one state only, or once in a million steps.
 """
 
 from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import gymnasium
 from gymnasium import wrappers
-
-from .sources import layers
 
 _IDLE = (
     gymnasium.Wrapper,
@@ -21,16 +21,16 @@ _IDLE = (
     wrappers.RecordEpisodeStatistics,
 )
 _IDLE_ELSEWHERE = ("stable_baselines3.common.monitor",)
+_FILMING = (wrappers.RecordVideo, wrappers.RenderCollection, wrappers.HumanRendering)
 # These leave the observations alone too, but are of no use unless the env is really stepped.
-_BUSY = (
-    gymnasium.RewardWrapper,
-    wrappers.NormalizeReward,
-    wrappers.RecordVideo,
-    wrappers.RenderCollection,
-    wrappers.HumanRendering,
-)
+_BUSY = (gymnasium.RewardWrapper, wrappers.NormalizeReward, *_FILMING)
 _RULES = ("step", "reset")
 _NO_RULES = ("__", "render", "_render", "close")
+
+
+def layers(env: gymnasium.Env) -> list[Any]:
+    """The wrappers from the outside in, and then the env itself."""
+    return [env, *layers(env.env)] if isinstance(env, gymnasium.Wrapper) else [env]
 
 
 def what_may_bend(env: gymnasium.Env) -> str:
@@ -43,8 +43,10 @@ def what_may_bend(env: gymnasium.Env) -> str:
         is_known = all(_is_idle(kind) or kind in _BUSY for kind in _authors(wrapper))
         if not is_known or _spaces(wrapper) != _spaces(core):
             return f"the wrapper {type(wrapper).__name__} may change what it shows"
-    kinds = [kind for kind in type(core).__mro__ if issubclass(kind, gymnasium.Env)][:-1]
-    methods = Counter(name for kind in kinds for name, part in vars(kind).items() if callable(part))
+    kinds = [kind for kind in type(core).__mro__ if kind not in gymnasium.Env.__mro__]
+    methods = Counter(
+        name for kind in kinds for name in vars(kind) if callable(getattr(kind, name, 0))
+    )
     for name, definitions in methods.items():
         if definitions > 1 and not name.startswith(_NO_RULES):
             return f"the subclass {type(core).__name__} has its own {name}"
@@ -54,8 +56,35 @@ def what_may_bend(env: gymnasium.Env) -> str:
 
 
 def must_be_stepped(env: gymnasium.Env) -> bool:
-    """Whether a wrapper changes the rewards, or films the steps."""
-    return any(kind in _BUSY for wrapper in layers(env)[:-1] for kind in _authors(wrapper))
+    """Whether a wrapper changes the rewards or films the steps, or a policy may ask for masks."""
+    is_busy = any(kind in _BUSY for wrapper in layers(env)[:-1] for kind in _authors(wrapper))
+    return is_busy or has_masks(env)
+
+
+def has_masks(env: gymnasium.Env) -> bool:
+    return env.has_wrapper_attr("action_masks")
+
+
+def unknown_wrappers(env: gymnasium.Env) -> list[gymnasium.Wrapper]:
+    """Those that may change the observations or the rewards, from the outside in."""
+    return [
+        wrapper
+        for wrapper in layers(env)[:-1]
+        if not all(_is_idle(kind) or kind in _FILMING for kind in _authors(wrapper))
+    ]
+
+
+@contextmanager
+def frozen_statistics(env: gymnasium.Env) -> Iterator[None]:
+    """Inside this, `NormalizeObservation` and its like use their statistics but add nothing."""
+    running = [layer for layer in layers(env) if getattr(layer, "update_running_mean", 0) is True]
+    for layer in running:
+        layer.update_running_mean = False
+    try:
+        yield
+    finally:
+        for layer in running:
+            layer.update_running_mean = True
 
 
 def time_limit(env: gymnasium.Env) -> int | None:

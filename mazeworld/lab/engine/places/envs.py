@@ -13,7 +13,6 @@ from ....mazes import rules
 from ....mazes.maze import Maze, Pose
 from ....worlds.coding import BINS, Coding
 from ....worlds.foreign.published import limited, published_world, publishes_tables
-from ....worlds.foreign.sources import source_of
 from ....worlds.foreign.spaces import Actions, Observations
 from ....worlds.foreign.wrappers import must_be_stepped, time_limit, what_may_bend
 from ....worlds.truth import MAX_PROBABILITIES
@@ -25,6 +24,7 @@ from .live import LivePlace
 from .maze import MazePlace
 from .place import Coverage, Place, Table, digest
 from .rollout import Access
+from .sources import source_of
 from .tabular import WorldPlace
 
 _STEPS_OF_A_CHECK = 5000
@@ -63,6 +63,12 @@ class MazeEnvPlace(WorldPlace):
         super().__init__(world)
         self._maze, self.own_actions = maze, actions
         self.rules = MazePlace.rules if world.sensors == rules.SENSORS else None
+
+    @property
+    def identity(self) -> str:
+        # Stored runs in an endless env may have had walks that start anywhere, and must not resume.
+        is_endless = self.world.step_limit is None and not self.world.terminal.any()
+        return digest(super().identity.encode(), b"own starts") if is_endless else super().identity
 
     def locate(self, state: int) -> Pose:
         return rules.pose_of(self._maze, state)
@@ -105,9 +111,10 @@ class SteppedPlace(LivePlace):
 def env_place(given: Any, bins: int, coding: Coding | None) -> Place:
     """`coding` is an agent's. It is used if it fits the env's observations."""
     source = source_of(given)
-    env = source.env_for(source)
+    env = source.env
     with errors_named_for(source.name):
         access = Access(source, Observations(env.observation_space), Actions(env.action_space))
+        source.check_wrappers_repeat()
     try:
         if place := _by_tables(env, access):
             return place

@@ -9,6 +9,7 @@ import numpy as np
 
 from ...._base.text import counted, errors_named_for
 from ....worlds.coding import Coding, fit_coding
+from ....worlds.foreign.wrappers import has_masks
 from ....worlds.truth import count_plans
 from ...our_agents import agents
 from ..settings import Settings
@@ -57,8 +58,8 @@ class LivePlace(Place):
     def can_travel(self) -> bool:
         def is_faithful() -> bool:
             sent = self._access.source.as_sent()
-            if sent is None or sent is self._access.source:
-                return sent is not None
+            if sent is None:
+                return False
             try:
                 return self._probe(self._access._replace(source=sent)) == self.identity
             except Exception:  # The env itself has taken these steps, so the copy is at fault.
@@ -97,6 +98,10 @@ class LivePlace(Place):
 
     def own_observation(self, walker: Any) -> Any:
         return walker.shown
+
+    def action_masks(self) -> Any:
+        env = self._access.source.env
+        return env.get_wrapper_attr("action_masks")() if has_masks(env) else None
 
     def table(self, settings: Settings) -> Table:
         return sampled_table(self, settings)

@@ -123,6 +123,10 @@ class Place:
         """What the walker sees now, as a user's policy takes it."""
         return np.array(walker.observation)
 
+    def action_masks(self) -> Any:
+        """Which actions the env allows now, if it says so. Ask inside `stepped_by`."""
+        return None
+
     def action_code(self, action: Any) -> int:
         return self.own_actions.code_of(action)
 

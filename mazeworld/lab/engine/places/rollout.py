@@ -1,8 +1,6 @@
 """Steps a live env, which others may be stepping too."""
 
-import pickle
 import random
-import weakref
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -12,19 +10,16 @@ import numpy as np
 
 from ...._base.text import errors_named_for
 from ....worlds.coding import Coding
-from ....worlds.foreign.sources import Source, layers
 from ....worlds.foreign.spaces import Actions, Observations
 from ...our_agents import agents
 from ..randomness import GlobalGenerators
+from .sources import Source, reset
 
 _GOES_ON, _TERMINATED, _TRUNCATED = (
     agents.trail.GOES_ON,
     agents.trail.TERMINATED,
     agents.trail.TRUNCATED,
 )
-
-# By the id of an unwrapped env, which its rollout keeps alive.
-_LAST_TO_STEP: "weakref.WeakValueDictionary[int, Rollout]" = weakref.WeakValueDictionary()
 
 
 class Access(NamedTuple):
@@ -47,8 +42,7 @@ class Rollout:
         self._access, self._limit = access, limit
         self._seeds = random.Random(int(rng.integers(2**63)))
         self._generators = GlobalGenerators(self._seeds.getrandbits(31))
-        self._env: Any = None
-        self._is_in_control, self._traces = False, b""
+        self._is_in_control = False
         self._episode: list[int] | None = None
         self._numbers = np.empty((1, len(access.observations.labels)))
         self._present = self._opening = self._checksum = self._seed = 0
@@ -67,18 +61,14 @@ class Rollout:
         if self._is_in_control:
             yield
             return
-        with self._generators.lent():
-            if self._env is None:
-                self._env = self._access.source.env_for(self)
-            key = id(self._env.unwrapped)
-            if _LAST_TO_STEP.get(key) is not self or self._traces != _traces_in(self._env):
-                _LAST_TO_STEP.pop(key, None)
+        with self._generators.lent(), self._access.source.stepped_by(self) as was_moved:
+            if was_moved:
                 self._return_to_episode()
-            _LAST_TO_STEP[key], self._is_in_control = self, True
+            self._is_in_control = True
             try:
                 yield
             finally:
-                self._is_in_control, self._traces = False, _traces_in(self._env)
+                self._is_in_control = False
 
     def begin_block(self, steps: int) -> None:
         earlier = self.numbers
@@ -88,9 +78,9 @@ class Rollout:
 
     def step(self, action: int) -> tuple[float, int]:
         """The reward and the ending."""
-        _, observations, actions = self._access
+        source, observations, actions = self._access
         episode: Any = self._episode
-        self.shown, reward, terminated, truncated, _ = self._env.step(actions.own(action))
+        self.shown, reward, terminated, truncated, _ = source.env.step(actions.own(action))
         self._present = line = self._present + 1
         self._numbers[line] = observations.numbers(self.shown)
         episode.append(action)
@@ -111,7 +101,7 @@ class Rollout:
 
     def _reset(self, line: int) -> None:
         self._seed, self._episode = self._seeds.getrandbits(31), []
-        self.shown, _ = self._env.reset(seed=self._seed)
+        self.shown, _ = reset(self._access.source.env, self._seed)
         self._numbers[line] = self._access.observations.numbers(self.shown)
         self._present, self._opening, self._checksum = line, line, 0
 
@@ -122,9 +112,9 @@ class Rollout:
         line, checksum = np.empty(self._numbers.shape[1]), 0
         for action in [None, *self._episode]:
             moved = (
-                self._env.reset(seed=self._seed)
+                reset(source.env, self._seed)
                 if action is None
-                else self._env.step(actions.own(action))
+                else source.env.step(actions.own(action))
             )
             self.shown = moved[0]
             line[:] = observations.numbers(self.shown)
@@ -137,7 +127,7 @@ class Rollout:
             )
 
     def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"_env": None, "shown": None, "_numbers": self.numbers}
+        return vars(self) | {"shown": None, "_numbers": self.numbers}
 
 
 class LiveWalker(Rollout):
@@ -184,9 +174,3 @@ class LiveWalker(Rollout):
     def _readings(self, first_line: int) -> np.ndarray:
         with errors_named_for(self._access.source.name):
             return self._coding.readings(self._numbers[first_line : self._present + 1])
-
-
-def _traces_in(env: Any) -> bytes:
-    """What most steps and resets by the env's owner would change."""
-    counts = [getattr(layer, "_elapsed_steps", None) for layer in layers(env)]
-    return pickle.dumps((env.unwrapped.np_random, counts))

@@ -254,3 +254,82 @@ def test_envs_that_one_agent_visits_share_a_coding():
     first, second = lab.Run(env=[drifting(1), drifting(3)], bins=2, **FEW).board.places
     assert first.coding == second.coding
     assert first.coding.sensors[0].marks[1] == pytest.approx(0.75, abs=0.03)
+
+
+class Shuffled(Toy):
+    """Goes round a cycle whose order its constructor draws."""
+
+    def __init__(self, is_global):
+        order = (np.random if is_global else np.random.default_rng()).permutation(12)
+        super().__init__(spaces.Discrete(12), lambda env: order[env.time % 12])
+
+
+@pytest.mark.parametrize("is_global", [True, False])
+def test_an_id_whose_constructor_draws_is_one_world(is_global, monkeypatch):
+    spec = gymnasium.envs.registration.EnvSpec(
+        "Drawn-v0", Shuffled, kwargs={"is_global": is_global}
+    )
+    monkeypatch.setitem(gymnasium.registry, spec.id, spec)
+    first, again = (lab.run(env=spec.id, steps=200, **FEW) for _ in range(2))
+    assert first.final.brier_skill == pytest.approx(1)
+    assert (first.places[0].identity == again.places[0].identity) == is_global
+    assert first.places[0].can_travel == is_global
+
+
+@pytest.mark.parametrize("wrapper", [wrappers.NormalizeObservation, wrappers.NormalizeReward])
+def test_running_statistics_are_used_but_not_moved(wrapper):
+    env = wrapper(wrappers.TransformReward(drifting(), lambda reward: 1))
+    env.reset(seed=0)
+    for _ in range(20):
+        env.step(0)
+    statistics = getattr(env, "obs_rms", None) or env.return_rms
+    before = pickle.dumps(statistics)
+    first, again = (lab.run(env=env, steps=50, **FEW) for _ in range(2))
+    assert (first.final, first.reward[-1]) == (again.final, again.reward[-1])
+    assert pickle.dumps(statistics) == before
+    assert env.update_running_mean
+
+
+def test_a_wrapper_that_does_not_repeat_is_refused_and_the_advice_works():
+    class Centred(gymnasium.ObservationWrapper):
+        mean, rate = 0.0, 0.001
+
+        def observation(self, observation):
+            self.mean += self.rate * (observation[0] - self.mean)
+            return np.subtract(observation, self.mean)
+
+    centred = Centred(drifting())
+    env = wrappers.TransformReward(centred, abs)
+    with pytest.raises(ValueError, match=r"wrapper Centred .* freeze"):
+        lab.run(env=env)
+    centred.rate = 0
+    assert lab.run(env=env, steps=50, **FEW).final == lab.run(env=env, steps=50, **FEW).final
+
+
+def test_a_wrapper_that_samples_actions_follows_the_seed():
+    env = gymnasium.make("FrozenLake-v1")
+    env = wrappers.TransformAction(env, lambda _: env.action_space.sample(), None)
+    assert lab.run(env=env, steps=50, **FEW).final == lab.run(env=env, steps=50, **FEW).final
+
+
+@pytest.mark.parametrize("move", [lambda env: env.reset(), lambda env: env.step(1)])
+def test_the_users_own_calls_between_advances_are_undone(move):
+    def view():
+        return gymnasium.make("MazeWorld-v0", task="explore", observation="view", view_size=3)
+
+    env = view()
+    alone, disturbed = lab.Run(env=view(), **FEW), lab.Run(env=env, **FEW)
+    for _ in range(10):
+        move(env)
+        alone.advance(7), disturbed.advance(7)
+        assert ends(disturbed) == ends(alone)
+
+
+def test_a_setting_that_the_user_changes_in_mid_run_takes_effect():
+    env = Toy(spaces.Discrete(5), lambda env: env.time % env.period)
+    env.period = 2
+    run = lab.Run(env=env, **FEW)
+    run.advance(3)
+    env.period = 5
+    run.advance(1)
+    assert run.observation == (4,)

@@ -158,12 +158,22 @@ def test_a_start_that_no_step_leads_to_counts_as_met():
 
 
 @pytest.mark.parametrize("conditions", [{}, {"slip": 0.2, "sensor_noise": 0.1}])
-@pytest.mark.parametrize("exam", ["table", "walks"])
-def test_our_own_env_scores_as_its_maze_does(conditions, exam):
+def test_our_own_env_scores_as_its_maze_does(conditions):
     env = gymnasium.make("MazeWorld-v0", maze="x", task="explore", **conditions)
-    options = {"steps": 300, "exam": exam, "questions": 256, "seed": 3}
+    options = {"steps": 300, "exam": "table", "seed": 3}
     wrapped = wrappers.RecordEpisodeStatistics(env)
     assert lab.run(env=wrapped, **options).final == lab.run("x", **options, **conditions).final
+
+
+def test_a_filter_and_the_walks_start_as_the_env_does():
+    env = gymnasium.make("MazeWorld-v0", maze="x", task="explore")
+    seen, _ = env.reset(seed=0)
+    of_env, of_maze = lab.BayesFilter(env=env), lab.BayesFilter("x")
+    assert of_env.whereabouts(of_env.start(seen)) == {env.unwrapped.pose: 1.0}
+    assert len(of_maze.whereabouts(of_maze.start(seen))) > 1
+    place = lab.Run(env=env).place
+    starts = {place.exam_walker(np.random.default_rng(seed), 9).state for seed in range(20)}
+    assert starts == {env.unwrapped.state}
 
 
 def test_our_own_env_that_shows_its_pose():
@@ -211,6 +221,24 @@ def test_whatever_might_show_something_else_is_not_trusted():
     fickle = gymnasium.make(TAXI, fickle_passenger=True)
     assert not any(map(is_exact, (Rarely(frozen()), Blind(), patched, fickle)))
     assert "the wrapper Rarely may change" in lab.Run(env=Rarely(frozen()), questions=9).place.note
+
+
+def test_a_mixin_counts_as_a_subclass():
+    class RandomStart:
+        def reset(self, **options):
+            super().reset(**options)
+            self.s = int(self.np_random.choice([0, 2, 8]))
+            return self.s, {}
+
+    class Named:
+        def describe(self):
+            return "mine"
+
+    lake, maze = (type(gymnasium.make(n).unwrapped) for n in ("FrozenLake-v1", "MazeWorld-v0"))
+    assert not is_exact(type("Lake", (RandomStart, lake), {})())
+    assert is_exact(type("Lake", (Named, lake), {})())
+    blind = type("Blind", (), {"_arrive": lambda env: maze._arrive(env) * 0})
+    assert not is_exact(type("Maze", (blind, maze), {})())
 
 
 def test_tables_that_the_env_does_not_follow_are_not_used():

@@ -94,3 +94,50 @@ def test_policies_on_the_command_line(cli, tmp_path):
         assert cli("run", "--policy", f"{path}:{name}").refused(words)
     assert cli("run", "--policy", "ppo.zip").refused("PPO.load")
     assert cli("run", "--policy", f"{path}:jump", "--actions=J").refused("not both")
+
+
+@pytest.mark.parametrize("nest", [lambda part: spaces.Tuple([part]), lambda a: spaces.Dict(a=a)])
+def test_the_seed_fixes_samples_of_nested_actions(nest):
+    def taken(seed):
+        env = Toy(spaces.Discrete(2), lambda env: 0, nest(spaces.Discrete(9)))
+        lab.run(env=env, steps=20, seed=seed, policy=lambda _: env.action_space.sample(), **FEW)
+        return env.taken[-20:]
+
+    assert taken(0) == taken(0) != taken(1)
+
+
+@pytest.mark.slow
+def test_a_model_sees_observations_through_its_normalizer(tmp_path):
+    sb3 = pytest.importorskip("stable_baselines3")
+    vec = sb3.common.vec_env
+    normalizer = vec.VecNormalize(vec.DummyVecEnv([lambda: gymnasium.make("CartPole-v1")]))
+    model = sb3.PPO("MlpPolicy", normalizer, n_steps=64, n_epochs=1, seed=0).learn(64)
+    model.policy.action_net.weight.data *= 1000  # So that its actions depend on what it sees.
+
+    def path(policy):
+        run = lab.Run(env="CartPole-v1", policy=policy, **FEW)
+        run.advance(100)
+        return run.score, run.observation
+
+    wanted = path(lambda observation: model.predict(normalizer.normalize_obs(observation))[0])
+    assert path(model) == wanted != path(lambda observation: model.predict(observation)[0])
+    model.save(tmp_path / "ppo.zip")
+    with pytest.raises(ValueError, match=r"VecNormalize\.load"):
+        path(sb3.PPO.load(tmp_path / "ppo.zip"))
+    assert path(sb3.PPO.load(tmp_path / "ppo.zip", env=normalizer)) == wanted
+
+
+@pytest.mark.slow
+def test_a_maskable_model_keeps_to_the_masks():
+    contrib = pytest.importorskip("sb3_contrib")
+    from sb3_contrib.common.wrappers import ActionMasker
+
+    lake = gymnasium.make("FrozenLake-v1", is_slippery=False)
+    route = {0: 1, 4: 1, 8: 2, 9: 1, 13: 2, 14: 2}
+    env = ActionMasker(lake, lambda env: np.arange(4) == route[env.unwrapped.s])
+    model = contrib.MaskablePPO("MlpPolicy", env)
+    result = lab.run(env=env, policy=model, steps=60)
+    assert result.reward[-1] == 10
+    assert result.places[0].has_exact_table
+    with pytest.raises(Exception, match="ActionMasker"):
+        lab.run(env=lake, policy=model, steps=60)
