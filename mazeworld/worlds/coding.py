@@ -66,7 +66,12 @@ class Coding:
         readings = np.empty((len(numbers), len(self.sensors)), np.int32)
         if (stray := _read(numbers, *self._arrays, readings)) >= 0:
             row, place = divmod(stray, len(self.sensors))
-            number, _, (first, last) = self.sensors[place]
+            number, kind, (first, *_, last) = self.sensors[place]
+            if kind == "bins":
+                raise ValueError(
+                    f"its {self.labels[number]} was NaN, which lies in no bin; replace NaN with a "
+                    "number, for example in a TransformObservation wrapper"
+                )
             raise ValueError(
                 f"its {self.labels[number]} was {numbers[row, number]:.15g}, but its observation "
                 f"space allows only the whole numbers from {first:.0f} to {last:.0f}"
@@ -150,7 +155,8 @@ def _fitted(number: int, column: Floats, bins: int) -> Sensor | None:
     values, counts = np.unique(column[is_finite], return_counts=True)
     if len(values) + (not is_finite.all()) < 2:
         return None
-    if len(values) <= MOST_VALUES:
+    # The share of values that were met once is about the chance that the next one is new.
+    if len(values) <= MOST_VALUES and (len(values) < 3 or 4 * (counts == 1).sum() <= len(column)):
         return Sensor(number, "values", tuple(values.tolist()))
     # Equal values cannot be parted, so each cut goes to the nearest step between two values.
     below, wanted = counts.cumsum()[:-1], counts.sum() * np.arange(1, bins) / bins
@@ -160,7 +166,7 @@ def _fitted(number: int, column: Floats, bins: int) -> Sensor | None:
 
 @kernel
 def _read(numbers: Floats, sensors: np.ndarray, marks: Floats, readings: np.ndarray) -> int:
-    """Fill `readings`. Gives the flat place of a number outside its numbering, or -1."""
+    """Fill `readings`. Gives the flat place of a number that has no reading, or -1."""
     for row in range(len(numbers)):
         for place in range(len(sensors)):
             value, kind = numbers[row, sensors[place, 0]], sensors[place, 1]
@@ -170,6 +176,8 @@ def _read(numbers: Floats, sensors: np.ndarray, marks: Floats, readings: np.ndar
                     return row * len(sensors) + place
                 readings[row, place] = value - marks[first]
                 continue
+            if kind == _BINS and np.isnan(value):
+                return row * len(sensors) + place
             reading = 0
             for mark in range(first + 1, last + (kind == _VALUES)):
                 reading += marks[mark] <= value

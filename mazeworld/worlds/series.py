@@ -1,6 +1,7 @@
 """A recorded series, from a file, an array or a data frame."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -9,12 +10,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._base.tabular import Column, Table, array_column, frame_table, is_frame, read_table
+from .._base.tabular.numbers import is_missing, is_number
 from .._base.tensors import without_tensors
 from .._base.text import errors_named_for, listed, quoted
-from .clocks import TIME_NAME, Clock, find_clock
+from .clocks import ADVICE, TIME_NAME, Clock, find_clocks, named_clock
+from .coding import MOST_VALUES
 from .spacing import arrange, spread_out
 
 MOST_UNASKED_COLUMNS = 16
+
+_UNREAD = "looks like a time, but is not understood"
 
 
 class Series(NamedTuple):
@@ -23,19 +28,36 @@ class Series(NamedTuple):
     """Their names. A column that has none is named by its number, counted from 0."""
     values: NDArray[np.float64]
     """Shape (rows, columns), oldest first. Missing cells and missing rows are NaN."""
+    words: tuple[tuple[str, ...], ...]
+    """For each column, the words that its values 0, 1, 2 and so on stand for, if any."""
+    time: tuple[str, ...]
+    """The columns that put the rows in order."""
+    left_out: tuple[str, ...]
+    """The columns that are neither sensors nor the time."""
 
 
-def read_series(source: Any, columns: str | int | Sequence[str | int] | None = None) -> Series:
-    """The series in a table file, an array (rows,) or (rows, columns), or a data frame or series.
+def read_series(
+    source: Any,
+    columns: str | int | Sequence[str | int] | None = None,
+    time: Sequence[str] = (),
+    time_format: str | None = None,
+    missing: Sequence[str] = (),
+) -> Series:
+    """Read a series. No gap is filled in, and rows with no value are cut from both ends.
 
-    `columns` are names, in any letter case, or numbers from 0. By default they are all columns of
-    numbers but for those that tell the time or number the rows. Such columns, and a frame's index,
-    put the rows in order and show which rows of a regular series are missing. An array is taken
-    as it stands. No gap is filled in, and rows with no value are cut from both ends.
+    Args:
+        source: A table file, a data frame or series, or an array of shape (rows,) or
+            (rows, columns). An array is taken as it stands.
+        columns: Names, in any letter case, or numbers from 0. By default, all columns of numbers
+            that do not tell the time or number the rows; failing those, all columns of words.
+        time: The columns that put the rows in order and show which are missing, or ["none"] to
+            keep the rows as they are. By default they are found by their names and values.
+        time_format: The `strptime` format of their cells joined by spaces, "unix" or "number".
+        missing: More values that stand for a missing one.
     """
     wanted = [] if columns is None else [str(column) for column in np.ravel(columns).tolist()]
     if isinstance(source, str | PathLike):
-        keys = {name.strip().casefold() for name in wanted if not name.isdecimal()}
+        keys = {name.strip().casefold() for name in (*wanted, *time) if not name.isdecimal()}
         name, where = Path(source).stem, str(source)
         table = read_table(
             Path(source), lambda names: any(n in keys or TIME_NAME.fullmatch(n) for n in names)
@@ -47,13 +69,27 @@ def read_series(source: Any, columns: str | int | Sequence[str | int] | None = N
             table = frame_table(source)
         elif not isinstance(source, str | PathLike):
             table = _array_table(source)
+        table = _with_settled_names(table, time)
         chosen = list(dict.fromkeys(_find(table, column) for column in wanted))
-        clock = find_clock(table, chosen)
-        chosen = chosen or _plain_choice(table, clock)
-        values = _values(table, chosen, clock)
+        clock, timelike = _clock(table, chosen, time, time_format)
+        free = chosen or [column for column in table.columns if column not in timelike]
+        cleaned = {column: column.without(missing) for column in free}
+        chosen = chosen or _plain_choice(table, cleaned)
+        read = [_read(cleaned[column], _label(table, column)) for column in chosen]
+        values = _in_order(table, np.column_stack([numbers for numbers, _ in read]), clock)
+        if not wanted:
+            _check_whole_rows(values, _labels(table, chosen))
     if is_frame(source) and len(chosen) == 1:
         name = chosen[0].name or name
-    return Series(name, tuple(_label(table, column) for column in chosen), values)
+    others = [c for c in (*table.columns, *table.index) if c not in (*chosen, *clock.columns)]
+    return Series(
+        name,
+        _labels(table, chosen),
+        values,
+        words=tuple(words for _, words in read),
+        time=_labels(table, clock.columns),
+        left_out=_labels(table, others),
+    )
 
 
 def _array_table(source: Any) -> Table:
@@ -71,30 +107,105 @@ def _label(table: Table, column: Column) -> str:
     return column.name or str(table.columns.index(column))
 
 
+def _labels(table: Table, columns: Sequence[Column]) -> tuple[str, ...]:
+    """An index with no name goes unmentioned."""
+    return tuple(_label(table, c) for c in columns if c.name or c in table.columns)
+
+
 def _find(table: Table, name: str) -> Column:
     if name and (column := table.find(name)):
         return column
     if name.isdecimal() and int(name) < len(table.columns):
         return table.columns[int(name)]
-    choices = [_label(table, column) for column in table.columns if column.holds_numbers()]
-    raise ValueError(f"there is no column {quoted(name)}; choose from {listed(choices) or 'none'}")
+    if name == "index" and table.index:
+        return table.index[0]
+    choices = listed(list(_labels(table, table.columns)))
+    raise ValueError(f"there is no column {quoted(name)}; choose from {choices}")
 
 
-def _plain_choice(table: Table, clock: Clock) -> list[Column]:
-    chosen = [c for c in table.columns if c not in clock.columns and c.holds_numbers()]
+def _with_settled_names(table: Table, time: Sequence[str]) -> Table:
+    """A heading that is one name short may lack the first name or the last."""
+    if not table.lacks_a_name or "index" in time:
+        return table
+    first, names = table.index[0], [column.name for column in table.columns]
+    counts_rows = [cell.strip() for cell in first.cells()[:2]] in (["0", "1"], ["1", "2"])
+    if counts_rows and (
+        not TIME_NAME.fullmatch(names[0].casefold())
+        or any(
+            clock.readings and table.columns[0] in clock.columns for clock in find_clocks(table, [])
+        )
+    ):
+        return table
+    if names[0].casefold() not in map(str.casefold, time):
+        raise ValueError(
+            f"the heading has one name fewer than the rows have cells; give --time "
+            f"{quoted(names[0])} if that is the name of the first column, which holds "
+            f"{quoted(first.cells()[0])}, or --time index if that column has no name"
+        )
+    pairs = zip([first, *table.columns], [*names, ""], strict=True)
+    return replace(table, columns=[replace(column, name=name) for column, name in pairs], index=())
+
+
+def _clock(
+    table: Table, sensors: list[Column], time: Sequence[str], time_format: str | None
+) -> tuple[Clock, list[Column]]:
+    """The clock, and all the columns that are too like a time to be sensors unasked."""
+    in_order = [name.casefold() for name in time] == ["none"]
+    if in_order and time_format:
+        raise ValueError("--time none leaves nothing for --time-format to read")
+    named = [] if in_order else [_find(table, name) for name in time]
+    clocks = find_clocks(table, [*sensors, *named])
+    best = clocks[0] if clocks and not in_order else Clock()
+    if named or (time_format and best.columns):
+        best = named_clock(named or list(best.columns), time_format)
+    elif time_format:
+        raise ValueError("--time-format needs --time, to name the column that it is for")
+    if best.columns and not best.readings and best.kind != "rows":
+        raise ValueError(f"{best.fault or best.columns[0].error(0, _UNREAD)}; {ADVICE}")
+    timelike = [column for clock in (best, *clocks) for column in clock.columns]
+    return best if best.readings else Clock(), timelike
+
+
+def _plain_choice(table: Table, cleaned: dict[Column, Column]) -> list[Column]:
+    chosen = [column for column, clean in cleaned.items() if clean.holds_numbers()]
+    chosen = chosen or [column for column, clean in cleaned.items() if _words(clean)]
     if not chosen:
-        raise ValueError(f"no column holds numbers other than times; {table.describe()}")
+        raise ValueError(
+            f"no column holds numbers other than times, or up to {MOST_VALUES} different words; "
+            f"{table.describe()}; name one with --column"
+        )
     if len(chosen) > MOST_UNASKED_COLUMNS:
         choices = listed([_label(table, column) for column in chosen], 30)
         raise ValueError(f"there are {len(chosen):,} columns of numbers; choose from {choices}")
     return chosen
 
 
-def _values(table: Table, chosen: list[Column], clock: Clock) -> NDArray[np.float64]:
-    values = np.column_stack([column.numbers() for column in chosen])
-    for column, numbers in zip(chosen, values.T, strict=True):
-        if np.isnan(numbers).all():
-            raise ValueError(f"the column {quoted(_label(table, column))} holds no numbers")
+def _words(column: Column) -> tuple[str, ...]:
+    """The words in a column that holds a few and no numbers, in alphabetical order."""
+    if column.holds_numbers():
+        return ()
+    texts = {text.casefold() for text in column.labels()[0]}
+    # Beside "light" and "heavy", "none" is a word like them.
+    words = sorted(text for text in texts if text == "none" or not is_missing(text))
+    return () if len(words) > MOST_VALUES or any(map(is_number, words)) else tuple(words)
+
+
+def _read(column: Column, label: str) -> tuple[NDArray[np.float64], tuple[str, ...]]:
+    if words := _words(column):
+        texts, rows = column.labels()
+        places = {word: float(place) for place, word in enumerate(words)}
+        return np.array([places.get(text.casefold(), np.nan) for text in texts])[rows], words
+    try:
+        numbers = column.numbers()
+    except ValueError as fault:
+        advice = "; if it stands for a missing value, give it to --missing"
+        raise ValueError(f"{fault}{'' if 'ambiguous' in str(fault) else advice}") from None
+    if np.isnan(numbers).all():
+        raise ValueError(f"the column {quoted(label)} holds no numbers")
+    return numbers, ()
+
+
+def _in_order(table: Table, values: NDArray[np.float64], clock: Clock) -> NDArray[np.float64]:
     first = table.columns[0]
     if isinstance(first.content, str) and first.content.lower().endswith(("\ntotal", "\nsum")):
         raise first.error(table.rows - 1, "is no part of a series; delete this row")
@@ -106,3 +217,15 @@ def _values(table: Table, chosen: list[Column], clock: Clock) -> NDArray[np.floa
         values = np.insert(values, np.array(table.empty_rows, np.intp), np.nan, axis=0)
     filled = np.flatnonzero(~np.isnan(values).all(axis=1))
     return values[filled[0] : filled[-1] + 1]
+
+
+def _check_whole_rows(values: NDArray[np.float64], labels: tuple[str, ...]) -> None:
+    """A row that lacks one value is a gap, so a sparse column would waste all the others."""
+    filled = ~np.isnan(values)
+    whole, rows = filled.all(axis=1).sum(), filled.any(axis=1).sum()
+    if 2 * whole < rows:
+        counts = zip(labels, filled.sum(axis=0), strict=True)
+        raise ValueError(
+            f"most rows lack a value in some column: {whole:,} of {rows:,} are whole; choose with "
+            f"--column from {', '.join(f'{quoted(name)} ({n:,} values)' for name, n in counts)}"
+        )

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from .clocks import DAY, Clock, Floats
+from .clocks import ADVICE, DAY, UNSURE, Clock, Floats
 
 Ints = NDArray[np.intp]
 
@@ -15,31 +15,38 @@ _LONGEST_HOLIDAY = 2  # In working days, as from Good Friday to Easter Monday.
 def arrange(clock: Clock) -> tuple[Ints, Ints]:
     """The rows from oldest to newest, and how many are missing after each but the last."""
     column, found = clock.columns[0], []
-    for times in clock.readings:
+    on_calendar = clock.kind == "calendar"
+    for form, times in clock.readings.items():
         if np.isnan(times).any():
             raise column.error(int(np.isnan(times).argmax()), "is no time; every row needs one")
-        times = _in_their_centuries(times) if clock.calendar else times
+        times = _in_their_centuries(times) if on_calendar else times
         rows = np.arange(len(times))
         rows = rows[::-1] if np.sign(np.diff(times)).sum() < 0 else rows
-        order = rows[np.argsort(times[rows], kind="stable")]
-        repeats = np.flatnonzero(np.diff(times[order]) == 0)
-        # A few repeats are ordinary, as when clocks go back.
+        times = _without_clock_changes(times[rows]) if on_calendar else times[rows]
+        if "%y" in form and len(clock.readings) == 1 and (np.diff(times) < 0).any():
+            # So 21-03-01 may well begin with its year, and Mar-01 end with its day.
+            raise column.error(0, f"has no clear year, and the rows are out of order; {ADVICE}")
+        order = np.argsort(times, kind="stable")
+        order, times = rows[order], times[order]
+        repeats = np.flatnonzero(np.diff(times) == 0)
         if len(repeats) > len(times) / 10:
             raise column.error(
                 int(order[repeats[0] : repeats[0] + 2].max()),
-                "is repeated, as are many other times; keep the rows of one series, or delete "
-                "this column if the rows are one series in order",
+                "is repeated, as are many other times; keep the rows of one series, or name all "
+                'of the time\'s columns, as in --time year --time day --time-format "%Y %j", or '
+                "give --time none if the rows are in order, oldest first",
             )
-        steps = _calendar_steps(times[order]) if clock.calendar else np.diff(times[order])
-        found.append((order, _missing(steps), np.ptp(steps) / steps.mean() if len(steps) else 0))
-    # Of day-first and month-first, the wrong reading leaps about.
-    found.sort(key=lambda reading: reading[2])
-    order, missing, unevenness = found[0]
-    for other_order, other_missing, other_unevenness in found[1:]:
-        differs = (order != other_order).any() or (missing != other_missing).any()
-        if differs and other_unevenness <= 2 * unevenness:
-            raise column.error(0, "may have its day or its month first; write dates as 2024-01-31")
-    return order, missing
+        missing = _missing(_calendar_steps(times) if on_calendar else np.diff(times))
+        if form == UNSURE and missing.any():
+            raise column.error(
+                0, "may be a date or a count, which have other gaps; give --time-format, such as "
+                "%y%m%d, %Y%j or number",
+            )  # fmt: skip
+        found.append((order, missing))
+    if any(not np.array_equal(np.hstack(other), np.hstack(found[0])) for other in found[1:]):
+        options = " or ".join(f"--time-format {form.replace(' ', '/')}" for form in clock.readings)
+        raise column.error(0, f"may have its day or its month first; give {options}")
+    return found[0]
 
 
 def spread_out(values: Floats, missing: Ints) -> Floats:
@@ -50,6 +57,14 @@ def spread_out(values: Floats, missing: Ints) -> Floats:
     spread = np.full((places[-1] + 1, values.shape[1]), np.nan)
     spread[places] = values
     return spread
+
+
+def _without_clock_changes(seconds: Floats) -> Floats:
+    """Local times go through one hour twice when the clocks go back, and are still in order."""
+    steps, same_hour = np.diff(seconds), np.diff(seconds // 3600) == 0
+    goes_back = (steps <= -1800) & same_hour & np.roll(same_hour, 1)
+    moved = seconds + 3600 * np.append(0, goes_back.cumsum())
+    return moved if (np.diff(moved) >= 0).all() else seconds
 
 
 def _in_their_centuries(seconds: Floats) -> Floats:

@@ -1,9 +1,11 @@
 """One column of a table, read as whatever its user needs: numbers, labels or times."""
 
 import math
+import re
 import unicodedata
+from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, partial
 from itertools import islice
 
@@ -12,8 +14,8 @@ import orjson
 from numpy.typing import NDArray
 
 from ..text import quoted
-from .dates import DateReader, date_readers
-from .numbers import decimal_mark, is_missing, is_number, number
+from .dates import DateReader, date_reader, date_readers
+from .numbers import decimal_mark, is_missing, is_number, number, readings
 
 Floats = NDArray[np.float64]
 
@@ -56,7 +58,7 @@ class Column:
         """Whether at least half of the first filled cells are numbers."""
         if not isinstance(self.content, str):
             return self.content.dtype.kind != "M" and not np.isnan(self.content).all()
-        first = self._first_filled()
+        first = self.first_filled()
         return bool(first) and 2 * sum(map(is_number, first)) >= len(first)
 
     def numbers(self) -> Floats:
@@ -81,27 +83,49 @@ class Column:
         }
         return list(places), np.fromiter(map(place_of.__getitem__, cells), np.intp, len(cells))
 
-    def times(self) -> list[Floats]:
-        """Seconds since 1970, with NaN for missing cells, for each way of reading all the dates.
+    def times(self, time_format: str | None = None) -> dict[str, Floats]:
+        """Seconds since 1970, with NaN for missing cells, for each format that fits all cells.
 
         Dates such as 01/02/2024 may give two arrays, and a column of other things gives none.
+        If `time_format` is given, no other is tried.
         """
-        if not isinstance(self.content, str):
+        if time_format:
+            readers = {time_format: date_reader(time_format)}
+        elif not isinstance(self.content, str):
             if self.content.dtype.kind != "M":
-                return []
+                return {}
             moments = self.content.astype("M8[us]")
-            return [(moments - np.datetime64(0, "us")) / np.timedelta64(1, "s")]
-        first = self._first_filled()
-        dated = [found for cell in first if not is_number(cell) and (found := date_readers(cell))]
-        if 2 * len(dated) <= len(first):
-            return []
+            return {"": (moments - np.datetime64(0, "us")) / np.timedelta64(1, "s")}
+        else:
+            first = self.first_filled()
+            dated = [found for c in first if not is_number(c) and (found := date_readers(c))]
+            if 2 * len(dated) <= len(first):
+                return {}
+            readers = dated[0]
         cells = self.cells()
-        readings = [_times_until_a_fault(reader, cells) for reader in dated[0]]
-        if (furthest := max(map(len, readings))) < len(cells):
-            raise self.error(furthest, "is not a date like the others")
-        return [np.array(reading) for reading in readings if len(reading) == furthest]
+        read = {form: _times_until_a_fault(reader, cells) for form, reader in readers.items()}
+        if (furthest := max(map(len, read.values()))) < len(cells):
+            like = f"of the form {time_format}" if time_format else "like the others"
+            raise self.error(furthest, f"is not a date {like}")
+        return {form: np.array(times) for form, times in read.items() if len(times) == furthest}
 
-    def _first_filled(self) -> list[str]:
+    def without(self, missing: Sequence[str]) -> "Column":
+        """This column with these values made missing. -999 stands for -999.0 too."""
+        numbers = {readings(text)["."] for text in missing} - {None}
+        if not missing or (not isinstance(self.content, str) and self.content.dtype.kind == "M"):
+            return self
+        cells, texts = self.cells(), {text.strip().casefold() for text in missing}
+        gone = {
+            cell
+            for cell in set(cells)
+            if cell.strip().casefold() in texts or numbers.intersection(readings(cell).values())
+        }
+        if isinstance(self.content, str):
+            return replace(self, content="\n".join("" if c in gone else c for c in cells))
+        return replace(self, content=np.where(np.isin(cells, list(gone)), np.nan, self.content))
+
+    def first_filled(self) -> list[str]:
+        """The first cells that are not missing."""
         filled = (cell for cell in self.cells() if not is_missing(cell))
         return list(islice(filled, _CELLS_LOOKED_AT))
 
@@ -132,7 +156,7 @@ def _times_until_a_fault(reader: DateReader, cells: list[str]) -> list[float]:
     for cell in cells:
         try:
             times.append(reader(cell))
-        except ValueError:
+        except (ValueError, re.error):  # The latter, for a format that has a field twice.
             if not is_missing(cell):
                 break
             times.append(math.nan)

@@ -3,11 +3,14 @@
 import re
 from collections.abc import Callable
 from contextlib import suppress
-from datetime import date, datetime, time
+from datetime import UTC, date, datetime, time
 from functools import cache, partial
 
 _EPOCH = date(1970, 1, 1).toordinal()
 _CLOCK = re.compile(r"(?:^|[T ])(?=\d\d?:\d\d)")
+_ZONE_NAME = re.compile(r" (?![AP]M$)[A-Z]{2,5}$")
+_PERIOD_END = re.compile(r"(?<=^\d{4}-\d\d-\d\d)/\d{4}-\d\d-\d\d$")
+_SEPARATORS = re.compile(r"[-/.,\s]+")
 _QUARTER = re.compile(r"(\d{4}) ?q([1-4])|q([1-4]) (\d{4})")
 _WEEK = re.compile(r"(\d{4}) ?w(\d\d)")
 _WEEKDAY = re.compile(r"^(mon|tues?|wed(nes)?|thu(rs)?|fri|sat(ur)?|sun)(day)? ")
@@ -23,17 +26,32 @@ DateReader = Callable[[str], float]
 """Gives a cell's seconds since 1970, or raises a ValueError."""
 
 
-def date_readers(example: str) -> list[DateReader]:
-    """A reader for each way in which this cell is a date or a time of day: two for 01/02/2024."""
+def date_readers(example: str) -> dict[str, DateReader]:
+    """A reader for each format in which this cell is a date or a time: two for 01/02/2024."""
     if len(example) > 40 or not re.search(r"\d", example):
-        return []
-    readers = []
+        return {}
+    readers = {}
     for day_format in _DAY_FORMATS if _CLOCK.split(example.strip())[0] else [""]:
-        reader = partial(_seconds, cache(partial(_day, day_format)), cache(_time_of_day))
+        reader = date_reader(day_format)
         with suppress(ValueError):
             reader(example)
-            readers.append(reader)
-    return list(readers)
+            readers[day_format] = reader
+    return readers
+
+
+def date_reader(time_format: str) -> DateReader:
+    """A reader for a format of `strptime`. If that has no hour, a time of day may still follow."""
+    if re.search("%[HIXc]", time_format):
+        return partial(_whole, time_format)
+    day_format = _SEPARATORS.sub(" ", time_format).strip()
+    return partial(_seconds, cache(partial(_day, day_format)), cache(_time_of_day))
+
+
+def _whole(time_format: str, cell: str) -> float:
+    if time_format.endswith(" %Z"):  # `strptime` knows only the names of this computer's zone.
+        time_format, cell = time_format[:-3], _ZONE_NAME.sub("", cell)
+    moment = datetime.strptime(cell.strip(), time_format)
+    return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
 
 
 def _seconds(read_day: Callable[[str], int], read_clock: DateReader, cell: str) -> float:
@@ -44,7 +62,9 @@ def _seconds(read_day: Callable[[str], int], read_clock: DateReader, cell: str) 
 def _day(day_format: str, text: str) -> int:
     if not day_format and not text:
         return 0
-    words = re.sub(r"[-/.,\s]+", " ", text).strip().lower()
+    words = _SEPARATORS.sub(" ", _PERIOD_END.sub("", text)).strip().lower()
+    if day_format not in _DAY_FORMATS:
+        return datetime.strptime(words, day_format).toordinal() - _EPOCH
     words = _WEEKDAY.sub("", words)
     if week := _WEEK.fullmatch(words):
         words = f"{date.fromisocalendar(int(week[1]), int(week[2]), 1):%Y %m %d}"
@@ -54,7 +74,7 @@ def _day(day_format: str, text: str) -> int:
 
 
 def _time_of_day(text: str) -> float:
-    moment = _clock(text.removesuffix(" UTC").removesuffix(" GMT"))
+    moment = _clock(_ZONE_NAME.sub("", text))
     offset = zone.total_seconds() if (zone := moment.utcoffset()) else 0
     seconds = moment.hour * 3600 + moment.minute * 60 + moment.second
     return seconds + moment.microsecond / 1e6 - offset

@@ -3,6 +3,7 @@
 import csv
 from array import array
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from itertools import chain
 from pathlib import Path
 from typing import TextIO
@@ -88,7 +89,7 @@ def _read_rows(lines: Iterable[str], layout: Layout) -> Table:
             name = " ".join(name.split())
             lines_of = np.frombuffer(starts, np.int64)
             columns.append(Column(name, text, lines_of, layout.decimal_mark, points_may_group))
-    return assemble(columns, len(starts), empty_rows)
+    return replace(assemble(columns, len(starts), empty_rows), lacks_a_name=layout.lacks_a_name)
 
 
 def _move(cells: list[str], pieces: list[list[str]]) -> None:

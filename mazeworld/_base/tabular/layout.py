@@ -16,7 +16,7 @@ Recogniser = Callable[[list[str]], bool]
 
 # A spreadsheet's #DIV/0! is no comment, and nor is a row that begins with a name such as #2.
 _COMMENT = re.compile(
-    r"\s*(```|sep=.$|#[-\d.,;|\s]*$|#(?![A-Z/0]+[!?]|N/A|[^\s#,;].*[,;|\t] ?[\d.]))"
+    r"\s*(```|%(?!\d)|//|sep=.$|#[-\d.,;|\s]*$|#(?![A-Z/0]+[!?]|N/A|[^\s#,;].*[,;|\t] ?[\d.]))"
 )
 # #7,0,0.2 is a row that was put out of use, unless rows begin with names.
 _COMMENT_AMONG_NAMES = re.compile(rf"(?!\s*#\d+[,;|\t ][-\d.,;|\s]*\d[,;|\s]*$){_COMMENT.pattern}")
@@ -37,6 +37,8 @@ class Layout(NamedTuple):
     """A row may leave out the remarks in the columns after these."""
     decimal_mark: str
     comment: re.Pattern[str]
+    lacks_a_name: bool
+    """Whether the heading is one name short, and the first column was taken for row names."""
 
 
 class _Row(NamedTuple):
@@ -72,13 +74,19 @@ def find_layout(lines: list[str], recognise: Recogniser) -> Layout:
         else:  # As NumPy writes a heading.
             above = [row.cells for row in comments if row.line == rows[start].line - 1]
             heading = above[0] if above and len(above[0]) == width > 1 else []
-    if len(heading) == width - 1 > 0 and all(len(c) == width for c in body) and valued[-1:] != []:
-        # R gives its row names no heading; anyone else leaves out that of the last column.
-        row_names = len({cells[0] for cells in body}) == len(body) and valued[-1] == width - 1
-        heading = ["", *heading] if row_names else heading
+    # R gives its row names no heading; anyone else leaves out that of the last column.
+    row_names = {cells[0] for cells in body if len(cells) == width}
+    lacks_a_name = (
+        len(heading) == width - 1 > 0
+        and len(row_names) == len(body)
+        and valued[-1:] == [width - 1]
+        and not any(re.fullmatch(r"-?\d*[.,]\d+", name) for name in row_names)
+    )
+    heading = ["", *heading] if lacks_a_name else heading
     names = heading + [""] * (width - len(heading))
     mark = decimal_mark(cell for row in rows[start:][:_ROWS_LOOKED_AT] for cell in row.cells)
-    return Layout(separator, names, rows[start].line, max(valued, default=0) + 1, mark, comment)
+    least_cells = max(valued, default=0) + 1
+    return Layout(separator, names, rows[start].line, least_cells, mark, comment, lacks_a_name)
 
 
 def _rows_begin_with_values(lines: list[str]) -> bool:
@@ -149,7 +157,7 @@ def _rows(
 
 
 def without_comments(lines: Iterable[str], comment: re.Pattern[str]) -> Iterable[str]:
-    return ("\n" if line[0] in "#` " and comment.match(line) else line for line in lines)
+    return ("\n" if line[0] in "#%/` " and comment.match(line) else line for line in lines)
 
 
 def _heading(

@@ -9,6 +9,7 @@ MISSING = frozenset(
     ["", "na", "n/a", "#n/a", "<na>", "nan", "nat", "null", "none", "-", "--", "?", "."]
 )
 _TRUTHS = {"false": 0.0, "true": 1.0}
+_CURRENCY = re.compile(r"^([-+]?)[$€£¥₹₩] ?| ?[$€£¥₹₩]$")
 _GROUPED = {
     ".": re.compile(r"[-+]?[1-9]\d{0,2}(?:[,\s'\u2019]\d{3})+(?:\.\d*)?"),
     ",": re.compile(r"[-+]?[1-9]\d{0,2}(?:[.\s'\u2019]\d{3})+(?:,\d*)?"),
@@ -59,7 +60,7 @@ def number(cell: str, mark: str) -> float:
 
 
 def _read(cell: str, mark: str) -> float | None:
-    digits = cell.removesuffix("%").rstrip()
+    digits = _CURRENCY.sub(r"\1", cell).removesuffix("%").rstrip()
     if _GROUPED[mark].fullmatch(digits):
         digits = re.sub(rf"[^-\d{mark}]", "", digits)
     if mark == "," and "." in digits:

@@ -22,6 +22,8 @@ class Table:
     """What only labels the rows: a frame's index, or a headed file's first column with no name."""
     empty_rows: Sequence[int] = ()
     """For each row of empty cells that was left out, the number of rows before it."""
+    lacks_a_name: bool = False
+    """Whether the heading is one name short, and the first column was taken for row names."""
 
     def find(self, *names: str) -> Column | None:
         """The column with the first of these names that there is. Letter case only settles ties."""

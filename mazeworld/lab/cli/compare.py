@@ -24,6 +24,9 @@ def compare(
     env: options.Envs = None,
     series: options.Series = None,
     column: options.Columns = None,
+    time: options.Time = None,
+    time_format: options.TimeFormat = None,
+    missing: options.Missing = None,
     policy: options.Policy = None,
     held_out: Annotated[
         list[str] | None,

@@ -69,6 +69,22 @@ Columns = Annotated[
         help="A column of the series. Repeat it for several. By default, all that hold numbers.",
     ),
 ]
+Time = Annotated[
+    list[str] | None,
+    Option(
+        metavar="COLUMN",
+        help="The column that tells the series' time, or none to keep the rows in their order. "
+        "Repeat it for a time in several columns.",
+    ),
+]
+TimeFormat = Annotated[
+    str | None,
+    Option(metavar="FORMAT", help="How the times are written, such as %d/%m/%y, unix or number."),
+]
+Missing = Annotated[
+    list[str] | None,
+    Option(metavar="VALUE", help="A value that stands for a missing one. Repeat it for several."),
+]
 Bins = Annotated[int, Option(help="How many bins a continuous reading is cut into.")]
 Difference = Annotated[
     bool, Option("--difference", help="Predict a series' changes from row to row, for a trend.")

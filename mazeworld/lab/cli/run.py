@@ -19,6 +19,9 @@ def run(
     env: options.Envs = None,
     series: options.Series = None,
     column: options.Columns = None,
+    time: options.Time = None,
+    time_format: options.TimeFormat = None,
+    missing: options.Missing = None,
     policy: options.Policy = None,
     legend: options.Legend = None,
     actions: Annotated[

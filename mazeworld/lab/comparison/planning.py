@@ -193,7 +193,7 @@ def _command(
     for group in settings:
         for setting in fields(group):
             if (value := getattr(group, setting.name)) != setting.default:
-                options[setting.name.replace("_", "-")] = [value]
+                options[setting.name.replace("_", "-")] = value if type(value) is tuple else [value]
     words = ["mazeworld", "compare", "--carry"] if carry else ["mazeworld", "compare"]
     for name, values in options.items():
         for value in values:

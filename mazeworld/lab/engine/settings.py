@@ -78,11 +78,23 @@ class Conditions:
     """Into how many bins a number with many values is cut, in a `Box` or a series."""
     difference: bool = False
     """Replace each row of a series by its change from the row before."""
+    time: tuple[str, ...] | None = None
+    """The column that tells the time of a series, or several, or "none" to keep the rows' order."""
+    time_format: str | None = None
+    """How those times are written: a format of `strptime`, "unix" or "number"."""
+    missing: tuple[str, ...] | None = None
+    """A value that stands for a missing one in a series, or several."""
 
     def __post_init__(self) -> None:
         check_conditions(self.slip, self.sensor_noise, self.door_period)
         whole_number(self.bins, "bins", 2, MAX_BINS)
         flag(self.difference, "difference")
+        if not isinstance(self.time_format, str | None):
+            raise ValueError(f"time_format must be text such as '%d/%m/%Y', not {self.time_format}")
+        for name in ("time", "missing"):
+            if (given := getattr(self, name)) is not None:
+                several = given if isinstance(given, list | tuple) else [given]
+                object.__setattr__(self, name, tuple(map(str, several)) or None)
 
     def refuse(self, names: tuple[str, ...], reason: str) -> None:
         """Raise if one of these conditions, which a place has no use for, was given."""

@@ -82,6 +82,9 @@ def _declare(model: Model, headings: dict[str, Statement], where: str) -> None:
 
 
 def _labels(statement: Statement) -> dict[str, int]:
+    for line, text in enumerate(statement.text.split("\n"), statement.line):
+        if ":" in text or "*" in text.split():
+            raise statement.error(f"{quoted(text.strip())} is no list of names", line)
     words = statement.text.split()
     counted = len(words) == 1 and words[0].isdecimal()
     count = float(words[0]) if counted else len(words)
@@ -93,9 +96,6 @@ def _labels(statement: Statement) -> dict[str, int]:
     numbers = {name: number for number, name in enumerate(names)}
     if len(numbers) < len(names):
         raise statement.error(f"{quoted(Counter(names).most_common(1)[0][0])} is named twice")
-    for line, text in enumerate(statement.text.split("\n"), statement.line):
-        if ":" in text or "*" in text.split():
-            raise statement.error(f"{quoted(text.strip())} is no list of names", line)
     return numbers
 
 
@@ -116,9 +116,10 @@ def _index(model: Model, kind: str, word: str, statement: Statement) -> int:
 def _start(model: Model, statement: Statement) -> NDArray[np.float64]:
     names, words = model.labels["states"], statement.text.split()
     one_state = len(words) == 1 and (words[0] in names or len(names) > 1)
+    are_states = one_state or any(word[0].isalpha() for word in words[:1])
     if statement.keyword == "start" and statement.text.strip().lower() == "uniform":
         chances = np.ones(len(names))
-    elif statement.keyword == "start" and not one_state:
+    elif statement.keyword == "start" and not are_states:
         chances = np.array(statement.numbers(words, len(names), chances=True))
         if abs(chances.sum() - 1) > SUM_TOLERANCE + 1e-12:
             raise statement.error(f"the start probabilities sum to {chances.sum():.6g}, not 1")
@@ -135,6 +136,8 @@ def _write(model: Model, statement: Statement) -> None:
     """Take in a T:, O: or R:, which is one entry, a row or a matrix."""
     axes, table = _AXES[statement.keyword], model.tables[statement.keyword]
     *names, tail = statement.text.split(":")
+    if len(names) == len(axes) and len(tail.split()) == 1:  # POMDPFiles.jl writes one more colon.
+        tail = f"{names.pop()} {tail}"
     last, *words = tail.split() or [""]
     names.append(last)
     if not len(axes) - 2 <= len(names) <= len(axes):

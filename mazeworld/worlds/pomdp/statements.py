@@ -14,6 +14,7 @@ _KEYWORD = re.compile(
     r"(?<!\S)(discount|values|states|actions|observations|start(?:\s+(?:in|ex)clude)?|[TOR])\s*:",
     re.IGNORECASE,
 )
+_ANY_KEYWORD = re.compile(r"\n[ \t]*([^\W\d][\w -]{0,40}):")
 
 
 class Statement(NamedTuple):
@@ -52,6 +53,16 @@ class Statement(NamedTuple):
         return values
 
 
+def _checked(statement: Statement) -> Statement:
+    """Refuse a line in it that begins with a keyword that the format does not have."""
+    for found in _ANY_KEYWORD.finditer(statement.text):
+        before = statement.text[: found.start()]
+        if before.rstrip()[-1:] not in ("", ":"):  # Otherwise it is a name, on the next line.
+            word, line = quoted(found[1].strip() + ":"), statement.line + before.count("\n") + 1
+            raise statement.error(f"{word} is no keyword of a POMDP file", line)
+    return statement
+
+
 def statements(text: str) -> Iterator[Statement]:
     text = re.sub(r"#.*|```.*", "", text)
     keyword, start, line = "", 0, 1
@@ -62,13 +73,13 @@ def statements(text: str) -> Iterator[Statement]:
         if keyword in ("t", "o", "r") and ending[-1:] in ("", ":"):
             continue
         if keyword:
-            yield Statement(keyword, body, line)
+            yield _checked(Statement(keyword, body, line))
         elif ending:
             break
         line += text.count("\n", start, match.end())
         keyword, start = " ".join(match[1].lower().split()), match.end()
     if keyword:
-        yield Statement(keyword, text[start:], line)
+        yield _checked(Statement(keyword, text[start:], line))
     elif words := text.split(maxsplit=1):
         line = text.count("\n", 0, text.index(words[0])) + 1
         raise ValueError(f"line {line}: a POMDP file does not begin with {quoted(words[0])}")

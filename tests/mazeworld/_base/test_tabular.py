@@ -115,13 +115,13 @@ def test_a_fault_is_named(read, text, words):
     ],
 )
 def test_dates(read, cell, moment):
-    (times,) = read(f"when;x\n{cell};1\n").find("when").times()
+    (times,) = read(f"when;x\n{cell};1\n").find("when").times().values()
     assert times.tolist() == [datetime(*moment, tzinfo=UTC).timestamp()]
 
 
 def test_a_date_has_two_readings_until_another_settles_them(read):
     assert len(read("d,x\n01/02/2024,1\n").find("d").times()) == 2
-    (times,) = read("d,x\n01/02/2024,1\n13/02/2024,1\n").find("d").times()
+    (times,) = read("d,x\n01/02/2024,1\n13/02/2024,1\n").find("d").times().values()
     assert np.diff(times).tolist() == [12 * 86_400]
 
 

@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -5,6 +7,7 @@ from hypothesis import strategies as st
 
 from mazeworld.worlds.pomdp import read_pomdp
 
+FIELD = Path(__file__).parents[2] / "field"
 DOORS = """# A prize is behind one of two doors.
 discount : 0.9
 values: reward
@@ -136,6 +139,8 @@ def test_against_dense_tables(read, seed):
         ("start: b", [0, 1, 0]),
         ("start: 2", [0, 0, 1]),
         ("start include: a 2", [0.5, 0, 0.5]),
+        ("start: a c", [0.5, 0, 0.5]),
+        ("start: 0 1 0", [0, 1, 0]),
         ("start exclude: a", [0, 0.5, 0.5]),
         ("start:\n0.33333 0.33333\n0.33333", [1 / 3] * 3),
     ],
@@ -160,7 +165,7 @@ def test_starts(read, start, chances):
         ("left right", "1000000000", "line 4: there may be 1 to 1,000,000 states"),
         ("left right", "left left", "line 4: 'left' is named twice"),
         ("actions: knock open", "", "line 8.*no 'actions:'"),
-        ("solid", "solid\nbegin: left", "line 7: 'begin: left'"),
+        ("solid", "solid\nbegin: left", "line 7: 'begin:' is no keyword"),
         ("solid", "solid\nstart: 0.5 0.4", "line 7.*sum to 0.9"),
         ("solid", "solid\nstart: 0.5\n: :", "line 8: ':'"),
         ("* 10", "* 10\nstart: left", "line 17.*must come before"),
@@ -172,3 +177,20 @@ def test_starts(read, start, chances):
 def test_a_fault_is_named(read, old, new, words):
     with pytest.raises(ValueError, match=f"doors.pomdp.*{words}"):
         read(DOORS.replace(old, new))
+
+
+@pytest.mark.parametrize(
+    ("name", "old", "new"),
+    [("colon-before-chance", " : 1.0", " 1.0"), ("start-names", "start:", "start include:")],
+)
+def test_other_programs_dialects(read, name, old, new):
+    text = (FIELD / f"pomdp-{name}.pomdp").read_text()
+    assert old in text
+    dialect, plain = read(text), read(text.replace(old, new))
+    np.testing.assert_array_equal(joint(dialect), joint(plain))
+    np.testing.assert_array_equal(opening(dialect), opening(plain))
+
+
+def test_an_unknown_keyword_is_named():
+    with pytest.raises(ValueError, match="line 5: 'costs:' is no keyword"):
+        read_pomdp(FIELD / "pomdp-unknown-keyword.pomdp")

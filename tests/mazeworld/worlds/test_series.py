@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -7,15 +9,16 @@ from hypothesis import strategies as st
 from mazeworld.worlds.series import read_series
 
 NAN = np.nan
+FIELD = Path(__file__).parents[2] / "field"
 
 
 @pytest.fixture(scope="module")
 def read(tmp_path_factory):
     path = tmp_path_factory.mktemp("series") / "river.csv"
 
-    def read(text, columns=None):
+    def read(text, columns=None, **options):
         path.write_text(text, encoding="utf-8")
-        return read_series(path, columns)
+        return read_series(path, columns, **options)
 
     return read
 
@@ -30,7 +33,11 @@ def same(series, values):
         "date,level\n2024-01-30,5.5\n2024-01-31,3\n2024-02-02,4\n2024-02-03,1\n",
         "River\n\nDatum;Pegel\n03.02.2024;1\n02.02.2024;4\n31.01.2024;3\n30.01.2024;5,5\n",
         "date,level\n20240130,5.5\n20240131,3\n20240202,4\n20240203,1\n",
-        "when,level\n01/11/2023,5.5\n01/12/2023,3\n01/02/2024,4\n01/03/2024,1\n",
+        "timestamp,level\n1614556800000,5.5\n1614556860000,3\n1614556980000,4\n1614557040000,1\n",
+        "date,level\n202103012359,5.5\n202103020000,3\n202103020002,4\n202103020003,1\n",
+        "at,level\n10:04,1\n10:03,4\n10:01,3\n10:00,5.5\n",
+        "// in euros\nyear;price\n2001;5,5 €\n2002;3 €\n2004;4 €\n2005;1 €\n",
+        '"year" "level"\n"1" 2001 5.5\n"2" 2002 3\n"3" 2004 4\n"4" 2005 1\n',
         "Year,Quarter,level\n1999,3,5.5\n1999,4,3\n2000,2,4\n2000,3,1\n",
         "year,month,level\n1999,Nov,5.5\n1999,Dec,3\n2000,Feb,4\n2000,Mar,1\n",
         "year,week,level\n2020,52,5.5\n2020,53,3\n2021,2,4\n2021,3,1\n",
@@ -83,9 +90,131 @@ def test_a_column_named_like_a_time_may_be_a_sensor(read):
     assert same(read("year,x\n2001,7\n2002,9\n", "YEAR"), [2001, 2002])
 
 
-def test_a_count_that_starts_again_leaves_the_order_alone(read):
-    days = [*range(1, 32), 1, 2]
-    assert same(read(pd.DataFrame({"day": days, "x": range(33)}).to_csv(index=False)), range(33))
+def levels():
+    return pd.read_csv(FIELD / "series-row-numbers.csv").level.to_numpy(copy=True)
+
+
+@pytest.mark.parametrize(
+    ("name", "columns"),
+    [
+        ("newest-first-zone.csv", ("level",)),
+        ("packed-hours.csv", ("level",)),
+        ("unix-working-days.csv", ("close",)),
+        ("clocks-go-back.csv", ("load",)),
+        ("dollar-prices.csv", ("Close", "Volume")),
+        ("percent-comments.txt", ("2",)),
+        ("row-numbers.csv", ("level",)),
+    ],
+)
+def test_files_from_the_field_read_as_they_stand(name, columns):
+    series = read_series(FIELD / f"series-{name}")
+    assert series.columns == columns
+    np.testing.assert_array_equal(series.values[:, 0], levels())
+
+
+@pytest.mark.parametrize(
+    ("name", "advice", "options", "rows"),
+    [
+        ("year-first-two-digits", "--time-format", {"time_format": "%y-%m-%d"}, 60),
+        ("heading-one-short", "--time 'Month'", {"time": ["month"], "columns": "Rain"}, 60),
+        ("year-and-day-of-year", "%Y %j", {"time": ["YEAR", "DOY"], "time_format": "%Y %j"}, 60),
+        ("stars", "line 61.*--missing", {"missing": ["***"]}, 59),
+    ],
+)
+def test_files_from_the_field_read_with_the_options_they_ask_for(name, advice, options, rows):
+    path = FIELD / f"series-{name}.csv"
+    with pytest.raises(ValueError, match=advice):
+        read_series(path, options.get("columns"))
+    assert same(read_series(path, **options), levels()[:rows])
+
+
+def test_absent_weeks_are_gaps():
+    path = FIELD / "series-weekly-periods.csv"
+    frame = pd.read_csv(path)
+    weeks = frame.sales.set_axis(pd.to_datetime(frame.week.str[:10])).asfreq("7D")
+    assert weeks.isna().sum() == 5
+    assert same(read_series(path), weeks.to_numpy())
+
+
+def test_words_are_one_sensor(read):
+    path = FIELD / "series-words.csv"
+    series = read_series(path)
+    assert series.words == (("fog", "rain", "sun"),)
+    assert same(series, pd.read_csv(path).weather.map({"fog": 0, "rain": 1, "sun": 2}).to_numpy())
+    text = "x,rain\n5,None\n3,heavy\n4,NA\n1,none\n"
+    assert same(read(text, "rain"), [1, 0, NAN, 1])
+    assert read(text).left_out == ("rain",)
+
+
+def test_sparse_columns_must_be_chosen():
+    path = FIELD / "series-sparse-columns.csv"
+    with pytest.raises(ValueError, match=r"most rows lack a value.*--column"):
+        read_series(path)
+    assert same(read_series(path, "total"), pd.read_csv(path).total.to_numpy())
+
+
+@pytest.mark.parametrize(
+    ("name", "every", "form"),
+    [
+        ("when", "MS", "%d/%m/%Y"),
+        ("when", "MS", "%m/%d/%Y"),
+        ("when", "D", "%y/%m/%d"),
+        ("when", "D", "%b-%d"),
+        ("when", "D", "%Y-%j"),
+        ("when", "D", "%Y年%m月%d日"),
+        ("when", "h", "%d%b%Y:%H:%M"),
+        ("when", "h", "%d%b%Y:%H:%M %Z"),
+        ("date", "D", "%y%m%d"),
+    ],
+)
+@pytest.mark.parametrize("numbered", [False, True])
+def test_an_unread_time_is_never_ignored(read, name, every, form, numbered):
+    times = pd.date_range("2021-03-01", periods=60, freq=every).strftime(form.replace("%Z", "EST"))
+    frame = pd.DataFrame({name: times, "x": levels()})[::-1].reset_index(drop=True)
+    text = frame.to_csv(index=numbered)
+    with pytest.raises(ValueError, match="--time-format"):
+        read(text)
+    assert same(read(text, time=[name], time_format=form), levels())
+    assert same(read(text, time=["none"]), levels()[::-1])
+
+
+@pytest.mark.parametrize(
+    ("name", "times"),
+    [
+        ("day", np.arange(60) % 31 + 1),
+        ("Zeit", np.arange(60) ** 1.5),
+        ("month", ["mai", "juin"] * 30),
+    ],
+)
+def test_a_time_that_gives_no_sure_order_is_asked_about(read, name, times):
+    text = pd.DataFrame({name: times, "x": levels()}).to_csv(index=False)
+    with pytest.raises(ValueError, match="--time none"):
+        read(text)
+    assert same(read(text, time=["none"]), levels())
+
+
+@pytest.mark.parametrize("every", ["10min", "30min", "h"])
+@pytest.mark.parametrize("direction", [1, -1])
+def test_local_times_keep_their_order_when_the_clocks_go_back(read, every, direction):
+    times = pd.date_range("2022-10-30", periods=60, freq=every, tz="Europe/Berlin")
+    text = pd.Series(levels(), times.tz_localize(None), name="x")[::direction].to_csv()
+    assert same(read(text), levels())
+
+
+def test_a_heading_that_is_one_name_short_has_two_readings(read):
+    text = "Step,a\n1,7,2\n2,3,9\n3,5,4\n4,2,6\n"
+    with pytest.raises(ValueError, match=r"--time 'Step'.*--time index"):
+        read(text, "a")
+    assert same(read(text, "a", time=["Step"]), [7, 3, 5, 2])
+    assert same(read(text, "a", time=["index"]), [2, 9, 4, 6])
+
+
+def test_a_missing_number_matches_by_its_value(read):
+    assert same(read("x\n1\n-999.0\n3\n", missing=["-999"]), [1, NAN, 3])
+    assert same(read_series([1, -999, 3], missing=["-999.0"]), [1, NAN, 3])
+
+
+def test_a_word_for_a_time_is_no_time(read):
     assert same(read("shift,x\nday,3\nnight,1\n"), [3, 1])
 
 
@@ -112,7 +241,7 @@ def test_arrays_are_taken_as_they_stand():
     [
         ("0\n3\n6\n1\n", None, "line 1: 0 is ambiguous"),
         ("a,b\n1,2\n", "c", "no column 'c'; choose from 'a', 'b'"),
-        ("a,b\n1,x\n2,y\n", "b", "line 2: 'x' in column 'b' is not a number"),
+        ("a,b\n1,x\n2,5\n", "b", "line 2: 'x' in column 'b' is not a number"),
         ("a,b\n1,\n2,\n", "b", "'b' holds no numbers"),
         (" ".join("1.5" for _ in range(17)), None, "17 columns of numbers; choose from '0'"),
         ("year,city,x\n2001,a,1\n2001,b,2\n2002,a,3\n2002,b,4\n", "x", "line 3.*repeated"),
@@ -128,7 +257,7 @@ def test_a_fault_is_named(read, text, columns, words):
         read(text, columns)
 
 
-@pytest.mark.parametrize("source", [None, 3, [], np.zeros((2, 2, 2)), [1, np.inf], ["a", "b"]])
+@pytest.mark.parametrize("source", [None, 3, [], np.zeros((2, 2, 2)), [1, np.inf], ["", ""]])
 def test_what_is_no_series_is_refused(source):
     with pytest.raises(ValueError, match="series"):
         read_series(source)

@@ -49,11 +49,12 @@ def open_places(
         if maze is not None or list_envs(env):
             raise ValueError("a series is measured alone, with no maze or env beside it")
         conditions.refuse(_FOR_MAZES, "mazes, not for a series")
-        read = read_series(series, column)
+        time, missing = conditions.time or (), conditions.missing or ()
+        read = read_series(series, column, time, conditions.time_format, missing)
         return [SeriesPlace(read, conditions.bins, conditions.difference, coding)]
     if column is not None:
         raise ValueError("column is for a series")
-    conditions.refuse(("difference",), "a series")
+    conditions.refuse(("difference", "time", "time_format", "missing"), "a series")
     places: list[Place] = [maze_place(m, conditions, legend) for m in list_mazes(maze, legend)]
     for each in list_envs(env):
         conditions.refuse(_FOR_MAZES, "mazes; an env brings its own rules")

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ...._base.text import errors_named_for, quoted
+from ...._base.text import errors_named_for, listed, quoted
 from ....worlds.coding import Coding, fit_coding
 from ....worlds.series import Series
 from ...our_agents import agents
@@ -17,6 +17,7 @@ from .walks import Walks, ages
 LIVED_PERCENT = 70
 
 _FEWEST_ROWS = 10
+_MOST_STRAY_ROWS_BY_CHANCE = 6
 _DIGITS_OF_A_CHANGE = 12
 
 
@@ -31,13 +32,20 @@ class SeriesPlace(Place):
     has_rewards = False
 
     def __init__(self, series: Series, bins: int, difference: bool, coding: Coding | None) -> None:
+        if difference and any(series.words):
+            raise ValueError(f"{series.name}: difference is for numbers, and not for words")
+        # The words are part of the name, so that an agent never takes one word for another.
+        labels = tuple(
+            f"{name} ({', '.join(words)})" if words else name
+            for name, words in zip(series.columns, series.words, strict=True)
+        )
         values = _changes(series.values) if difference else series.values
         (rows,) = np.nonzero(np.isfinite(values).all(axis=1))
         values, self._split = values[rows], len(rows) * LIVED_PERCENT // 100
         self._goes_on = np.append(np.diff(rows) == 1, False)
         """For each row that is there, whether the next one is too."""
         (self._lived,) = np.nonzero(self._goes_on[: max(self._split - 1, 0)])
-        is_handed = coding is not None and _fits(coding, series.columns, difference)
+        is_handed = coding is not None and _fits(coding, labels, difference)
         with errors_named_for(series.name):
             if len(rows) < _FEWEST_ROWS or not len(self._lived):
                 raise ValueError(
@@ -46,10 +54,10 @@ class SeriesPlace(Place):
                     "needed, some of them with no gap between"
                 )
             if coding is None or not is_handed:
-                fitted = fit_coding(series.columns, {}, values[: self._split], bins)
+                fitted = fit_coding(labels, {}, values[: self._split], bins)
                 coding = replace(fitted, difference=difference)
             origin = "what the agent learnt from" if is_handed else f"the first {LIVED_PERCENT}%"
-            _check_later_rows(coding, values[self._split :], origin)
+            _check_later_rows(coding, values[self._split :], origin, series)
         super().__init__(series.name, coding.sizes, actions=1)
         self.coding, self._readings = coding, coding.readings(values)
         self.usual_steps = len(self._lived)
@@ -60,6 +68,8 @@ class SeriesPlace(Place):
             + (f" Gaps end walks, and the series has {gaps:,}." if gaps else "")
             + f" The sensors read {'the change from the row before' if difference else 'each row'}"
             f", coded from {origin}: {coding.in_words()}."
+            + (f" The time is read from {listed(list(series.time))}." if series.time else "")
+            + (f" Columns left out: {listed(list(series.left_out))}." if series.left_out else "")
         )
 
     @property
@@ -127,22 +137,23 @@ def _fits(coding: Coding, columns: tuple[str, ...], difference: bool) -> bool:
     return all(a.casefold() == b.casefold() or a.isdecimal() or b.isdecimal() for a, b in pairs)
 
 
-def _check_later_rows(coding: Coding, later: np.ndarray, origin: str) -> None:
+def _check_later_rows(coding: Coding, later: np.ndarray, origin: str, series: Series) -> None:
     """Refuse a coding that would give most of them one reading, and so make them look easy."""
+    most = max(len(later) / 2, _MOST_STRAY_ROWS_BY_CHANCE)
     for number, kind, marks in coding.sensors:
         column, name = later[:, number], quoted(coding.labels[number])
-        outside = np.mean((column < marks[0]) | (column > marks[-1]))
-        if outside > 0.5:
+        outside = (column < marks[0]) | (column > marks[-1])
+        if outside.sum() > most and not series.words[number]:
             advice = (
                 "even its changes have a trend, so take its logarithm first"
                 if coding.difference
                 else "for a trend, use the change from row to row: difference=True, or --difference"
             )
             raise ValueError(
-                f"{outside:.0%} of the later rows of column {name} are outside the range of "
-                f"{origin}, {marks[0]:g} to {marks[-1]:g}; {advice}"
+                f"{outside.mean():.0%} of the later rows of column {name} are outside the range "
+                f"of {origin}, {marks[0]:g} to {marks[-1]:g}; {advice}"
             )
-        if kind == "values" and np.isin(column, marks).mean() < 0.5:
+        if kind == "values" and np.isin(column, marks, invert=True).sum() > most:
             raise ValueError(
                 f"most later rows of column {name} hold none of the {len(marks)} values of "
                 f"{origin}, which are too few to cut into bins; round them, or give more rows"

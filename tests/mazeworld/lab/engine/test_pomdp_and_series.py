@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -5,6 +7,9 @@ from hypothesis import strategies as st
 
 import agents
 from mazeworld import lab
+from mazeworld.worlds.coding import fit_coding
+
+FIELD = Path(__file__).parents[3] / "field"
 
 COIN_IN_A_HAND = """
 discount: 0.9
@@ -114,6 +119,51 @@ def test_a_trend_is_refused_and_its_changes_are_measured(cli, tmp_path):
     assert summary["brier_skill"] == 1
 
 
+@pytest.mark.parametrize(
+    ("name", "options", "said"),
+    [
+        ("row-numbers", [], "The time is read from 'date'. Columns left out: 'No'."),
+        ("short", [], "asked about the other 12"),
+        ("words", [], "weather (fog, rain, sun)"),
+        ("stars", ["--missing", "***"], "first 41 rows, and is asked about the other 18"),
+        ("year-and-day-of-year", ["--time=YEAR", "--time=DOY", "--time-format=%Y %j"], "T2M in"),
+    ],
+)
+def test_the_output_says_how_a_file_was_read(cli, name, options, said):
+    output = cli("run", "--series", FIELD / f"series-{name}.csv", *options).out
+    assert said in " ".join(output.split())
+
+
+def test_continuous_values_run_from_ten_rows():
+    for rows in range(10, 50):
+        values = np.random.default_rng(rows).normal(size=rows)
+        assert lab.Run(series=values).place.coding.sensors[0].kind == "bins"
+
+
+def test_an_agent_does_not_take_one_word_for_another():
+    trained = lab.run(series=["rain", "sun"] * 20).agent
+    assert lab.run(series=["Sun", "Rain"] * 20, agent=trained).final.brier_skill > 0.9
+    with pytest.raises(ValueError, match="has learnt from"):
+        lab.Run(series=["fog", "rain"] * 20, agent=trained)
+
+
+def test_a_folder_resumes_only_for_a_series_that_is_read_the_same_way(tmp_path):
+    path = FIELD / "series-newest-first-zone.csv"
+    options = {"series": path, "agents": ["count"], "seeds": 1, "workers": 1, "out": tmp_path}
+    for _ in range(2):
+        result = lab.compare(**options, time="Date", missing=[-999, "x"])
+    assert "--time Date --missing -999 --missing x" in result.design.command
+    with pytest.raises((ValueError, FileExistsError), match="has changed"):
+        lab.compare(**options, time="none", missing=[-999, "x"])
+
+
+def test_nan_lies_in_no_bin():
+    coding = fit_coding(["speed"], {}, np.arange(100.0)[:, None], 4)
+    assert coding.readings(np.array([[-np.inf], [np.inf]])).tolist() == [[0], [3]]
+    with pytest.raises(ValueError, match="speed was NaN"):
+        coding.readings(np.array([[np.nan]]))
+
+
 def test_a_second_series_does_not_replace_the_first(cli):
     assert "only once" in cli("compare", "--series", "a.csv", "--series", "b.csv").err
 
@@ -136,7 +186,7 @@ def test_a_saved_forecaster_keeps_its_coding(tmp_path):
     [
         ({"series": [1, 2, 1]}, "at least 10"),
         ({"series": [3] * 50}, "nothing to predict"),
-        ({"series": np.sin(np.arange(30))}, "too few to cut into bins"),
+        ({"series": [0, 2] * 14 + [1] * 12}, "too few to cut into bins"),
         ({"maze": "t"}, "alone"),
         ({"slip": 0.1}, "slip is for mazes"),
         ({"policy": abs}, "no actions"),
@@ -144,6 +194,9 @@ def test_a_saved_forecaster_keeps_its_coding(tmp_path):
         ({"exam": "table"}, "walks exam only"),
         ({"bins": 1}, "at least 2"),
         ({"series": None, "difference": True}, "difference is for a series"),
+        ({"series": None, "time": "none"}, "time is for a series"),
+        ({"series": None, "missing": 0}, "missing is for a series"),
+        ({"series": list("ab") * 9, "difference": True}, "not for words"),
         ({"series": None, "column": "x"}, "column is for a series"),
     ],
 )
