@@ -1,5 +1,6 @@
 """Turns Ctrl-C, SIGTERM and SIGHUP into a KeyboardInterrupt, so that `finally` blocks clean up."""
 
+import gc
 import math
 import os
 import signal
@@ -8,7 +9,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from functools import wraps
+from functools import cache, wraps
 from typing import Any, TypeVar, cast
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
@@ -19,6 +20,8 @@ _SECONDS_TO_CLEAN_UP = 2.0
 
 _replaced: dict[int, Any] = {}
 """The handlers that `stopping_cleanly` has replaced at present, by signal."""
+_llvm_calls: list[object] = []
+"""numba's calls into LLVM that have begun and not ended."""
 
 
 @contextmanager
@@ -37,23 +40,34 @@ def stopping_cleanly(after_kill: Callable[[int], None] = signal.raise_signal) ->
     raised_at, usual_hook = -math.inf, sys.unraisablehook
     retry: threading.Timer | None = None
 
+    def signal_again_soon() -> None:
+        nonlocal raised_at, retry
+        if retry:
+            retry.cancel()
+        retry = threading.Timer(0.005, signal.raise_signal, received[:1])
+        retry.start()
+        raised_at = -math.inf
+
     def on_signal(number: int, _frame: object) -> None:
         nonlocal raised_at
         received.append(number)
-        if time.monotonic() - raised_at > _SECONDS_TO_CLEAN_UP:
+        if time.monotonic() - raised_at < _SECONDS_TO_CLEAN_UP:
+            return
+        if _llvm_calls:
+            signal_again_soon()
+        else:
             raised_at = time.monotonic()
             raise KeyboardInterrupt
 
     def on_dropped_error(dropped: Any) -> None:
-        """Python drops an error raised in a finalizer or a callback from C, so signal again."""
-        nonlocal raised_at, retry
-        if not (received and isinstance(dropped.exc_value, KeyboardInterrupt)):
+        """Python drops an error that is raised in a finalizer or a callback from C."""
+        if not received:
             usual_hook(dropped)
-            return
-        retry = threading.Timer(0.01, signal.raise_signal, received[:1])
-        retry.start()
-        raised_at = -math.inf
+        elif isinstance(dropped.exc_value, KeyboardInterrupt):
+            signal_again_soon()
 
+    if "numba" in sys.modules:
+        watch_llvm_calls()
     try:
         sys.unraisablehook = on_dropped_error
         for number in (signal.SIGINT, *_KILLS):
@@ -67,12 +81,29 @@ def stopping_cleanly(after_kill: Callable[[int], None] = signal.raise_signal) ->
     finally:
         if retry:
             retry.cancel()
+        if received:
+            gc.collect()  # Objects that were left half made fail in their finalizers; hide that.
         sys.unraisablehook = usual_hook
         _restore_handlers()
         for number in set(received).intersection(_KILLS):
             after_kill(number)
     if received:
         raise KeyboardInterrupt
+
+
+@cache
+def watch_llvm_calls() -> None:
+    """Make `stopping_cleanly` wait for LLVM, which crashes on an error while it loads a kernel."""
+    from numba.core import event
+
+    class Watcher(event.Listener):
+        def on_start(self, call: event.Event) -> None:
+            _llvm_calls.append(call)
+
+        def on_end(self, _: event.Event) -> None:
+            del _llvm_calls[-1:]
+
+    event.register("numba:llvm_lock", Watcher())
 
 
 def plain_interrupts(function: _Function) -> _Function:

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from typing import Any, TextIO
 
+from ..interrupts import watch_llvm_calls
 from ..report.output import to_json
 from ..report.progress import Progress, ProgressBar
 from ..report.symbols import printable, shows_symbols
@@ -58,9 +59,10 @@ def progress_bar(description: str) -> Iterator[Progress]:
 
 
 def announce_compiling() -> None:
-    """Say so, once, if numba has to compile because its cache is cold."""
+    """Call this before any kernel runs. It says so, once, if numba has to compile."""
     from numba.core import event
 
+    watch_llvm_calls()
     start = "\r" if sys.stderr.isatty() else ""  # Write over a progress bar.
 
     class Notice(event.Listener):

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Option
 
-from .console import note, print_result, progress_bar
+from .console import announce_compiling, note, print_result, progress_bar
 from .options import Json, Out, Overwrite, Seed
 
 
@@ -34,6 +34,7 @@ def eci(
     if mirror and not download:
         raise ValueError("--mirror says where to download from; add --download")
 
+    announce_compiling()
     from ..eci import download_mnist, run_eci
     from ..eci.result import SAVED_FILES
     from ..report.output import prepare_folder

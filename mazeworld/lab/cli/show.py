@@ -10,6 +10,7 @@ from ..._base.inputs import note_output
 from ..._base.text import counted
 from ...mazes import rules
 from ...mazes.cells import DOOR, REWARD
+from ..interrupts import watch_llvm_calls
 from .console import note, print_json
 from .options import Json, Legend, Overwrite
 
@@ -52,6 +53,7 @@ def show(
         raise FileExistsError(f"{out} already exists; choose another name, or pass --overwrite")
     facts = _facts(loaded, rules.check_conditions(door_period=door_period).door_period)
     if solve:
+        watch_llvm_calls()
         facts["solution"] = solving.solve(loaded, door_period=door_period)
     if out:
         _save(loaded, out)

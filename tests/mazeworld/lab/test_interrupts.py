@@ -144,6 +144,20 @@ def test_a_run_installs_no_handler():
     assert handlers == {signal.default_int_handler, signal.SIG_DFL}
 
 
+@pytest.mark.slow
+def test_ctrl_c_while_llvm_loads_a_cached_kernel():
+    lab.run("t", steps=9)
+    code = (
+        "import signal, sys\nfrom mazeworld.lab.cli import main\n"
+        "def press(frame, *_):\n"
+        "    if frame.f_code.co_name == '_object_getbuffer_hook':\n"
+        "        sys.setprofile(None); signal.raise_signal(signal.SIGINT)\n"
+        "sys.setprofile(press); main(['run', '--steps=9'])"
+    )
+    with started("-c", code) as job:
+        assert (job.stderr.read(), job.wait()) == ("", 130)
+
+
 def test_ctrl_c_while_the_command_loads_is_quiet(tmp_path, monkeypatch):
     (tmp_path / "gymnasium.py").write_text("import signal; signal.raise_signal(signal.SIGINT)")
     monkeypatch.chdir(tmp_path)
