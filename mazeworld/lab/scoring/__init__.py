@@ -1,16 +1,17 @@
 """Scores predictions that were logged anywhere."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from ..._base.checks import whole_number
 from ..._base.inputs import protecting_inputs
 from ..report.output import FolderPath, prepare_folder
+from .columns import AmbiguousLogError, Options
 from .log import read_log
 from .ranking import rank
 from .result import SAVED_FILES, Scores
 
-__all__ = ["Scores", "score"]
+__all__ = ["AmbiguousLogError", "Scores", "score"]
 
 
 @protecting_inputs()
@@ -19,6 +20,10 @@ def score(
     labels: Any = None,
     *,
     outcomes: Sequence[Any] | None = None,
+    label_column: str | None = None,
+    probability_column: str | Sequence[str] | Mapping[Any, Any] | None = None,
+    prediction_column: str | None = None,
+    confidence_column: str | None = None,
     seed: int = 0,
     out: FolderPath | None = None,
     overwrite: bool = False,
@@ -30,15 +35,32 @@ def score(
             With `labels`: probabilities of shape (rows, outcomes), or (rows,) for the chance of a
             1, or a dict of such arrays by the name of the model.
         labels: What happened in each row: the numbers of the outcomes, from 0, or their names.
-        outcomes: The names of the arrays' columns, such as a classifier's `classes_`.
+        outcomes: The names of the arrays' columns, such as a classifier's `classes_`. A data
+            frame's columns that are named after the outcomes are matched by name.
+        label_column: A table's column of what happened.
+        probability_column: Its column of probabilities, as "COLUMN" or "COLUMN=OUTCOME"; a list
+            of those; or a dict from columns to outcomes.
+        prediction_column: Its column of predicted outcomes.
+        confidence_column: Its column with the probability of the predicted outcome.
         seed: Fixes the bootstrap.
         out: A folder to save the result in.
         overwrite: Whether results that are already in `out` may be replaced.
+
+    Returns:
+        The models' scores, best first, with the base rates as a baseline and a verdict.
+
+    Raises:
+        ValueError: If the log is faulty, or has several readings. The message then proposes one.
     """
     seed = whole_number(seed, "seed")
     if out is not None:
         prepare_folder(out, SAVED_FILES, overwrite=overwrite)
-    log = read_log(predictions, labels, outcomes)
+    asked = probability_column or []
+    if isinstance(asked, Mapping):
+        asked = [f"{column}={outcome}" for column, outcome in asked.items()]
+    named = [asked] if isinstance(asked, str) else [str(text) for text in asked]
+    options = Options(label_column, named, prediction_column, confidence_column)
+    log = read_log(predictions, labels, outcomes, options)
     result = rank(log, seed)
     if out is not None:
         result.save(out, overwrite=overwrite)

@@ -38,21 +38,36 @@ def score_rows(rows: Rows) -> Score[float]:
 def checkpoints(rows: Rows) -> list[slice]:
     """The rows of each step, if each step is a test of its own.
 
-    A log of forecasts that were made as things happened has a few new rows a step, and gives none.
+    A log of forecasts that were made as things happened has new examples at each step, and gives none.
     """
     if rows.steps is None:
         return [slice(None)]
     edges = _edges(rows.steps)
     sizes = np.diff(edges)
-    if np.median(sizes) < _LEAST_ROWS and len(sizes) > 1:
-        asked = rows.labels if rows.examples is None else rows.examples
-        if sizes[0] == 1 or (sizes != sizes[0]).any():
-            return []
-        if np.ptp(np.sort(asked.reshape(len(sizes), -1)), axis=0).any():
-            return []
+    if len(sizes) > 1 and not _repeats_a_test(rows, sizes):
+        return []
     if len(sizes) > MOST_POINTS:
         raise ValueError(f"a model may be tested at {MOST_POINTS:,} steps, not {len(sizes):,}")
     return [slice(*pair) for pair in pairwise(edges)]
+
+
+def _repeats_a_test(rows: Rows, sizes: np.ndarray) -> bool:
+    """Whether steps of these sizes ask about the same examples again, as far as the log shows."""
+    is_even = sizes[0] > 1 and (sizes == sizes[0]).all()
+    is_large = bool(np.median(sizes) >= _LEAST_ROWS)
+    if rows.examples is not None:
+        last = len(rows.examples) - sizes[-1]
+        if np.isin(rows.examples[last:], rows.examples[:last]).mean() < 0.5:
+            # Ids may just number the rows. Then the same labels in the same order show a repeat.
+            return (
+                is_large
+                and is_even
+                and not np.ptp(rows.labels.reshape(len(sizes), -1), axis=0).any()
+            )
+    asked = rows.labels if rows.examples is None else rows.examples
+    return is_large or (
+        is_even and not np.ptp(np.sort(asked.reshape(len(sizes), -1)), axis=0).any()
+    )
 
 
 def curve(rows: Rows, points: list[slice], ranked_rows: int) -> Curve | None:

@@ -7,18 +7,16 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ..._base.tabular import Column, Table, array_column, frame_table, is_frame, read_table
 from ..._base.tensors import without_tensors
 from ..._base.text import errors_named_for, listed, quoted
-from .outcomes import Floats, Forecasts, find_forecasts, refuse_a_rival
-
-Ints = NDArray[np.intp]
+from .columns import LABEL_NAMES, AmbiguousLogError, Options, choose_columns
+from .names import by_affixes, outcomes_by_name
+from .outcomes import Floats, Forecasts, Ints, Reading, distinct, is_whole, places, read_forecasts
 
 MOST_MODELS = 200
 
-_LABEL_NAMES = ("label", "outcome", "target", "y", "y_true", "labels")
 _MODEL_NAMES = ("model_name", "model name", "agent", "method", "classifier", "forecaster")
 _STEP_NAMES = ("step", "global_step", "epoch", "iteration")
 _ID_NAMES = ("id", "example", "example_id", "sample_id", "question", "question_id")
@@ -45,36 +43,43 @@ class Log(NamedTuple):
     notes: tuple[str, ...]
 
 
-def read_log(predictions: Any, labels: Any, outcomes: Sequence[Any] | None) -> Log:
+def read_log(
+    predictions: Any, labels: Any, outcomes: Sequence[Any] | None, options: Options
+) -> Log:
     """See `score` for the arguments."""
     is_file = isinstance(predictions, str | PathLike)
-    if labels is not None and not is_file:
+    if labels is not None and not is_file and not any(options):
         return _from_arrays(predictions, labels, outcomes)
     if labels is not None or outcomes is not None:
-        raise ValueError("labels and outcomes go with arrays; a table names them in its columns")
-    if is_file:
-        path = Path(predictions)
-        table = read_table(path, lambda names: not set(names).isdisjoint(_LABEL_NAMES))
-        with errors_named_for(str(path)):
-            return _from_table(table, path.stem)
-    if not is_frame(predictions):
+        raise ValueError("labels and outcomes go with arrays, and columns are named for a table")
+    if not is_file and not is_frame(predictions):
         raise ValueError("give a file or a data frame, or else both probabilities and labels")
-    with errors_named_for("the data frame"):
-        return _from_table(frame_table(predictions), "predictions")
+    source = str(predictions) if is_file else "the data frame"
+    headings = {*LABEL_NAMES, str(options.label).casefold()}
+    table = read_table(Path(source), lambda names: bool(headings & {*names})) if is_file else None
+    with errors_named_for(source):
+        table = table or frame_table(predictions)
+        roles = [_model(table), table.find(*_STEP_NAMES), table.find(*_ID_NAMES)]
+        reading, forecasts, doubt = choose_columns(table, options, roles)
+        if not doubt:
+            name = Path(source).stem if is_file else "predictions"
+            return _from_table(table, name, reading, forecasts, roles)
+    named = [f"{column.name}={outcome}" for column, outcome in reading.probabilities.items()]
+    others = (column.name if column else None for column in reading[2:])
+    raise AmbiguousLogError(f"{source}: {doubt}", Options(reading.label.name, named, *others))
 
 
-def _from_table(table: Table, name: str) -> Log:
-    label, model, step = table.find(*_LABEL_NAMES), _model(table), table.find(*_STEP_NAMES)
-    if label is None:
-        raise ValueError(f"no column is named label, outcome, target or y; {table.describe()}")
-    example = table.find(*_ID_NAMES)
-    others = [column for column in table.columns if column not in (label, model, step, example)]
-    forecasts = find_forecasts(label, others)
-    unread = [column for column in others if column not in forecasts.columns]
-    for rival in (column for column in unread if column.key in _LABEL_NAMES):
-        refuse_a_rival(label, rival, forecasts.outcomes)
-    ignored = listed([column.name for column in unread if column.name])
-    notes = (*forecasts.notes, f"Not used: {ignored}.") if ignored else forecasts.notes
+def _from_table(
+    table: Table, name: str, reading: Reading, forecasts: Forecasts, roles: list[Column | None]
+) -> Log:
+    model, step, example = (None if column in reading.columns else column for column in roles)
+    notes = []
+    if len(reading.probabilities) < 2:
+        outcome = "the prediction" if reading.confidence else quoted(forecasts.outcomes[1])
+        lone = reading.confidence or next(iter(reading.probabilities))
+        notes.append(f"{quoted(lone.name)} is the probability of {outcome}.")
+    if unused := [c.name for c in table.columns if c.name and c not in (*reading.columns, *roles)]:
+        notes.append(f"Not used: {listed(unused)}.")
     steps = _steps(step) if step else None
     examples = _names(example, "example")[1] if example else None
     rows = Rows(forecasts.labels, forecasts.probabilities, steps, examples)
@@ -84,7 +89,7 @@ def _from_table(table: Table, name: str) -> Log:
     order = np.argsort(owners, kind="stable") if steps is None else np.lexsort((steps, owners))
     parts = np.split(order, np.bincount(owners).cumsum()[:-1])
     models = dict(zip(names, map(rows.take, parts), strict=True))
-    return Log(name, forecasts.outcomes, models, notes)
+    return Log(name, forecasts.outcomes, models, tuple(notes))
 
 
 def _model(table: Table) -> Column | None:
@@ -132,7 +137,7 @@ def _from_arrays(predictions: Any, labels: Any, outcomes: Sequence[Any] | None) 
             )
         order = [forecasts.outcomes.index(outcome) for outcome in first.outcomes]
         models[name] = Rows(first.labels, np.ascontiguousarray(forecasts.probabilities[:, order]))
-    return Log("predictions", first.outcomes, models, first.notes)
+    return Log("predictions", first.outcomes, models, ())
 
 
 def _array_forecasts(
@@ -141,15 +146,42 @@ def _array_forecasts(
     shape = np.shape(table)
     if len(shape) not in (1, 2) or shape[0] != rows or 0 in shape:
         raise ValueError(f"{rows:,} labels need the shape ({rows}, outcomes), not {shape}")
-    if is_frame(table) and len(shape) == 2:
+    if is_frame(table):
         columns = frame_table(table).columns
     else:
-        parts = np.asanyarray(table).reshape(rows, -1).T
-        columns = [array_column(n, part) for n, part in enumerate(parts, int(len(parts) == 1))]
-    if outcomes is not None:
-        if np.shape(outcomes) != (len(columns),):
-            raise ValueError(f"outcomes must hold a name for each of the {len(columns)} columns")
-        columns = [replace(c, name=str(name)) for c, name in zip(columns, outcomes, strict=True)]
-    elif not is_frame(table) and not label.holds_numbers():
-        raise ValueError("these labels are names, so name the columns too, with outcomes=[...]")
-    return find_forecasts(label, columns, all_count=True)
+        columns = [
+            array_column(n, part) for n, part in enumerate(np.asanyarray(table).reshape(rows, -1).T)
+        ]
+    if outcomes is not None and np.shape(outcomes) != (len(columns),):
+        raise ValueError(f"outcomes must hold a name for each of the {len(columns)} columns")
+    if len(columns) == 1 and columns[0].name == "0":
+        columns = [replace(columns[0], name="1")]
+    if outcomes is None:
+        names = outcomes_by_name(label, columns, is_probability=True)
+        if not all(names):
+            raise ValueError("say which label each column is for, with outcomes=[...]")
+    else:
+        names = [str(outcome).strip() for outcome in outcomes]
+        columns = _in_order(columns, names) if is_frame(table) and names[1:] else columns
+        if (
+            names[1:]
+            and not any(map(is_whole, names))
+            and max(places(distinct(label), names), default=0) < 0
+        ):
+            # The labels are then the numbers of the outcomes.
+            numbered = {column: str(n) for n, column in enumerate(columns)}
+            return read_forecasts(Reading(label, numbered))._replace(outcomes=names)
+    return read_forecasts(Reading(label, dict(zip(columns, names, strict=True))))
+
+
+def _in_order(columns: list[Column], outcomes: list[str]) -> list[Column]:
+    """A frame's columns in the order of the outcomes. Its own names count, if they are theirs."""
+    named = next(iter(by_affixes(outcomes, columns).values()), {})
+    found = dict(zip(places(list(named.values()), outcomes), named, strict=True))
+    is_complete = set(found) == set(range(len(columns)))
+    is_numbered = all(column.name == str(n) for n, column in enumerate(columns))
+    if is_complete and not is_numbered:
+        return [found[place] for place in sorted(found)]
+    if (is_numbered and not is_complete) or all(columns[n] is c for n, c in found.items()):
+        return columns
+    raise ValueError("its columns' names disagree with outcomes; to go by order, pass .to_numpy()")

@@ -1,201 +1,147 @@
-"""Finds a log's columns of probabilities, and matches its labels to them."""
+"""Turns the chosen columns of a log into forecasts, by matching the labels to their outcomes."""
 
-import re
 import unicodedata
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from typing import NamedTuple, TypeVar
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ..._base.tabular import Column
 from ..._base.tabular.numbers import is_missing, readings
-from ..._base.text import listed, quoted
+from ..._base.text import listed
 
 Floats = NDArray[np.float64]
+Ints = NDArray[np.intp]
+T = TypeVar("T")
 
-_AFFIX = r"(?:p|pr|probs?|proba|probability|pred|class)"
-_AFFIXED = re.compile(
-    rf"{_AFFIX}(?:[_ .:=]+(.+)|(\d+)|[(\[](.+)[)\]])|(.+)[_ .]{_AFFIX}", re.IGNORECASE
-)
-_CHANCE_OF_ONE = re.compile(r"(y_?)?(p|probs?|proba|probability|pred|prediction|forecast|score)")
-_PREDICTED = re.compile(r"(y_?)?pred(iction|icted)?([_ ](label|class))?")
-_YES_AND_NO = (("no", "yes"), ("n", "y"), ("neg", "pos"), ("negative", "positive"))
-_BOOKKEEPING = re.compile(r"seed|fold|run|epoch|lr|loss|weight|correct|confidence|accuracy|pred.*")
-_MOST_NAMED = 4
+# Where there are just two outcomes, these words stand for 0 and 1.
+YES_AND_NO = {"no": "0", "neg": "0", "negative": "0", "yes": "1", "pos": "1", "positive": "1"}
+
+
+def _once(read: Callable[[Column], T]) -> Callable[[Column], T]:
+    """Parse a column once, however many readings of the log are tried."""
+    known: WeakKeyDictionary[Column, T] = WeakKeyDictionary()
+    return lambda c: known[c] if c in known else known.setdefault(c, read(c))
+
+
+labels_in, numbers_in = _once(Column.labels), _once(Column.numbers)
+
+
+class Reading(NamedTuple):
+    """One way to read a log. It needs probabilities, or a prediction with its confidence."""
+
+    label: Column
+    probabilities: dict[Column, str]
+    """The outcome of each column. If there is one column, the other outcome gets the rest."""
+    prediction: Column | None = None
+    confidence: Column | None = None
+    """The probability of the prediction."""
+
+    @property
+    def columns(self) -> list[Column]:
+        return [c for c in (self.label, *self.probabilities, self.prediction, self.confidence) if c]
 
 
 class Forecasts(NamedTuple):
     outcomes: list[str]
-    labels: NDArray[np.intp]
+    labels: Ints
     """For each row, the place in `outcomes` of what happened."""
     probabilities: Floats
     """Shape (rows, outcomes). Each row sums to 1."""
-    columns: list[Column]
-    """Those that were read."""
-    notes: tuple[str, ...] = ()
 
 
-def find_forecasts(label: Column, columns: list[Column], *, all_count: bool = False) -> Forecasts:
-    """The forecasts of `label` among `columns`. With `all_count`, none of those is a bystander."""
-    texts, rows = label.labels()
-    names = _outcome_names(columns, texts)
-    places = _places(texts, list(names.values()))
-    for number, text in enumerate(texts):
-        if is_missing(text) and (places[number] < 0 or not text):
-            raise label.error(int(np.argmax(rows == number)), "is no outcome; every row needs one")
-    matched = [list(names)[place] for place in set(places) - {-1}]
-    chances = {column: _chances(column) for column in (names if all_count else matched)}
-    chances |= _unseen_outcomes(names, chances, _is_numbered([names[c] for c in matched]))
-    if single := _chance_of_one(texts, columns, names, chances, all_count):
-        ones = np.array([_key(text) == "1" for text in texts], np.intp)
-        return _from_one_column(ones[rows], single, columns)
-
-    used = [column for column in names if column in chances]
-    outcomes, notes = [names[column] for column in used], []
-    places = _places(texts, outcomes)
-    if not matched and not _is_numbered(outcomes) and (meant := _meanings(texts, outcomes)):
-        places = [outcomes.index(meant[_key(text)]) for text in texts]
-        pairs = [f"{number} is {quoted(name)}" for number, name in meant.items()]
-        more = ", and so on" if pairs[_MOST_NAMED:] else ""
-        notes = [f"Of the labels, {', '.join(pairs[:_MOST_NAMED])}{more}."]
-    if -1 in places:
-        raise label.error(
-            int(np.argmax(rows == places.index(-1))),
-            "has no column of probabilities named after it; the other columns are "
-            + (listed([column.name for column in columns]) or "none"),
+def read_forecasts(reading: Reading) -> Forecasts:
+    """The forecasts in these columns. A ValueError names the first cell that does not fit."""
+    label, named, prediction, confidence = reading
+    outcomes = list(named.values())
+    if len(set(outcomes)) < len(outcomes):
+        raise ValueError(f"several columns stand for one outcome, among {listed(outcomes)}")
+    if len(named) > 1:
+        labels = outcome_numbers(label, outcomes)
+        table = np.column_stack([probabilities_in(column) for column in named])
+        return Forecasts(outcomes, labels, _rescaled(table, list(named)))
+    if prediction and confidence:
+        outcomes = sorted(
+            {*distinct(label)} if distinct(label)[1:] else {*distinct(label), *distinct(prediction)}
         )
-    if len(used) < 2:
-        raise ValueError(f"forecasts need two outcomes or more, and these have {listed(outcomes)}")
-    table = _rescaled(np.column_stack([chances[column] for column in used]), used)
-    return Forecasts(outcomes, np.array(places)[rows], table, used, tuple(notes))
+        if len(outcomes) != 2:
+            raise ValueError(
+                f"a confidence needs two outcomes, not {len(outcomes):,}; log the probability of each"
+            )
+        sure = probabilities_in(confidence)
+        chance = np.where(outcome_numbers(prediction, outcomes), sure, 1 - sure)
+    else:
+        others = (text for text in distinct(label) if as_bit(text) != as_bit(outcomes[0]))
+        outcomes.insert(0, next(others, "0" if outcomes == ["1"] else f"not {outcomes[0]}"))
+        chance = probabilities_in(*named)
+    return Forecasts(
+        outcomes, outcome_numbers(label, outcomes), np.column_stack([1 - chance, chance])
+    )
 
 
-def _key(text: str) -> str:
-    """What is left of a label without its spelling: 1, 1.0 and True are one label."""
-    value = readings(text)["."]
+def key(text: str) -> str:
+    """What is left of a label without its spelling: 1, 1.0, True and LABEL_1 are one label."""
+    value = readings(text.removeprefix("LABEL_"))["."]
     if value is not None and value.is_integer() and abs(value) < 2**53:
         return str(int(value))
     return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
 
 
-def _places(texts: Sequence[str], names: Sequence[str]) -> list[int]:
-    """Where each text is among the names, or -1. Its very spelling is looked for first."""
-    exact = {name: place for place, name in enumerate(names)}
-    loose = {_key(name): place for place, name in enumerate(names)}
-    return [exact.get(text, loose.get(_key(text), -1)) for text in texts]
+def distinct(column: Column) -> list[str]:
+    """The different labels in a column, the most common first."""
+    texts, rows = labels_in(column)
+    found: dict[str, str] = {}
+    for text in (texts[number] for number in np.argsort(-np.bincount(rows), kind="stable")):
+        if not is_missing(text) or text == "none":
+            found.setdefault(key(text), key(text) if is_whole(text) else text)
+    return list(found.values())
 
 
-def _outcome_names(columns: list[Column], labels: list[str]) -> dict[Column, str]:
-    """The outcome that each column may stand for: its name, or that without an affix like p_."""
-    plain = {column: column.name for column in columns if column.name}
-    matches = {column: _AFFIXED.fullmatch(column.name) for column in columns}
-    affixed = {column: match[match.lastindex or 0] for column, match in matches.items() if match}
-    names = min(plain, affixed, key=lambda names: _places(labels, list(names.values())).count(-1))
-    if tuple(sorted(map(_key, affixed.values()))) in _YES_AND_NO:
-        names = affixed if names is plain and _is_numbered(labels) else names
-    if twice := [name for name in set(names.values()) if list(names.values()).count(name) > 1]:
-        raise ValueError(f"several columns are named after {listed(sorted(twice))}")
-    return names
+def is_whole(text: str) -> bool:
+    return key(text).removeprefix("-").isdecimal()
 
 
-def _is_numbered(names: list[str]) -> bool:
-    return bool(names) and all(_key(name).lstrip("-").isdecimal() for name in names)
+def places(texts: Sequence[str], outcomes: Sequence[str]) -> list[int]:
+    """Where each text is among the outcomes, or -1. Its exact spelling is looked for first."""
+    loosen = as_bit if sorted(map(as_bit, outcomes)) == ["0", "1"] else key
+    exact = {name: place for place, name in enumerate(outcomes)}
+    loose = {loosen(name): place for place, name in enumerate(outcomes)}
+    return [exact.get(text, loose.get(loosen(text), -1)) for text in texts]
 
 
-def _chances(column: Column) -> Floats:
-    values = column.numbers()
+def outcome_numbers(column: Column, outcomes: Sequence[str]) -> Ints:
+    """For each row, the place of its cell among the outcomes."""
+    texts, rows = labels_in(column)
+    numbers = np.array(places(texts, outcomes))[rows]
+    if numbers[row := int(numbers.argmin())] >= 0:
+        return numbers
+    if is_missing(texts[rows[row]]):
+        raise column.error(row, "is no outcome; every row needs one")
+    raise column.error(
+        row, f"has no column of probabilities; the outcomes are {listed(list(outcomes))}"
+    )
+
+
+def probabilities_in(column: Column) -> Floats:
+    values = numbers_in(column)
     if not (fits := (values >= -1e-6) & (values <= 1 + 1e-6)).all():
         raise column.error(int(fits.argmin()), "is not a probability from 0 to 1")
     return values.clip(0, 1)
 
 
-def _unseen_outcomes(
-    names: dict[Column, str], known: dict[Column, Floats], numbered: bool
-) -> dict[Column, Floats]:
-    """Columns for outcomes that never happened: those that bring the rows' sums nearer to 1."""
-    found, total = {}, sum(known.values(), np.zeros(1))
-    for column, name in names.items():
-        if column in known or _BOOKKEEPING.fullmatch(name.lower()) or not column.holds_numbers():
-            continue
-        alike = name != column.name or (numbered and _is_numbered([name]))
-        try:
-            chances = _chances(column)
-        except ValueError:
-            if alike and known:
-                raise
-            continue
-        nearer = np.abs(total + chances - 1).mean() <= np.abs(total - 1).mean()
-        if alike or (nearer and not numbered and np.mean(total + chances > 1.05) < 0.05):
-            found[column], total = chances, total + chances
-    return found
+def numbers_or_nan(column: Column) -> Floats:
+    """A column's numbers, or one NaN if it holds anything else."""
+    with suppress(ValueError):
+        return numbers_in(column)
+    return np.array([np.nan])
 
 
-def _chance_of_one(
-    labels: list[str],
-    columns: list[Column],
-    names: dict[Column, str],
-    chances: dict[Column, Floats],
-    all_count: bool,
-) -> Column | None:
-    """Where the labels are 0 and 1, one column may serve for both."""
-    if not set(map(_key, labels)) <= {"0", "1"} or "0" in map(_key, names.values()):
-        return None
-    if all_count:
-        return columns[0] if len(columns) == 1 else None
-    ones = [column for column in chances if _key(names[column]) == "1"]
-    found = ones or [column for column in columns if _CHANCE_OF_ONE.fullmatch(column.key)]
-    # Beside a probability, a prediction is the likelier label.
-    sure = [column for column in columns if column.key in ("confidence", "conf")]
-    found = [column for column in found if "pred" not in column.key] or (found and sure) or found
-    whole = len(chances) > 1 and np.allclose(sum(chances.values()), 1, atol=0.02)
-    return found[0] if len(found) == 1 and not whole else None
-
-
-def _from_one_column(labels: NDArray[np.intp], single: Column, columns: list[Column]) -> Forecasts:
-    """It is the chance of a 1, unless it says how sure another column's prediction is."""
-    chance, used, note = _chances(single), [single], f"{quoted(single.name)} is the chance of a 1."
-    others = (c for c in columns if c is not single and _PREDICTED.fullmatch(c.key))
-    predicted = next((c for c in others if set(map(_key, c.labels()[0])) <= {"0", "1"}), None)
-    if predicted and _is_confidence(single, chance, ones := predicted.numbers() == 1):
-        chance, used = np.where(ones, chance, 1 - chance), [single, predicted]
-        note = f"{quoted(single.name)} is the chance of the outcome in {quoted(predicted.name)}."
-    notes = (note,) if len(columns) > 1 else ()
-    return Forecasts(["0", "1"], labels, np.column_stack([1 - chance, chance]), used, notes)
-
-
-def _is_confidence(column: Column, chance: Floats, ones: NDArray[np.bool_]) -> bool:
-    """It is then never under a half, and no threshold on it gives the predictions."""
-    overlaps = chance[~ones].max(initial=0) > chance[ones].min(initial=1)
-    return bool(chance.min() >= 0.5 and (overlaps or column.key.startswith("conf")))
-
-
-def _meanings(labels: list[str], outcomes: list[str]) -> dict[str, str]:
-    """The outcome for each label, where labels only number the columns and that is certain."""
-    keys, by_key = set(map(_key, labels)), {_key(name): name for name in outcomes}
-    for no, yes in _YES_AND_NO:
-        if keys <= {"0", "1"} and len(outcomes) == 2 and set(by_key) == {no, yes}:
-            return {"0": by_key[no], "1": by_key[yes]}
-    if any(text.lower() in ("true", "false") for text in labels):
-        return {}
-    ways = [{str(n): name for n, name in enumerate(outcomes, first)} for first in (0, 1)]
-    ways = [way for way in ways if keys <= set(way)]
-    return ways[0] if len(ways) == 1 else {}
-
-
-def refuse_a_rival(label: Column, rival: Column, outcomes: list[str]) -> None:
-    """Of two columns with the same outcomes in other rows, one may hold the predictions."""
-    (texts, rows), (rival_texts, rival_rows) = label.labels(), rival.labels()
-    if len(rival_texts) > len(texts) + len(outcomes):
-        return
-    known = [*outcomes, *texts]
-    places = np.array(_places(rival_texts, known))[rival_rows]
-    differs = places != np.array(_places(texts, known))[rows]
-    if np.mean(places >= 0) > 0.5 and differs.any():
-        raise ValueError(
-            f"both {quoted(label.name)} and {quoted(rival.name)} may hold what happened, and "
-            f"they differ in {label.place(int(differs.argmax()))}; rename the other one"
-        )
+def as_bit(text: str) -> str:
+    """A label's key, with yes and no as 1 and 0."""
+    return YES_AND_NO.get(key(text), key(text))
 
 
 def _rescaled(table: Floats, columns: list[Column]) -> Floats:
