@@ -1,11 +1,13 @@
 """Scores predictions that were logged anywhere."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 from ..._base.checks import whole_number
 from ..._base.inputs import protecting_inputs
 from ..report.output import FolderPath, prepare_folder
+from .base_rates import base_rates
 from .columns import AmbiguousLogError, Options
 from .log import read_log
 from .ranking import rank
@@ -62,6 +64,7 @@ def score(
     options = Options(label_column, named, prediction_column, confidence_column)
     log = read_log(predictions, labels, outcomes, options)
     result = rank(log, seed)
+    result = replace(result, base_rates=base_rates(log, result))
     if out is not None:
         result.save(out, overwrite=overwrite)
     return result

@@ -97,7 +97,9 @@ def choose_columns(
         for column in spare:
             with suppress(ValueError):
                 if column is not label and _has_few_values(column, len(table.columns)):
-                    tried = [min([*tried, read(column)], key=lambda each: _misfit(*each[:2]))]
+                    other = read(column)
+                    if _LIKE_A_LABEL.search(column.key) or _is_forecast(*other[:2]):
+                        tried = [min([*tried, other], key=lambda each: _misfit(*each[:2]))]
     if not tried:
         raise ValueError(f"{doubt}; name it with --label (label_column= in Python)")
     return *tried[0][:2], doubt
@@ -130,7 +132,8 @@ def _complete(reading: Reading, spare: list[Column]) -> tuple[Reading, str]:
             is_confidence = confidence or not _follows(
                 read_forecasts(Reading(found, {columns[0]: texts[-1]}))
             )
-            if (prediction or "pred" in found.key) and is_confidence and (confidence or not doubt):
+            is_named = confidence or not doubt or columns[0].key == "confidence"
+            if (prediction or "pred" in found.key) and is_confidence and is_named:
                 return sure, ""
             return sure, f"{quoted(columns[0].name)} may be the confidence in {quoted(found.name)}"
         if columns[0].key != "p" or len(spare) > 1:
@@ -213,6 +216,12 @@ def _follows(forecasts: Forecasts) -> bool:
     return bool((table[np.arange(len(labels)), labels] >= table.max(axis=1) - 1e-9).all())
 
 
+def _is_forecast(reading: Reading, forecasts: Forecasts) -> bool:
+    """Whether the forecasts beat the labels' base rates, without simply giving the labels."""
+    rates = np.bincount(forecasts.labels) / len(forecasts.labels)
+    return _error_if_readable(reading) < -float(rates @ rates) and not _follows(forecasts)
+
+
 def _misfit(reading: Reading, forecasts: Forecasts) -> tuple[bool, bool, bool, float]:
     """Orders proposals: by how much the label looks like a prediction, and then by their error."""
     name = reading.label.key
@@ -225,6 +234,7 @@ def _misfit(reading: Reading, forecasts: Forecasts) -> tuple[bool, bool, bool, f
 
 
 def _error_if_readable(reading: Reading) -> float:
+    """The mean squared error, less 1."""
     with suppress(ValueError):
         _, labels, table = read_forecasts(reading)
         return round(
@@ -234,7 +244,7 @@ def _error_if_readable(reading: Reading) -> float:
 
 
 def _has_few_values(column: Column, most: int) -> bool:
-    fractions = np.mean(numbers_or_nan(column) % 1 > 0)
+    fractions = float(np.mean(numbers_or_nan(column) % 1 > 0))
     return (
         fractions < 0.1
         and len(labels_in(column)[0]) <= 3 * most
@@ -245,7 +255,7 @@ def _has_few_values(column: Column, most: int) -> bool:
 def _is_probability(column: Column) -> bool:
     """Whether it has fractions from 0 to 1. A few faulty cells do not change that."""
     values = numbers_or_nan(column)
-    return (values % 1 > 0).any() and np.mean((values < 0) | (values > 1)) < 0.05
+    return bool((values % 1 > 0).any() and np.mean((values < 0) | (values > 1)) < 0.05)
 
 
 def _find(table: Table, name: str) -> Column:

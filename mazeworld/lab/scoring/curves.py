@@ -52,7 +52,7 @@ def checkpoints(rows: Rows) -> list[slice]:
 
 
 def _repeats_a_test(rows: Rows, sizes: np.ndarray) -> bool:
-    """Whether steps of these sizes ask about the same examples again, as far as the log shows."""
+    """Whether steps of these sizes ask about the same examples again."""
     is_even = sizes[0] > 1 and (sizes == sizes[0]).all()
     is_large = bool(np.median(sizes) >= _LEAST_ROWS)
     if rows.examples is not None:

@@ -20,7 +20,9 @@ _PANELS = {
 }
 
 
-def draw(labels: Sequence[str], skills: Sequence[Interval], curves: Sequence[Curve]) -> Figure:
+def draw(
+    labels: Sequence[str], skills: Sequence[Interval], curves: Sequence[Curve], base_rates: float
+) -> Figure:
     """Models come best first. Only as many get a curve as there are colours."""
     shown = min(len(labels), _MOST_BARS)
     colors = [*palette.SERIES, *[palette.LINE] * shown] if curves else [palette.BLUE] * shown
@@ -29,9 +31,10 @@ def draw(labels: Sequence[str], skills: Sequence[Interval], curves: Sequence[Cur
         grid = figure.add_gridspec(2, height_ratios=[height, 5.2]) if curves else None
         axes = (figure.add_subfigure(grid[0]) if grid else figure).subplots()
         draw_intervals(axes, labels[:shown], skills[:shown], colors[:shown])
+        axes.axvline(base_rates, color=palette.INK, linestyle="--", linewidth=1)
         axes.margins(x=0.05)
         best = f": the best {shown} of {len(labels)}" if shown < len(labels) else ""
-        axes.set_title(f"Brier skill, with its 95% interval{best}")
+        axes.set_title(f"Brier skill, with its 95% interval{best} (dashed: base rates)")
         if grid:
             below = figure.add_subfigure(grid[1])
             panels = dict(zip(_PANELS, below.subplots(2, 2, sharex=True).flat, strict=True))

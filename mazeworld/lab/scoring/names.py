@@ -51,10 +51,10 @@ def column_set(texts: Sequence[str], columns: Sequence[Column]) -> dict[Column, 
                 fits = values.min() >= -1e-6 and np.mean(more > 1.05) < 0.05
                 if fits and (is_needed or (is_alike and values.mean() < 0.005)):
                     found[column], total = name, more
-        if len(found) > 1:
-            sets.append(
-                (np.mean(np.abs(total - 1) > 0.1), {c: found[c] for c in columns if c in found})
-            )
+        # Features such as x0 and x1 are no set.
+        misses = np.mean(np.abs(total - 1) > 0.1)
+        if len(found) > 1 and (misses < 0.5 or _PROBABILITY.fullmatch("".join(affixes))):
+            sets.append((misses, {column: found[column] for column in columns if column in found}))
     return min(sets, key=lambda pair: pair[0])[1] if sets else {}
 
 

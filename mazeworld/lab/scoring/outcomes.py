@@ -69,7 +69,8 @@ def read_forecasts(reading: Reading) -> Forecasts:
         )
         if len(outcomes) != 2:
             raise ValueError(
-                f"a confidence needs two outcomes, not {len(outcomes):,}; log the probability of each"
+                f"a confidence needs two outcomes, not {len(outcomes):,}; "
+                "log the probability of each"
             )
         sure = probabilities_in(confidence)
         chance = np.where(outcome_numbers(prediction, outcomes), sure, 1 - sure)
@@ -121,7 +122,7 @@ def outcome_numbers(column: Column, outcomes: Sequence[str]) -> Ints:
     if is_missing(texts[rows[row]]):
         raise column.error(row, "is no outcome; every row needs one")
     raise column.error(
-        row, f"has no column of probabilities; the outcomes are {listed(list(outcomes))}"
+        row, f"has no column of probabilities; there are forecasts only of {listed(list(outcomes))}"
     )
 
 

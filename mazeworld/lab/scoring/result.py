@@ -52,6 +52,18 @@ class ModelScore(NamedTuple):
         return float(np.fmax.reduce(self.curve.pf_star)) if self.curve else math.nan
 
 
+class BaseRates(NamedTuple):
+    """A baseline that always forecasts how often each outcome happened in the best model's rows."""
+
+    rates: list[float]
+    brier_skill: float
+    behind: Interval
+    """How far its Brier skill is below the best model's."""
+
+
+_NOT_SCORED = BaseRates([], math.nan, Interval(math.nan, math.nan, math.nan))
+
+
 @dataclass(frozen=True, repr=False)
 class Scores:
     name: str
@@ -63,9 +75,11 @@ class Scores:
     paired: bool
     """Whether all models answered the same rows. If not, there is no verdict."""
     running: bool
-    """Whether the steps bring a few new rows each, so that all rows are ranked, in blocks."""
+    """Whether the steps bring new examples, so that all rows are ranked, in blocks."""
     seed: int
     notes: Sequence[str]
+    base_rates: BaseRates = _NOT_SCORED
+    """They are never ranked, and never win."""
 
     @property
     def winner(self) -> str | None:
@@ -75,12 +89,20 @@ class Scores:
 
     @property
     def verdict(self) -> str:
+        """Which model is best, and whether it beats the base rates."""
+        gap, low, high = self.base_rates.behind
+        if low > 0:
+            against = f"beat the base rates by {gap:.3g} in Brier skill ({low:.3g} to {high:.3g})"
+        elif gap > 1e-12:
+            against = "score above the base rates, but these rows do not rule out luck"
+        else:
+            against = "do not beat the base rates"
+        if len(self.ranking) == 1:
+            return f"The forecasts {against}."
+        return f"{self._among_models()} The forecasts of {self.ranking[0].label} {against}."
+
+    def _among_models(self) -> str:
         best, *others = self.ranking
-        if not others:
-            low, high = best.interval
-            if low > 0 or high < 0:
-                return f"The forecasts are {'better' if low > 0 else 'worse'} than a uniform guess."
-            return "These rows do not tell the forecasts from a uniform guess."
         if not self.paired:
             return (
                 "No verdict: the models did not answer the same rows, and some rows may be easier "
@@ -121,10 +143,14 @@ class Scores:
             for row, entry in zip(rows, self.ranking, strict=True):
                 peak = entry.peak_pf_star
                 row += [f"{entry.step:,.12g}", "-" if math.isnan(peak) else f"{peak:z.3g}"]
-            ranked = "all its steps, as each has few rows" if self.running else "its last step"
+            ranked = "all its steps, as each has new examples" if self.running else "its last step"
             note += f" A model is ranked on {ranked}."
         if len({entry.rows for entry in self.ranking}) > 1:
             note += " Þc and Þc* are sums over rows, so they grow with their number."
+        rows.append(["(base rates)", rows[0][1], number(self.base_rates.brier_skill, 3)])
+        rows[-1] += [""] * (len(headers) - 3)
+        note += " The base rates always forecast how often each outcome happened"
+        note += "." if self.paired else " in the first model's rows."
         title = f"Forecasts of {len(self.outcomes):,} outcomes: {listed(list(self.outcomes), 6)}"
         return Table(title, headers, rows, " ".join([note, *self.notes]))
 
@@ -142,10 +168,11 @@ class Scores:
             for entry in self.ranking
         ]
         return {
-            "format": 1,
+            "format": 2,
             "name": self.name,
             "outcomes": list(self.outcomes),
             "ranking": ranking,
+            "base_rates": self.base_rates._asdict() | {"behind": self.base_rates.behind._asdict()},
             "winner": self.winner,
             "verdict": self.verdict,
             "paired": self.paired,
@@ -164,6 +191,7 @@ class Scores:
             [entry.label for entry in self.ranking],
             [Interval(entry.brier_skill, *entry.interval) for entry in self.ranking],
             [entry.curve for entry in self.ranking if entry.curve],
+            self.base_rates.brier_skill,
         )
 
     def save(self, folder: FolderPath, *, overwrite: bool = False) -> Path:

@@ -75,7 +75,14 @@ def test_a_tie_is_blamed_on_its_own_line(cli):
     assert cli("score", FIELD / "log-tie-blames-wrong-line.csv").refused("line 22: '0.5'")
 
 
+def test_a_column_that_the_forecasts_say_nothing_about_is_not_proposed(cli, save):
+    path = save({"playoff": COIN, "elo_prob1": P, "result1": [*Y[1:], 0.5]})
+    assert cli("score", path).refused("name it with --label")
+    assert cli("score", path, "--label", "result1").refused("line 201: '0.5'")
+
+
 ONE_READING = {
+    "features": ({"x0": 5 * NOISE, "x1": -NOISE, "y": Y, "p": P}, TWO),
     "sklearn": ({"y_true": Y, "y_pred": HARD, "y_score": P}, TWO),
     "own threshold": ({"y_true": Y, "y_pred": 1 * (P > 0.3), "y_proba": P}, TWO),
     "chance of a 0": ({"label": Y, "p_0": 1 - P}, TWO),

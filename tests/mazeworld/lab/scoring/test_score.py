@@ -62,7 +62,6 @@ def test_the_true_model_beats_its_rounded_and_blurred_versions(cli, write):
         "label,x,y,rate,note\nx,0.75,0.25,0.001,hm\ny,0.5,0.5,0.001,\n",
         "y,prob,pred\nFalse,0.25,0\nTrue,0.5,1\n",
         "label,y,n\ny,0.75,0.25\nn,0.5,0.5\n",
-        "label,dry,wet\n0,0.75,0.25\n1,0.5,0.5\n",
         "label,a,b\na,0.75,0.25\na,0.5,0.5\n",
         "label,yes,no\n0,0.25,0.75\n1,0.5,0.5\n",
         "label,prob_pos,prob_neg\nFalse,0.25,0.75\nTrue,0.5,0.5\n",
@@ -78,8 +77,9 @@ def test_logs_as_people_keep_them(write, text):
 @pytest.mark.parametrize(
     ("text", "words"),
     [
-        ("label,target,0,1\n0,0,0.75,0.25\n0,1,0.5,0.5\n", "'label' and 'target'.*line 3"),
-        ("label,rain,dry\nTrue,0.75,0.25\nFalse,0.5,0.5\n", "'True'.*no column"),
+        ("label,target,0,1\n0,0,0.75,0.25\n0,1,0.5,0.5\n", "'label' and 'target'"),
+        ("label,rain,dry\nTrue,0.75,0.25\nFalse,0.5,0.5\n", "which outcome goes with"),
+        ("label,dry,wet\n0,0.75,0.25\n1,0.5,0.5\n", "which outcome goes with"),
     ],
 )
 def test_what_happened_is_never_guessed(write, text, words):
@@ -152,6 +152,30 @@ def test_a_row_a_step_is_ranked_on_all_rows():
     )
 
 
+def test_ids_show_whether_large_steps_repeat_a_test():
+    steps = np.arange(600) // 40
+    online = lab.score(log(step=steps, id=range(600)))
+    assert (online.running, online.ranking[0].rows) == (True, 600)
+    assert online.ranking[0].brier_skill == pytest.approx(brier_skill(TRUE))
+    tests = pd.concat(log(step=step) for step in range(3))
+    for ids in (np.arange(1800) % 600, np.arange(1800)):
+        assert lab.score(tests.assign(id=ids)).ranking[0].rows == 600
+
+
+def test_conclusions_are_worded_against_the_base_rates():
+    labels = (np.arange(600) % 10 == 0).astype(int)
+    vague, good = np.full(600, 0.3), 0.05 + 0.6 * labels
+    result = lab.score({"vague": vague, "vaguer": vague + 0.1}, labels)
+    assert result.ranking[0].interval[0] > 0
+    assert (result.winner, len(result.ranking)) == ("vague", 2)
+    assert result.verdict.endswith("The forecasts of vague do not beat the base rates.")
+    saved = result.summary()
+    assert (saved["format"], saved["base_rates"]["rates"]) == (2, [0.9, 0.1])
+    assert saved["base_rates"]["brier_skill"] == pytest.approx(1 - 4 * 0.1 * 0.9)
+    assert saved["base_rates"]["behind"]["value"] == pytest.approx(-4 * 0.2**2)
+    assert lab.score(good, labels).verdict.startswith("The forecasts beat the base rates by")
+
+
 def test_on_even_steps_the_slope_is_that_of_a_run():
     values = np.random.default_rng(1).random(300).cumsum()
     wanted = savgol_filter(np.pad(values, (10, 0), "edge"), 21, 2, deriv=1, delta=5)[10:]
@@ -175,7 +199,10 @@ def test_saving_and_showing_keep_text_as_text(cli, write, tmp_path):
     ("text", "words"),
     [
         ("a,b\n0.5,0.5\n", "no column is named label"),
-        ("label,a,b\na,0.5,0.5\nc,0.5,0.5\n", "line 3: 'c' in column 'label' has no column"),
+        (
+            "label,a,b\na,0.5,0.5\nc,0.5,0.5\nb,0.5,0.5\n",
+            "line 3: 'c' in column 'label' has no column",
+        ),
         ("label,a,b\na,0.5,0.5\n,0.5,0.5\n", "line 3: an empty cell"),
         ("label,a,b\na,0.5,0.5\nb,0.5,0.48\n", "line 3: the probabilities sum to 0.98"),
         ("label,a,b\na,0.5,0.5\nb,2.1,-0.3\n", "line 3: '2.1' in column 'a' is not a probability"),
@@ -183,7 +210,7 @@ def test_saving_and_showing_keep_text_as_text(cli, write, tmp_path):
         ("label,a,a,b\na,0.5,0.5,0\n", "several columns"),
         ("label,a,b,step\na,0.5,0.5,last\n", "line 2: 'last'"),
         ("label,a,b,model\na,0.5,0.5,x\nb,0.5,0.5,\n", "line 3: an empty cell in column 'model'"),
-        ("label,0,1,2\n1,0.5,0.5,0\n3,0.5,0.5,0\n", "line 3: '3'"),
+        ("label,0,1,2\n1,0.5,0.5,0\n3,0.5,0.5,0\n0,1,0,0\n", "line 3: '3'"),
     ],
 )
 def test_a_fault_is_named(cli, write, text, words):
