@@ -28,6 +28,7 @@ from .outcomes import (
 LABEL_NAMES = ("label", "outcome", "target", "y", "y_true", "labels")
 
 _LIKE_A_LABEL = re.compile("tru|actual|obs|gold|outcome|result|label|target|^y$")
+_MOST_TRIED = 8
 _NEXT_TO_NOTHING = 0.005
 
 
@@ -94,12 +95,12 @@ def choose_columns(
         else f"no column is named label, outcome, target or y; {table.describe()}"
     )
     if doubt and not options.label:
-        for column in spare:
+        others = [c for c in spare if c is not label and _has_few_values(c, len(table.columns))]
+        for column in sorted(others, key=lambda c: not _LIKE_A_LABEL.search(c.key))[:_MOST_TRIED]:
             with suppress(ValueError):
-                if column is not label and _has_few_values(column, len(table.columns)):
-                    other = read(column)
-                    if _LIKE_A_LABEL.search(column.key) or _is_forecast(*other[:2]):
-                        tried = [min([*tried, other], key=lambda each: _misfit(*each[:2]))]
+                other = read(column)
+                if _LIKE_A_LABEL.search(column.key) or _is_forecast(*other[:2]):
+                    tried = [min([*tried, other], key=lambda each: _misfit(*each[:2]))]
     if not tried:
         raise ValueError(f"{doubt}; name it with --label (label_column= in Python)")
     return *tried[0][:2], doubt
@@ -113,7 +114,7 @@ def _complete(reading: Reading, spare: list[Column]) -> tuple[Reading, str]:
     # A column with the usual name counts even if its cells are faulty, or all 0 and 1.
     columns = columns or [c for c in spare if c.key in ("p", "1")]
     if not columns:
-        raise ValueError("no column holds probabilities from 0 to 1")
+        raise ValueError("no column holds fractions from 0 to 1; name any with --probability")
     by_name = outcomes_by_name(label, columns, is_probability=bool(named))
     outcomes = [named.get(c) or name for c, name in zip(columns, by_name, strict=True)]
     if named and all(outcomes):

@@ -38,7 +38,7 @@ def score_rows(rows: Rows) -> Score[float]:
 def checkpoints(rows: Rows) -> list[slice]:
     """The rows of each step, if each step is a test of its own.
 
-    A log of forecasts that were made as things happened has new examples at each step, and gives none.
+    Forecasts that were made as things happened have new examples at each step, and give none.
     """
     if rows.steps is None:
         return [slice(None)]

@@ -154,7 +154,7 @@ def _array_forecasts(
         ]
     if outcomes is not None and np.shape(outcomes) != (len(columns),):
         raise ValueError(f"outcomes must hold a name for each of the {len(columns)} columns")
-    if len(columns) == 1 and columns[0].name == "0":
+    if len(columns) == 1 and not is_frame(table):
         columns = [replace(columns[0], name="1")]
     if outcomes is None:
         names = outcomes_by_name(label, columns, is_probability=True)
@@ -169,6 +169,8 @@ def _array_forecasts(
             and max(places(distinct(label), names), default=0) < 0
         ):
             # The labels are then the numbers of the outcomes.
+            if label.cells()[0] in ("True", "False"):
+                raise ValueError("True and False do not say which of the outcomes happened")
             numbered = {column: str(n) for n, column in enumerate(columns)}
             return read_forecasts(Reading(label, numbered))._replace(outcomes=names)
     return read_forecasts(Reading(label, dict(zip(columns, names, strict=True))))

@@ -71,12 +71,15 @@ def outcomes_by_name(
         return [_middle(column.name, next(iter(groups))) if groups else "" for column in columns]
     (column,) = columns
     for affixes, found in groups.items():
-        if _PROBABILITY.fullmatch("".join(affixes)):
+        # pandas calls any unnamed column 0.
+        if _PROBABILITY.fullmatch("".join(affixes)) and column.name != "0":
             return [found[column]]
     bits = {as_bit(text): text for text in distinct(label)[:2]}
     is_binary = set(bits) <= {"0", "1"} or set(bits) == {"-1", "1"}
     is_for_one = is_probability or _PROBABILITY.fullmatch(column.key) or column.key == "1"
-    mentions_zero = any(as_bit(found[column]) != "1" for found in groups.values())
+    mentions_zero = column.name == "0" or any(
+        as_bit(found[column]) != "1" for found in groups.values()
+    )
     return [bits.get("1", "1") if is_binary and is_for_one and not mentions_zero else ""]
 
 

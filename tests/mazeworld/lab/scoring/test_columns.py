@@ -97,6 +97,7 @@ ONE_READING = {
     "equals signs": ({"y": PETS[Z], **three("P(y={})")}, THREE),
 }
 SEVERAL_READINGS = {
+    "unnamed in pandas": ({0: P, "label": Y}, TWO),
     "caret": ({"pred": words(HARD, "M", "R"), "obs": words(Y, "M", "R"), "M": 1 - P, "R": P}, TWO),
     "titanic": ({"Pclass": Z + 1, "Sex": words(COIN, "m", "f"), "Survived": Y, "prob": P}, TWO),
     "first team won": ({"prob1": P, "prob2": 1 - P, "outcome": Y}, TWO),

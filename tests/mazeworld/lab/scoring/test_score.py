@@ -223,6 +223,7 @@ def test_a_fault_is_named(cli, write, text, words):
         ((TRUE,), "both probabilities and labels"),
         ((TRUE, LABELS[1:]), "599 labels"),
         ((TRUE, PETS[LABELS]), "outcomes="),
+        ((pd.DataFrame([0.2, 0.7]), [0, 1]), "outcomes="),
         ((TRUE, LABELS + 1), "'3'"),
         ((TRUE, np.ma.masked_equal(LABELS, 2)), "no outcome"),
         (({"a": TRUE, "b": TRUE / 2}, LABELS), "the model 'b', row 0.*sum to 0.5"),
