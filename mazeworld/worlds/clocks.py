@@ -99,7 +99,8 @@ def _runs_one_way(times: Floats) -> bool:
 
 def _dates(columns: list[Column]) -> Clock:
     """The first column of dates, with the time of day from another if it stands there."""
-    found, of_day = {}, {}
+    found: dict[Column, dict[str, Floats]] = {}
+    of_day: dict[Column, Floats] = {}
     for column in columns:
         try:
             readings = column.times()

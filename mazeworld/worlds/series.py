@@ -69,6 +69,7 @@ def read_series(
             table = frame_table(source)
         elif not isinstance(source, str | PathLike):
             table = _array_table(source)
+        _refuse_a_total(table)
         table = _with_settled_names(table, time)
         chosen = list(dict.fromkeys(_find(table, column) for column in wanted))
         clock, timelike = _clock(table, chosen, time, time_format)
@@ -121,6 +122,12 @@ def _find(table: Table, name: str) -> Column:
         return table.index[0]
     choices = listed(list(_labels(table, table.columns)))
     raise ValueError(f"there is no column {quoted(name)}; choose from {choices}")
+
+
+def _refuse_a_total(table: Table) -> None:
+    first = table.columns[0]
+    if isinstance(first.content, str) and first.content.lower().endswith(("\ntotal", "\nsum")):
+        raise first.error(table.rows - 1, "is no part of a series; delete this row")
 
 
 def _with_settled_names(table: Table, time: Sequence[str]) -> Table:
@@ -206,9 +213,6 @@ def _read(column: Column, label: str) -> tuple[NDArray[np.float64], tuple[str, .
 
 
 def _in_order(table: Table, values: NDArray[np.float64], clock: Clock) -> NDArray[np.float64]:
-    first = table.columns[0]
-    if isinstance(first.content, str) and first.content.lower().endswith(("\ntotal", "\nsum")):
-        raise first.error(table.rows - 1, "is no part of a series; delete this row")
     if clock.readings:
         order, missing = arrange(clock)
         values = spread_out(values[order], missing)

@@ -248,6 +248,7 @@ def test_arrays_are_taken_as_they_stand():
         ("date,x\n2024-01-01,1\n2024-01-02,2\n2024-13-45,3\n", None, "line 4: '2024-13-45'"),
         ("date,x\n2024-01-01,1\n,2\n2024-01-03,3\n", None, "line 3: an empty cell"),
         ("year,hour,x\n2001,1e308,1\n2002,1,2\n", None, "line 2: '1e308'"),
+        ("No,x\n1,1\n2,2\nTotal,3\n", None, "line 4: 'Total'.*delete this row"),
         ("name,x\na,1\nb,2\nTotal,3\n", None, "line 4: 'Total'"),
         ("date,x\n01/02/2024,1\n02/01/2024,2\n", None, "day or its month first"),
     ],
