@@ -53,7 +53,7 @@ def column_set(texts: Sequence[str], columns: Sequence[Column]) -> dict[Column, 
                     found[column], total = name, more
         # Features such as x0 and x1 are no set.
         misses = np.mean(np.abs(total - 1) > 0.1)
-        if len(found) > 1 and (misses < 0.5 or _PROBABILITY.fullmatch("".join(affixes))):
+        if len(found) > 1 and (misses < 0.1 or _PROBABILITY.fullmatch("".join(affixes))):
             sets.append((misses, {column: found[column] for column in columns if column in found}))
     return min(sets, key=lambda pair: pair[0])[1] if sets else {}
 

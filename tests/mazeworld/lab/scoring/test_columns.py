@@ -97,6 +97,7 @@ ONE_READING = {
     "equals signs": ({"y": PETS[Z], **three("P(y={})")}, THREE),
 }
 SEVERAL_READINGS = {
+    "binary features": ({"b0": COIN, "b1": 1 * (NOISE > 0.5), "y": Y, "p": P}, TWO),
     "unnamed in pandas": ({0: P, "label": Y}, TWO),
     "caret": ({"pred": words(HARD, "M", "R"), "obs": words(Y, "M", "R"), "M": 1 - P, "R": P}, TWO),
     "titanic": ({"Pclass": Z + 1, "Sex": words(COIN, "m", "f"), "Survived": Y, "prob": P}, TWO),
