@@ -133,11 +133,14 @@ def probabilities_in(column: Column) -> Floats:
     return values.clip(0, 1)
 
 
+@_once
 def numbers_or_nan(column: Column) -> Floats:
-    """A column's numbers, or one NaN if it holds anything else."""
+    """A column's numbers, with NaN for faulty cells. A column of text gives just one NaN."""
     with suppress(ValueError):
         return numbers_in(column)
-    return np.array([np.nan])
+    cells = column.cells() if column.holds_numbers() else [""]
+    values = np.array([readings(cell.replace(",", "."))["."] for cell in cells], float)
+    return np.where(np.isinf(values), np.nan, values)
 
 
 def as_bit(text: str) -> str:

@@ -207,6 +207,7 @@ def test_saving_and_showing_keep_text_as_text(cli, write, tmp_path):
         ("label,a,b\na,0.5,0.5\nb,0.5,0.48\n", "line 3: the probabilities sum to 0.98"),
         ("label,a,b\na,0.5,0.5\nb,2.1,-0.3\n", "line 3: '2.1' in column 'a' is not a probability"),
         ("label,a,b\na,0.5,0.5\nb,,1\n", "line 3: an empty cell in column 'a'"),
+        ("y,prob\n0,0.2\n1,#DIV/0!\n1,0.7\n", "line 3: '#DIV/0!' in column 'prob'"),
         ("label,a,a,b\na,0.5,0.5,0\n", "several columns"),
         ("label,a,b,step\na,0.5,0.5,last\n", "line 2: 'last'"),
         ("label,a,b,model\na,0.5,0.5,x\nb,0.5,0.5,\n", "line 3: an empty cell in column 'model'"),
