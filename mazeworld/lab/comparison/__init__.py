@@ -21,6 +21,7 @@ from .journal import Journal
 from .planning import Where, chosen_seeds, make_design
 from .result import Comparison
 from .runs import Runs
+from .trial import Trials
 from .workers import outcomes
 
 
@@ -70,22 +71,30 @@ def compare(
         where, agents, steps, chosen_seeds(seeds, seed), *split_options(settings),
         carry=carry, changes=changes, rank_by=rank_by, policy=policy,
     )  # fmt: skip
-    runs, journal = Runs(design), None
+    runs, trials, journal = Runs(design), Trials(design), None
     with ExitStack() as stack:
         if out is not None:
             home = stack.enter_context(folder.locked(out, design))
-            journal = Journal(home, design, flag(overwrite, "overwrite"))
+            journal = Journal(home, trials, flag(overwrite, "overwrite"))
             stack.callback(journal.close)
             for key, figures in journal.finished():
                 runs.add(key, figures)
         missing, total = runs.missing(), runs.done.size
-        with closing(outcomes(design, missing, workers, scheduler)) as finishing:
+        with closing(outcomes(trials, missing, workers, scheduler)) as finishing:
             for done, (key, outcome) in enumerate(finishing, start=total - len(missing) + 1):
                 if journal:
                     journal.keep(key, outcome)
                 runs.add(key, outcome)
                 if progress:
                     progress(done, total)
+        for agent, check in trials.checks.items():
+            check.repeat()
+            if check.fault:
+                runs.reject(agent, check.fault)
+                if journal:
+                    journal.forget(agent)
+            if check.ignores_seed:
+                runs.ignoring_seed.add(agent)
         comparison = Comparison(runs)
         if journal:
             home.publish(comparison.write_files)

@@ -1,11 +1,10 @@
-"""Agents that were handed in as objects: a fresh copy for each run, and sending them to workers."""
+"""Agents that were handed in as objects: a fresh copy for each run."""
 
 import copy
 import random
 import sys
 from typing import Any
 
-import cloudpickle
 import numpy as np
 
 from ..engine.agent_sources import AgentSource, as_agent_error, is_agent, label_of
@@ -20,19 +19,13 @@ def fresh(source: AgentSource, seed: int) -> AgentSource:
     shared, rng = len(memo), np.random.default_rng(seed)
     with as_agent_error(f"{label_of(source)}, as it was copied for a run,"):
         agent = copy.deepcopy(source, memo)
+    torch = sys.modules.get("torch")
     for part in list(memo.values())[shared:]:
         kind = type(part)
         if issubclass(kind, np.random.Generator):
             part.bit_generator.state = type(part.bit_generator)(rng.integers(2**31)).state
         elif issubclass(kind, random.Random | np.random.RandomState):
             part.seed(int(rng.integers(2**31)))
+        elif torch and issubclass(kind, torch.Generator):
+            part.manual_seed(int(rng.integers(2**31)))
     return agent
-
-
-def can_travel(source: AgentSource) -> bool:
-    """Whether another process can be given this source."""
-    try:
-        cloudpickle.dumps(source)
-    except Exception:  # Pickling runs the object's own code, which may raise anything.
-        return False
-    return True

@@ -5,6 +5,7 @@ import os
 import sys
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -67,6 +68,15 @@ def digest_of(source: AgentSource) -> str:
     with suppress(OSError, TypeError):
         text += inspect.getsource(home)
     return digest(text.encode())
+
+
+def arguments_of(source: AgentSource) -> str:
+    """The numbers and strings that a `partial` gives its agent, as they would be written."""
+    if not isinstance(source, partial):
+        return ""
+    named = [(f"{name}=", value) for name, value in sorted(source.keywords.items())]
+    given = [*(("", value) for value in source.args), *named]
+    return ", ".join(f"{name}{v}" for name, v in given if v is None or np.isscalar(v))
 
 
 def digest_of_policy(source: PolicySource, place: Place) -> str | None:

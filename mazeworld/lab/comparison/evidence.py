@@ -8,6 +8,7 @@ import measures
 from measures import Interval
 
 from ..engine.results.combining import Terms
+from .luck import beyond_own_luck
 from .runs import WholeRuns
 
 _ROUNDING = 1e-6
@@ -65,11 +66,8 @@ class Evidence:
         totals = terms.by_seed()
         if np.isnan(totals).any():
             return np.zeros(totals.shape[1:] * 2, dtype=np.bool_)
-        samples = [
-            np.median(sample, keepdims=True) if label in self.runs.self_seeded else sample
-            for label, sample in zip(self.runs.labels, _order(totals).T, strict=True)
-        ]
-        return measures.separated(samples)
+        ignores_seed = np.isin(self.runs.labels, self.runs.self_seeded)
+        return measures.separated(list(_order(totals).T)) & beyond_own_luck(totals, ignores_seed)
 
     def improvement(self, key: str, terms: Terms, one: int, other: int) -> Interval:
         """The probability that one agent's figure is higher than another's: what `higher` tests."""

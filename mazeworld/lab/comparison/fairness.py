@@ -1,90 +1,141 @@
-"""Finds agents that would win unfairly: by learning in other runs, or from the exam."""
+"""Checks a user's agent by what it does, in short trial runs that are repeated and compared."""
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from typing import Any
+from contextlib import suppress
+from functools import partial
+from typing import Any, NamedTuple
 
-import cloudpickle
 import numpy as np
 
-from ..engine.agent_sources import AgentError
-from ..engine.running import Run
+from ..engine.agent_sources import AgentError, AgentSource, label_of
+from ..engine.candidate import Candidate
+from ..engine.drivers import driver_for
+from ..engine.exams.exam import Exam
+from ..engine.exams.scoreboard import Scoreboard
+from ..engine.places.place import Place
+from ..engine.randomness import Stream
+from .copies import fresh
+from .design import Design
+from .workers import in_new_process
 
-NewRun = Callable[[], Run]
-
-_ROUNDING = 1e-6
-_STEPS_IN_A_PROBE, _ASKINGS_IN_A_PROBE = 24, 3
+_ROUNDING = 1e-5
+_FEWEST_STEPS, _MOST_STEPS, _STRETCHES = 32, 1000, 4
 
 
-@contextmanager
-def checked(run: Run, new_run: NewRun) -> Iterator[None]:
-    """Check the agent of a run that is made inside the block. `new_run` begins the same run."""
-    untrained, shared = _answers_when_asked_twice(run), _tables_in_its_class(run.agent)
-    first_steps = _probe(new_run(), asking=False)
-    yield
-    _answers_when_asked_twice(run)
-    later = new_run()
-    if later.agent is run.agent:
-        raise AgentError(
-            f"agent {run.label} is one and the same object in every run, so it carries knowledge "
-            "from run to run; return a new one from each call"
+class Behavior(NamedTuple):
+    """What an agent did in a probe."""
+
+    first_answers: np.ndarray
+    actions: np.ndarray
+    last_answers: np.ndarray
+
+
+class Probe(NamedTuple):
+    """A short run whose world and questions are the same for every seed of the agent."""
+
+    source: AgentSource
+    place: Place
+    exam: Exam
+    seed: int
+    steps: int
+    acts: bool
+    """Whether the agent chooses the actions. If not, they are random."""
+
+    def build(self, seed: int) -> Candidate:
+        spec = self.place.spec(self.exam.settings)
+        rng = np.random.default_rng(Stream.AGENT.of(seed))
+        return Candidate(fresh(self.source, seed), spec, self.place, rng, seed)
+
+    def behavior(self, candidate: Candidate | None = None, *, asking: bool = True) -> Behavior:
+        """Run a new agent. Without `asking`, it is asked no questions until the end."""
+        candidate, rng = candidate or self.build(self.seed), np.random.default_rng(self.seed)
+        board = Scoreboard(self.exam, [self.place], self.seed, candidate)
+        walker, driver = self.place.walker(rng), driver_for(candidate)
+        steps, answers, actions = self.steps // _STRETCHES, [], []
+        with candidate.living():
+            driver.begin_episode()
+        for _ in range(_STRETCHES):
+            answers += board.answers() if asking else []
+            script = None if self.acts else rng.integers(self.place.actions, size=steps)
+            with self.place.stepped_by(walker), candidate.living():
+                actions += driver.move(walker, steps, script, None).actions.tolist()
+        answers += board.answers()
+        return Behavior(answers[0], np.array(actions), answers[-1])
+
+
+class AgentCheck:
+    """Finds whether an agent would win unfairly: by learning in other runs, or from the exam.
+
+    An agent that raises in a probe passes, since its runs will fail too and say why.
+
+    Attributes:
+        fault: Why the agent cannot be ranked, or None.
+        ignores_seed: Whether it acts and answers the same with another seed.
+    """
+
+    def __init__(self, design: Design, source: AgentSource) -> None:
+        self.fault: str | None = None
+        self.ignores_seed = False
+        self._label, self._can_travel = label_of(source), design.can_travel
+        self._repeatable: Behavior | None = None
+        steps = min(max(design.steps, _FEWEST_STEPS), _MOST_STEPS)
+        self._probe = Probe(
+            source, design.places[0], design.exam, design.seeds[0], steps, design.policy is None
         )
-    # Two new agents that differ from each other merely begin at random.
-    answers = _answers(later)
-    if not _alike(answers, untrained) and _alike(answers, _answers(new_run())):
-        raise _carries_knowledge(run)
-    unasked = _probe(new_run(), asking=False)
-    if _tables_in_its_class(run.agent) != shared and not _alike(unasked, first_steps):
-        raise _carries_knowledge(run)
-    # Here too, a difference proves something only of an agent that repeats itself.
-    if _alike(unasked, first_steps) and not _alike(unasked, _probe(new_run(), asking=True)):
-        raise _changed_by_asking(run)
+        with suppress(AgentError):
+            self.fault = self._first_fault()
 
+    def repeat(self) -> None:
+        """Check that the runs made since the first check have left nothing for a new agent."""
+        with suppress(AgentError):
+            if self._repeatable and not self.fault:
+                self.fault = self._carried_over(self._repeatable, self._probe.behavior())
 
-def _tables_in_its_class(agent: Any) -> bytes | None:
-    """Changes when they do. That is harmless by itself, as a cache changes too."""
-    values = (value for kind in type(agent).__mro__ for value in vars(kind).values())
-    try:
-        return cloudpickle.dumps(
-            [v for v in values if isinstance(v, dict | list | set | np.ndarray)]
-        )
-    except Exception:  # Pickling runs the objects' own code, which may raise anything.
+    def _first_fault(self) -> str | None:
+        probe = self._probe
+        earlier = probe.build(probe.seed)
+        first = probe.behavior(earlier)
+        later = probe.build(probe.seed)
+        if later.agent is earlier.agent:
+            return (
+                f"agent {self._label} is one and the same object in every run, so it carries "
+                "knowledge from run to run; return a new one from each call"
+            )
+        second = probe.behavior(later)
+        if not _alike(first, second):
+            return self._carried_over(first, second)
+        self._repeatable = first
+        if not _alike(first[1:], probe.behavior(asking=False)[1:]) and self._is_deterministic():
+            return (
+                f"agent {self._label} is changed by being asked; its answers must depend only on "
+                "the question and on what it has learnt, and giving them must leave it as it was"
+            )
+        self.ignores_seed = _alike(first, probe.behavior(probe.build(probe.seed + 1)))
         return None
 
+    def _carried_over(self, earlier: Behavior, later: Behavior) -> str | None:
+        """Two probes with one seed may also differ because the agent's generator has no seed."""
+        if _alike(earlier, later):
+            return None
+        knew_more = not _alike(earlier[:1], later[:1]) and _alike(
+            self._probe._replace(steps=_STRETCHES).behavior()[:1], later[:1]
+        )
+        if not (knew_more or self._is_deterministic()):
+            return None
+        return (
+            f"agent {self._label} carries knowledge from run to run, as a new one with the same "
+            "seed behaved differently after an earlier one had run; keep its tables and "
+            "generators in the instance, not in the class or module"
+        )
 
-def _answers_when_asked_twice(run: Run) -> np.ndarray:
-    answers = _answers(run)
-    if not _alike(answers, _answers(run)):
-        raise _changed_by_asking(run)
-    return answers
-
-
-def _probe(run: Run, *, asking: bool) -> np.ndarray:
-    """Its answers after a short life, in which it is asked some more times or not."""
-    for _ in range(_ASKINGS_IN_A_PROBE):
-        run.advance(_STEPS_IN_A_PROBE // _ASKINGS_IN_A_PROBE)
-        if asking:
-            _answers(run)
-    return _answers(run)
-
-
-def _carries_knowledge(run: Run) -> AgentError:
-    return AgentError(
-        f"agent {run.label} carries knowledge from run to run, as a new one knew what an earlier "
-        "one had learnt; keep its tables in the instance, not in the class or module"
-    )
-
-
-def _changed_by_asking(run: Run) -> AgentError:
-    return AgentError(
-        f"agent {run.label} is changed by being asked; its answers must depend only on the "
-        "question and on what it has learnt, and giving them must leave it as it was"
-    )
+    def _is_deterministic(self) -> bool:
+        """Whether the agent does the same in two processes that begin alike."""
+        probe = self._probe
+        ours = probe._replace(source="count").behavior
+        if not (self._can_travel and _alike(ours(), ours())):  # Then the world does not repeat.
+            return False
+        one, other = (in_new_process(partial(Probe.behavior, probe)) for _ in range(2))
+        return one is not None and other is not None and _alike(one, other)
 
 
-def _answers(run: Run) -> np.ndarray:
-    return np.concatenate(run.board.answers())
-
-
-def _alike(one: np.ndarray, other: np.ndarray) -> bool:
-    return bool(np.abs(one - other).max() <= _ROUNDING)
+def _alike(one: tuple[Any, ...], other: tuple[Any, ...]) -> bool:
+    return all(np.allclose(a, b, 0, _ROUNDING) for a, b in zip(one, other, strict=True))

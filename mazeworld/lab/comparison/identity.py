@@ -8,7 +8,7 @@ from ..engine.places.place import Place
 from ..engine.settings import Conditions, Settings
 from ..report import output
 from .design import Design
-from .entrants import digest_of, digest_of_policy
+from .entrants import arguments_of, digest_of, digest_of_policy
 
 Identity = dict[str, Any]
 
@@ -21,6 +21,7 @@ def identity_of(design: Design) -> Identity:
     changes = zip(design.changes, design.changed_places, strict=True)
     identity = {
         "agents": [[label, digest_of(source)] for label, source in design.agents.items()],
+        "arguments": {label: arguments_of(source) for label, source in design.agents.items()},
         "mazes": [[place.name, place.identity] for place in design.places],
         "held_out": [[place.name, place.identity] for place in design.held_out],
         "changes": [[f"the change at step {step}", place.identity] for step, place in changes],
@@ -37,6 +38,7 @@ def identity_of(design: Design) -> Identity:
 def difference(stored: Identity, now: Identity) -> str | None:
     """The first difference, in words. A setting that was not stored had its default."""
     defaults: Identity = {"changes": []} | asdict(Settings()) | asdict(Conditions())
+    defaults["arguments"] = now["arguments"]  # Without them, only the repeated runs can tell.
     for name, value in now.items():
         if (before := stored.get(name, defaults.get(name))) != value:
             return _in_words(name, before, value)
@@ -65,6 +67,9 @@ def _in_words(name: str, before: Any, now: Any) -> str:
             if old != new and isinstance(old, list) and old[:1] == new[:1]:
                 return f"{new[0]} has changed since"
         return f"its {name.replace('held_out', 'held-out mazes')} differ"
+    if name == "arguments" and isinstance(before, dict):
+        for label in (label for label in now if before.get(label) != now[label]):
+            return f"{label} was given ({before.get(label)}), not ({now[label]})"
     if name == "policy":
         return "its policy differs"
     return "its seeds differ" if name == "seeds" else f"its {name} was {before}, not {now}"

@@ -2,47 +2,56 @@
 
 import zlib
 from collections.abc import Iterator
-from typing import BinaryIO
+from typing import Any, BinaryIO, Protocol
 
-import numpy as np
 import orjson
 
-from ..engine.results.metrics import METRICS
+from ..._base.atomic import writing
 from ..report.output import ADVICE
-from .design import Design
 from .folder import RUNS_FILE, Folder
-from .trial import REFUSED, Figures, Key, Outcome, Trial, attempt
+from .workers import Key, Work
 
 _ENDING = b',"check":"%08x"}'
 _LENGTH_OF_ENDING = len(_ENDING % 0)
-_SAME_NUMBER = 1e-4
+
+Figures = dict[str, Any]
+
+
+class ResumableWork(Work, Protocol):
+    """Jobs whose outcome is a dict that JSON can hold, or the message of a failure."""
+
+    labels: list[str]
+    """The agents' names."""
+
+    def is_whole(self, figures: Figures) -> bool:
+        """Whether a stored outcome has all that is needed of it now."""
 
 
 class Journal:
     """With `overwrite`, what the folder holds stays until each agent has finished a run."""
 
-    def __init__(self, folder: Folder, design: Design, overwrite: bool) -> None:
-        self._folder, self._design, self._path = folder, design, folder.path / RUNS_FILE
+    def __init__(self, folder: Folder, work: ResumableWork, overwrite: bool) -> None:
+        self._folder, self._work, self._path = folder, work, folder.path / RUNS_FILE
         self._file: BinaryIO | None = None
         self._waiting: list[tuple[Key, Figures]] = []
         self._unproven: set[int] = set()
         if overwrite and folder.holds_results:
-            self._unproven = set(range(len(design.agents)))
+            self._unproven = set(range(len(work.labels)))
         else:
             folder.open()
 
     def finished(self) -> Iterator[tuple[Key, Figures]]:
         """The runs kept so far, once each agent has shown that it still gives their numbers."""
-        checked = set()
-        for key, figures in () if self._unproven else self._lines():
-            if key[0] not in checked:
+        if self._unproven:
+            return
+        samples = set(self._work.samples([key for key, _ in self._lines()]))
+        for key, figures in self._lines():
+            if key in samples:
                 self._check_agent(key, figures)
-                checked.add(key[0])
-            # A run from before a metric was declared is made again.
-            if METRICS.keys() <= figures.keys():
+            if self._work.is_whole(figures):
                 yield key, figures
 
-    def keep(self, key: Key, outcome: Outcome) -> None:
+    def keep(self, key: Key, outcome: Figures | str) -> None:
         if isinstance(outcome, str):
             if key[0] in self._unproven:
                 raise self._refusal(outcome)
@@ -53,6 +62,15 @@ class Journal:
         self._unproven.discard(key[0])
         while self._waiting and not self._unproven:
             self._write(*self._waiting.pop(0))
+
+    def forget(self, agent: int) -> None:
+        """Remove an agent's runs, once all are finished, so that they are not trusted later."""
+        self.close()
+        if self._path.exists():
+            lines = self._path.read_bytes().splitlines()
+            others = (line for line in lines if not line.startswith(b'{"run":[%d,' % agent))
+            with writing(self._path, overwrite=True) as scratch:
+                scratch.write_bytes(b"\n".join(others))
 
     def close(self) -> None:
         if self._file:
@@ -83,24 +101,15 @@ class Journal:
 
     def _check_agent(self, key: Key, kept: Figures) -> None:
         """Repeat one run. No digest sees all that an agent depends on, but its numbers do."""
-        again = self._repeated(key)
-        for name in (again.keys() & kept.keys()) - {REFUSED, "steps_to_skill"}:
-            one, other = (np.array(run[name], dtype=np.float64) for run in (again, kept))
-            if one.shape != other.shape or not np.allclose(one, other, 0, _SAME_NUMBER, True):
-                # The first seed's runs check for unfairness, which would explain the difference.
-                for group in range(len(self._design.groups)):
-                    self._repeated((key[0], group, 0))
-                raise ValueError(
-                    f"{self._folder.path} holds another comparison: "
-                    f"{list(self._design.agents)[key[0]]} no longer gives the numbers that were "
-                    f"kept of it, so it has changed or its seed does not fix it; {ADVICE}"
-                )
-
-    def _repeated(self, key: Key) -> Figures:
-        ((_, outcome),) = attempt([Trial.of(self._design, key)])
-        if isinstance(outcome, str):
-            raise self._refusal(outcome)
-        return outcome
+        again = self._work.job(key)()
+        if isinstance(again, str):
+            raise self._refusal(again)
+        if not self._work.agree(again, kept):
+            raise ValueError(
+                f"{self._folder.path} holds another comparison: {self._work.labels[key[0]]} no "
+                "longer gives the numbers that were kept of it, so it has changed or its seed "
+                f"does not fix it; {ADVICE}"
+            )
 
     def _refusal(self, failure: str) -> ValueError:
         return ValueError(f"{failure}; the results in {self._folder.path} are left as they were")

@@ -1,76 +1,31 @@
-"""Finds agents that are random, but seed themselves, so that every run has the same luck."""
-
-import copy
-import gc
-import random
-import sys
-from collections.abc import Iterator
-from types import FunctionType, ModuleType
-from typing import Any
+"""Verdicts about an agent that may have a seed of its own, so that all its runs share one luck."""
 
 import numpy as np
 
-from ..engine.agent_sources import AgentError, AgentSource
-from ..engine.candidate import Candidate
-from ..engine.drivers import driver_for
-from ..engine.running import Run
-from .copies import fresh
-
-_STEPS_OF_A_PROBE = 256
+_LEVEL = 0.05
 
 
-def seeds_itself(source: AgentSource, run: Run) -> bool:
-    """Whether two seeds give it a generator in the same state, and the same walk in one world.
+def beyond_own_luck(totals: np.ndarray, ignores_seed: np.ndarray) -> np.ndarray:
+    """Which pairs of agents are further apart than one lucky seed would explain.
 
-    An agent with no chance in it also takes the same walk, but it leaves the global generators
-    as the run seeded them, and draws from none of its own.
+    An agent that ignores the seed counts as a single run. It must lie outside the range in which
+    one more run of the other agent is expected. Between two such agents there is no such range.
+
+    Args:
+        totals: Each seed's figure, with shape (seeds, agents).
+        ignores_seed: Bools with shape (agents,).
+
+    Returns:
+        Bools with shape (agents, agents). They are true for two agents that follow the seed.
     """
-    if run.steering or run.place.is_recorded:
-        return False
-    try:
-        one, other = (
-            Candidate(fresh(source, seed), run.spec, run.place, np.random.default_rng(seed), seed)
-            for seed in (run.seed, run.seed + 1)
-        )
-        seeds_globals = bool(_global_draws(one) & _global_draws(other))
-        shared = _own_draws(one) & _own_draws(other)
-        if not (seeds_globals or shared) or _actions(one, run) != _actions(other, run):
-            return False
-    except AgentError:  # If its runs fail too, they say why.
-        return False
-    has_drawn = not shared <= _own_draws(one)
-    return seeds_globals or has_drawn
+    seeds, agents = totals.shape
+    if not ignores_seed.any() or seeds < 2 or agents < 2:
+        return np.ones((agents, agents), dtype=np.bool_)
+    from scipy.special import stdtrit
 
-
-def _global_draws(candidate: Candidate) -> set[float]:
-    with candidate.living():
-        draws = {library.random() for library in (random, np.random)}
-        if torch := sys.modules.get("torch"):
-            draws.add(torch.rand((), dtype=torch.float64).item())
-    return draws
-
-
-def _own_draws(candidate: Candidate) -> set[float]:
-    """The number that each of its generators would give next."""
-    generators = _generators_in(candidate.agent)
-    return {copy.deepcopy(g).random() for g in generators if type(g) is not random.SystemRandom}
-
-
-def _generators_in(agent: Any) -> Iterator[Any]:
-    waiting, seen = [agent], set()
-    while waiting:
-        part = waiting.pop()
-        if id(part) in seen or issubclass(type(part), type | ModuleType | FunctionType):
-            continue
-        seen.add(id(part))
-        if issubclass(type(part), np.random.Generator | np.random.RandomState | random.Random):
-            yield part
-        else:
-            waiting += gc.get_referents(part)
-
-
-def _actions(candidate: Candidate, run: Run) -> list[int]:
-    walker, driver = run.place.walker(np.random.default_rng(0)), driver_for(candidate)
-    with run.place.stepped_by(walker), candidate.living():
-        driver.begin_episode()
-        return driver.move_without_learning(walker, _STEPS_OF_A_PROBE, None).actions.tolist()
+    quantile = stdtrit(seeds - 1, 1 - _LEVEL / (agents * (agents - 1)))
+    with np.errstate(invalid="ignore"):  # A figure that was never reached is infinite.
+        means, spreads = totals.mean(axis=0), totals.std(axis=0, ddof=1)
+        is_outside = abs(means[:, None] - means) > quantile * spreads * np.sqrt(1 + 1 / seeds)
+    holds_for_row = ~ignores_seed[:, None] | (is_outside & ~ignores_seed)
+    return holds_for_row & holds_for_row.T

@@ -33,7 +33,6 @@ from ..engine.results.record import check_points
 from ..engine.settings import DEFAULT_STEPS, Conditions, Settings
 from ..engine.steering import PolicySource, steering_for
 from . import entrants
-from .copies import can_travel
 from .design import Design
 from .unseen import check_unseen
 
@@ -169,7 +168,7 @@ def chosen_seeds(seeds: int | Iterable[int], first: int) -> Sequence[int]:
 def _can_travel(where: Where, places: list[Place], policy: PolicySource) -> bool:
     """A policy may look into the user's own env, and would not find it in another process."""
     has_instances = not all(map(_is_word, list_envs(where.env)))
-    if policy is not None and (has_instances or not can_travel(policy)):
+    if policy is not None and has_instances:
         return False
     return all(place.can_travel for place in places)
 

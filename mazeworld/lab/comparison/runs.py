@@ -5,7 +5,8 @@ from functools import cached_property
 import numpy as np
 
 from .design import Design
-from .trial import REFUSED, SCORE_FIELDS, SEEDS_ITSELF, Key, Outcome
+from .trial import REFUSED, SCORE_FIELDS, Outcome
+from .workers import Key
 
 
 class Runs:
@@ -18,6 +19,8 @@ class Runs:
         self.failures: dict[Key, str] = {}
         self.refusals: dict[Key, str] = {}
         """The runs that a refused change ended early. They count as done."""
+        self.ignoring_seed: set[int] = set()
+        """The agents that act and answer the same whatever their seed."""
 
     def add(self, key: Key, outcome: Outcome) -> None:
         if isinstance(outcome, str):
@@ -31,6 +34,11 @@ class Runs:
                 self.figures[name] = np.full(self.done.shape + np.shape(value), np.nan)
             self.figures[name][key] = value
         self.done[key] = True
+
+    def reject(self, agent: int, fault: str) -> None:
+        """Count all of an agent's runs as failed."""
+        self.done[agent] = False
+        self.failures |= {(agent, *run): fault for run in np.ndindex(self.done.shape[1:])}
 
     def missing(self) -> list[Key]:
         """Seed by seed, so that every agent's pace shows early and a broken job is balanced."""
@@ -51,6 +59,7 @@ class WholeRuns:
         refused = [seed for _, _, seed in runs.refusals]
         self.seeds = np.setdiff1d(np.arange(len(runs.design.seeds)), refused)
         self._agents = np.flatnonzero(runs.done.all(axis=(1, 2)) & bool(len(self.seeds)))
+        self._ignoring_seed = set() if runs.design.is_recorded else runs.ignoring_seed
 
     @cached_property
     def labels(self) -> list[str]:
@@ -58,14 +67,11 @@ class WholeRuns:
 
     @cached_property
     def self_seeded(self) -> list[str]:
-        """The agents that have the same luck with every seed, so that their runs count as one."""
-        if SEEDS_ITSELF not in self:
-            return []
-        is_marked = (self._figures[SEEDS_ITSELF][self._agents] == 1).any(axis=(1, 2))
-        # If an agent learns nothing, its walk decides only its reward.
-        learns = np.ptp(self["curve_skill"], axis=3).any(axis=(0, 1))
-        is_lucky = is_marked & (learns | (self.design.rank_by == "reward"))
-        return [self.labels[agent] for agent in np.flatnonzero(is_lucky)]
+        """The agents that the seed does not change: they have no randomness, or a seed of their
+        own. On a series there are none, as its verdicts do not come from seeds.
+        """
+        pairs = zip(self._agents, self.labels, strict=True)
+        return [label for agent, label in pairs if agent in self._ignoring_seed]
 
     def __contains__(self, name: str) -> bool:
         return bool(self.labels) and name in self._figures

@@ -1,8 +1,8 @@
 """One run of a comparison, reduced to the few numbers that are kept of it."""
 
 import math
-from collections.abc import Sequence
-from contextlib import nullcontext
+from collections.abc import Callable, Sequence
+from functools import partial
 from operator import attrgetter
 from typing import Any, NamedTuple
 
@@ -19,10 +19,12 @@ from ..engine.results.measurements import Measurements
 from ..engine.results.metrics import METRICS
 from ..engine.running import Run
 from ..engine.steering import PolicyError, PolicySource
-from . import fairness, luck, transfer
+from . import transfer
 from .blocks import BlockLog
 from .copies import fresh
 from .design import Design
+from .fairness import AgentCheck
+from .workers import Key
 
 SCORE_FIELDS = (
     *("pm", "pm_chance", "pm_max", "skill", "complexity", "pc", "pc_star", "diversity"),
@@ -31,11 +33,7 @@ SCORE_FIELDS = (
 """The columns of a table of scores. Their order is part of the stored format."""
 REFUSED = "refused"
 """Among a run's figures, why a change ended it early."""
-SEEDS_ITSELF = "seeds_itself"
-"""Among the figures of a first seed's run, if the agent's luck does not follow the seed."""
 
-Key = tuple[int, int, int]
-"""The indices of a run's agent, group of places and seed in the design."""
 Figures = dict[str, Any]
 """A run's metrics by their keys, and arrays of numbers."""
 Outcome = Figures | str
@@ -43,6 +41,7 @@ Outcome = Figures | str
 
 _line_of = attrgetter(*SCORE_FIELDS)
 _DIGITS_OF_CURVES = 5
+_SAME_NUMBER = 1e-4
 
 
 class Plan(NamedTuple):
@@ -63,64 +62,79 @@ class Plan(NamedTuple):
 _plan_of = attrgetter(*Plan._fields)
 
 
-class Trial(NamedTuple):
-    """All that a worker needs for one run."""
+class Trials:
+    """The runs of a comparison, as jobs for the workers and the journal.
 
-    key: Key
-    agent: AgentSource
-    seed: int
-    places: list[Place]
-    plan: Plan
+    A run's key holds the indices of its agent, group of places and seed in the design. Each of the
+    user's agents is checked first, and the runs of one with a fault fail without being made.
+    """
 
-    @classmethod
-    def of(cls, design: Design, key: Key) -> "Trial":
+    def __init__(self, design: Design) -> None:
+        self._design, self.can_travel = design, design.can_travel
+        self.labels, self._sources = list(design.agents), list(design.agents.values())
+        self._plan = Plan._make(_plan_of(design))
+        self.checks = {
+            agent: AgentCheck(design, source)
+            for agent, source in enumerate(self._sources)
+            if not is_built_in(source)
+        }
+
+    def job(self, key: Key) -> Callable[[], Outcome]:
         agent, group, seed = key
-        source, plan = list(design.agents.values())[agent], Plan._make(_plan_of(design))
-        return cls(key, source, design.seeds[seed], design.groups[group], plan)
+        if agent in self.checks and (fault := self.checks[agent].fault):
+            return partial(str, fault)
+        places, seed = self._design.groups[group], self._design.seeds[seed]
+        return partial(_attempt, self._sources[agent], places, seed, self._plan)
 
-    def new_run(self) -> Run:
-        agent, plan = fresh(self.agent, self.seed), self.plan
-        return Run(
-            None,
-            agent,
-            self.seed,
-            places=self.places,
-            chosen_exam=plan.exam,
-            policy=plan.policy,
-            **plan.options,
-        )
+    def samples(self, keys: list[Key]) -> list[Key]:
+        """A run of each agent. A change in a user's agent may show in only one of the places, so
+        it has a run in each.
+        """
+        chosen: dict[Key, Key] = {}
+        for key in keys:
+            chosen.setdefault(key[:2] if key[0] in self.checks else key[:1], key)
+        return list(chosen.values())
+
+    def agree(self, one: Outcome, other: Outcome) -> bool:
+        if isinstance(one, str) or isinstance(other, str):
+            return isinstance(one, str) and isinstance(other, str) and one == other
+        for name in (one.keys() & other.keys()) - {REFUSED, "steps_to_skill"}:
+            a, b = (np.array(run[name], dtype=np.float64) for run in (one, other))
+            if a.shape != b.shape or not np.allclose(a, b, 0, _SAME_NUMBER, equal_nan=True):
+                return False
+        return True
+
+    def is_whole(self, figures: Figures) -> bool:
+        """A run from before a metric was declared is made again."""
+        return METRICS.keys() <= figures.keys()
 
 
-def attempt(trials: Sequence[Trial]) -> list[tuple[Key, Outcome]]:
-    outcomes: list[tuple[Key, Outcome]] = []
-    for trial in trials:
-        try:
-            outcomes.append((trial.key, _figures(trial)))
-        except PolicyError:
-            raise
-        except AgentError as error:
-            outcomes.append((trial.key, str(error)))
-    return outcomes
+def _attempt(source: AgentSource, places: list[Place], seed: int, plan: Plan) -> Outcome:
+    try:
+        run = Run(
+            None, fresh(source, seed), seed,
+            places=places, chosen_exam=plan.exam, policy=plan.policy, **plan.options,
+        )  # fmt: skip
+        return _figures(run, plan)
+    except PolicyError:
+        raise
+    except AgentError as error:
+        return str(error)
 
 
-def _figures(trial: Trial) -> Figures:
-    run, plan = trial.new_run(), trial.plan
-    is_checked = trial.key[2] == 0 and not is_built_in(trial.agent)
-    with fairness.checked(run, trial.new_run) if is_checked else nullcontext():
-        log = BlockLog(run, plan.curve_steps) if run.place.is_recorded else None
-        try:
-            result = finish(run, plan.steps, changes=plan.changes, progress=log)
-        except ChangeRefused as refusal:
-            return _measured(refusal.result, run, plan) | {REFUSED: str(refusal)}
-        figures = _measured(result, run, plan) | (log.figures() if log else {})
-        if plan.held_out:
-            board = run.score_in(plan.held_out)
-            figures["held_out"] = _table([board.combined(board.scores)])[0]
-            figures["held_out_scores"] = _table(board.scores)
-            figures["held_out_oracles"] = _table(board.ceilings)
-            figures |= transfer.eci_figures(run, board)
-    if is_checked and luck.seeds_itself(trial.agent, run):
-        figures[SEEDS_ITSELF] = True
+def _figures(run: Run, plan: Plan) -> Figures:
+    log = BlockLog(run, plan.curve_steps) if run.place.is_recorded else None
+    try:
+        result = finish(run, plan.steps, changes=plan.changes, progress=log)
+    except ChangeRefused as refusal:
+        return _measured(refusal.result, run, plan) | {REFUSED: str(refusal)}
+    figures = _measured(result, run, plan) | (log.figures() if log else {})
+    if plan.held_out:
+        board = run.score_in(plan.held_out)
+        figures["held_out"] = _table([board.combined(board.scores)])[0]
+        figures["held_out_scores"] = _table(board.scores)
+        figures["held_out_oracles"] = _table(board.ceilings)
+        figures |= transfer.eci_figures(run, board)
     return figures
 
 

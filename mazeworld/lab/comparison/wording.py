@@ -68,8 +68,9 @@ def caveats(analysis: Analysis) -> list[str]:
         if agent not in self_seeded
     ]
     unmoved += [
-        f"{agent} seeds its own generator, so it has the same luck with every seed. Its runs count "
-        "as one, and its interval leaves that luck out. Give it the run's rng, or seed nothing."
+        f"{agent} acts and answers the same with every seed: it has no randomness, or a seed of "
+        "its own. Its runs count as one, and two such agents get no verdict. If it is random, "
+        "give it the run's rng."
         for agent in self_seeded
     ]
     notes = [place.note for place in design.places]
@@ -139,7 +140,7 @@ def _answer(analysis: Analysis, key: str) -> str:
     if len(rest) > _MOST_RIVALS_NAMED:
         rest[_MOST_RIVALS_NAMED - 1 :] = [f"{len(rest) - _MOST_RIVALS_NAMED + 1} others"]
     lucky = [each.agent for each in close if each.agent in scope.runs.self_seeded]
-    why = f": {lucky[0]} seeds itself, so its runs count as one" if lucky else ""
+    why = f": {lucky[0]} ignores the seed, so its runs count as one" if lucky else ""
     return (
         f"No clear answer. By {title}, {first} cannot be told from {_either(rest)} with "
         f"{scope.evidence.sample}{why}."

@@ -1,53 +1,233 @@
-"""Runs trials here, in worker processes, or on a Dask cluster. The numbers are the same."""
+"""Does jobs here, in worker processes, or on a Dask cluster. The results are the same."""
 
+import logging
 import math
 import multiprocessing
+import os
 import sys
 import time
-import warnings
 from collections import Counter
-from collections.abc import Generator, Iterator
-from contextlib import ExitStack, suppress
+from collections.abc import Callable, Generator, Iterator
+from concurrent.futures import FIRST_COMPLETED, Future, wait
+from contextlib import AbstractContextManager, contextmanager, suppress
 from functools import partial
-from itertools import islice
-from typing import Any
+from itertools import groupby, islice
+from typing import Any, NamedTuple, Protocol
 
+import cloudpickle
 import joblib
-from joblib.parallel import LokyBackend, get_active_backend
+from joblib.externals.loky import ProcessPoolExecutor
+from joblib.parallel import get_active_backend
 
+from ..engine.agent_sources import users_modules
 from ..interrupts import ctrl_c_hidden_from_new_processes
-from .copies import can_travel
-from .design import Design
-from .trial import Key, Outcome, Trial, attempt
 
 # Starting workers takes about a second, so they pay only for work well beyond that.
 _SECONDS_WORTH_WORKERS = 4.0
 _SECONDS_IN_A_BATCH = 0.25
-_STEPS_IN_A_CLUSTER_BATCH = 100_000
-_BATCHES_PER_THREAD = 4
+_BATCHES_PER_WORKER = 4
+_MOST_SAMPLES_OF_AN_AGENT = 6
+_SECONDS_A_WORKER_WAITS = 300
+_THREAD_LIMITS = ("OMP", "OPENBLAS", "MKL", "NUMBA")
 
-Outcomes = Generator[tuple[Key, Outcome], None, None]
+Key = tuple[int, ...]
+"""Names a job. Its first number is the index of the agent."""
+Job = Callable[[], Any]
+Outcomes = Generator[tuple[Key, Any], None, None]
 
 
-def outcomes(
-    design: Design, keys: list[Key], workers: int | None, scheduler: str | None
-) -> Outcomes:
-    """The outcome of each of these runs, in the order in which they finish.
+class Work(Protocol):
+    """A set of jobs that do not depend on each other."""
 
-    A `scheduler` comes first, then a number of `workers`, then an active Dask client.
+    can_travel: bool
+    """Whether the jobs may be done in other processes."""
+
+    def job(self, key: Key) -> Job:
+        """A function that gives this job's outcome."""
+
+    def samples(self, keys: list[Key]) -> list[Key]:
+        """A few of these jobs, at least one for each agent, whose outcomes stand for them all."""
+
+    def agree(self, one: Any, other: Any) -> bool:
+        """Whether two outcomes of one job are the same."""
+
+
+class _Batch(NamedTuple):
+    outcomes: list[Any]
+    seconds: float
+
+
+class _Pool(NamedTuple):
+    submit: Callable[[list[Job]], Future[_Batch]]
+    size: int
+
+
+def outcomes(work: Work, keys: list[Key], workers: int | None, scheduler: str | None) -> Outcomes:
+    """The key and outcome of each of these jobs, in the order in which they finish.
+
+    A `scheduler` comes first, then a number of `workers`, then an active Dask client. Without a
+    cluster, the jobs begin in this process, and workers start once the pace shows that they pay.
     """
-    travels = [design.can_travel and can_travel(source) for source in design.agents.values()]
-    yield from _on_this_machine(design, [key for key in keys if not travels[key[0]]], workers=1)
-    keys = [key for key in keys if travels[key[0]]]
-    if _in_dask_task():  # It holds a thread that the tasks it sent out might wait for.
-        yield from _on_this_machine(design, keys, workers=1)
+    here = _Here(work, keys)
+    # A Dask task holds a thread that the tasks it sent out might wait for.
+    if not work.can_travel or _in_dask_task():
+        yield from here.do(keys)
     elif scheduler:
         with _connect(scheduler) as client:
-            yield from _on_cluster(client, design, keys)
+            yield from _shared_out(here, _cluster(client))
     elif workers is None and (client := _active_client()):
-        yield from _on_cluster(client, design, keys)
+        yield from _shared_out(here, _cluster(client))
     else:
-        yield from _on_this_machine(design, keys, _local_workers(workers))
+        workers = _local_workers(workers)
+        for finished in here.do(keys):
+            yield finished
+            if workers > 1 and len(here.left) > 1 and here.seconds_left > _SECONDS_WORTH_WORKERS:
+                yield from _shared_out(here, _processes(min(workers, len(here.left))))
+                return
+
+
+def in_new_process(job: Job) -> Any:
+    """What a job gives in a process of its own, or None if it cannot be done there."""
+    with suppress(Exception), _processes(1) as pool:
+        return pool.submit([job]).result().outcomes[0]
+    return None
+
+
+class _Here:
+    """Does jobs in this process, and keeps their pace and the outcomes of the samples."""
+
+    def __init__(self, work: Work, keys: list[Key]) -> None:
+        self.work, self.left = work, dict.fromkeys(keys)
+        self.samples: dict[Key, Any] = {}
+        for _, own in groupby(sorted(work.samples(keys)), lambda key: key[0]):
+            self.samples |= dict.fromkeys(islice(own, _MOST_SAMPLES_OF_AN_AGENT))
+        self._counts = Counter(key[0] for key in keys)
+        self._quickest: dict[int, float] = {}
+        self._pace: dict[int, float] = {}
+
+    @property
+    def seconds_left(self) -> float:
+        return sum(self._counts[agent] * pace for agent, pace in self._pace.items())
+
+    def do(self, keys: list[Key]) -> Outcomes:
+        for key in keys:
+            agent, began = key[0], time.perf_counter()
+            outcome = self.work.job(key)()
+            seconds = time.perf_counter() - began
+            # An agent's first job may load kernels, so its pace is known only from the second on.
+            if agent in self._quickest:
+                self._pace[agent] = min(self._quickest[agent], seconds)
+            self._quickest[agent] = self._pace.get(agent, seconds)
+            self._counts[agent] -= 1
+            del self.left[key]
+            if key in self.samples:
+                self.samples[key] = outcome
+            yield key, outcome
+
+
+def _shared_out(here: _Here, opening: AbstractContextManager[_Pool]) -> Outcomes:
+    """Workers repeat the samples, and get an agent's other jobs only if the outcomes agree."""
+    work = here.work
+    with opening as pool:
+        repeats = {}
+        agents = {key[0] for key in here.left if key not in here.samples}
+        for key in (key for key in here.samples if key[0] in agents):
+            with suppress(Exception):  # Pickling runs the user's code, which may raise anything.
+                repeats[key] = pool.submit([work.job(key)])
+        yield from here.do([key for key in here.samples if key in here.left])
+        for key, outcome in here.samples.items():
+            again = repeats.get(key)
+            if (
+                not again
+                or again.exception()
+                or not work.agree(outcome, again.result().outcomes[0])
+            ):
+                agents.discard(key[0])
+        keys = [key for key in here.left if key[0] in agents]
+        yield from _in_batches(work, keys, pool)
+    if rest := [key for key in here.left if key[0] not in agents]:
+        logging.getLogger(__name__).warning(
+            "%d jobs are done without workers, which could not repeat their agent's numbers",
+            len(rest),
+        )
+        yield from here.do(rest)
+
+
+def _in_batches(work: Work, keys: list[Key], pool: _Pool) -> Outcomes:
+    """Quick jobs are sent several at a time, once the workers' pace is known."""
+    unsent, in_flight = iter(keys), _BATCHES_PER_WORKER * pool.size
+    pending: dict[Future[_Batch], list[Key]] = {}
+    size, done, seconds = 1, 0, 1e-9
+    while True:
+        while len(pending) < in_flight and (batch := list(islice(unsent, size))):
+            pending[pool.submit([work.job(key) for key in batch])] = batch
+        if not pending:
+            return
+        for future in wait(pending, return_when=FIRST_COMPLETED).done:
+            finished = future.result()
+            yield from zip(pending.pop(future), finished.outcomes, strict=True)
+            done, seconds = done + len(finished.outcomes), seconds + finished.seconds
+        size = math.ceil(min(_SECONDS_IN_A_BATCH * done / seconds, done, len(keys) / in_flight))
+
+
+@contextmanager
+def _processes(workers: int) -> Iterator[_Pool]:
+    """New processes each time: old ones would keep the modules and the folder that they had."""
+    threads = str(max(joblib.cpu_count() // workers, 1))
+    names = (f"{library}_NUM_THREADS" for library in _THREAD_LIMITS)
+    limits = {name: os.environ.get(name, threads) for name in names}
+    executor = ProcessPoolExecutor(workers, timeout=_SECONDS_A_WORKER_WAITS, env=limits)
+
+    def submit(jobs: list[Job]) -> Future[_Batch]:
+        pickled = _pickled(jobs)
+        with ctrl_c_hidden_from_new_processes():
+            return executor.submit(_do_pickled, pickled)
+
+    try:
+        yield _Pool(submit, workers)
+    except BaseException:
+        executor.shutdown(kill_workers=True)
+        raise
+    executor.shutdown()
+
+
+@contextmanager
+def _cluster(client: Any) -> Iterator[_Pool]:
+    executor = client.get_executor(pure=False)
+    # Unpickled in this process, a class would overwrite the user's own.
+    has_threads_here = os.getpid() in client.run(os.getpid).values()
+
+    def submit(jobs: list[Job]) -> Future[_Batch]:
+        if has_threads_here:  # A partial keeps Dask from looking into the jobs.
+            return executor.submit(partial(_do, jobs))
+        return executor.submit(_do_pickled, _pickled(jobs))
+
+    try:
+        yield _Pool(submit, max(sum(client.nthreads().values()), 1))
+    finally:
+        executor.shutdown(wait=False)
+
+
+def _pickled(jobs: list[Job]) -> bytes:
+    """The user's classes and functions go by value, with their globals as they are now."""
+    already = cloudpickle.list_registry_pickle_by_value()
+    modules = [module for module in users_modules() if module.__name__ not in already]
+    for module in modules:
+        cloudpickle.register_pickle_by_value(module)
+    try:
+        return cloudpickle.dumps(jobs)
+    finally:
+        for module in modules:
+            cloudpickle.unregister_pickle_by_value(module)
+
+
+def _do(jobs: list[Job]) -> _Batch:
+    began = time.perf_counter()
+    return _Batch([job() for job in jobs], time.perf_counter() - began)
+
+
+def _do_pickled(jobs: bytes) -> _Batch:
+    return _do(cloudpickle.loads(jobs))
 
 
 def _local_workers(asked: int | None) -> int:
@@ -56,70 +236,6 @@ def _local_workers(asked: int | None) -> int:
         return 1
     is_worker = multiprocessing.parent_process() or get_active_backend()[0].nesting_level
     return asked or (1 if is_worker else joblib.cpu_count())
-
-
-def _on_this_machine(design: Design, keys: list[Key], workers: int) -> Outcomes:
-    """Begin in this process, and start workers once the pace shows that they would help."""
-    left = Counter(agent for agent, _, _ in keys)
-    quickest: dict[int, float] = {}
-    pace: dict[int, float] = {}
-    for done, key in enumerate(keys, start=1):
-        began = time.perf_counter()
-        finished = attempt([Trial.of(design, key)])
-        agent, seconds = key[0], time.perf_counter() - began
-        yield from finished
-        # An agent's first run may load kernels, so its pace is known only from the second on.
-        if agent in quickest:
-            pace[agent] = min(quickest[agent], seconds)
-        quickest[agent] = pace.get(agent, seconds)
-        left[agent] -= 1
-        ahead = sum(left[each] * pace[each] for each in pace)
-        if workers > 1 and left.total() > 1 and ahead > _SECONDS_WORTH_WORKERS:
-            size = math.ceil(_SECONDS_IN_A_BATCH * left.total() / ahead)
-            batches = _batches(design, keys[done:], size)
-            yield from _in_processes(batches, min(workers, left.total()))
-            return
-
-
-def _in_processes(batches: Iterator[list[Trial]], workers: int) -> Outcomes:
-    """Always in joblib's own processes, whatever backend the caller has set for other work."""
-    backend = LokyBackend(nesting_level=0)
-    options = {"return_as": "generator_unordered", "batch_size": 1, "max_nbytes": None}
-    with joblib.Parallel(workers, backend, **options) as pool, ExitStack() as stack:
-        with ctrl_c_hidden_from_new_processes():
-            finished = pool(map(joblib.delayed(attempt), batches))
-            stack.callback(_abandon, finished)
-        for batch in finished:
-            yield from batch
-
-
-def _abandon(finished: Generator[Any, None, None]) -> None:
-    """Stop the workers now, and without joblib's advice on unused results."""
-    with warnings.catch_warnings(action="ignore"):
-        finished.close()
-
-
-def _on_cluster(client: Any, design: Design, keys: list[Key]) -> Outcomes:
-    from distributed import as_completed
-
-    in_flight = _BATCHES_PER_THREAD * max(sum(client.nthreads().values()), 1)
-    size = max(min(_STEPS_IN_A_CLUSTER_BATCH // design.steps, len(keys) // in_flight), 1)
-    batches, pending = _batches(design, keys, size), as_completed(loop=client.loop)
-    try:
-        while True:
-            # A partial keeps Dask from looking into the trials for tasks of its own.
-            for batch in islice(batches, max(in_flight - pending.count(), 0)):
-                pending.add(client.submit(partial(attempt, batch), pure=False))
-            if pending.is_empty():
-                return
-            yield from next(pending).result()
-    finally:
-        pending.clear()
-
-
-def _batches(design: Design, keys: list[Key], size: int) -> Iterator[list[Trial]]:
-    for start in range(0, len(keys), size):
-        yield [Trial.of(design, key) for key in keys[start : start + size]]
 
 
 def _connect(address: str) -> Any:

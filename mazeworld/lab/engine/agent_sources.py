@@ -191,8 +191,20 @@ def _import(path: Path, source: bytes) -> ModuleType:
     return module
 
 
+def users_modules() -> list[ModuleType]:
+    """The modules that are loaded from outside Python, the installed packages and mazeworld."""
+    return [
+        module
+        for name, module in list(sys.modules.items())
+        if type(module) is ModuleType
+        and vars(module).get("__name__") == name
+        and not _is_library(vars(module).get("__file__") or os.__file__)
+    ]
+
+
+@cache
 def _is_library(filename: str) -> bool:
-    root = Path(__file__).parents[3]
+    root, path = Path(__file__).parents[3], Path(filename)
     ours = [root / package for package in ("mazeworld", "agents", "measures")]
-    homes = [*ours, Path(os.__file__).parent, Path(np.__file__).parents[1]]
-    return any(Path(filename).is_relative_to(home) for home in homes)
+    is_installed = not {"site-packages", "dist-packages"}.isdisjoint(path.parts)
+    return is_installed or any(map(path.is_relative_to, [*ours, Path(os.__file__).parent]))

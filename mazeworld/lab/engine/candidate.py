@@ -24,7 +24,8 @@ class Candidate:
         self.label, self.spec = label_of(source), spec
         self._generators: GlobalGenerators | None = None
         _check_coding(source, place)
-        if is_built_in(source):
+        self.is_built_in = is_built_in(source)
+        if self.is_built_in:
             self.agent = build_agent(source, spec, rng, place.rules)
         else:
             seeds = Stream.AGENTS_GLOBALS.of(seed).generate_state(2).tolist()

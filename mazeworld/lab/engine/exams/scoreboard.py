@@ -11,11 +11,13 @@ import numpy as np
 import measures
 from measures import Score
 
+from ..abilities import can
 from ..agent_sources import AgentError
 from ..candidate import Candidate
 from ..places.opening import check_alike
 from ..places.place import Place
 from .answers import Answers, describe_row, respondent_for
+from .consistency import check_consistent
 from .exam import Exam, check_probabilities
 from .following import follower_for
 from .marking import Losses, marker_for
@@ -59,7 +61,7 @@ class Scoreboard:
         self._follower = None
         if exam.asks_about_contexts:
             self._follower = follower_for(agent, self._booklet.questions)
-        self._is_stale, self._is_following = True, False
+        self._is_stale, self._is_following, self._was_asked = True, False, False
 
     @property
     def entries_asked(self) -> int:
@@ -136,7 +138,10 @@ class Scoreboard:
         ]
 
     def audit(self) -> None:
-        """An agent that leaves rows out of `changed()` would get a wrong score in silence."""
+        """Refuse an agent whose score would be wrong: one whose answers are not consistent, or
+        that leaves rows out of `changed()`.
+        """
+        self._check_consistent()
         if self._follower is None or self._follower.is_trusted:
             return
         followed = [tracker.matches() for tracker in self.trackers]
@@ -149,7 +154,14 @@ class Scoreboard:
                     "changed() did not name it; name every row, or remove changed()"
                 )
 
+    def _check_consistent(self) -> None:
+        if not (self._candidate.is_built_in or can(self._candidate.agent, "copy_answers")):
+            check_consistent(self._candidate, self._respondent, self.papers[0])
+
     def _ask_anew(self) -> None:
         with self._candidate.answering():
             self._marker.mark()
+        if not self._was_asked:
+            self._check_consistent()
+            self._was_asked = True
         self._is_stale = self._is_following = False

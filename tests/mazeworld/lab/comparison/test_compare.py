@@ -175,10 +175,10 @@ def test_workers_change_no_number(monkeypatch):
     here = runs_of(lab.compare(*arguments, workers=1))
     started = []
     monkeypatch.setattr(workers, "_SECONDS_WORTH_WORKERS", 0)
-    batches = workers._batches
-    monkeypatch.setattr(workers, "_batches", lambda *a: started.append(1) or batches(*a))
+    batches = workers._in_batches
+    monkeypatch.setattr(workers, "_in_batches", lambda *a: started.extend(a[1]) or batches(*a))
     pd.testing.assert_frame_equal(here, runs_of(lab.compare(*arguments, workers=2)))
-    assert started
+    assert {agent for agent, _, _ in started} == {0, 1}
 
 
 def test_the_output_and_the_command_that_repeats_it(cli, tmp_path):

@@ -1,0 +1,54 @@
+"""Checks that an agent's answer to a question is the same however it is asked."""
+
+import numpy as np
+
+from ..agent_sources import AgentError
+from ..candidate import Candidate
+from .answers import Respondent
+from .paper import Booklet, Paper
+
+_QUESTIONS, _STEPS_OF_A_WALK = 32, 8
+_ROUNDING = 1e-5
+# A batch of another size is rounded differently, which shows most in half precision.
+_ROUNDING_IN_ANOTHER_BATCH = 1e-2
+
+
+def check_consistent(candidate: Candidate, respondent: Respondent, paper: Paper) -> None:
+    """Ask a few of a paper's questions twice, and then half of them without the others.
+
+    Raises:
+        AgentError: If the answers differ, as those of a network in train mode do.
+    """
+    ages = paper.shown.ages
+    early = np.flatnonzero(ages < ages.min() + _STEPS_OF_A_WALK)
+    questions = early[:: max(len(early) // _QUESTIONS, 1)]
+
+    def ask(some: np.ndarray) -> np.ndarray:
+        return respondent.answer(Booklet([_part_of(paper, some)]))[0]
+
+    # All in one block, so that each asking draws other random numbers.
+    with candidate.answering():
+        first = ask(questions)
+        if np.abs(ask(questions) - first).max() > _ROUNDING:
+            raise AgentError(
+                f"agent {candidate.label} answers the same question in two ways, so it answers at "
+                "random or is changed by being asked; if it has a network with dropout, that is "
+                "probably in train mode: call eval() before answering"
+            )
+        half = ask(questions[: len(questions) // 2 + 1])
+        if np.abs(half - first[: len(half)]).max() > _ROUNDING_IN_ANOTHER_BATCH:
+            raise AgentError(
+                f"agent {candidate.label}'s answer to a question depends on the other questions "
+                "in the batch; if it has a network with batch norm, that is probably in train "
+                "mode: call eval() before answering"
+            )
+
+
+def _part_of(paper: Paper, questions: np.ndarray) -> Paper:
+    """A paper with only these questions."""
+    shown, plans = paper.shown, len(paper.spec.plans)
+    question_of, plan_of = np.divmod(paper.entries, plans)
+    kept = np.isin(question_of, questions)
+    entries = questions.searchsorted(question_of[kept]) * plans + plan_of[kept]
+    shown = shown._replace(asked=shown.asked[questions], ages=shown.ages[questions])
+    return Paper(paper.spec, shown, entries, paper.truth[kept])
