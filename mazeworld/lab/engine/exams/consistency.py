@@ -7,36 +7,41 @@ from ..candidate import Candidate
 from .answers import Respondent
 from .paper import Booklet, Paper
 
-_QUESTIONS, _STEPS_OF_A_WALK = 32, 8
+_WALKS, _STEPS = 16, 8
 _ROUNDING = 1e-5
 # A batch of another size is rounded differently, which shows most in half precision.
 _ROUNDING_IN_ANOTHER_BATCH = 1e-2
 
 
 def check_consistent(candidate: Candidate, respondent: Respondent, paper: Paper) -> None:
-    """Ask a few of a paper's questions twice, and then half of them without the others.
+    """Ask a few of a paper's questions twice, and then some of them without the others.
 
     Raises:
         AgentError: If the answers differ, as those of a network in train mode do.
     """
-    ages = paper.shown.ages
-    early = np.flatnonzero(ages < ages.min() + _STEPS_OF_A_WALK)
-    questions = early[:: max(len(early) // _QUESTIONS, 1)]
+    # Every walk is cut at the same step, so that the agent gets no more padding than in the exam.
+    firsts, _, walk_of = paper.shown.walks()
+    walks, ages = np.arange(len(firsts))[:: max(len(firsts) // _WALKS, 1)], paper.shown.ages
+    many = np.isin(walk_of, walks) & (ages < ages.min() + _STEPS)
+    few = np.isin(walk_of, walks[: len(walks) // 2 + 1]) & (ages < ages.min() + _STEPS // 2)
+    question_of = paper.entries // len(paper.spec.plans)
+    if not few[question_of].any():
+        return
 
-    def ask(some: np.ndarray) -> np.ndarray:
-        return respondent.answer(Booklet([_part_of(paper, some)]))[0]
+    def ask(chosen: np.ndarray) -> np.ndarray:
+        return respondent.answer(Booklet([_part_of(paper, np.flatnonzero(chosen))]))[0]
 
     # All in one block, so that each asking draws other random numbers.
     with candidate.answering():
-        first = ask(questions)
-        if np.abs(ask(questions) - first).max() > _ROUNDING:
+        first = ask(many)
+        if np.abs(ask(many) - first).max() > _ROUNDING:
             raise AgentError(
                 f"agent {candidate.label} answers the same question in two ways, so it answers at "
                 "random or is changed by being asked; if it has a network with dropout, that is "
                 "probably in train mode: call eval() before answering"
             )
-        half = ask(questions[: len(questions) // 2 + 1])
-        if np.abs(half - first[: len(half)]).max() > _ROUNDING_IN_ANOTHER_BATCH:
+        among_many = first[few[question_of][many[question_of]]]
+        if np.abs(ask(few) - among_many).max() > _ROUNDING_IN_ANOTHER_BATCH:
             raise AgentError(
                 f"agent {candidate.label}'s answer to a question depends on the other questions "
                 "in the batch; if it has a network with batch norm, that is probably in train "
