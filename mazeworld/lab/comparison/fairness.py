@@ -49,6 +49,8 @@ class Probe(NamedTuple):
         """Run a new agent. Without `asking`, it is asked no questions until the end."""
         candidate, rng = candidate or self.build(self.seed), np.random.default_rng(self.seed)
         board = Scoreboard(self.exam, [self.place], self.seed, candidate)
+        if asking:
+            board.check_consistent()
         walker, driver = self.place.walker(rng), driver_for(candidate)
         steps, answers, actions = self.steps // _STRETCHES, [], []
         with candidate.living():

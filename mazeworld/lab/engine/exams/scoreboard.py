@@ -61,7 +61,8 @@ class Scoreboard:
         self._follower = None
         if exam.asks_about_contexts:
             self._follower = follower_for(agent, self._booklet.questions)
-        self._is_stale, self._is_following, self._was_asked = True, False, False
+        self._is_stale, self._is_following = True, False
+        self._was_asked = self._has_learnt = False
 
     @property
     def entries_asked(self) -> int:
@@ -121,6 +122,7 @@ class Scoreboard:
         if self._follower and self._is_stale:
             self._ask_anew()
         self._is_stale, self._is_following = True, self._follower is not None
+        self._has_learnt = True
         return self._follower.watch(steps, marks) if self._follower else None
 
     def scores_at(self, marks: np.ndarray) -> list[Score]:
@@ -141,7 +143,8 @@ class Scoreboard:
         """Refuse an agent whose score would be wrong: one whose answers are not consistent, or
         that leaves rows out of `changed()`.
         """
-        self._check_consistent()
+        if self._has_learnt:
+            self.check_consistent()
         if self._follower is None or self._follower.is_trusted:
             return
         followed = [tracker.matches() for tracker in self.trackers]
@@ -154,14 +157,16 @@ class Scoreboard:
                     "changed() did not name it; name every row, or remove changed()"
                 )
 
-    def _check_consistent(self) -> None:
+    def check_consistent(self) -> None:
+        """Refuse a user's agent whose answers depend on how it is asked."""
         if not (self._candidate.is_built_in or can(self._candidate.agent, "copy_answers")):
             check_consistent(self._candidate, self._respondent, self.papers[0])
+        self._has_learnt = False
 
     def _ask_anew(self) -> None:
+        if not self._was_asked:
+            self.check_consistent()
         with self._candidate.answering():
             self._marker.mark()
-        if not self._was_asked:
-            self._check_consistent()
-            self._was_asked = True
+        self._was_asked = True
         self._is_stale = self._is_following = False

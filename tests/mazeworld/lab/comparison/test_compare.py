@@ -170,6 +170,7 @@ def test_envs_that_differ_can_be_compared_side_by_side():
     assert "estimated from 999" in str(found)
 
 
+@pytest.mark.slow
 def test_workers_change_no_number(monkeypatch):
     arguments = ["t", "u"], ["curious", plain.Counter], 100, 4
     here = runs_of(lab.compare(*arguments, workers=1))

@@ -117,7 +117,7 @@ def test_walks_start_anywhere_act_at_random_and_follow_the_seed_alone():
     maze = load_maze("x")
     first, second, other = Witness(maze), Witness(maze), Witness(maze)
     lab.run("x", first, 0, 1, exam="walks", walk_length=2)
-    lab.run("x", second, 5, 1, exam="walks", walk_length=2, every=5)
+    lab.Run("x", second, 1, exam="walks", walk_length=2, every=5).advance(5)
     lab.run("x", other, 0, 2, exam="walks", walk_length=2)
     np.testing.assert_equal(first.shown, second.shown)
     assert not np.array_equal(first.shown[0][1], other.shown[0][1])
@@ -227,17 +227,25 @@ class Masked:
         return np.where(running[:, None, None], np.tile(self.row, (len(plans), 1)), np.nan)
 
 
-def test_a_mask_names_the_padding_which_at_most_doubles_the_work():
-    lake = lab.run(env="FrozenLake-v1", agent=Masked, steps=0, questions=500)
-    assert lake.final.brier_skill == 0
-    assert 0 < lake.agent.padded <= lake.agent.real == 500
+def asked_once(**options):
+    """A `Masked` agent that has counted the steps of one exam, and none of the checks."""
+    run = lab.Run(agent=Masked, **options)
+    assert run.score.brier_skill == pytest.approx(0)
+    run.agent.real = run.agent.padded = 0
+    run.predictions()
+    return run.agent
 
-    maze = lab.run("t", Masked, 0, questions=1000).agent
+
+def test_a_mask_names_the_padding_which_at_most_doubles_the_work():
+    lake = asked_once(env="FrozenLake-v1", questions=500)
+    assert 0 < lake.padded <= lake.real == 500
+
+    maze = asked_once(maze="t", questions=1000)
     assert (maze.real, maze.padded) == (1000, 0)
 
     series = np.random.default_rng(0).integers(3, size=4000).astype(float)
     series[2900:3700:3] = np.nan
-    gaps = lab.run(series=series, agent=Masked, steps=0).agent
+    gaps = asked_once(series=series)
     assert gaps.padded <= gaps.real
 
 
