@@ -71,12 +71,18 @@ def digest_of(source: AgentSource) -> str:
 
 
 def arguments_of(source: AgentSource) -> str:
-    """The numbers and strings that a `partial` gives its agent, as they would be written."""
+    """The numbers, strings and tuples of them that a `partial` gives its agent."""
     if not isinstance(source, partial):
         return ""
     named = [(f"{name}=", value) for name, value in sorted(source.keywords.items())]
     given = [*(("", value) for value in source.args), *named]
-    return ", ".join(f"{name}{v}" for name, v in given if v is None or np.isscalar(v))
+    return ", ".join(name + str(value) for name, value in given if _is_constant(value))
+
+
+def _is_constant(value: Any) -> bool:
+    if isinstance(value, tuple):
+        return all(map(_is_constant, value))
+    return value is None or np.isscalar(value)
 
 
 def digest_of_policy(source: PolicySource, place: Place) -> str | None:
