@@ -1,7 +1,7 @@
 """Resampling runs, and reading an interval off the resamples."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,6 +10,9 @@ from .checks import Floats, positive, whole_number
 from .jit import kernel
 
 Rows = NDArray[np.int64]
+
+LEAST_SAMPLE = 5
+"""Resamples of fewer runs or rows than this spread too little to give an interval."""
 
 _MOST_RESAMPLES = 10_000_000
 _NUMBERS_AT_ONCE = 1 << 20
@@ -48,17 +51,43 @@ def bounds(bootstraps: list[Floats], runs: int, confidence: float) -> tuple[Floa
     Resamples of n runs spread too little, by sqrt((n - 1) / n), and plain percentiles ignore that
     the spread is itself an estimate. So they are moved out to where Student's interval would lie.
     """
-    from scipy.special import ndtr, stdtrit
+    from scipy.special import ndtr
 
-    if positive(confidence, "confidence") >= 1:
-        raise ValueError(f"confidence must lie between 0 and 1, not {confidence}")
-    if runs < 2:
+    t = _critical_t(runs, confidence)
+    if runs < LEAST_SAMPLE:
         unknown = np.full(bootstraps[0].shape[:-1], np.nan)
         return unknown, unknown
-    tail = ndtr(math.sqrt(runs / (runs - 1)) * stdtrit(runs - 1, (1 - confidence) / 2))
+    tail = ndtr(-t * math.sqrt(runs / (runs - 1)))
     # No interpolation, so that infinite scores (a target never reached) give infinite bounds.
     lows, highs = np.quantile(bootstraps, [tail, 1 - tail], axis=-1, method="nearest")
     return lows.min(axis=0), highs.max(axis=0)
+
+
+def student_bounds(
+    statistic: Callable[[Floats], Floats], table: Floats, confidence: float
+) -> tuple[Floats, Floats]:
+    """Student's t interval for a statistic of a few runs, which lie along the table's first axis.
+
+    The mean and its standard error come from leaving out each run in turn (the jackknife). For
+    the IQM of up to four runs, that gives exactly the textbook interval of their mean.
+    """
+    runs, value = len(table), statistic(table)
+    t = _critical_t(runs, confidence)
+    if runs < 2:
+        return value * np.nan, value * np.nan
+    others = np.array([statistic(np.delete(table, run, axis=0)) for run in range(runs)])
+    with np.errstate(invalid="ignore"):  # Infinite scores have no spread.
+        others = others - value
+        shift, reach = others.mean(axis=0), t * math.sqrt(runs - 1) * others.std(axis=0)
+        return value + np.minimum(shift - reach, 0), value + np.maximum(shift + reach, 0)
+
+
+def _critical_t(runs: int, confidence: float) -> float:
+    from scipy.special import stdtrit
+
+    if positive(confidence, "confidence") >= 1:
+        raise ValueError(f"confidence must lie between 0 and 1, not {confidence}")
+    return float(stdtrit(runs - 1, (1 + confidence) / 2))
 
 
 @kernel

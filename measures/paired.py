@@ -1,32 +1,43 @@
-"""Intervals and verdicts for forecasters that answered the same rows: a paired bootstrap.
+"""Intervals and verdicts for forecasters that answered the same questions: a paired bootstrap.
 
 It is the symmetric bootstrap-t of the mean, which holds its level on fewer and more skewed rows
 than the percentile bootstrap does. Verdicts take the largest t over all pairs of forecasters.
+Resampling knows only what happened, and takes its units to be independent. So every margin also
+allows for an outcome that was too rare to be seen, and for blocks that resemble their neighbours.
 """
 
 import math
-from statistics import NormalDist
-from typing import NamedTuple
+from collections.abc import Sequence
+from itertools import combinations
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from .checks import Floats, numbers, whole_number
+from .bootstrap import LEAST_SAMPLE, draw_counts
+from .checks import Floats, numbers, positive, whole_number
 from .statistics import Interval
 
 _RESAMPLES = 2000
 _MOST_UNITS = 2000
-# A bootstrap's level is only approximate. Testing at 4% keeps the true level under 5%.
-_TEST_LEVEL = 0.04
+# A bootstrap's level is only approximate. Working at 4% keeps the true level under 5%.
+_LEVEL = 0.04
 # With fewer units, luck puts all of them on one side more often than that.
 _LEAST_DIFFERING = 6
+_USUAL_BLOCKS = 20
+_CHANGES_IN_A_BLOCK = 5
+_LEAST_EFFECTIVE_BLOCKS = 2.5
+# An event that is due this many times still fails to happen in 2% of samples.
+_UNSEEN_EVENTS = 4
 
 
 class Paired(NamedTuple):
     skills: list[Interval]
-    """Each forecaster's Brier skill, with its 95% interval."""
+    """Each forecaster's skill, with its 95% interval. Bounds that the data cannot give are NaN."""
     margins: Floats
-    """[i, j]: how far apart luck can put two skills. Infinite if too few rows differ."""
+    """[i, j]: how far apart luck can put two skills. Infinite if the data cannot tell."""
+    reason: str = ""
+    """If there are no intervals and no verdicts, why: a clause that can follow "because"."""
 
     def lead(self, first: int, second: int) -> Interval:
         """One skill minus another, with an interval that holds for all pairs at once."""
@@ -42,13 +53,33 @@ class Paired(NamedTuple):
 
 
 def paired_bootstrap(
-    errors: ArrayLike, chance_errors: ArrayLike, *, block: int = 1, seed: int = 0
+    errors: ArrayLike,
+    chance_errors: ArrayLike,
+    *,
+    series: ArrayLike | None = None,
+    forecasts: Sequence[ArrayLike] | None = None,
+    worst: float = 2.0,
+    seed: int = 0,
 ) -> Paired:
-    """Compare forecasters by their squared `errors`, with shape (forecasters, rows).
+    """Compare forecasters by their skill: 1 - their total error / the total error of a baseline.
 
-    `chance_errors` are those of the uniform forecast: one for each row, or one for all. `block`
-    neighbouring rows are resampled together; for a series, take it from `block_length`. Among
-    equally good forecasters, any is put ahead of any other at most 5% of the time.
+    Among equally good forecasters, any is put ahead of any other at most 5% of the time.
+
+    Args:
+        errors: Squared errors, with shape (forecasters, units). A unit is what was drawn
+            independently: one row, or the sum over the rows of one example or one whole walk.
+        chance_errors: The errors of the baseline that has skill 0, such as the uniform forecast:
+            one for each unit, or one for all.
+        series: If the units are consecutive parts of one series, its outcomes in order, with shape
+            (rows,) or (rows, sensors). Neighbouring units are then resampled together, in blocks.
+        forecasts: Each forecaster's probabilities, with shape (rows, outcomes), if a unit's error
+            is a Brier score. They show how little an unseen outcome could change, and so let
+            similar forecasters be told apart on fewer rows.
+        worst: Without `forecasts`, the largest error of one row, on the scale of `errors`.
+        seed: Fixes the resamples.
+
+    Returns:
+        The skills with their intervals, and the margins between them.
     """
     errors = np.atleast_2d(numbers(errors, "errors"))
     chance = numbers(np.atleast_1d(chance_errors), "chance_errors")
@@ -58,72 +89,132 @@ def paired_bootstrap(
     if not (np.isfinite(table).all() and table.min() >= 0 and chance.any()):
         raise ValueError("squared errors must be finite and not negative, and chance's not all 0")
     rng = np.random.default_rng(whole_number(seed, "seed", 0))
-    table = _units(table, whole_number(block, "block", 1), rng)
-    scaled, chance = table[:-1] / table[-1].mean(), table[-1] / table[-1].mean()
-    units = len(chance)
-    drawn = rng.integers(units, size=(_RESAMPLES, units)) + units * np.arange(_RESAMPLES)[:, None]
-    weights = np.bincount(drawn.ravel(), minlength=drawn.size).reshape(drawn.shape) / units
-    return Paired(_skills(scaled, chance, weights), _margins(scaled, weights))
+    total = table[-1].sum()
+    table /= total
+    unit, reason = _resampled_together(table.shape[1], series, rng)
+    skills, margins = 1 - table[:-1].sum(axis=1), np.full((len(errors),) * 2, np.inf)
+    if reason:
+        return Paired([Interval(s, math.nan, math.nan) for s in skills.tolist()], margins, reason)
+
+    sums = np.array([np.bincount(unit, line) for line in table])
+    sample = _Sample(sums[-1], draw_counts(rng, _RESAMPLES, sums.shape[1]), series is not None)
+    spreads, ts = sample.studentized(sums[:-1])
+    # A resample that repeats one value has no t.
+    reach = spreads * [sample.critical(t[np.isfinite(t)]) for t in ts.T]
+    if forecasts is None:
+        gaps = positive(worst, "worst")
+        # Sums of errors have a long upper tail, which a small sample tends to miss.
+        rise = np.maximum(worst, errors.max(axis=1) - errors.mean(axis=1))
+        fall = np.minimum(worst, errors.mean(axis=1))
+    else:
+        rise, fall, gaps = _effects_of_one_row(forecasts, errors.mean(axis=1))
+    low = skills - np.hypot(reach, _UNSEEN_EVENTS * rise / total)
+    high = np.minimum(skills + np.hypot(reach, _UNSEEN_EVENTS * fall / total), 1)
+    margins = np.hypot(_margins(sums[:-1], sample), _UNSEEN_EVENTS * gaps / total)
+    intervals = [Interval(*each) for each in np.transpose([skills, low, high]).tolist()]
+    return Paired(intervals, margins)
 
 
-def block_length(rows: int) -> int:
-    """For a series: twice the root of its length, but short enough to leave ten blocks."""
-    return max(min(2 * math.isqrt(rows), rows // 10), 1)
+def _effects_of_one_row(forecasts: Sequence[ArrayLike], means: Floats) -> tuple[Any, Any, Any]:
+    """The most that one row, with any outcome, could lie above and below each forecaster's mean
+    error, and the largest gap that it could put between each two forecasters.
+    """
+    given = [numbers(each, "forecasts") for each in forecasts]
+    if len(given) != len(means) or {(each.ndim, each.shape) for each in given} != {
+        (2, given[0].shape)
+    }:
+        raise ValueError("give forecasts of one shape, (rows, outcomes), for each line of errors")
+    possible = [np.square(each).sum(axis=1, keepdims=True) - 2 * each + 1 for each in given]
+    gaps = np.zeros((len(given),) * 2)
+    for i, j in combinations(range(len(given)), 2):
+        gaps[i, j] = gaps[j, i] = np.abs(possible[i] - possible[j]).max()
+    return (
+        [each.max() for each in possible] - means,
+        means - [each.min() for each in possible],
+        gaps,
+    )
 
 
-def _units(table: Floats, block: int, rng: np.random.Generator) -> Floats:
-    """The sums over what is resampled as one: blocks or, if they are many, random lots of them."""
-    rows = table.shape[1]
-    blocks = max(rows // block, 1)
-    unit = np.arange(rows) * blocks // rows
-    if blocks > _MOST_UNITS:
-        unit = (rng.permutation(blocks) % _MOST_UNITS)[unit]
-    return np.array([np.bincount(unit, line) for line in table], np.float64)
+def _resampled_together(
+    units: int, series: ArrayLike | None, rng: np.random.Generator
+) -> tuple[NDArray[np.intp], str]:
+    """The number of each unit's group, and the reason if there are too few groups."""
+    reason = f"there are fewer than {LEAST_SAMPLE} independent rows" if units < LEAST_SAMPLE else ""
+    if series is None:
+        order = rng.permutation(units) if units > _MOST_UNITS else np.arange(units)
+        return order % _MOST_UNITS, reason
+    # A stretch in which the outcome stays the same may be one piece of luck, however long it is.
+    outcomes = np.asarray(series)
+    changes = int((outcomes[1:] != outcomes[:-1]).sum(axis=0).min())
+    if changes < (least := LEAST_SAMPLE * _CHANGES_IN_A_BLOCK):
+        reason = f"the scored rows have fewer than {least} changes of outcome ({changes})"
+    wanted = max(_USUAL_BLOCKS, math.isqrt(len(outcomes)) // 2)
+    blocks = min(changes // _CHANGES_IN_A_BLOCK, wanted, units)
+    return np.arange(units) * blocks // units, reason
 
 
-def _skills(errors: Floats, chance: Floats, weights: Floats) -> list[Interval]:
-    ratios = errors.mean(axis=1)
-    spreads, ts = _studentized(errors - ratios[:, None] * chance, weights)
-    intervals = []
-    for skill, spread, t in zip((1 - ratios).tolist(), spreads, ts.T, strict=True):
-        # A resample that repeats one value has no t.
-        critical = _critical(t[np.isfinite(t)], 0.05) if len(chance) > 4 else math.nan
-        reach = float(spread * critical)
-        # Where errors are rare, a lucky sample hides their spread too, as Wilson's bounds allow.
-        unseen = min(reach**2 / (2 * max(1 - skill, 1e-12)), 2 * reach)
-        low, high = skill - reach - unseen, float(np.minimum(skill + reach, 1))
-        intervals.append(Interval(skill, low, high))
-    return intervals
+class _Sample(NamedTuple):
+    """The groups that are resampled."""
+
+    shares: Floats
+    """Each one's share of the baseline's error."""
+    counts: NDArray[np.intp]
+    """How often each is drawn, with shape (resamples, groups)."""
+    is_series: bool
+
+    def studentized(self, values: Floats) -> tuple[Floats, Floats]:
+        """For each line of values: the standard error of its sum, and |t| in each resample."""
+        centred, groups = (values - values.sum(axis=1)[:, None] * self.shares).T, len(self.shares)
+        variances = np.square(centred).mean(axis=0)
+        varies = variances > 1e-20 * np.square(values).mean(axis=1)
+        means = self.counts @ centred / groups
+        resampled = self.counts @ np.square(centred) / groups - np.square(means)
+        with np.errstate(divide="ignore", invalid="ignore"):
+            resampled = np.where(resampled > 1e-9 * variances, resampled, 0)
+            ts = np.abs(means) / np.sqrt(resampled / (groups - 1))
+        spreads = groups * np.sqrt(variances / (groups - 1))
+        if self.is_series:
+            spreads[varies] *= _widening(centred[:, varies])
+        return spreads, np.where(varies & (means != 0), ts, 0)
+
+    def critical(self, ts: Floats) -> float:
+        """No less than Student's, as skew can make the bootstrap too sure of itself."""
+        return max(float(np.quantile(ts, 1 - _LEVEL, method="higher")), _t(len(self.shares)))
 
 
-def _margins(errors: Floats, weights: Floats) -> Floats:
-    models = len(errors)
-    spreads, largest = np.full((models, models), np.inf), np.zeros(len(weights))
+def _margins(sums: Floats, sample: _Sample) -> Floats:
+    models = len(sums)
+    spreads, largest = np.full((models, models), np.inf), np.zeros(_RESAMPLES)
     for i in range(models - 1):
-        gaps = errors[i + 1 :] - errors[i]
-        others = np.flatnonzero((np.abs(gaps) > 1e-12).sum(axis=1) >= _LEAST_DIFFERING)
-        spread, ts = _studentized(gaps[others], weights)
+        others = np.arange(i + 1, models)
+        gaps = sums[others] - sums[i]
+        spread, ts = sample.studentized(gaps)
+        differs = (np.abs(gaps) > 1e-12 * sample.shares).sum(axis=1) >= _LEAST_DIFFERING
         # A pair whose gap seldom varies has no finite bound, and must not take the others' away.
-        is_bounded = np.isinf(ts).mean(axis=0) < _TEST_LEVEL
-        others, spread, ts = others[is_bounded], spread[is_bounded], ts[:, is_bounded]
-        spreads[i, i + 1 + others] = spreads[i + 1 + others, i] = spread
-        largest = np.maximum(largest, ts.max(axis=1, initial=0))
-    critical = _critical(largest, _TEST_LEVEL)
+        known = differs & (np.isinf(ts).mean(axis=0) < _LEVEL)
+        spreads[i, others[known]] = spreads[others[known], i] = spread[known]
+        largest = np.maximum(largest, ts[:, known].max(axis=1, initial=0))
+    critical = sample.critical(largest)
     return spreads * critical if math.isfinite(critical) else np.full_like(spreads, np.inf)
 
 
-def _critical(ts: Floats, level: float) -> float:
-    """No less than for normal errors, as skew can make the bootstrap too sure of itself."""
-    normal = NormalDist().inv_cdf(1 - level / 2)
-    return max(float(np.quantile(ts, 1 - level, method="higher")), normal)
+def _widening(centred: Floats) -> Floats:
+    """For each column of blocks, how much their likeness to their neighbours widens a margin.
+
+    With a correlation r between neighbours, n blocks are worth n (1 - r) / (1 + r) independent
+    ones. A short series shows less correlation than it has, so r is raised by its standard error.
+    """
+    blocks = len(centred)
+    # One minus half of von Neumann's ratio, which unlike the plain correlation is 0 on average.
+    r = 1 - np.square(np.diff(centred, axis=0)).sum(axis=0) / np.square(centred).sum(axis=0) / 2
+    r = np.clip(r + 1 / math.sqrt(blocks), 0, 1)
+    # The floor keeps a chance correlation, or a learner's trend, from hiding even a large lead.
+    effective = np.maximum(blocks * (1 - r) / (1 + r), max(_LEAST_EFFECTIVE_BLOCKS, blocks / 4))
+    return np.sqrt(blocks / effective) * _t(effective) / _t(blocks)
 
 
-def _studentized(values: Floats, weights: Floats) -> tuple[Floats, Floats]:
-    """For each line of values: the standard error of its mean, and |t| in each resample."""
-    centred, units = (values - values.mean(axis=1, keepdims=True)).T, max(values.shape[1] - 1, 1)
-    variances = np.square(centred).mean(axis=0)
-    means = weights @ centred
-    resampled = weights @ np.square(centred) - np.square(means)
-    with np.errstate(divide="ignore", invalid="ignore"):
-        ts = np.abs(means) / np.sqrt(np.where(resampled > 1e-9 * variances, resampled, 0) / units)
-    return np.sqrt(variances / units), np.where((variances > 1e-24) & (means != 0), ts, 0)
+def _t(sample: Any) -> Any:
+    """Student's critical value for a sample of this size."""
+    from scipy.special import stdtrit
+
+    return stdtrit(sample - 1, 1 - _LEVEL / 2)

@@ -49,9 +49,13 @@ def interval(
     """A statistic, by default the IQM, with an expanded percentile interval, stratified by task.
 
     With `same_seeds`, the runs in a row share a seed and may rise and fall together, which that
-    interval would miss. It then also covers the one from resampling whole rows.
+    interval would miss. It then also covers the one from resampling whole rows. Fewer than
+    five runs get Student's t interval instead.
     """
     statistic, table = statistic or _middle_mean, as_table(whole_runs(scores))
+    if len(table) < bootstrap.LEAST_SAMPLE:
+        low, high = bootstrap.student_bounds(statistic, table, confidence)
+        return Interval(float(statistic(table)), float(low), float(high))
     tasks = np.arange(table.shape[1])
     bootstraps = [
         np.concatenate([statistic(table[rows, tasks]) for rows in batches])
@@ -86,12 +90,23 @@ def iqm_intervals(
     columns = np.moveaxis(table.reshape(runs, tasks, -1), 0, -1).copy()
     each = np.broadcast_to(given.reshape(len(given), -1), columns.shape[:2]).copy()
     iqms = partial(bootstrap.resampled_iqms, np.sort(columns), np.argsort(columns), each)
-    bootstraps = [
-        np.hstack([iqms(rows) for rows in batches])
-        for batches in bootstrap.draws((runs, tasks), same_seeds, resamples, seed)
-    ]
     values = iqms(np.arange(runs).reshape(1, runs, 1))[:, 0]
-    found = np.array([values, *bootstrap.bounds(bootstraps, runs, confidence)])
+    if runs < bootstrap.LEAST_SAMPLE:
+        low, high = bootstrap.student_bounds(
+            lambda some: (iqm_by_task(some.swapaxes(0, 1).T) * each.T).sum(axis=1),
+            table.reshape(runs, tasks, -1),
+            confidence,
+        )
+        # Equal runs give exactly their value, however the sums round.
+        is_constant = (columns == columns[..., :1]).all(axis=(0, 2)) & (runs > 1)
+        low, high = np.where(is_constant, values, [low, high])
+    else:
+        bootstraps = [
+            np.hstack([iqms(rows) for rows in batches])
+            for batches in bootstrap.draws((runs, tasks), same_seeds, resamples, seed)
+        ]
+        low, high = bootstrap.bounds(bootstraps, runs, confidence)
+    found = np.array([values, low, high])
     found[:, np.isnan(columns).any(axis=(0, 2))] = np.nan
     return found.reshape(3, *shape)
 
@@ -108,8 +123,8 @@ def improvement(
     """The probability that a run from `scores` beats one from `others` on a random task.
 
     A tie counts as half. This is the Mann-Whitney statistic, averaged over tasks. The interval is
-    as in `interval`, but stays open where one side wins every pair. Data frames' columns are
-    matched by name.
+    as in `interval`, but stays open where one side wins every pair, and is NaN under five runs.
+    Data frames' columns are matched by name.
     """
     x, y = matched_tables([scores, others])
     rng = np.random.default_rng(whole_number(seed, "seed", 0))

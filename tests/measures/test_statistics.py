@@ -137,3 +137,22 @@ def test_winning_every_pair_of_a_few_runs_is_no_certainty():
         (0, 0, 1 - found.low)
     )
     assert measures.improvement([1] * 10, [1] * 10) == (0.5, 0.5, 0.5)
+
+
+@pytest.mark.parametrize("runs", [2, 3, 4])
+def test_under_five_runs_the_interval_is_students(runs):
+    scores = np.random.default_rng(runs).normal(size=runs)
+    wanted = (measures.iqm(scores), *stats.ttest_1samp(scores, 0).confidence_interval())
+    assert measures.interval(scores) == pytest.approx(wanted)
+    assert measures.iqm_intervals(scores[:, None]) == pytest.approx(wanted)
+    assert np.isnan(measures.improvement(scores, scores + 9)[1:]).all()
+
+
+@pytest.mark.parametrize("runs", [3, 4, 5])
+@pytest.mark.parametrize("law", [stats.norm, stats.expon, stats.uniform], ids=lambda law: law.name)
+def test_a_few_runs_cover_the_true_iqm(law, runs):
+    true = 2 * law.expect(lb=law.ppf(0.25), ub=law.ppf(0.75))
+    scores = law.rvs(size=(runs, 1, 4000), random_state=0)
+    _, low, high = measures.iqm_intervals(scores, resamples=500)
+    print(np.mean((low <= true) & (true <= high)))
+    assert np.mean((low <= true) & (true <= high)) >= 0.92

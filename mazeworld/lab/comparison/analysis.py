@@ -18,6 +18,8 @@ from .trial import SCORE_FIELDS
 SPEED = "learning_area"
 """The metric that says who learns fastest."""
 
+_ROUNDING = 1e-6
+
 
 class Analysis:
     def __init__(self, runs: Runs) -> None:
@@ -71,19 +73,13 @@ class Analysis:
         return self.overall.leader(SPEED, self.passed_over(SPEED)) if self.ranking else None
 
     def passed_over(self, key: str) -> list[str]:
-        """The agents whose learning area leads by a head start alone: they never learn, and
-        another ends ahead of them.
-        """
+        """The agents whose learning area leads by a head start alone, as they never learn."""
         if key != SPEED:
             return []
-        skill = self.design.exam.skill
-        highest = max(standing.figures[skill].value for standing in self.ranking)
-        learns = dict(zip(self.whole_runs.labels, self._learns(f"curve_{skill}"), strict=True))
-        leading = takewhile(
-            lambda each: not learns[each.agent] and each.figures[skill].value < highest,
-            self.overall.ranked_by(SPEED),
-        )
-        return [standing.agent for standing in leading]
+        learns = self._learns(f"curve_{self.design.exam.skill}")
+        best_first = (standing.agent for standing in self.overall.ranked_by(SPEED))
+        index = self.whole_runs.labels.index
+        return list(takewhile(lambda agent: not learns[index(agent)], best_first))
 
     @cached_property
     def lead(self) -> str:
@@ -112,7 +108,8 @@ class Analysis:
     def _learns(self, curve: str) -> np.ndarray:
         """For each agent, whether this curve ever moves, other than at a change of the maze."""
         stretches = np.split(self.whole_runs[curve], self.design.points_after_changes, axis=3)
-        return np.any([(np.ptp(part, axis=3) > 0).any(axis=(0, 1)) for part in stretches], axis=0)
+        moves = [(np.ptp(part, axis=3) > _ROUNDING).any(axis=(0, 1)) for part in stretches]
+        return np.any(moves, axis=0)
 
     def _in_each(self, name: str) -> list[Scope]:
         """A scope for each place in the runs' tables of scores with this name."""

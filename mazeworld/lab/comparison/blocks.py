@@ -1,8 +1,8 @@
 """What an agent's answers cost in each block of a recorded series' rows, as it learns."""
 
-import numpy as np
+import math
 
-from measures.paired import block_length
+import numpy as np
 
 from ..engine.running import Run
 
@@ -18,7 +18,9 @@ class BlockLog:
     def __init__(self, run: Run, steps: np.ndarray) -> None:
         (paper,) = run.board.papers
         rows = len(paper.shown.asked)
-        blocks = rows // block_length(rows)
+        blocks = rows // max(
+            min(2 * math.isqrt(rows), rows // 10), 1
+        )  # At least ten, given the rows.
         self._blocks = paper.entries // len(run.spec.plans) * blocks // rows
         self._run, self._notes = run, dict.fromkeys(steps.tolist(), np.empty(0))
         score = run.score

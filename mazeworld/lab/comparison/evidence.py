@@ -6,6 +6,7 @@ import numpy as np
 
 import measures
 from measures import Interval
+from measures.bootstrap import LEAST_SAMPLE
 
 from ..engine.results.combining import Terms
 from .luck import beyond_own_luck
@@ -26,7 +27,8 @@ class Evidence:
         "Each figure is an interquartile mean: the mean of the middle half of the seeds. Its 95% "
         "interval comes from resampling the seeds, after Agarwal et al. (2021). One agent is put "
         "ahead of another only if a Mann-Whitney test on each seed's figure for the whole set "
-        "says so at the 5% level, with Holm's correction for the number of pairs."
+        "says so at the 5% level, with Holm's correction for the number of pairs. Fewer than five "
+        "seeds get Student's t interval and no verdict."
     )
     has_improvements = True
 
@@ -39,11 +41,20 @@ class Evidence:
         count = len(self.runs.seeds)
         return f"{count:,} seeds" if count != 1 else "one seed"
 
-    @property
-    def is_too_little(self) -> bool:
-        """Whether no gap, however wide, could put one agent ahead of another."""
+    def obstacle(self, key: str) -> str:
+        """Why no gap in this figure, however wide, could give a verdict. Empty if one could."""
         agents, seeds = len(self.runs.labels), len(self.runs.seeds)
-        return not measures.separated(list(np.arange(agents * seeds).reshape(agents, -1))).any()
+        if seeds < LEAST_SAMPLE:
+            return f"a verdict takes at least {LEAST_SAMPLE} seeds"
+        far_apart = list(np.arange(agents * seeds).reshape(agents, -1))
+        if agents > 1 and not measures.separated(far_apart).any():
+            return f"telling {agents} agents apart takes more than {self.sample}"
+        return ""
+
+    def caveats(self) -> list[str]:
+        """What a reader should know about the intervals."""
+        is_few = 1 < len(self.runs.seeds) < LEAST_SAMPLE
+        return [f"With {self.sample}, the intervals are Student's t intervals."] if is_few else []
 
     def intervals(self, figures: Mapping[str, Terms]) -> dict[str, np.ndarray]:
         """For each figure its value, low and high, with shape (3, agents)."""
@@ -64,7 +75,7 @@ class Evidence:
     def higher(self, key: str, terms: Terms) -> np.ndarray:
         """[i, j]: whether agent i's figure is higher than agent j's, beyond chance."""
         totals = terms.by_seed()
-        if np.isnan(totals).any():
+        if np.isnan(totals).any() or self.obstacle(key):
             return np.zeros(totals.shape[1:] * 2, dtype=np.bool_)
         ignores_seed = np.isin(self.runs.labels, self.runs.self_seeded)
         return measures.separated(list(_order(totals).T)) & beyond_own_luck(totals, ignores_seed)

@@ -151,7 +151,9 @@ def _hold_range(
     highest = np.nanmax(band[0])
     floor = min(LOWEST_SHOWN, 1.5 * highest, np.nanmin([0, *reference]))
     bottom = min(max(np.nanmin(band), floor), np.nanmin([0, *reference]))
-    top = np.nanmax([0, np.nanmax(band), *reference])
+    # The bands of a few seeds can reach far above the ceiling, which no score can pass.
+    ceiling = np.nanmax([highest, *reference]) if scope.design.exam.knows_truth else np.inf
+    top = np.nanmax([0, min(np.nanmax(band), ceiling), *reference])
     margin = 0.04 * (top - bottom) or 0.5
     if key == "memory_gain":
         bottom = min(bottom, -0.12)

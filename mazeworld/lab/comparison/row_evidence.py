@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping
 from functools import cached_property
+from typing import cast
 
 import numpy as np
 
@@ -10,6 +11,7 @@ import measures
 from measures.paired import Paired, paired_bootstrap
 
 from ..engine.exams.paper import Paper
+from ..engine.places.series import SeriesPlace
 from ..engine.results.combining import Terms
 from .blocks import LOSSES
 from .evidence import Evidence
@@ -38,9 +40,15 @@ class RowEvidence(Evidence):
     def sample(self) -> str:
         return f"{len(self._paper.shown.asked):,} rows"
 
-    @property
-    def is_too_little(self) -> bool:
-        return False
+    def obstacle(self, key: str) -> str:
+        if (paired := self._paired(key)) is None:
+            return "this figure is no sum over rows, so its luck is unknown"
+        return paired.reason
+
+    def caveats(self) -> list[str]:
+        if reason := self.obstacle(LOSSES[0]):
+            return [f"There are no intervals, because {reason}."]
+        return ["Intervals and verdicts come from resampling blocks of rows, not from seeds."]
 
     def intervals(self, figures: Mapping[str, Terms]) -> dict[str, np.ndarray]:
         found = super().intervals(figures)
@@ -51,7 +59,7 @@ class RowEvidence(Evidence):
     def band(self, key: str, terms: Terms) -> np.ndarray:
         band, by_seed = super().band(key, terms), terms.by_seed()
         for point, losses in enumerate(self._losses(key)):
-            paired = paired_bootstrap(losses, self._sizes)
+            paired = self._bootstrap(losses)
             band[..., point] = self._around(band[0, :, point], paired, key, by_seed[..., point])
         return band
 
@@ -69,9 +77,18 @@ class RowEvidence(Evidence):
         design = self.runs.design
         return design.exam.paper(design.places[0], design.seeds[0])
 
-    @property
-    def _sizes(self) -> np.ndarray:
-        return self.runs["block_sizes"][0, 0, 0]
+    @cached_property
+    def _outcomes(self) -> np.ndarray:
+        """The asked rows, without any sensor that is constant through the whole series."""
+        rows = self._paper.shown.observations[self._paper.shown.asked]
+        varies = cast(SeriesPlace, self.runs.design.places[0]).varying_sensors
+        return rows[:, varies] if varies.any() else rows
+
+    def _bootstrap(self, losses: np.ndarray) -> Paired:
+        sizes = self.runs["block_sizes"][0, 0, 0]
+        # The error of being sure and wrong, over that of a uniform guess.
+        worst = 2 / (1 - 1 / max(min(self._paper.spec.sensors), 2))
+        return paired_bootstrap(losses, sizes, series=self._outcomes, worst=worst)
 
     def _losses(self, key: str) -> np.ndarray:
         """[point, agent, block] for a curve, as the mean over the seeds."""
@@ -93,7 +110,7 @@ class RowEvidence(Evidence):
                 losses = np.tensordot(weights, curve, axes=1)
             elif key in (*LOSSES, "pc_star"):
                 losses = self._losses(key)[-1]
-            self._final[key] = None if losses is None else paired_bootstrap(losses, self._sizes)
+            self._final[key] = None if losses is None else self._bootstrap(losses)
         return self._final[key]
 
     def _around(

@@ -30,8 +30,8 @@ class Standing:
 
     agent: str
     figures: dict[str, Interval]
-    rank: int
-    """1, plus the number of agents that are clearly better."""
+    rank: int | None
+    """1, plus the number of agents that are clearly better. None where no test is possible."""
     ranked_by: str
     runs: int
     reached: int | None
@@ -77,8 +77,14 @@ class Scope:
 
     def ranked_by(self, key: str) -> list[Standing]:
         """Best first."""
-        beaten_by = self.better(key).sum(axis=0)
-        return [self._standing(i, int(beaten_by[i]) + 1, key) for i in self._best_first(key)]
+        better = self.better(key)
+        # An agent that took part in no verdict has rank 1 only if it could have lost.
+        is_untested = np.isin(self.runs.labels, self.runs.self_seeded)
+        is_untested |= np.isnan(self.intervals[key][0])
+        is_untested &= ~(better | better.T).any(axis=0)
+        is_untested |= bool(self.evidence.obstacle(key))
+        ranks = np.where(is_untested, 0, better.sum(axis=0) + 1).tolist()
+        return [self._standing(i, ranks[i] or None, key) for i in self._best_first(key)]
 
     def better(self, key: str) -> np.ndarray:
         """[i, j]: whether agent i is clearly better. The estimates must agree with the test."""
@@ -106,7 +112,7 @@ class Scope:
     def _best_first(self, key: str) -> list[int]:
         return np.argsort(-self._merits(key), kind="stable").tolist()
 
-    def _standing(self, agent: int, rank: int, key: str) -> Standing:
+    def _standing(self, agent: int, rank: int | None, key: str) -> Standing:
         figures = {k: Interval(*found[:, agent].tolist()) for k, found in self.intervals.items()}
         runs = len(self.runs.seeds) * len(self.design.groups[self.groups])
         label = self.runs.labels[agent]

@@ -67,7 +67,7 @@ def ranking_table(
     """The first metric has its interval. `others` are shown below the agents, with no rank."""
     first, *rest = (METRICS[key] for key in keys if key in standings[0].figures)
     rows = [
-        [f"{standing.rank:<4}  {standing.agent}"]
+        [f"{standing.rank or '-':<4}  {standing.agent}"]
         + _with_bounds(standing.figures[first.key], first.digits)
         + [_cell(standing.figures[metric.key].value, metric.digits) for metric in rest]
         for standing in standings
@@ -88,6 +88,8 @@ def knowledge_table(analysis: Analysis) -> Table:
         others[f"({design.exam.baseline})"] = baseline_figures(analysis)
     ranks_by = design.exam.ranks_by
     note = f"Ranked by {METRICS[ranks_by].title}. A gap that could be chance does not count."
+    if obstacle := scope.evidence.obstacle(ranks_by):
+        note = f"In order of {METRICS[ranks_by].title}. There are no ranks, as {obstacle}."
     title = f"What each agent knows after {counted(design.last_step, 'step')}"
     return ranking_table(title, scope.ranked_by(ranks_by), keys, others, note)
 

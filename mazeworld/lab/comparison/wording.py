@@ -15,6 +15,7 @@ from .scope import Standing
 
 _MOST_GAINS_IN_WORDS = 4
 _MOST_RIVALS_NAMED = 3
+_LEAST_HEAD_START = 0.05
 
 
 def headline(analysis: Analysis) -> str:
@@ -76,8 +77,8 @@ def caveats(analysis: Analysis) -> list[str]:
     notes = [place.note for place in design.places]
     if design.policy is not None:
         notes.append(f"The policy {label_of(design.policy)} chose the actions for every agent.")
-    if design.is_recorded:
-        notes.append("Intervals and verdicts come from resampling blocks of rows, not from seeds.")
+    if analysis.ranking:
+        notes += analysis.overall.evidence.caveats()
     notes += [design.exam.paper(place, design.seeds[0]).note for place in design.places]
     return sparse + unmoved + list(dict.fromkeys(filter(None, notes)))
 
@@ -109,6 +110,8 @@ def refusal(analysis: Analysis) -> str | None:
 def _answer(analysis: Analysis, key: str) -> str:
     scope, title = analysis.overall, METRICS[key].title
     passed_over = analysis.passed_over(key)
+    if len(passed_over) == len(analysis.ranking):
+        return "Nobody, as no agent's score changes while it runs."
     best, *others = ranking = scope.ranked_by(key)[len(passed_over) :]
     if math.isnan(best.figures[key].value):
         return f"Nobody can say, as there is no {title} here."
@@ -129,14 +132,15 @@ def _answer(analysis: Analysis, key: str) -> str:
             f"{best.agent}, clearly. Its {title} is {ours} against {theirs} for {others[0].agent}"
             f"{size}.{_spread(analysis, key, best.agent, passed_over)}"
         )
+    if obstacle := scope.evidence.obstacle(key):
+        ours, theirs = _values(key, ranking[:2])
+        return (
+            f"No answer, as {obstacle}. By {title}, {best.agent} ({ours}) comes first and "
+            f"{others[0].agent} ({theirs}) second."
+        )
     index, better = scope.runs.labels.index, scope.better(key)
     close = [each for each in ranking if not better[index(best.agent), index(each.agent)]]
     first, *rest = (f"{s.agent} ({v})" for s, v in zip(close, _values(key, close), strict=True))
-    if scope.evidence.is_too_little:
-        return (
-            f"No answer yet: telling {len(ranking)} agents apart takes more than "
-            f"{scope.evidence.sample}. By {title}, {first} comes first and {rest[0]} second."
-        )
     if len(rest) > _MOST_RIVALS_NAMED:
         rest[_MOST_RIVALS_NAMED - 1 :] = [f"{len(rest) - _MOST_RIVALS_NAMED + 1} others"]
     lucky = [each.agent for each in close if each.agent in scope.runs.self_seeded]
@@ -167,9 +171,19 @@ def _gap(ours: float, theirs: float) -> str:
 
 
 def _head_starts(analysis: Analysis, key: str) -> str:
-    return "".join(
-        f" {agent} starts higher, but learns nothing." for agent in analysis.passed_over(key)
-    )
+    """Names the agents that lead the learning area with what they knew before their first step."""
+    passed_over, scope = analysis.passed_over(key), analysis.overall
+    if key != SPEED or len(passed_over) == len(analysis.ranking):
+        return ""
+    text = "".join(f" {agent} starts higher, but learns nothing." for agent in passed_over)
+    first, skill = scope.ranked_by(key)[len(passed_over)].agent, analysis.design.exam.skill
+    start = scope.band(skill)[0, scope.runs.labels.index(first), 0]
+    if start > _LEAST_HEAD_START:
+        text += (
+            f" But {first} has a head start: what it is given earns a {METRICS[skill].title} of "
+            f"{start:.2f} before it has learnt anything, and the learning area counts that."
+        )
+    return text
 
 
 def _spread(analysis: Analysis, key: str, leader: str, passed_over: Sequence[str]) -> str:

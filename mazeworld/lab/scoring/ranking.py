@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from measures.paired import Paired, block_length, paired_bootstrap
+from measures.paired import Paired, paired_bootstrap
 
 from .curves import checkpoints, curve, score_rows
 from .log import Log, Rows
@@ -17,6 +17,7 @@ class _Errors(NamedTuple):
 
     model: Floats
     chance: Floats
+    rows: Rows
 
 
 def rank(log: Log, seed: int) -> Scores:
@@ -28,9 +29,10 @@ def rank(log: Log, seed: int) -> Scores:
     }
     errors, paired = _errors(list(ranked.values()), running)
     together = _bootstrap(errors, running, seed) if paired else None
-    skills = (
-        together.skills if together else [_bootstrap([e], running, seed).skills[0] for e in errors]
-    )
+    results = [together] if together else [_bootstrap([each], running, seed) for each in errors]
+    skills = [skill for result in results for skill in result.skills]
+    reasons = dict.fromkeys(result.reason for result in results if result.reason)
+    notes = (*log.notes, *(f"There is no interval, because {reason}." for reason in reasons))
 
     order = sorted(range(len(skills)), key=lambda i: -skills[i].value)
     ranking = []
@@ -51,13 +53,19 @@ def rank(log: Log, seed: int) -> Scores:
                 curve=curve(log.models[name], [] if running else points[name], len(rows.labels)),
             )
         )
-    return Scores(log.name, log.outcomes, ranking, paired, running, seed, log.notes)
+    return Scores(log.name, log.outcomes, ranking, paired, running, seed, notes)
 
 
 def _bootstrap(errors: list[_Errors], running: bool, seed: int) -> Paired:
-    chance = errors[0].chance
-    block = block_length(len(chance)) if running else 1
-    return paired_bootstrap([each.model for each in errors], chance, block=block, seed=seed)
+    _, chance, rows = errors[0]
+    repeats = len(rows.labels) / len(chance)  # Repeats of an example count as one row.
+    return paired_bootstrap(
+        [each.model / repeats for each in errors],
+        chance / repeats,
+        series=rows.labels if running else None,
+        forecasts=[each.rows.probabilities for each in errors],
+        seed=seed,
+    )
 
 
 def _errors(models: list[Rows], running: bool) -> tuple[list[_Errors], bool]:
@@ -79,7 +87,7 @@ def _errors(models: list[Rows], running: bool) -> tuple[list[_Errors], bool]:
         if rows.examples is not None and not running and (models is by_example or not paired):
             example = np.unique(rows.examples, return_inverse=True)[1]
             both = np.array([np.bincount(example, line) for line in both])
-        errors.append(_Errors(*both))
+        errors.append(_Errors(both[0], both[1], rows))
     return errors, bool(paired)
 
 

@@ -60,6 +60,7 @@ class SeriesPlace(Place):
             _check_later_rows(coding, values[self._split :], origin, series)
         super().__init__(series.name, coding.sizes, actions=1)
         self.coding, self._readings = coding, coding.readings(values)
+        self.varying_sensors = np.ptp(self._readings, axis=0) > 0
         self.usual_steps = len(self._lived)
         gaps = int((~self._goes_on).sum()) - 1
         self.note = (

@@ -79,9 +79,11 @@ def test_held_out_mazes_show_transfer_and_eci():
 
 def test_a_winner_is_claimed_only_on_evidence():
     assert lab.compare("t", ["noise", "count"], 300, 8).winner == "count"
-    few = lab.compare("t", ["uniform", "oracle"], 300, 3)
+    few = lab.compare("t", ["noise", "count"], 300, 4)
     assert few.winner is None
-    assert "takes more than 3 seeds" in few.summary()["verdicts"][0]
+    assert "takes at least 5 seeds" in few.summary()["verdicts"][0]
+    assert [standing.rank for standing in few.ranking] == [None, None]
+    assert re.search(r"- +noise", str(few))
     tied = lab.compare("t", ["count", "backoff", "noise"], 300, 8)
     assert [standing.rank for standing in tied.ranking] == [1, 1, 3]
     assert re.search(r"No clear answer.* count .* from backoff", tied.summary()["verdicts"][0])

@@ -201,3 +201,13 @@ def test_a_head_start_is_not_learning():
     assert "There is only count" in str(
         lab.compare("line", ["persistence", "count:prior=1"], 300, 2)
     )
+
+
+@pytest.mark.slow
+def test_a_head_start_of_the_fastest_is_named():
+    found = lab.compare("t", ["count", "mapper"], 30, 5, exam="walks", questions=200, workers=1)
+    start = lab.run("t", "mapper", 0, exam="walks", questions=200).final.brier_skill
+    said = re.search(
+        r"mapper has a head start.* of ([.\d]+) before", found.summary()["verdicts"][1]
+    )
+    assert float(said[1]) == pytest.approx(start, abs=0.1)

@@ -45,7 +45,7 @@ def test_the_interval_is_that_of_the_rows_however_many_seeds_there_are():
         for key in ("brier_skill", "learning_area"):
             value, low, high = comparison.ranking[0].figures[key]
             assert value == pytest.approx(1 - errors.mean())
-            assert (high - low) / 2 == pytest.approx(1.96 * stats.sem(errors), rel=0.35)
+            assert 0.8 < (high - low) / 2 / (1.96 * stats.sem(errors)) < 2
     assert np.isnan(comparison.ranking[0].figures["pc"].low)
 
 
@@ -56,6 +56,22 @@ def test_equally_good_forecasters_of_dice_are_seldom_told_apart():
         for seed in range(200)
     ]
     assert sum(map(bool, winners)) <= stats.binom.ppf(0.95, 200, 0.05)
+
+
+def test_a_series_that_seldom_changes_gets_no_verdict():
+    sticky = np.arange(200) // 20 % 6
+    found = lab.compare(series=sticky, agents=[LOW, HIGH], steps=1, seeds=1, **QUICK)
+    assert (found.winner, found.ranking[0].rank) == (None, None)
+    assert np.isnan(found.ranking[0].figures["brier_skill"].low)
+    assert "changes of outcome" in found.summary()["verdicts"][0]
+
+
+def test_no_frozen_model_learns_fastest():
+    frozen = [Fixed([0.8, 0.1, 0.1]), Fixed([1 / 3] * 3)]
+    agents = dict(zip(("biased", "fair"), frozen, strict=True))
+    found = lab.compare(series=throws(0, 3000) // 2, agents=agents, seeds=1, **QUICK)
+    assert (found.winner, found.fastest) == ("fair", None)
+    assert "Nobody, as no agent's score changes" in found.summary()["verdicts"][1]
 
 
 def test_the_luck_of_an_agents_seed_is_no_lead():
