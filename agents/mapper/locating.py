@@ -19,7 +19,8 @@ from .models import SIGHTS, models_of, sight_likelihoods
 
 _NOTHING_SEEN = SIGHTS
 _TOO_RARE = 2e-3  # Slip or noise below this is taken for none.
-_FIRST_TRUST = 0.8
+# Along a corridor both models foretell the same, so trust cannot grow there and must start high.
+_FIRST_TRUST = 0.99
 _DIGITS = READINGS ** np.arange(SENSORS - 1, -1, -1, dtype=np.int64)
 
 

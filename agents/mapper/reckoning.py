@@ -30,12 +30,12 @@ _FADING = 1 - 1 / 2000  # So that early mistakes leave the tallies.
 # Real mazes are more regular than independent cells. At full price, a new cell would be so
 # surprising that each step down a new corridor looked like a slip.
 _PRICE_OF_NOVELTY = 0.65
+_ODDS_OF_EXACT = 10.0  # Just enough that it does not go back to settle disputes with its rivals.
 
 
 class Event(NamedTuple):
     """An action and the readings after it, with the chances that doors were open at each."""
 
-    time: int
     action: int
     readings: tuple[int, ...]
     open_before: float
@@ -141,6 +141,25 @@ def branch(beam: Beam, into: Branches, geometry: Geometry, event: Event, best: i
         into.poses[line, 0], into.poses[line, 1], into.poses[line, 2] = row, column, heading
         for tally, more in enumerate((tries if stays else 0.0, tries, misreadings, checks)):
             into.tallies[line, tally] = beam.tallies[guess, tally] * _FADING + more
+
+
+@kernel(_nrt=False)
+def favor_exact(beam: Beam, branches: Branches, line: int, readings: tuple[int, ...]) -> bool:
+    """Keep the future in which nothing has ever erred in the lead, unless it reads a cell
+    differently than before. Returns whether it still stands.
+
+    Weights alone would lose it. Every new cell costs likelihood, so wherever the view repeats, as
+    in a corridor or an open room, "my jumps slip" is cheaper than the truth. Those supposed slips
+    raise the estimated slip, which makes the next ones cheaper still.
+    """
+    for sensor in range(SENSORS):
+        old = beam.windows[line // 2, branches.places[line, sensor]]
+        for other in range(READINGS):
+            if old[other] > old[readings[sensor]]:
+                return False
+    rivals = branches.weights.sum() - branches.weights[line]
+    branches.weights[line] = max(branches.weights[line], _ODDS_OF_EXACT * rivals)
+    return True
 
 
 @kernel(_nrt=False)

@@ -8,8 +8,8 @@ from ..interface import Floats, Ints, Observation
 from .beam import GUESSES, NEVER, WINDOW, adopt, blank_beam, blank_branches, rates, thin
 from .charts import Chart, overlap
 from .exploring import NOWHERE, Search, Wish, next_action
-from .geometry import DOOR, FRONT, KINDS, LEFT, SENSORS, UNKNOWN, Geometry, Pose
-from .reckoning import MARGIN, NO_ACTION, Event, branch, look_around
+from .geometry import DOOR, FRONT, JUMP, KINDS, LEFT, SENSORS, UNKNOWN, Geometry, Pose
+from .reckoning import MARGIN, NO_ACTION, Event, branch, favor_exact, look_around
 from .rhythm import Rhythm
 
 _USUAL_CELLS = np.array([5, 5, 0.1, 0.1])  # Imagined cells of each kind, beside those seen.
@@ -30,6 +30,7 @@ class Survey:
         self._best = self._searches = self._finds = self._checks = 0
         self._surprise, self._front_is_open = 0.0, 0.5
         self._round_began, self._origin = NEVER, np.zeros(2, dtype=np.int64)
+        self._is_exact = True  # Whether the best guess explains all with no slip or misreading.
         self.steps = 0
         self.rounds = 0
         """How many times it has been to all that it can reach, since it began or filled in."""
@@ -52,10 +53,15 @@ class Survey:
 
     def follow(self, action: int, observation: Observation) -> None:
         """Take in an action and what was seen after it."""
-        self.steps, self.observation = self.steps + 1, observation
+        self.steps += 1
         open_chance = self.rhythm.open_chance(self.steps)
-        event = Event(self.steps, action, observation, self._front_is_open, open_chance)
+        event = Event(action, observation, self._front_is_open, open_chance)
         branch(self._beam, self._branches, self._geometry, event, self._best)
+        if self._is_exact:
+            blocked = action == JUMP and bool(self._geometry.blocks[self.observation[FRONT]])
+            line = 2 * self._best + (blocked or action == NO_ACTION)
+            self._is_exact = favor_exact(self._beam, self._branches, line, observation)
+        self.observation = observation
         likelihood = thin(self._branches)
         self._best = adopt(self._beam, self._branches)
         sensor, cramped = look_around(self._beam, self._geometry, self.steps, self._best)

@@ -68,6 +68,16 @@ def test_it_maps_a_maze_exactly_and_knows_all_that_the_past_can_tell(kind):
     assert run.score.memory_gain > 0.99
 
 
+@pytest.mark.parametrize(
+    ("rows", "columns", "seed"), [(1, 61, 0), (1, 61, 1), (200, 1, 1), (2, 40, 1), (21, 21, 1)]
+)
+def test_a_view_that_repeats_is_not_taken_for_slipping(rows, columns, seed):
+    room = "/".join(["." * columns] * rows).replace(".", ">", 1)
+    run = lived(room, 1500, seed=seed)
+    assert mistakes(run) == (0, 0)
+    assert run.score.memory_gain > 0.999
+
+
 @pytest.mark.parametrize("maze", ["perfect:5x91:seed=1", "loops:75x4:seed=1", "perfect:1x2:seed=1"])
 def test_mazes_that_outgrow_its_window_and_tiny_ones(maze):
     assert mistakes(lived(maze, 1500)) == (0, 0)
