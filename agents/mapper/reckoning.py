@@ -5,7 +5,7 @@ from typing import NamedTuple
 from measures.jit import kernel
 
 from ..interface import Floats
-from .beam import GUESSES, Beam, Branches, Evidence, likeliest, place_of, rates
+from .beam import GUESSES, WINDOW, Beam, Branches, Evidence, likeliest, place_of, rates
 from .geometry import (
     DOOR,
     FRONT,
@@ -25,6 +25,9 @@ MARGIN = 3
 """How many cells of map a guess needs on every side before a step. Kernels check no bounds."""
 
 _CHANGE = 1e-5  # The chance that a cell has become of some other kind since it was last seen.
+# A guess reads cells up to two away. From this far it could wrap around the window and overwrite
+# those that the best guess reads, so it is dropped.
+_TOO_FAR = WINDOW - 4
 _SURE = 0.9
 _FADING = 1 - 1 / 2000  # So that early mistakes leave the tallies.
 # Real mazes are more regular than independent cells. At full price, a new cell would be so
@@ -113,8 +116,10 @@ def branch(beam: Beam, into: Branches, geometry: Geometry, event: Event, best: i
         into.weights[line] = 0.0
         if beam.weights[guess] == 0 or (event.action == NO_ACTION and not stays):
             continue
-        slip, noise = rates(beam.tallies[guess])
         row, column, heading = beam.poses[guess, 0], beam.poses[guess, 1], beam.poses[guess, 2]
+        if max(abs(row - beam.poses[best, 0]), abs(column - beam.poses[best, 1])) >= _TOO_FAR:
+            continue
+        slip, noise = rates(beam.tallies[guess])
         if not stays:
             row += geometry.steps[heading, event.action, 0]
             column += geometry.steps[heading, event.action, 1]

@@ -78,6 +78,10 @@ def test_a_view_that_repeats_is_not_taken_for_slipping(rows, columns, seed):
     assert run.score.memory_gain > 0.999
 
 
+def test_a_guess_that_lags_a_whole_window_behind_does_not_spoil_the_map():
+    assert mistakes(lived(">" + "." * 60 + "/" + "#" * 61, 300, seed=629345)) == (0, 0)
+
+
 @pytest.mark.parametrize("maze", ["perfect:5x91:seed=1", "loops:75x4:seed=1", "perfect:1x2:seed=1"])
 def test_mazes_that_outgrow_its_window_and_tiny_ones(maze):
     assert mistakes(lived(maze, 1500)) == (0, 0)
