@@ -31,7 +31,7 @@ class Survey:
         self._surprise, self._front_is_open = 0.0, 0.5
         self._round_began, self._origin = NEVER, np.zeros(2, dtype=np.int64)
         self._is_exact = True  # Whether the best guess explains all with no slip or misreading.
-        self.steps = 0
+        self.steps, self.observation = 0, seen
         self.rounds = 0
         """How many times it has been to all that it can reach, since it began or filled in."""
         self.follow(NO_ACTION, seen)
