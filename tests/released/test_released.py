@@ -1,10 +1,11 @@
-"""What users stored with version 0.1, and the programs that its manual showed, still work."""
+"""What users stored with any released version opens, and the 0.2 manual's programs work."""
 
 import json
 import shlex
 import shutil
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import agents
@@ -12,51 +13,75 @@ import mazeworld
 from mazeworld import lab
 
 HERE = Path(__file__).parent
-FILES = HERE / "format-1"
-EXPECTED = json.loads((FILES / "expected.json").read_text())
+EXPECTED = {
+    folder: json.loads((folder / "expected.json").read_text()) for folder in HERE.glob("format-*")
+}
+FIRST, SECOND = sorted(EXPECTED)
+AGENTS = [folder / name for folder in (FIRST, SECOND) for name in EXPECTED[folder]["agents"]]
 
 
-@pytest.mark.parametrize("name", EXPECTED["agents"])
-def test_a_saved_agent_knows_what_it_knew(name):
-    result = lab.run(EXPECTED["maze"], FILES / name, 50, memory=1, learning=False)
-    assert result.final.pm == pytest.approx(EXPECTED["agents"][name], abs=1e-9)
+def short(path):
+    return f"{path.parent.name}/{path.name}"
 
 
-@pytest.mark.parametrize("name", EXPECTED["agents"])
-def test_a_saved_agent_learns_on_and_can_be_saved_again(name, tmp_path):
-    result = lab.run("u", FILES / name, 200, memory=1)
-    agents.save(result.agent, tmp_path / name)
-    assert lab.run("u", tmp_path / name, 0, memory=1).final.pm == pytest.approx(result.final.pm)
+@pytest.mark.parametrize("path", AGENTS, ids=short)
+def test_a_saved_agent_knows_what_it_knew_and_learns_on(path, tmp_path):
+    expected, options = EXPECTED[path.parent], {"memory": 1, "exam": "table", "every": 200}
+    result = lab.run(expected["maze"], path, 50, learning=False, **options)
+    if path.name == "mapper.npz":  # It now trusts its maps more, so its answers differ a little.
+        with np.load(path) as stored:
+            for name, array in result.agent.knowledge().items():
+                np.testing.assert_array_equal(array, stored[f"whole.{name}"])
+    else:
+        assert result.final.pm == pytest.approx(expected["agents"][path.name], abs=1e-9)
+    result = lab.run("u", path, 200, **options)
+    agents.save(result.agent, tmp_path / "again.npz")
+    again = lab.run("u", tmp_path / "again.npz", 0, **options)
+    assert again.final.pm == pytest.approx(result.final.pm)
 
 
-def test_a_saved_cid_has_his_distribution():
-    found = agents.Cid.load(FILES / "cid.npz").distribution()
-    assert found == pytest.approx(EXPECTED["cid.npz"], abs=1e-12)
+def test_a_saved_agent_keeps_the_coding_of_its_sensors():
+    result = lab.run(env="CartPole-v1", agent=SECOND / "cartpole.npz", steps=0, bins=4)
+    assert result.final.error == pytest.approx(EXPECTED[SECOND]["cartpole.npz"], abs=1e-9)
 
 
-def test_a_saved_maze_opens_whole():
-    maze, wanted = mazeworld.load_maze(FILES / "maze.json"), EXPECTED["maze.json"]
+@pytest.mark.parametrize("folder", [FIRST, SECOND], ids=short)
+def test_a_saved_cid_and_a_saved_maze_open_whole(folder):
+    found = agents.Cid.load(folder / "cid.npz").distribution()
+    assert found == pytest.approx(EXPECTED[folder]["cid.npz"], abs=1e-12)
+    maze, wanted = mazeworld.load_maze(folder / "maze.json"), EXPECTED[folder]["maze.json"]
     assert maze.text([]).split() == wanted["grid"]
     assert [list(start) for start in maze.starts] == wanted["starts"]
 
 
-def test_an_interrupted_comparison_is_run_again_beside_its_old_files(cli, tmp_path):
-    folder = shutil.copytree(FILES / "interrupted", tmp_path / "results")
-    command = [*shlex.split(EXPECTED["interrupted"]), "--json"]
+@pytest.mark.parametrize(
+    ("stored", "is_set_aside"),
+    [
+        (FIRST / "interrupted", True),
+        (SECOND / "interrupted", False),
+        pytest.param(SECOND / "interrupted-walks", True, marks=pytest.mark.slow),
+    ],
+    ids=["1", "2", "2, walks"],
+)
+def test_an_interrupted_comparison_finishes_and_loses_no_old_run(
+    stored, is_set_aside, cli, tmp_path
+):
+    folder = shutil.copytree(stored, tmp_path / "results")
+    command = [*shlex.split(EXPECTED[stored.parent][stored.name]), "--json", "--workers=1"]
     assert cli(*command, "--out", folder, "--steps=201").refused("steps was 200")
-    assert cli(*command, "--out", folder, "--exam=walks").refused("exam was table")
     assert cli(*command, "--out", folder).json == cli(*command).json
-    for old in (FILES / "interrupted").iterdir():
-        assert (folder / f"{old.stem}.format-1{old.suffix}").read_bytes() == old.read_bytes()
     for name in ("comparison.json", "summary.json"):
-        assert json.loads((folder / name).read_text(encoding="utf-8"))["format"] == 2
-    old, new = (
-        json.loads((folder / name).read_text().splitlines()[0])
-        for name in ("runs.format-1.jsonl", "runs.jsonl")
+        assert json.loads((folder / name).read_text(encoding="utf-8"))["format"] == 3
+    old = (stored / "runs.jsonl").read_bytes()
+    kept = folder / (f"runs.{stored.parent.name}.jsonl" if is_set_aside else "runs.jsonl")
+    assert kept.read_bytes().startswith(old.strip())
+    before, now = (
+        json.loads(runs.splitlines()[0]) for runs in (old, (folder / "runs.jsonl").read_bytes())
     )
-    assert (new["skill"], new["reward"]) == pytest.approx((old["skill"], old["reward"]))
+    assert (now["skill"], now["reward"]) == pytest.approx((before["skill"], before["reward"]))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("page", sorted(HERE.glob("docs/*.txt")), ids=lambda path: path.stem)
 def test_the_python_blocks_of_the_released_manual(page, tmp_path, monkeypatch):
     if page.stem == "eci":

@@ -78,7 +78,9 @@ class Evidence:
         if np.isnan(totals).any() or self.obstacle(key):
             return np.zeros(totals.shape[1:] * 2, dtype=np.bool_)
         ignores_seed = np.isin(self.runs.labels, self.runs.self_seeded)
-        return measures.separated(list(_order(totals).T)) & beyond_own_luck(totals, ignores_seed)
+        learns = np.ptp(self.runs["curve_skill"], axis=3).any(axis=(0, 1)) | (key == "reward")
+        is_beyond_luck = beyond_own_luck(totals, ignores_seed, learns)
+        return measures.separated(list(_order(totals).T)) & is_beyond_luck
 
     def improvement(self, key: str, terms: Terms, one: int, other: int) -> Interval:
         """The probability that one agent's figure is higher than another's: what `higher` tests."""

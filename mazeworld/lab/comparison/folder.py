@@ -16,9 +16,10 @@ from ..report import output
 from .design import Design
 from .identity import difference, from_format_1, identity_of
 
-FORMAT = 2
+FORMAT = 3
 DESIGN_FILE, RUNS_FILE = "comparison.json", "runs.jsonl"
 
+_FORMATS = range(1, FORMAT + 1)
 _LOCK_FILE = ".comparison.lock"
 _REPORTS = (
     *("summary.json", "summary.csv", "runs.csv", "curves.csv", "report.html"),
@@ -88,11 +89,11 @@ class Folder:
         record = self._stored()
         if found := self._difference(record):
             raise ValueError(f"{self.path} holds another comparison: {found}; {output.ADVICE}")
-        if record["format"] == 1:
-            self._set_aside()
+        if _is_outdated(record):
+            self._set_aside(record["format"])
             self.begin()
             return
-        self._record = record
+        self._record = record | {"format": FORMAT}
         self._check_ours()
 
     def begin(self) -> None:
@@ -119,13 +120,13 @@ class Folder:
         """The same, over any files of these names. Another comparison's runs go too."""
         try:
             record = self._stored()
-            is_this_one = record["format"] == FORMAT and not self._difference(record)
+            is_this_one = not (_is_outdated(record) or self._difference(record))
         except (ValueError, FileNotFoundError):
             is_this_one = False
         with output.saving(self.path, self._reports, overwrite=True) as scratch:
             write(scratch)
             if is_this_one:
-                self._record = record
+                self._record = record | {"format": FORMAT}
                 self._note(scratch)
             else:
                 self._clear()
@@ -160,10 +161,10 @@ class Folder:
         for name in ("held_out.csv", *self._names) if is_stale else self._names:
             (self.path / name).unlink(missing_ok=True)
 
-    def _set_aside(self) -> None:
-        """The figures of format 1 are not today's, so its runs are made again."""
+    def _set_aside(self, version: int) -> None:
+        """Keep the files of an earlier format under other names."""
         paths = [self.path / name for name in self._names if (self.path / name).exists()]
-        aside = {path: path.with_stem(f"{path.stem}.format-1") for path in paths}
+        aside = {path: path.with_stem(f"{path.stem}.format-{version}") for path in paths}
         for target in filter(Path.exists, aside.values()):
             raise FileExistsError(f"{target} is in the way of the old results; move or rename it")
         for path, target in aside.items():
@@ -179,18 +180,21 @@ class Folder:
         path = self.path / DESIGN_FILE
         try:
             record = json.loads(path.read_bytes())
-            if (version := record["format"]) in (1, FORMAT):
+            if (version := record["format"]) in _FORMATS:
                 for name in ("agents", "mazes"):
                     dict(record["design"][name])
-            if version == FORMAT:
+            if version in _FORMATS[1:]:
                 record |= {"token": str(record["token"]), "files": dict(record["files"])}
         except (ValueError, KeyError, TypeError):
             raise ValueError(f"{path} is damaged; {output.ADVICE}") from None
-        if version not in (1, FORMAT):
-            raise ValueError(
-                f"{path} has format {version}, and this mazeworld reads 1 and {FORMAT}"
-            )
+        if version not in _FORMATS:
+            raise ValueError(f"{path} has format {version}, and this mazeworld reads 1 to {FORMAT}")
         return record
+
+
+def _is_outdated(record: dict[str, Any]) -> bool:
+    """Whether its runs have other numbers than they would today, and so must be made again."""
+    return record["format"] < (2 if record["design"].get("exam") == "table" else FORMAT)
 
 
 def _digest(path: Path) -> str:

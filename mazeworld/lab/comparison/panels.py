@@ -18,6 +18,7 @@ MOST_PLACES = 12
 
 _LINES = ("-", "--", ":", "-.")
 _REFERENCE: dict[str, Any] = {"color": palette.INK, "linestyle": "--", "linewidth": 1}
+_BASE_RATES: dict[str, Any] = _REFERENCE | {"color": palette.MUTED, "linestyle": "-."}
 _TARGET: dict[str, Any] = {"color": palette.MUTED, "linestyle": ":", "linewidth": 0.9}
 _MOST_MARKS = 12
 _MOST_NAMED_BELOW = 4
@@ -71,7 +72,7 @@ def references(analysis: Analysis) -> dict[str, dict[str, Any]]:
     """The names and looks of the lines that are no agent's."""
     exam = analysis.design.exam
     if not exam.knows_truth:
-        return {f"{exam.baseline}: a baseline": _REFERENCE}
+        return {"the base rates": _BASE_RATES, f"{exam.baseline}: a baseline": _REFERENCE}
     target = f"{METRICS[exam.skill].title} {TARGET_SKILL}"
     return {"the oracle: the ceiling": _REFERENCE, target: _TARGET}
 
@@ -121,6 +122,7 @@ def _draw_over_time(scope: RunScope, key: str, axes: Axes, steps: np.ndarray) ->
         reference = scope.ceiling(key)
     else:
         reference = np.full(len(steps), scope.baseline(key))
+        axes.plot(steps, np.full(len(steps), scope.baseline(key, "base_rates")), **_BASE_RATES)
     axes.plot(steps, reference, **_REFERENCE)
     _hold_range(scope, axes, key, band, reference)
     axes.set_xlim(0, steps[-1])

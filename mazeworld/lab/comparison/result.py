@@ -61,6 +61,7 @@ class Comparison(Analysis):
                 for (one, other), (value, low, high) in self.improvements.items()
             ],
             "baseline": {"agent": design.exam.baseline, **baseline} if baseline else None,
+            "base_rates": tables.baseline_figures(self, "base_rates") or None,
             "mazes": self._places(design.places, self.oracles(), self.by_maze),
             "held_out": self._places(design.held_out, held_out_oracles, self.by_held_out_maze),
             "diversity": self.diversity,

@@ -75,9 +75,9 @@ class RunScope(Scope):
             oracles = oracles.swapaxes(1, 3)
         return self._estimate(key, oracles)[self._stretch_of_point]
 
-    def baseline(self, key: str) -> float:
-        """The figure of the exam's baseline."""
-        return float(self._estimate(key, self._own("baseline")))
+    def baseline(self, key: str, name: str = "baseline") -> float:
+        """The figure of the exam's baseline, or of the "base_rates"."""
+        return float(self._estimate(key, self._own(name)))
 
     @cached_property
     def _stretch_of_point(self) -> np.ndarray:

@@ -51,10 +51,10 @@ def learning_keys(analysis: Analysis) -> list[str]:
     return [key for key in shown_in(analysis.design.places) if key not in score_keys()]
 
 
-def baseline_figures(analysis: Analysis) -> dict[str, float]:
-    if "baseline" not in analysis.whole_runs:
+def baseline_figures(analysis: Analysis, name: str = "baseline") -> dict[str, float]:
+    if name not in analysis.whole_runs:
         return {}
-    return {key: analysis.overall.baseline(key) for key in score_keys()}
+    return {key: analysis.overall.baseline(key, name) for key in score_keys()}
 
 
 def ranking_table(
@@ -84,8 +84,10 @@ def knowledge_table(analysis: Analysis) -> Table:
     others = {}
     if design.exam.knows_truth:
         others["(the oracle)"] = {key: float(scope.ceiling(key)[-1]) for key in keys}
-    elif design.exam.baseline not in design.agents:
-        others[f"({design.exam.baseline})"] = baseline_figures(analysis)
+    else:
+        others["(base rates)"] = baseline_figures(analysis, "base_rates")
+        if design.exam.baseline not in design.agents:
+            others[f"({design.exam.baseline})"] = baseline_figures(analysis)
     ranks_by = design.exam.ranks_by
     note = f"Ranked by {METRICS[ranks_by].title}. A gap that could be chance does not count."
     if obstacle := scope.evidence.obstacle(ranks_by):

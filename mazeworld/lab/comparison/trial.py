@@ -145,8 +145,8 @@ def _measured(result: Measurements, run: Run, plan: Plan) -> Figures:
     if len(result.scores) > 1:
         figures["scores"] = _table(result.scores)
     figures["oracles"] = _table(run.board.ceilings)
-    if result.baseline:
-        figures["baseline"] = _table([result.baseline])[0]
+    if result.baseline and result.base_rates:
+        figures["baseline"], figures["base_rates"] = _table([result.baseline, result.base_rates])
     if plan.changes:
         events, made = result.journey.events, len(result.journey.events)
         stretches = [*(event.before for event in events), result.final]

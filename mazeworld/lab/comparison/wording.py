@@ -7,7 +7,7 @@ from itertools import groupby
 from ..._base.text import counted
 from ..engine.agent_sources import label_of
 from ..engine.results.metrics import METRICS
-from ..engine.results.wording import GAIN_SCALE, OF_THE_PAST, gain_in_words
+from ..engine.results.wording import GAIN_SCALE, OF_THE_PAST, against_base_rates, gain_in_words
 from ..report.tables import number
 from .analysis import SPEED, Analysis
 from .runs import Runs
@@ -23,11 +23,18 @@ def headline(analysis: Analysis) -> str:
     parts = (design.agents, "agent"), (design.places, design.noun), (design.seeds, "seed")
     way = " in each, one agent carried through all" if design.carry else ""
     sizes = " × ".join(counted(len(items), noun) for items, noun in parts)
-    return f"{sizes}, {counted(design.steps, 'step')}{way}: the {design.exam.name} exam"
+    exam = design.exam.heading(design.conditions)
+    return f"{sizes}, {counted(design.steps, 'step')}{way}: {exam}"
 
 
 def lead(analysis: Analysis) -> str:
     """What a newcomer should read first: the memory gain, where the exam has one."""
+    if "base_rates" in analysis.whole_runs:
+        rival = analysis.overall.baseline("brier_skill", "base_rates")
+        first = analysis.overall.ranked_by("brier_skill")[0]
+        skill = first.figures["brier_skill"].value
+        verdict = against_base_rates(skill, rival)
+        return f"The highest Brier skill is {number(skill, 3)}: {first.agent} {verdict}."
     if not analysis.ranking or "memory_gain" not in analysis.design.exam.figures:
         return ""
     if analysis.lead != "memory_gain":

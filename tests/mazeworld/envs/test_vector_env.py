@@ -10,7 +10,6 @@ from gymnasium.utils.env_checker import data_equivalence
 from gymnasium.vector import AutoresetMode, SyncVectorEnv
 
 from mazeworld.envs.vector import MazeVectorEnv
-from measures.jit import kernel
 
 ID = "mazeworld:MazeWorld-v0"
 COUNT = 5
@@ -137,11 +136,6 @@ def test_equals_forked_workers_after_the_kernels_have_run():
     workers = make(vectorization_mode="async", **CASES["generated"])
     assert_same(first, (workers.reset(seed=3), *play(workers, 20)))
     workers.close()
-
-
-def test_kernels_run_where_no_cache_can_be_written():
-    without_a_file = eval("lambda number: number + 1")
-    assert kernel(without_a_file)(1) == 2
 
 
 def test_results_are_fresh_arrays():

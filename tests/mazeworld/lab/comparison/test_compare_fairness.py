@@ -250,7 +250,9 @@ def test_copies_with_their_own_torch_generators_get_no_verdict_and_instances_are
 def test_one_lucky_run_rarely_passes_for_a_better_agent():
     rng, ignores_seed = np.random.default_rng(0), np.array([True, False])
     samples = (np.c_[np.full(10, rng.normal()), rng.normal(size=10)] for _ in range(2000))
-    rate = np.mean([beyond_own_luck(totals, ignores_seed)[0, 1] for totals in samples])
+    rate = np.mean(
+        [beyond_own_luck(totals, ignores_seed, np.ones(2, bool))[0, 1] for totals in samples]
+    )
     assert rate == pytest.approx(0.05, abs=0.012)
 
 

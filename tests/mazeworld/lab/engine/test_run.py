@@ -167,7 +167,7 @@ def test_out_saves_the_curves_the_settings_and_the_figure(cli, tmp_path):
         np.testing.assert_allclose(saved[name], values, atol=1e-9, rtol=1e-9)
     record = json.loads((tmp_path / "run.json").read_text())
     assert record.items() >= printed.items()
-    assert (record["format"], record["versions"]["numpy"]) == (2, np.__version__)
+    assert (record["format"], record["versions"]["numpy"]) == (3, np.__version__)
     assert Image.open(tmp_path / "figure.png").width > 1000
 
     before = (tmp_path / "run.json").read_bytes()
