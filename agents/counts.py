@@ -16,7 +16,7 @@ from .keys import NOTHING, possible_keys
 from .part import in_range, restored
 from .predictors import Predictor
 from .questions import Changes, Questions, Watch
-from .trail import END, OUTCOME, PLAN, START
+from .trajectory import END, OUTCOME, PLAN, START
 
 
 class _Tally(NamedTuple):

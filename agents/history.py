@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from .interface import Context, Ints, Observation, Plan, Spec
 from .keys import Readings, keys_along, weights_for
-from .trail import GOES_ON, TERMINATED, Trail, plans_in
+from .trajectory import GOES_ON, TERMINATED, Trajectory, plans_in
 
 Example = tuple[Context, Plan, Observation]
 
@@ -25,15 +25,15 @@ class History:
 
     def __init__(self, spec: Spec) -> None:
         self._spec, self._weights = spec, weights_for(spec.sensors, spec.actions, spec.memory)
-        self._recent: Trail | None = None
+        self._recent: Trajectory | None = None
 
     def clear(self) -> None:
         self._recent = None
 
-    def examples(self, trail: Trail) -> Examples:
+    def examples(self, trail: Trajectory) -> Examples:
         spec, earlier = self._spec, 0
         if self._recent is not None:
-            earlier, trail = self._recent.steps, Trail.joined(self._recent, trail)
+            earlier, trail = self._recent.steps, Trajectory.joined(self._recent, trail)
         if needed := spec.memory + spec.horizon - 1:
             self._recent = trail.last(needed)
         return Examples(

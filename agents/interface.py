@@ -137,3 +137,41 @@ class Spec:
         for start in range(width, len(line), width + 1):
             context += [line[start], tuple(line[start + 1 : start + 1 + width])]
         return tuple(context)
+
+
+def has_method(agent: Any, method: str) -> bool:
+    """Whether an object has a method of this name."""
+    return callable(getattr(agent, method, None))
+
+
+def is_sequence_agent(agent: Any) -> bool:
+    """Whether it keeps a memory of its own along a walk."""
+    return has_method(agent, "observe") and has_method(agent, "forecast")
+
+
+def learns_in_blocks(agent: Any) -> bool:
+    """Whether it acts, learns and names its changes many steps at a time, as a `Learner` does."""
+    return has_method(agent, "walk_block")
+
+
+def reports_changes(agent: Any) -> bool:
+    """Whether it says which of its predictions each step changes."""
+    return learns_in_blocks(agent) or (
+        has_method(agent, "changed") and has_method(agent, "predict")
+    )
+
+
+def has_fixed_spec(agent: Any) -> bool:
+    """Whether it is built as ours are: for one `spec` and `coding`, and able to give a `blank`."""
+    return has_method(agent, "blank") and (
+        has_method(agent, "learn_block") or has_method(agent, "option_names")
+    )
+
+
+def missing_methods(agent: Any) -> list[str]:
+    """What an object lacks to be an agent."""
+    missing = [method for method in ("act", "learn") if not has_method(agent, method)]
+    if has_method(agent, "predict") or is_sequence_agent(agent):
+        return missing
+    pair = [method for method in ("observe", "forecast") if not has_method(agent, method)]
+    return missing + (pair if len(pair) == 1 else ["predict"])

@@ -10,7 +10,7 @@ from .part import withdraw_shortcuts
 from .policies import Policy
 from .predictors import Predictor
 from .questions import Questions, Watch
-from .trail import Trail
+from .trajectory import Trajectory
 
 _PREDICTING = ("predict", "predict_all")
 
@@ -37,7 +37,7 @@ class Learner:
         return self.policy.act(observation)
 
     def learn(self, step: Step) -> None:
-        self.learn_block(Trail.of_one(step, self.spec), None)
+        self.learn_block(Trajectory.of_one(step, self.spec), None)
         self.policy.learn(step)
 
     def predict(self, context: Context, plan: Plan) -> Floats | list[Floats]:
@@ -67,7 +67,7 @@ class Learner:
     def walk_block(self) -> Any:
         return self.policy.walk_block
 
-    def learn_block(self, trail: Trail, watch: Watch | None) -> None:
+    def learn_block(self, trail: Trajectory, watch: Watch | None) -> None:
         self.predictor.learn(self._history.examples(trail), watch)
 
     def watch_block(self, questions: Questions) -> Watch:

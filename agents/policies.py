@@ -6,7 +6,7 @@ import numpy as np
 
 from .interface import Ints, Observation, Spec, Step
 from .part import Part, withdraw_shortcuts
-from .trail import Trail
+from .trajectory import Trajectory
 from .walk import Walker
 
 
@@ -20,7 +20,9 @@ class Policy(Part):
         """The next actions."""
         raise NotImplementedError
 
-    def walk_block(self, walker: Walker, steps: int, actions: Ints | None, learning: bool) -> Trail:
+    def walk_block(
+        self, walker: Walker, steps: int, actions: Ints | None, learning: bool
+    ) -> Trajectory:
         """Act and learn for this many steps. `actions` overrule its own choices."""
         chosen = np.asarray(self.propose(steps) if actions is None else actions)
         if chosen.shape != (steps,) or chosen.dtype.kind not in "iu":

@@ -10,7 +10,7 @@ from .index import add, find, slots_used
 from .interface import Floats, Ints, Spec
 from .keys import NOTHING
 from .part import in_range
-from .trail import TERMINATED
+from .trajectory import TERMINATED
 from .values import (
     HERE,
     SLOTS_PER_STEP,

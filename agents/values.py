@@ -13,7 +13,7 @@ from .interface import Floats, Ints, Observation, Step
 from .keys import NOTHING, first_key, longer_key, possible_keys, weights_for
 from .part import in_range, restored
 from .policies import Policy
-from .trail import Trail, ending_of
+from .trajectory import Trajectory, ending_of
 from .walk import Walker
 
 SLOTS_PER_STEP = 6
@@ -146,7 +146,9 @@ class ValuePolicy(Policy):
         actions = (draws[:, 0] * self.spec.actions).astype(np.int64)
         return np.where(draws[:, 1] < self.explore, actions, -1 - actions)
 
-    def walk_block(self, walker: Walker, steps: int, actions: Ints | None, learning: bool) -> Trail:
+    def walk_block(
+        self, walker: Walker, steps: int, actions: Ints | None, learning: bool
+    ) -> Trajectory:
         where, done = self._where, 0
         proposals = self.propose(steps) if actions is None else actions
         if lay_out := getattr(walker, "course", None):

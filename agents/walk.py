@@ -14,10 +14,10 @@ from measures.jit import lean_kernel
 
 from .interface import Floats, Ints, Observation
 from .keys import NOTHING
-from .trail import GOES_ON, TERMINATED, TRUNCATED, Trail
+from .trajectory import GOES_ON, TERMINATED, TRUNCATED, Trajectory
 
 # The lines of a course's log. Its last column holds the present, in the first three.
-SIGHT, STATE, ELAPSED, ACTION, NEXT_SIGHT, ENDING = range(6)
+SIGHT, STATE, ELAPSED, ACTION, NEXT_SIGHT, NEXT_STATE, ENDING = range(7)
 
 Stepper = Callable[[int], tuple[Observation, float, int, Observation]]
 """Takes an action. Gives what it led to, the reward, the ending, and what the agent sees now."""
@@ -36,9 +36,9 @@ class Walker(Protocol):
     def stepper(self, steps: int) -> Stepper:
         """A function to be called this many times, and then `trail`."""
 
-    def trail(self) -> Trail: ...
+    def trail(self) -> Trajectory: ...
 
-    def walk(self, actions: Ints) -> Trail:
+    def walk(self, actions: Ints) -> Trajectory:
         """Take all these actions."""
 
 
@@ -108,7 +108,7 @@ class TableWalker:
         draws = self._rng.random((steps, self._draws))
         return Course._make((*self._tables, draws, self._log, self._rewards))
 
-    def walk(self, actions: Ints) -> Trail:
+    def walk(self, actions: Ints) -> Trajectory:
         course = self.course(len(actions))
         self._log[ACTION, :-1] = actions
         take_steps(course, 0, len(actions))
@@ -118,7 +118,7 @@ class TableWalker:
         course, observations = self.course(steps), _observations(self._sensors)
         # Finding the compiled version once spares each step the typing of a dozen arrays.
         take = take_steps.compile((numba.typeof(course), numba.int64, numba.int64))
-        sights, _, _, actions, next_sights, endings = (line.data for line in course.log)
+        sights, _, _, actions, next_sights, _, endings = (line.data for line in course.log)
         rewards, times = course.rewards.data, iter(range(steps))
 
         def step(action: int) -> tuple[Observation, float, int, Observation]:
@@ -129,10 +129,18 @@ class TableWalker:
 
         return step
 
-    def trail(self) -> Trail:
-        sights, states, _, actions, next_sights, endings = self._log[:, :-1]
+    def trail(self) -> Trajectory:
+        sights, states, _, actions, next_sights, next_states, endings = self._log[:, :-1]
         read = _readings(self._sensors).take
-        return Trail(read(sights, 0), actions, self._rewards, read(next_sights, 0), endings, states)
+        return Trajectory(
+            read(sights, 0),
+            actions,
+            self._rewards,
+            read(next_sights, 0),
+            endings,
+            states,
+            next_states,
+        )
 
 
 @cache
@@ -184,14 +192,14 @@ def take_steps(course: Course, first: int, stop: int) -> None:
             odds += chances[state if len(chances) > 1 else 0, action, passed]
             outcome += draws[t, 0] >= odds
         move = unsigned(state), action, unsigned(outcome)
-        log[SIGHT, t], rewards[t] = sight, payoffs[move]
+        log[SIGHT, t], log[STATE, t], rewards[t] = sight, state, payoffs[move]
         state, elapsed = np.int64(moves[move]), elapsed + 1
         sight = np.int64(sights[unsigned(state)])
         if len(emission_odds):
             sight = _read(emission_odds, sight, draws[t, 2:])
         ending = TRUNCATED if elapsed == limit else GOES_ON
         ending = TERMINATED if terminal[unsigned(state)] else ending
-        log[NEXT_SIGHT, t], log[STATE, t], log[ENDING, t] = sight, state, ending
+        log[NEXT_SIGHT, t], log[NEXT_STATE, t], log[ENDING, t] = sight, state, ending
         if ending != GOES_ON:
             start, last = 0, len(starts) - 1
             while start < last:

@@ -11,7 +11,7 @@ from harness import Row, report
 
 import measures
 from mazeworld import lab
-from mazeworld.lab.engine.results.metrics import METRICS
+from mazeworld.lab.exams.metrics import METRICS
 from measures.statistics import iqm_by_task
 
 AGENTS = ("count", "curious", "qlearning")

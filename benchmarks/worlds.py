@@ -8,8 +8,8 @@ import numpy as np
 from harness import Row, best_seconds, report
 
 from mazeworld import lab
-from mazeworld.lab.engine.places.live import CODING_STEPS
-from mazeworld.lab.engine.settings import Settings
+from mazeworld.lab.places.live import CODING_STEPS
+from mazeworld.lab.settings import Settings
 
 
 def step_only(name, steps):

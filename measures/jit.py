@@ -54,7 +54,7 @@ def _names_in(code: CodeType) -> list[str]:
 def _fingerprint(value: Any) -> Any:
     """What numba compiles in of a value, in a form that is the same in every process."""
     if is_jitted(value):
-        return value.__qualname__
+        return value.__qualname__  # type: ignore[attr-defined]
     if isinstance(value, np.ndarray | np.generic):
         return value.dtype, value.shape, zlib.crc32(value.tobytes())
     if isinstance(value, tuple | EnumType):

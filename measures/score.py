@@ -1,8 +1,8 @@
 """The figures of a table of predictions, and their sum over worlds: Eq. 4 of Gamez (2021)."""
 
 import math
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import reduce
 from operator import add
 from typing import Any, Generic, TypeVar
@@ -46,12 +46,25 @@ class Score(Generic[Value]):
     """The same for uniform predictions."""
     reflex_error: float = _UNKNOWN
     """The same for the best predictor without memory."""
+    losses: Mapping[str, float] = field(default_factory=dict, repr=False)
+    """Further mean losses by name. Each is an attribute too."""
+
+    def __getattr__(self, name: str) -> float:
+        if name not in vars(self).get("losses", ()):
+            raise AttributeError(f"a score has no attribute {name!r}")
+        return self.losses[name]
+
+    def as_dict(self) -> dict[str, Any]:
+        """All its metrics by name."""
+        return {name: value for name, value in vars(self).items() if name != "losses"} | {
+            **self.losses
+        }
 
     def __eq__(self, other: object) -> bool:
         """A figure that is not defined in either score makes no difference between them."""
         return isinstance(other, Score) and all(
-            np.array_equal(value, getattr(other, name), equal_nan=True)
-            for name, value in vars(self).items()
+            np.array_equal(value, getattr(other, name, math.nan), equal_nan=True)
+            for name, value in self.as_dict().items()
         )
 
     def __hash__(self) -> int:
@@ -85,6 +98,7 @@ def across_worlds(
         diversity=diversity,
         brier_skill=1 - sums["error"] / chance_error,
         memory_gain=1 - sums["error"] / reflex,
+        losses={key: sum(s.losses[key] for s in scores) / len(scores) for key in scores[0].losses},
     )
 
 

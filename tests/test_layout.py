@@ -20,10 +20,15 @@ ORDER = [
     ["mazeworld.envs"],
     ["mazeworld.universes"],
     ["mazeworld"],
-    ["mazeworld.lab.interrupts", "mazeworld.lab.our_agents"],
+    [f"mazeworld.lab.{name}" for name in ("interrupts", "our_agents", "randomness", "settings")],
+    ["mazeworld.lab.user_code"],
     ["mazeworld.lab.report"],
-    ["mazeworld.lab.engine"],
-    ["mazeworld.lab.comparison", "mazeworld.lab.cid", "mazeworld.lab.eci", "mazeworld.lab.scoring"],
+    ["mazeworld.lab.places"],
+    ["mazeworld.lab.exams"],
+    ["mazeworld.lab.runs"],
+    ["mazeworld.lab.comparison"],
+    ["mazeworld.lab.evaluation"],
+    ["mazeworld.lab.cid", "mazeworld.lab.eci"],
     ["mazeworld.lab.window"],
     ["mazeworld.lab"],
     ["mazeworld.lab.cli"],
@@ -120,7 +125,7 @@ def test_no_modules_import_each_other_in_a_circle():
 
 @pytest.mark.parametrize("folder", ["mazeworld", "mazeworld/lab"])
 def test_few_files_lie_loose(folder):
-    assert len(list((ROOT / folder).glob("*.py"))) <= 5
+    assert len(list((ROOT / folder).glob("*.py"))) <= 6
 
 
 def test_the_tests_have_the_same_folders():

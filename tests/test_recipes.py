@@ -1,6 +1,6 @@
 """Each recipe of docs/architecture.md, followed once."""
 
-from dataclasses import replace
+import inspect
 
 import numpy as np
 import pytest
@@ -8,16 +8,16 @@ import pytest
 import agents
 from agents import catalog
 from mazeworld import lab
-from mazeworld.lab.engine.exams import choosing
-from mazeworld.lab.engine.exams.table import TableExam
-from mazeworld.lab.engine.places import opening
-from mazeworld.lab.engine.places.tabular import WorldPlace
-from mazeworld.lab.engine.results.metrics import METRICS, Metric
+from mazeworld.lab import exams, settings
+from mazeworld.lab.exams.evaluation_set import Subset
+from mazeworld.lab.exams.exam import TableExam
+from mazeworld.lab.exams.metrics import METRICS, CurveMetric, LossMetric, ScoreMetric
+from mazeworld.lab.places.place import TabularPlace
 from mazeworld.worlds.world import World
 from tests import plain
 
 
-class Metronome(WorldPlace):
+class Metronome(TabularPlace):
     """Ticks at every third step, so one silent step does not tell what comes next."""
 
     noun = "metronome"
@@ -36,43 +36,89 @@ class Metronome(WorldPlace):
                 starts=states[:1],
                 start_chances=np.ones(1),
                 reachable=states,
-            )
+            ),
+            settings.Conditions(),
         )
 
 
-def test_a_place(monkeypatch, cli):
-    monkeypatch.setattr(opening, "env_place", lambda *_: Metronome())
-    assert lab.run(env="waltz", steps=30).final.skill == pytest.approx(1)
-    assert lab.run(env="waltz", steps=30, exam="walks", memory=1).final.memory_gain == 1
-    assert "1 metronome" in cli("compare", "--env=waltz", "--steps=30", "--seeds=2").out
+def test_a_place():
+    assert lab.run(env=Metronome(), steps=30).final.skill == pytest.approx(1)
+    assert lab.run(env=Metronome(), steps=30, exam="walks", memory=1).final.memory_gain == 1
+    assert "1 metronome" in str(lab.compare(env=Metronome(), steps=30, seeds=2, workers=1))
 
 
 class JumpsExam(TableExam):
     name = "jumps"
     explanation = "The jumps exam asks only what a jump leads to."
-    asks_about_contexts = False  # It leaves rows out, so changed rows cannot just be followed.
 
-    def paper(self, place, seed=0):
-        whole = super().paper(place)
-        return replace(whole, entries=whole.entries[2::3], truth=whole.truth[2::3])
+    def evaluation_set(self, place, seed):
+        return Subset(super().evaluation_set(place, seed), slice(2, None, 3))
 
 
-def test_an_exam(monkeypatch, cli):
-    monkeypatch.setattr(choosing, "EXAMS", [*choosing.EXAMS, JumpsExam])
-    truth = plain.truth(lab.Run("t").place.maze)[1]
-    found = cli("run", "--exam=jumps", "--agent=uniform", "--steps=20", "--json").json
-    assert (found["exam"], found["pm"]) == ("jumps", pytest.approx(plain.match(1 / 3, truth[:, 2])))
-    assert lab.compare("t", ["count", "uniform"], 100, 6, exam="jumps").winner == "count"
+def test_an_exam(cli):
+    exams.EXAMS.append(JumpsExam)
+    try:
+        truth = plain.truth(lab.Run("t").place.maze)[1][:, 2]
+        found = cli("run", "--exam=jumps", "--agent=uniform", "--steps=20", "--json").json
+        assert (found["exam"], found["pm"]) == ("jumps", pytest.approx(plain.match(1 / 3, truth)))
+        assert lab.compare("t", ["count", "uniform"], 100, 6, exam="jumps").winner == "count"
+        run = lab.Run("t", exam="jumps")
+        run.advance(300)
+        (answers,) = run.predictions()
+        assert run.score.pm == pytest.approx(plain.match(answers.reshape(truth.shape), truth))
+    finally:
+        exams.EXAMS.remove(JumpsExam)
 
 
-def test_a_metric(monkeypatch, cli):
-    metric = Metric("half_way", "half-way skill", "after half the steps", lambda r: r.skill[50], 3)
+def absolute_error(predictions, truth):
+    return np.abs(predictions - truth).sum(axis=1)
+
+
+@pytest.mark.parametrize("exam", ["table", "walks"])
+@pytest.mark.parametrize(
+    ("metric", "from_scratch"),
+    [
+        (
+            LossMetric("mae", "absolute error", "for each answer", loss=absolute_error),
+            lambda run, truth: np.abs(run.predictions()[0].ravel() - truth).mean() * 12,
+        ),
+        (
+            ScoreMetric("mae", "absolute error", "its root", lambda score: score.error**0.5),
+            lambda run, truth: run.score.error**0.5,
+        ),
+    ],
+    ids=["from the predictions", "from the score"],
+)
+def test_a_metric_with_a_curve(metric, from_scratch, exam, monkeypatch):
+    monkeypatch.setitem(METRICS, metric.key, metric)
+    options = {"exam": exam, "every": 50, "questions": 256}
+    result, run = lab.run("t", steps=100, **options), lab.Run("t", **options)
+    for point in range(3):
+        wanted = from_scratch(run, run.scorer.sets[0].truth.ravel())
+        assert result.mae[point] == result.columns()["mae"][point] == pytest.approx(wanted)
+        run.advance(50)
+    assert result.summary()["mae"] == result.mae[-1]
+    assert "absolute error" in result.text()
+    compared = lab.compare("t", "count", 100, 1, rank_by="mae", **options)
+    assert compared.summary()["ranking"][0]["mae"] == pytest.approx(result.mae[-1])
+
+
+def test_a_metric_of_a_whole_run(monkeypatch, cli):
+    metric = CurveMetric("half_way", "half-way skill", "after half", lambda run: run.skill[50])
     monkeypatch.setitem(METRICS, metric.key, metric)
     wanted = [lab.run(maze, steps=50).final.skill for maze in ("t", "x")]
     assert "half-way skill" in cli("run", "--steps=100").out
     arguments = ["--agent=count", "--maze=t", "--maze=x", "--steps=100", "--seeds=1", "--json"]
     (row,) = cli("compare", *arguments, "--rank-by=half_way").json["ranking"]
     assert row["half_way"] == pytest.approx(np.mean(wanted))
+
+
+@pytest.mark.parametrize("function", [lab.run, lab.Run.__init__])
+def test_help_and_editors_show_every_option(function):
+    assert set(settings.Options.__annotations__) == set(settings.OPTIONS)
+    for name in settings.OPTIONS:
+        assert name in inspect.signature(function).parameters
+        assert f"    {name}: " in function.__doc__
 
 
 class Constant(agents.predictors.Predictor):

@@ -7,11 +7,11 @@ if TYPE_CHECKING:
     from .cid import train_cid
     from .comparison import Comparison, compare
     from .eci import EciResult
-    from .engine.experiment import ChangeRefused, run
-    from .engine.filtering import BayesFilter
-    from .engine.results.result import Result
-    from .engine.running import Run
-    from .scoring import score
+    from .evaluation import score
+    from .places.bayes_filter import BayesFilter
+    from .runs.experiment import ChangeRefused, run
+    from .runs.result import Result
+    from .runs.run import Run
     from .window.recording import record
 
 __all__ = [
@@ -30,15 +30,15 @@ __all__ = [
 
 # Loaded on first use, so that `mazeworld --help` does not wait for numba.
 _HOMES = {
-    "BayesFilter": "engine.filtering",
-    "ChangeRefused": "engine.experiment",
+    "BayesFilter": "places.bayes_filter",
+    "ChangeRefused": "runs.experiment",
     "Comparison": "comparison",
-    "Result": "engine.results.result",
-    "Run": "engine.running",
+    "Result": "runs.result",
+    "Run": "runs.run",
     "compare": "comparison",
     "record": "window.recording",
-    "run": "engine.experiment",
-    "score": "scoring",
+    "run": "runs.experiment",
+    "score": "evaluation",
     "train_cid": "cid",
 }
 
@@ -52,7 +52,8 @@ def run_eci(data: Any = None, **options: Any) -> "EciResult":
 
 def __getattr__(name: str) -> Any:
     if name in _HOMES:
-        return getattr(import_module(f".{_HOMES[name]}", __name__), name)
+        globals()[name] = getattr(import_module(f".{_HOMES[name]}", __name__), name)
+        return globals()[name]
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 
 

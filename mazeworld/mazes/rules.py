@@ -6,6 +6,7 @@ serves every maze, and a maze needs one byte a cell. Doors add no rule: a maze w
 sets of surroundings, and a clock says which is in force.
 """
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -236,3 +237,19 @@ def maze_world(
 def _poses_in(cells: NDArray[np.bool_]) -> NDArray[np.int32]:
     numbers = np.flatnonzero(cells).astype(np.int32)
     return (numbers[:, None] * 4 + _HEADINGS.astype(np.int32)).ravel()
+
+
+def parse_actions(actions: str | Sequence[int]) -> list[int]:
+    """A script as numbers. In text, an action is L, R or J, or a digit; the rest is spacing."""
+    if not isinstance(actions, str):
+        return np.ravel(actions).tolist()
+    numbers = {letter: n for n, letter in enumerate(ACTION_LETTERS)} | {
+        f"{n}": n for n in range(10)
+    }
+    for place, symbol in enumerate(actions, start=1):
+        if symbol.upper() not in numbers and not symbol.isspace() and symbol != ",":
+            raise ValueError(
+                f"unknown action {symbol!r} at place {place} of the script; "
+                "use L (left), R (right), J (jump), or digits"
+            )
+    return [numbers[symbol] for symbol in actions.upper() if symbol in numbers]

@@ -71,6 +71,14 @@ def check_size(
         )
 
 
+def check_probabilities(count: int, what: str, advice: str) -> None:
+    """Refuse an array of `count` probabilities if it is too large. `what` begins the message."""
+    if count > MAX_PROBABILITIES:
+        raise ValueError(
+            f"{what} {count:,} probabilities, and the limit is {MAX_PROBABILITIES:,}; {advice}"
+        )
+
+
 def check_depth(memory: int, horizon: int) -> None:
     """Refuse a memory or a horizon that makes no sense, or that no table could hold."""
     limits = (("memory", memory, 0, MAX_MEMORY), ("horizon", horizon, 1, MAX_HORIZON))

@@ -76,7 +76,7 @@ def compare(
     """Find which agent knows most and which learns fastest. With --out, it can resume."""
     announce_compiling()
     from .. import comparison
-    from ..engine.experiment import ChangeRefused
+    from ..runs.experiment import ChangeRefused
 
     refusal = None
     try:

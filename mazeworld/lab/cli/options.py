@@ -124,7 +124,7 @@ Samples = Annotated[
 
 def settings_in(context: Context) -> dict[str, Any]:
     """Those of a command's options that are settings or conditions of a run."""
-    from ..engine.settings import OPTIONS
+    from ..settings import OPTIONS
 
     return {name: value for name, value in context.params.items() if name in OPTIONS}
 

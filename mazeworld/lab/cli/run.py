@@ -56,9 +56,9 @@ def run(
     if dot is not None and not out:
         raise ValueError("--dot places the figure's red dot, so it needs --out DIR")
     announce_compiling()
-    from ..engine import experiment
-    from ..engine.results.result import FILES
     from ..report import output
+    from ..runs import experiment
+    from ..runs.result import FILES
 
     if out:
         output.prepare_folder(out, FILES, overwrite=overwrite)

@@ -8,13 +8,13 @@ from typing import Any
 from ..._base.checks import flag, whole_number
 from ..._base.inputs import protecting_inputs
 from ...mazes.formats import Legend
-from ..engine.experiment import ChangeRefused, Changes
-from ..engine.places.opening import Columns, Envs, Mazes
-from ..engine.settings import split_options
-from ..engine.steering import PolicySource
 from ..interrupts import stopping_cleanly
+from ..places.opening import Columns, Envs, Mazes
 from ..report import output
 from ..report.progress import Progress, progress_callback
+from ..runs.experiment import ChangeRefused, Changes
+from ..runs.policy import PolicySource
+from ..settings import split_options
 from . import folder
 from .entrants import Agents
 from .journal import Journal

@@ -9,7 +9,6 @@ from measures import Interval
 from measures.statistics import iqm_by_task
 
 from ..._base.inputs import inputs_so_far
-from ..engine.exams.scoreboard import diversity_of
 from .run_scope import RunScope
 from .runs import Runs, WholeRuns
 from .scope import ALL, Scope, Standing
@@ -25,7 +24,7 @@ class Analysis:
     def __init__(self, runs: Runs) -> None:
         self.design, self.all_runs, self.whole_runs = runs.design, runs, WholeRuns(runs)
         self.inputs = inputs_so_far()
-        self.diversity = diversity_of(self.design.exam, self.design.places)
+        self.diversity = self.design.exam.diversity(self.design.places)
 
     @cached_property
     def overall(self) -> RunScope:
@@ -85,8 +84,10 @@ class Analysis:
     def lead(self) -> str:
         """The key of the metric that is shown first."""
         exam = self.design.exam
-        is_known = self.ranking and not np.isnan(self.overall.intervals[exam.figures[0]][0]).all()
-        return exam.figures[0] if is_known else exam.ranks_by
+        is_known = (
+            self.ranking and not np.isnan(self.overall.intervals[exam.main_metrics[0]][0]).all()
+        )
+        return exam.main_metrics[0] if is_known else exam.ranks_by
 
     def oracles(self, name: str = "oracles") -> list[dict[str, float]]:
         """The oracle's final figures in each place. They are NaN where nobody knows them."""

@@ -7,7 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from ..engine.agent_sources import AgentSource, as_agent_error, is_agent, label_of
+from ..runs.seeded_agent import AgentSource, is_agent, label_of
+from ..user_code import as_agent_error
 
 
 def fresh(source: AgentSource, seed: int) -> AgentSource:

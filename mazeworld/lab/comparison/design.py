@@ -10,11 +10,12 @@ import numpy as np
 import measures
 
 from ...mazes.catalog import MazeSource
-from ..engine.agent_sources import AgentSource
-from ..engine.exams.exam import Exam
-from ..engine.places.place import Place
-from ..engine.settings import Conditions, Settings
-from ..engine.steering import PolicySource
+from ..exams.exam import Exam
+from ..places.maze import as_maze
+from ..places.place import InteractivePlace, Place
+from ..runs.policy import PolicySource
+from ..runs.seeded_agent import AgentSource
+from ..settings import Conditions, Settings
 
 _EVEN_STRETCHES = 40
 
@@ -52,7 +53,7 @@ class Design:
 
     @cached_property
     def changed_places(self) -> list[Place]:
-        return [self.places[0].changed_to(maze) for maze in self.changes.values()]
+        return [as_maze(self.places[0]).changed_to(maze) for maze in self.changes.values()]
 
     @cached_property
     def options(self) -> dict[str, Any]:
@@ -66,7 +67,11 @@ class Design:
     @property
     def is_recorded(self) -> bool:
         """Whether every seed gets the same data, as on a series."""
-        return self.places[0].is_recorded
+        return not isinstance(self.places[0], InteractivePlace)
+
+    @property
+    def knows_truth(self) -> bool:
+        return "oracle" in self.exam.evaluation_set(self.places[0], self.seeds[0]).baselines
 
     @property
     def last_step(self) -> int:
@@ -81,7 +86,9 @@ class Design:
     @cached_property
     def curve_keys(self) -> tuple[str, ...]:
         """The curves that are kept of each run."""
-        return tuple(dict.fromkeys(["pc_star", "skill", self.exam.skill, self.exam.figures[0]]))
+        return tuple(
+            dict.fromkeys(["pc_star", "skill", self.exam.skill, self.exam.main_metrics[0]])
+        )
 
     @cached_property
     def curve_steps(self) -> np.ndarray:
@@ -103,5 +110,5 @@ class Design:
     @cached_property
     def walk_steps(self) -> np.ndarray:
         """The steps into an exam's walk at which the memory gain is kept."""
-        longest = max(self.settings.memory + self.settings.walk_length - 1, 1)
+        longest = max(self.settings.memory + self.conditions.walk_length - 1, 1)
         return np.unique(np.geomspace(1, longest, 24).round())

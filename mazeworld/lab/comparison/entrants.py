@@ -4,19 +4,19 @@ import inspect
 import os
 import sys
 from collections.abc import Iterable, Mapping
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from functools import partial
 from typing import Any
 
 import numpy as np
 
-from ..engine.agent_sources import AgentError, AgentSource, file_of, is_agent, is_built_in, label_of
-from ..engine.candidate import Candidate
-from ..engine.places.opening import numbered
-from ..engine.places.place import Place, digest
-from ..engine.settings import Settings
-from ..engine.steering import PolicySource, Steering, load_policy, policy_file
 from ..our_agents import agents
+from ..places.opening import numbered
+from ..places.place import Place, digest
+from ..runs.policy import BehaviorPolicy, PolicySource, load_policy, policy_file
+from ..runs.seeded_agent import AgentSource, SeededAgent, file_of, is_agent, is_built_in, label_of
+from ..settings import Settings
+from ..user_code import AgentError
 
 Agents = AgentSource | Iterable[AgentSource] | Mapping[str, AgentSource]
 
@@ -37,7 +37,7 @@ def built(source: AgentSource, place: Place, settings: Settings) -> Any:
     """An agent to look at, or None if building it fails. Its runs will fail too, and say why."""
     rng = np.random.default_rng(0)
     try:
-        return Candidate(source, place.spec(settings), place, rng, 0).agent
+        return SeededAgent(source, place.spec(settings), place, rng, 0).agent
     except AgentError:
         return None
 
@@ -95,6 +95,6 @@ def digest_of_policy(source: PolicySource, place: Place) -> str | None:
     if hasattr(network, "parameters_to_vector"):
         parts.append(network.parameters_to_vector().tobytes())
     walker = place.walker(np.random.default_rng(0))
-    with place.stepped_by(walker):
-        _, actions = Steering(source, 0).go_ahead(place, walker, _STEPS_OF_A_PROBE)
+    with getattr(walker, "in_control", nullcontext)():
+        _, actions = BehaviorPolicy(source, place, 0).take_steps(place, walker, _STEPS_OF_A_PROBE)
     return digest(*parts, actions.astype("<i8").tobytes())

@@ -8,7 +8,7 @@ import measures
 from measures import Interval
 from measures.bootstrap import LEAST_SAMPLE
 
-from ..engine.results.combining import Terms
+from ..exams.combining import Terms
 from .luck import beyond_own_luck
 from .runs import WholeRuns
 

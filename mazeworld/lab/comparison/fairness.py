@@ -1,18 +1,17 @@
 """Checks a user's agent by what it does, in short trial runs that are repeated and compared."""
 
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..engine.agent_sources import AgentError, AgentSource, label_of
-from ..engine.candidate import Candidate
-from ..engine.drivers import driver_for
-from ..engine.exams.exam import Exam
-from ..engine.exams.scoreboard import Scoreboard
-from ..engine.places.place import Place
-from ..engine.randomness import Stream
+from ..exams.exam import Exam
+from ..places.place import Place
+from ..runs.drivers import driver_for
+from ..runs.seeded_agent import AgentSource, SeededAgent, label_of
+from ..settings import Stream
+from ..user_code import AgentError
 from .copies import fresh
 from .design import Design
 from .workers import in_new_process
@@ -40,27 +39,27 @@ class Probe(NamedTuple):
     acts: bool
     """Whether the agent chooses the actions. If not, they are random."""
 
-    def build(self, seed: int) -> Candidate:
+    def build(self, seed: int) -> SeededAgent:
         spec = self.place.spec(self.exam.settings)
         rng = np.random.default_rng(Stream.AGENT.of(seed))
-        return Candidate(fresh(self.source, seed), spec, self.place, rng, seed)
+        return SeededAgent(fresh(self.source, seed), spec, self.place, rng, seed)
 
-    def behavior(self, candidate: Candidate | None = None, *, asking: bool = True) -> Behavior:
+    def behavior(self, candidate: SeededAgent | None = None, *, asking: bool = True) -> Behavior:
         """Run a new agent. Without `asking`, it is asked no questions until the end."""
         candidate, rng = candidate or self.build(self.seed), np.random.default_rng(self.seed)
-        board = Scoreboard(self.exam, [self.place], self.seed, candidate)
+        scorer = self.exam.scorer([self.place], self.seed, candidate)
         if asking:
-            board.check_consistent()
+            scorer.verify()
         walker, driver = self.place.walker(rng), driver_for(candidate)
         steps, answers, actions = self.steps // _STRETCHES, [], []
-        with candidate.living():
+        with candidate.training():
             driver.begin_episode()
         for _ in range(_STRETCHES):
-            answers += board.answers() if asking else []
+            answers += scorer.predictions() if asking else []
             script = None if self.acts else rng.integers(self.place.actions, size=steps)
-            with self.place.stepped_by(walker), candidate.living():
+            with getattr(walker, "in_control", nullcontext)(), candidate.training():
                 actions += driver.move(walker, steps, script, None).actions.tolist()
-        answers += board.answers()
+        answers += scorer.predictions()
         return Behavior(answers[0], np.array(actions), answers[-1])
 
 

@@ -9,7 +9,7 @@ from matplotlib.lines import Line2D
 from measures import Interval
 
 from ..._base import palette
-from ..engine.results.metrics import METRICS
+from ..exams.metrics import METRICS
 from ..report.plotting import draw_intervals, literal, styled_figure
 from . import panels, tables
 from .analysis import Analysis

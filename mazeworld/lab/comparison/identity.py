@@ -4,9 +4,10 @@ import json
 from dataclasses import asdict
 from typing import Any
 
-from ..engine.places.place import Place
-from ..engine.settings import Conditions, Settings
+from ..places.maze import MazePlace
+from ..places.place import Place, TabularPlace
 from ..report import output
+from ..settings import Conditions, Settings
 from .design import Design
 from .entrants import arguments_of, digest_of, digest_of_policy
 
@@ -50,12 +51,14 @@ def from_format_1(stored: Identity, now: Identity, places: list[Place]) -> Ident
     digests of code and of envs, and what was chosen for the user by rules that have changed.
     """
     upgraded = stored | {name: now[name] for name in ("every", "half_window")}
-    upgraded["exam"] = "table" if all(place.has_exact_table for place in places) else now["exam"]
+    upgraded["exam"] = (
+        "table" if all(isinstance(place, TabularPlace) for place in places) else now["exam"]
+    )
     if stored.get("samples") == _SAMPLES_OF_FORMAT_1 and now["samples"] is None:
         upgraded["samples"] = None
     codes = dict(now["agents"])
     pairs = zip(now["mazes"], places, strict=True)
-    envs = {name: digest for (name, digest), place in pairs if place.drawing is None}
+    envs = {name: digest for (name, digest), place in pairs if not isinstance(place, MazePlace)}
     for key, digests in (("agents", codes), ("mazes", envs)):
         upgraded[key] = [[name, digests.get(name, digest)] for name, digest in stored[key]]
     return upgraded

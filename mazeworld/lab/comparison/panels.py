@@ -8,9 +8,9 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from ..._base import palette
-from ..engine.results.learning_plots import LOWEST_SHOWN
-from ..engine.results.metrics import METRICS, TARGET_SKILL
+from ..exams.metrics import METRICS, TARGET_SKILL
 from ..report.plotting import draw_band, format_steps, literal, millions
+from ..runs.plots import LOWEST_SHOWN
 from .analysis import Analysis
 from .run_scope import RunScope
 
@@ -71,8 +71,8 @@ def look(agents: list[str], agent: str) -> dict[str, Any]:
 def references(analysis: Analysis) -> dict[str, dict[str, Any]]:
     """The names and looks of the lines that are no agent's."""
     exam = analysis.design.exam
-    if not exam.knows_truth:
-        return {"the base rates": _BASE_RATES, f"{exam.baseline}: a baseline": _REFERENCE}
+    if not analysis.design.knows_truth:
+        return {"the base rates": _BASE_RATES, "persistence: a baseline": _REFERENCE}
     target = f"{METRICS[exam.skill].title} {TARGET_SKILL}"
     return {"the oracle: the ceiling": _REFERENCE, target: _TARGET}
 
@@ -94,7 +94,7 @@ def _draw_speed(scope: RunScope, axes: Axes) -> None:
     _use_log_time(axes, design.last_step)
     _draw_over_time(scope, design.exam.skill, axes, design.curve_steps)
     axes.set_xlabel("steps of learning, on a log scale")
-    if design.exam.knows_truth:
+    if design.knows_truth:
         axes.axhline(TARGET_SKILL, zorder=1.9, **_TARGET)
 
 
@@ -118,7 +118,7 @@ def _use_log_time(axes: Axes, last: int) -> None:
 def _draw_over_time(scope: RunScope, key: str, axes: Axes, steps: np.ndarray) -> None:
     design, band = scope.design, scope.band(key)
     _draw_agents(scope, axes, steps, band)
-    if design.exam.knows_truth:
+    if design.knows_truth:
         reference = scope.ceiling(key)
     else:
         reference = np.full(len(steps), scope.baseline(key))
@@ -154,7 +154,7 @@ def _hold_range(
     floor = min(LOWEST_SHOWN, 1.5 * highest, np.nanmin([0, *reference]))
     bottom = min(max(np.nanmin(band), floor), np.nanmin([0, *reference]))
     # The bands of a few seeds can reach far above the ceiling, which no score can pass.
-    ceiling = np.nanmax([highest, *reference]) if scope.design.exam.knows_truth else np.inf
+    ceiling = np.nanmax([highest, *reference]) if scope.design.knows_truth else np.inf
     top = np.nanmax([0, min(np.nanmax(band), ceiling), *reference])
     margin = 0.04 * (top - bottom) or 0.5
     if key == "memory_gain":

@@ -12,26 +12,19 @@ import numpy as np
 from ..._base.checks import flag, one_of, whole_number
 from ...mazes.catalog import BUILT_IN, list_mazes
 from ...mazes.formats import Legend
-from ..engine.exams.choosing import choose_exam
-from ..engine.exams.exam import Exam
-from ..engine.exams.following import names_changes
-from ..engine.exams.paper import Paper
-from ..engine.exams.scoreboard import papers_for
-from ..engine.experiment import checked_changes
-from ..engine.places.opening import (
-    Columns,
-    Envs,
-    Mazes,
-    check_alike,
-    coded_alike,
-    list_envs,
-    open_places,
-)
-from ..engine.places.place import Place
-from ..engine.results.metrics import METRICS
-from ..engine.results.record import check_points
-from ..engine.settings import DEFAULT_STEPS, Conditions, Settings
-from ..engine.steering import PolicySource, steering_for
+from ..exams.evaluation_set import EvaluationSet
+from ..exams.exam import Exam
+from ..exams.metrics import METRICS
+from ..our_agents import agents as our_agents
+from ..places.live import with_shared_coding
+from ..places.maze import as_maze
+from ..places.opening import Columns, Envs, Mazes, list_envs, open_places
+from ..places.place import Place, check_alike
+from ..runs.curves import check_points
+from ..runs.experiment import checked_changes
+from ..runs.policy import BehaviorPolicy, PolicySource
+from ..runs.run import choose_exam
+from ..settings import DEFAULT_STEPS, Conditions, Settings
 from . import entrants
 from .design import Design
 from .unseen import check_unseen
@@ -70,10 +63,7 @@ class Where:
 
     def open(self, settings: Settings, conditions: Conditions) -> tuple[list[Place], list[Place]]:
         """The places that agents live in, and those that are held out."""
-        places = open_places(
-            self.maze, self.env, conditions, self.legend,
-            series=self.series, column=self.column, walk_length=settings.walk_length,
-        )  # fmt: skip
+        places = open_places(self.maze, self.env, conditions, self.legend, self.series, self.column)
         if not list_mazes(self.held_out, self.legend):
             return places, []
         return places, open_places(self.held_out, None, conditions, self.legend)
@@ -111,28 +101,31 @@ def make_design(
         where = replace(where, maze=list(defaults.mazes))
     labelled = entrants.labelled(defaults.agents if agents is None else agents)
     places, held_out = where.open(settings, conditions)
-    usual_steps = defaults.steps if where.only_mazes else places[0].usual_steps
-    steps = whole_number(usual_steps if steps is None else steps, "steps", 1)
-    steering_for(policy, places[0], seeds[0])  # To refuse a bad one before the first run.
+    default_steps = defaults.steps if where.only_mazes else places[0].default_steps
+    steps = whole_number(default_steps if steps is None else steps, "steps", 1)
+    if policy is not None:
+        BehaviorPolicy(policy, places[0], seeds[0])  # To refuse a bad one before the first run.
     if flag(carry, "carry") or held_out:
-        places = coded_alike(places)
+        places = with_shared_coding(places)
         check_alike([*places, *held_out])
     if (runs := len(labelled) * len(seeds) * (1 if carry else len(places))) > MAX_RUNS:
         raise ValueError(f"that makes {runs:,} runs, and the limit is {MAX_RUNS:,}")
     group = places if carry else places[:1]
     changes = dict(sorted(checked_changes(changes, group, steps).items()))
     for place in places if changes else ():
-        place.changed_to(next(iter(changes.values())))
+        as_maze(place).changed_to(next(iter(changes.values())))
 
     built = {label: entrants.built(each, places[0], settings) for label, each in labelled.items()}
     exam = choose_exam(settings, [*places, *held_out], list(built.values()))
-    changed = [places[0].changed_to(maze) for maze in changes.values()]
+    changed = [as_maze(places[0]).changed_to(maze) for maze in changes.values()]
     check_unseen(held_out, [*places, *changed], exam, settings)
-    papers = papers_for(exam, places, seeds[0])
-    entries = [len(paper.entries) for paper in papers]
-    are_followed = all(agent is None or names_changes(agent) for agent in built.values())
+    sets = exam.evaluation_sets(places, seeds[0])
+    entries = [len(questions.entries) for questions in sets]
+    are_followed = all(
+        agent is None or our_agents.reports_changes(agent) for agent in built.values()
+    )
     asked = 0 if are_followed else sum(entries) if carry else max(entries)
-    settled = settings.settled(exam.name, exam.every(steps * len(group), asked))
+    settled = settings.with_defaults(exam.name, exam.default_every(steps * len(group), asked))
     check_points(steps * len(group) // (settled.every or 1))
 
     options = {"agent": list(labelled.values()), **where.options(), "steps": [steps]}
@@ -143,7 +136,7 @@ def make_design(
     descriptions = {k: entrants.description(labelled[k], built[k], acts=acts) for k in built}
     return Design(
         labelled, places, held_out, seeds, steps, carry, changes, settled, conditions, exam,
-        rank_by=_ranking_key(rank_by, exam, papers),
+        rank_by=_ranking_key(rank_by, exam, sets),
         descriptions=descriptions,
         command=_command(options, seeds, carry, settings, conditions),
         policy=policy, can_travel=_can_travel(where, places, policy),
@@ -170,14 +163,14 @@ def _can_travel(where: Where, places: list[Place], policy: PolicySource) -> bool
     has_instances = not all(map(_is_word, list_envs(where.env)))
     if policy is not None and has_instances:
         return False
-    return all(place.can_travel for place in places)
+    return all(place.can_be_sent for place in places)
 
 
-def _ranking_key(rank_by: str | None, exam: Exam, papers: Sequence[Paper]) -> str:
+def _ranking_key(rank_by: str | None, exam: Exam, sets: Sequence[EvaluationSet]) -> str:
     if rank_by is None:
         return exam.ranks_by
     title = METRICS[one_of(rank_by, "metric to rank by", METRICS)].title
-    if all(math.isnan(getattr(paper.ceiling, rank_by, 0)) for paper in papers):
+    if all(math.isnan(getattr(questions.ceiling, rank_by, 0)) for questions in sets):
         raise ValueError(f"this {exam.name} exam gives no {title}, so it cannot rank by that")
     return rank_by
 

@@ -10,8 +10,9 @@ from PIL import Image
 
 from ..._base import palette
 from ..._base.text import capital
-from ..engine.places.place import Place
-from ..engine.results.metrics import METRICS
+from ..exams.metrics import METRICS
+from ..places.maze import MazePlace
+from ..places.place import Place
 from ..report import output
 from ..report.notebook import data_address
 from ..report.output import drawing
@@ -103,7 +104,9 @@ def _terms(keys: list[str]) -> list[tuple[str, str]]:
 def _way(key: str) -> str:
     metric = METRICS[key]
     return (
-        "read off the whole set's curve" if metric.of_skill_curve else metric.over_places.in_words
+        "read off the whole set's curve"
+        if getattr(metric, "of_skill_curve", None)
+        else metric.over_places.in_words
     )
 
 
@@ -142,9 +145,9 @@ def _plot(panel: panels.Panel, width: float, height: float) -> str:
 
 
 def _picture(place: Place) -> str | None:
-    pixels = place.picture(_SIDE_OF_A_PLACE)
-    if pixels is None:
+    if not isinstance(place, MazePlace):
         return None
+    pixels = place.picture(_SIDE_OF_A_PLACE)
     picture, data = Image.fromarray(pixels), io.BytesIO()
     picture.thumbnail((2 * _SIDE_OF_A_PLACE, 2 * _SIDE_OF_A_PLACE))
     picture.save(data, "png")

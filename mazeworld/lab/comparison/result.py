@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Any
 
 from ..._base.atomic import writing
 from ..._base.inputs import protecting_inputs
-from ..engine.agent_sources import label_of
-from ..engine.places.place import Place
+from ..places.place import Place
 from ..report import load_matplotlib, notebook, output
 from ..report.symbols import printable
+from ..runs.seeded_agent import label_of
 from . import sheets, tables, wording
 from .analysis import Analysis
 from .folder import FORMAT, locked
@@ -60,7 +60,7 @@ class Comparison(Analysis):
                 {"agent": one, "over": other, "probability": value, "low": low, "high": high}
                 for (one, other), (value, low, high) in self.improvements.items()
             ],
-            "baseline": {"agent": design.exam.baseline, **baseline} if baseline else None,
+            "baseline": {"agent": "persistence", **baseline} if baseline else None,
             "base_rates": tables.baseline_figures(self, "base_rates") or None,
             "mazes": self._places(design.places, self.oracles(), self.by_maze),
             "held_out": self._places(design.held_out, held_out_oracles, self.by_held_out_maze),
@@ -147,7 +147,7 @@ class Comparison(Analysis):
     ) -> list[dict[str, Any]]:
         design = self.design
         return [
-            {"name": place.name, **design.exam.paper(place, design.seeds[0]).facts}
+            {"name": place.name, **design.exam.evaluation_set(place, design.seeds[0]).facts}
             | place.facts
             | {"oracle": oracle, "ranking": self._rows(rankings.get(place.name, []))}
             for place, oracle in zip(places, oracles or [None] * len(places), strict=True)

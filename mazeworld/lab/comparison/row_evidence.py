@@ -10,9 +10,9 @@ import numpy as np
 import measures
 from measures.paired import Paired, paired_bootstrap
 
-from ..engine.exams.paper import Paper
-from ..engine.places.series import SeriesPlace
-from ..engine.results.combining import Terms
+from ..exams.combining import Terms
+from ..exams.evaluation_set import EvaluationSet
+from ..places.series import SeriesPlace
 from .blocks import LOSSES
 from .evidence import Evidence
 from .runs import WholeRuns
@@ -38,7 +38,7 @@ class RowEvidence(Evidence):
 
     @property
     def sample(self) -> str:
-        return f"{len(self._paper.shown.asked):,} rows"
+        return f"{len(self._paper.histories.asked):,} rows"
 
     def obstacle(self, key: str) -> str:
         if (paired := self._paired(key)) is None:
@@ -73,14 +73,14 @@ class RowEvidence(Evidence):
         return paired._replace(margins=margins).ahead
 
     @cached_property
-    def _paper(self) -> Paper:
+    def _paper(self) -> EvaluationSet:
         design = self.runs.design
-        return design.exam.paper(design.places[0], design.seeds[0])
+        return design.exam.evaluation_set(design.places[0], design.seeds[0])
 
     @cached_property
     def _outcomes(self) -> np.ndarray:
         """The asked rows, without any sensor that is constant through the whole series."""
-        rows = self._paper.shown.observations[self._paper.shown.asked]
+        rows = self._paper.histories.observations[self._paper.histories.asked]
         varies = cast(SeriesPlace, self.runs.design.places[0]).varying_sensors
         return rows[:, varies] if varies.any() else rows
 
@@ -97,7 +97,7 @@ class RowEvidence(Evidence):
 
     def _scale(self, key: str) -> float:
         """The figure for a skill of 1."""
-        return self._paper.ceiling.pc_star if key == "pc_star" else 1.0
+        return self._paper.new_tracker().ceiling.pc_star if key == "pc_star" else 1.0
 
     def _paired(self, key: str) -> Paired | None:
         if key not in self._final:

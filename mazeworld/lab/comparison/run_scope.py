@@ -7,9 +7,9 @@ import numpy as np
 
 from measures.statistics import iqm_by_task
 
-from ..engine.results import combining
-from ..engine.results.combining import Basis, Combination, Terms
-from ..engine.results.metrics import AS_SKILL, METRICS
+from ..exams import combining
+from ..exams.combining import Basis, Combination, Terms
+from ..exams.metrics import AS_SKILL, METRICS, CurveMetric
 from .runs import WholeRuns, column
 from .scope import Scope, score_keys
 from .transfer import ECI_FIGURES
@@ -32,7 +32,7 @@ class RunScope(Scope):
     def intervals(self) -> dict[str, np.ndarray]:
         read_off, steps = {}, self.design.curve_steps
         for key, metric in METRICS.items():
-            if metric.of_skill_curve:
+            if isinstance(metric, CurveMetric) and metric.of_skill_curve:
                 value, *bounds = metric.of_skill_curve(steps, self.band(self.design.exam.skill))
                 is_known = len(self.runs.seeds) > 1
                 read_off[key] = np.array([value, *np.where(is_known, np.sort(bounds, 0), np.nan)])
@@ -106,7 +106,7 @@ class RunScope(Scope):
 
     def _terms_of(self, key: str) -> Terms:
         metric = METRICS[key]
-        if not metric.of_skill_curve:
+        if not (isinstance(metric, CurveMetric) and metric.of_skill_curve):
             return self._combined(metric.over_places, self._own(key))
         curves = self.curve_terms(self.design.exam.skill).by_seed()
         return Terms.of(metric.of_skill_curve(self.design.curve_steps, curves)[:, None])

@@ -10,8 +10,8 @@ import numpy as np
 
 from measures import Interval
 
-from ..engine.results.combining import Terms
-from ..engine.results.metrics import METRICS
+from ..exams.combining import Terms
+from ..exams.metrics import METRICS
 from .row_evidence import evidence_for
 from .runs import WholeRuns, column
 from .trial import SCORE_FIELDS

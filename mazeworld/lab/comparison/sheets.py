@@ -5,8 +5,8 @@ from numbers import Real
 
 import numpy as np
 
-from ..engine.agent_sources import options_of
-from ..engine.results.metrics import METRICS
+from ..exams.metrics import METRICS
+from ..runs.seeded_agent import options_of
 from .analysis import Analysis
 from .design import Design
 from .runs import Runs, column

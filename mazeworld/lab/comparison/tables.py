@@ -6,10 +6,10 @@ from collections.abc import Sequence
 from measures import Interval
 
 from ..._base.text import capital, counted
-from ..engine.results.combining import BY_DIVERSITY
-from ..engine.results.metrics import METRICS, TARGET_SKILL, shown_in
-from ..engine.results.wording import recovery_in_words
+from ..exams.combining import BY_DIVERSITY
+from ..exams.metrics import METRICS, TARGET_SKILL
 from ..report.tables import Table, number
+from ..runs.wording import recovery_in_words, shown_metrics
 from .analysis import SPEED, Analysis
 from .narrowing import fits
 from .run_scope import NO_DROP
@@ -17,7 +17,7 @@ from .scope import Standing, score_keys
 from .transfer import TUNING_STEPS
 
 PLACEHOLDERS = (
-    "ECI's human constants are its paper's placeholders, not measurements: compare ECI* only "
+    "ECI's human constants are its questions's placeholders, not measurements: compare ECI* only "
     "between agents, at equal steps."
 )
 _INTERVAL = "95% interval"
@@ -42,13 +42,17 @@ def main_tables(analysis: Analysis) -> list[Table]:
 def knowledge_keys(analysis: Analysis) -> list[str]:
     """The metrics that say what an agent knows at the end, most telling first."""
     exam = analysis.design.exam
-    unknown = () if analysis.lead == exam.figures[0] else exam.figures[:1]
-    return [key for key in exam.figures if key in score_keys() and key not in unknown]
+    unknown = () if analysis.lead == exam.main_metrics[0] else exam.main_metrics[:1]
+    return [key for key in exam.main_metrics if key in score_keys() and key not in unknown]
 
 
 def learning_keys(analysis: Analysis) -> list[str]:
     """All the other metrics, which are about the course of a run."""
-    return [key for key in shown_in(analysis.design.places) if key not in score_keys()]
+    return [
+        m.key
+        for m in shown_metrics(analysis.design.exam, analysis.design.places)
+        if m.key not in score_keys()
+    ]
 
 
 def baseline_figures(analysis: Analysis, name: str = "baseline") -> dict[str, float]:
@@ -82,12 +86,12 @@ def ranking_table(
 def knowledge_table(analysis: Analysis) -> Table:
     design, scope, keys = analysis.design, analysis.overall, knowledge_keys(analysis)
     others = {}
-    if design.exam.knows_truth:
+    if design.knows_truth:
         others["(the oracle)"] = {key: float(scope.ceiling(key)[-1]) for key in keys}
     else:
         others["(base rates)"] = baseline_figures(analysis, "base_rates")
-        if design.exam.baseline not in design.agents:
-            others[f"({design.exam.baseline})"] = baseline_figures(analysis)
+        if "persistence" not in design.agents:
+            others["(persistence)"] = baseline_figures(analysis)
     ranks_by = design.exam.ranks_by
     note = f"Ranked by {METRICS[ranks_by].title}. A gap that could be chance does not count."
     if obstacle := scope.evidence.obstacle(ranks_by):
@@ -116,7 +120,7 @@ def places_table(analysis: Analysis) -> Table:
     for standings in analysis.by_maze.values():
         for each in standings:
             rows[each.agent].append(number(each.figures[metric.key].value, metric.digits))
-    if design.exam.knows_truth:
+    if design.knows_truth:
         rows["(the oracle)"] = [number(o[metric.key], metric.digits) for o in analysis.oracles()]
     title = f"{capital(metric.title)} in each {design.noun}"
     names, note = list(analysis.by_maze), total_in_words(analysis)

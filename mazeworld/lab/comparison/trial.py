@@ -11,14 +11,17 @@ import numpy as np
 from measures import Score
 
 from ...mazes.catalog import MazeSource
-from ..engine.agent_sources import AgentError, AgentSource, is_built_in
-from ..engine.exams.exam import Exam
-from ..engine.experiment import ChangeRefused, finish
-from ..engine.places.place import Place
-from ..engine.results.measurements import Measurements
-from ..engine.results.metrics import METRICS
-from ..engine.running import Run
-from ..engine.steering import PolicyError, PolicySource
+from ..exams.exam import Exam
+from ..exams.metrics import METRICS
+from ..places.place import Place
+from ..places.series import SeriesPlace
+from ..runs.experiment import ChangeRefused, finish
+from ..runs.log import Measurements
+from ..runs.policy import PolicyError, PolicySource
+from ..runs.run import Run
+from ..runs.seeded_agent import AgentSource, is_built_in
+from ..settings import Settings
+from ..user_code import AgentError
 from . import transfer
 from .blocks import BlockLog
 from .copies import fresh
@@ -50,7 +53,7 @@ class Plan(NamedTuple):
     held_out: list[Place]
     steps: int
     changes: dict[int, MazeSource]
-    options: dict[str, Any]
+    settings: Settings
     exam: Exam
     curve_keys: tuple[str, ...]
     curve_steps: np.ndarray
@@ -111,10 +114,10 @@ class Trials:
 
 def _attempt(source: AgentSource, places: list[Place], seed: int, plan: Plan) -> Outcome:
     try:
+        agent, settings = fresh(source, seed), vars(plan.settings)
         run = Run(
-            None, fresh(source, seed), seed,
-            places=places, chosen_exam=plan.exam, policy=plan.policy, **plan.options,
-        )  # fmt: skip
+            None, agent, seed, env=places, shared_exam=plan.exam, policy=plan.policy, **settings
+        )
         return _figures(run, plan)
     except PolicyError:
         raise
@@ -123,18 +126,18 @@ def _attempt(source: AgentSource, places: list[Place], seed: int, plan: Plan) ->
 
 
 def _figures(run: Run, plan: Plan) -> Figures:
-    log = BlockLog(run, plan.curve_steps) if run.place.is_recorded else None
+    log = BlockLog(run, plan.curve_steps) if isinstance(run.place, SeriesPlace) else None
     try:
         result = finish(run, plan.steps, changes=plan.changes, progress=log)
     except ChangeRefused as refusal:
         return _measured(refusal.result, run, plan) | {REFUSED: str(refusal)}
     figures = _measured(result, run, plan) | (log.figures() if log else {})
     if plan.held_out:
-        board = run.score_in(plan.held_out)
-        figures["held_out"] = _table([board.combined(board.scores)])[0]
-        figures["held_out_scores"] = _table(board.scores)
-        figures["held_out_oracles"] = _table(board.ceilings)
-        figures |= transfer.eci_figures(run, board)
+        scorer = run.score_in(plan.held_out)
+        figures["held_out"] = _table([scorer.combined(scorer.scores)])[0]
+        figures["held_out_scores"] = _table(scorer.scores)
+        figures["held_out_oracles"] = _table([each.ceiling for each in scorer.sets])
+        figures |= transfer.eci_figures(run, scorer)
     return figures
 
 
@@ -144,13 +147,13 @@ def _measured(result: Measurements, run: Run, plan: Plan) -> Figures:
     figures["final"] = _table([result.final])[0]
     if len(result.scores) > 1:
         figures["scores"] = _table(result.scores)
-    figures["oracles"] = _table(run.board.ceilings)
+    figures["oracles"] = _table([each.ceiling for each in run.scorer.sets])
     if result.baseline and result.base_rates:
         figures["baseline"], figures["base_rates"] = _table([result.baseline, result.base_rates])
     if plan.changes:
-        events, made = result.journey.events, len(result.journey.events)
+        events, made = result.log.events, len(result.log.events)
         stretches = [*(event.before for event in events), result.final]
-        oracles = [result.journey.first_oracle, *(event.oracle for event in events)]
+        oracles = [result.log.first_oracle, *(event.oracle for event in events)]
         drops = [(c.drop, math.nan if c.recovery is None else c.recovery) for c in result.changes]
         arrays = {
             "stretches": _table(stretches),
@@ -170,7 +173,7 @@ def _measured(result: Measurements, run: Run, plan: Plan) -> Figures:
 def _curve(result: Measurements, key: str, plan: Plan) -> np.ndarray:
     steps, values = result.measured(key)
     kept = values.take(steps.searchsorted(plan.curve_steps), mode="clip")
-    events = result.journey.events
+    events = result.log.events
     for after, event in zip(plan.points_after_changes, events, strict=False):
         kept[after - 1 : after + 1] = getattr(event.before, key), getattr(event.after, key)
     if len(events) < len(plan.changes):

@@ -4,9 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..engine.exams.exam import Exam
-from ..engine.places.place import Place
-from ..engine.settings import Settings
+from ..exams.exam import Exam
+from ..places.maze import as_maze
+from ..places.place import Place, TabularPlace
+from ..settings import Settings
 
 
 def check_unseen(
@@ -15,16 +16,18 @@ def check_unseen(
     """Small mazes often share a table, so that alone counts only in an exam of the table."""
     if not held_out:
         return
-    layouts = {place.layout for place in known}
-    has_table = [place for place in known if exam.asks_about_contexts and place.has_exact_table]
-    tables = [(place.name, place.table(settings)) for place in has_table]
+    layouts = {getattr(place, "layout", None) for place in known}
+    has_table = [
+        place for place in known if exam.name == "table" and isinstance(place, TabularPlace)
+    ]
+    tables = [(place.name, place.context_table(settings)) for place in has_table]
     for place in held_out:
-        if place.layout in layouts:
+        if as_maze(place).layout in layouts:
             raise ValueError(
                 f"{place.name} cannot be held out, as the agents train in the same maze"
             )
         for name, other in tables:
-            table = place.table(settings)
+            table = place.context_table(settings)
             if np.array_equal(table.contexts, other.contexts) and np.allclose(
                 table.probabilities, other.probabilities, 0, 1e-12
             ):

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from itertools import groupby
 
 from ..._base.text import counted
-from ..engine.agent_sources import label_of
-from ..engine.results.metrics import METRICS
-from ..engine.results.wording import GAIN_SCALE, OF_THE_PAST, against_base_rates, gain_in_words
+from ..exams.metrics import METRICS
 from ..report.tables import number
+from ..runs.seeded_agent import label_of
+from ..runs.wording import GAIN_SCALE, OF_THE_PAST, against_base_rates, gain_in_words
 from .analysis import SPEED, Analysis
 from .runs import Runs
 from .scope import Standing
@@ -35,7 +35,7 @@ def lead(analysis: Analysis) -> str:
         skill = first.figures["brier_skill"].value
         verdict = against_base_rates(skill, rival)
         return f"The highest Brier skill is {number(skill, 3)}: {first.agent} {verdict}."
-    if not analysis.ranking or "memory_gain" not in analysis.design.exam.figures:
+    if not analysis.ranking or "memory_gain" not in analysis.design.exam.main_metrics:
         return ""
     if analysis.lead != "memory_gain":
         return (
@@ -86,7 +86,7 @@ def caveats(analysis: Analysis) -> list[str]:
         notes.append(f"The policy {label_of(design.policy)} chose the actions for every agent.")
     if analysis.ranking:
         notes += analysis.overall.evidence.caveats()
-    notes += [design.exam.paper(place, design.seeds[0]).note for place in design.places]
+    notes += [design.exam.evaluation_set(place, design.seeds[0]).note for place in design.places]
     return sparse + unmoved + list(dict.fromkeys(filter(None, notes)))
 
 

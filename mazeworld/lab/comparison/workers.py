@@ -19,8 +19,8 @@ import joblib
 from joblib.externals.loky import ProcessPoolExecutor
 from joblib.parallel import get_active_backend
 
-from ..engine.agent_sources import users_modules
 from ..interrupts import ctrl_c_hidden_from_new_processes
+from ..user_code import users_modules
 
 # Starting workers takes about a second, so they pay only for work well beyond that.
 _SECONDS_WORTH_WORKERS = 4.0

@@ -11,9 +11,9 @@ from ..._base.atomic import writing
 from ...mazes.drawing import pixels
 from ...mazes.maze import Maze
 from ...mazes.rules import JUMP, LEFT, RIGHT
-from ..engine.agent_sources import label_of
 from ..our_agents import agents
 from ..report import output
+from ..runs.seeded_agent import label_of
 from .live.session import MORE_MAZES
 from .live.worker import Job, Notice, Worker, refusal_of
 from .panels.display import SPEEDS, Display, next_of

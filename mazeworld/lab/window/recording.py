@@ -7,10 +7,10 @@ from ..._base.checks import whole_number
 from ..._base.inputs import protecting_inputs
 from ...mazes.catalog import MazeSource
 from ...mazes.formats import Legend
-from ..engine.agent_sources import AgentSource
-from ..engine.experiment import Changes, checked_changes
-from ..engine.settings import split_options
 from ..report.progress import Progress, progress_callback
+from ..runs.experiment import Changes, checked_changes
+from ..runs.seeded_agent import AgentSource
+from ..settings import split_options
 from .controls import Player
 from .live.session import Session
 from .screen import short_name
@@ -52,7 +52,7 @@ def record(
     def moments() -> Iterator[None]:
         for _ in spread(steps, advance, progress_callback(progress, "Recording")):
             if run.steps == steps:
-                run.board.audit()
+                run.scorer.verify()
                 session.examine()
             player.worker.scene = session.scene()
             yield

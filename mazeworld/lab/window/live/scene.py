@@ -7,14 +7,14 @@ import numpy as np
 
 from ....mazes.maze import Maze, Pose
 from ....mazes.rules import READINGS, surroundings
-from ...engine.abilities import can
-from ...engine.agent_sources import as_agent_error
-from ...engine.outlook import Forecast, Outlook, outlook_for
-from ...engine.places.maze import MazePlace
-from ...engine.places.place import Coverage
-from ...engine.running import Run
-from ...engine.settings import Conditions, Settings
-from ...engine.sweeping import Sweep
+from ...our_agents import agents
+from ...places.maze import MazePlace
+from ...places.place import Coverage
+from ...runs.run import Run
+from ...settings import Conditions, Settings
+from ...user_code import as_agent_error
+from .forecasts import Forecast, Outlook, outlook_for
+from .sweep import Sweep
 from .timeline import Probes, Timeline
 
 _FAINTEST = 1e-3
@@ -120,7 +120,7 @@ class Watcher:
             pose=place.locate(state),
             readings=readings,
             misread={n: read for n, read in enumerate(readings) if read != true[n]},
-            visited=place.visited_cells(run.footprints.visits[place]),
+            visited=place.visited_cells(run.visited.flags[place]),
             coverage=coverage,
             unmet=unmet,
             walked=self._outlook.steps,
@@ -160,7 +160,7 @@ class Watcher:
     def _drawn_map(self) -> DrawnMap | None:
         """An agent has no compass, so its map is turned to lie as the maze does."""
         run = self._run
-        if not can(run.agent, "drawn_map"):
+        if not agents.has_method(run.agent, "drawn_map"):
             return None
         with as_agent_error(run.label):
             cells, pose = run.agent.drawn_map()

@@ -10,14 +10,12 @@ from typing import Any
 from ....mazes.catalog import MazeSource, load_maze
 from ....mazes.formats import Legend
 from ....mazes.maze import Maze
-from ...engine.abilities import keeps_tables
-from ...engine.agent_sources import AgentSource, file_of, is_agent, label_of
-from ...engine.exams.choosing import choose_exam
-from ...engine.running import Run
-from ...engine.sweeping import Sweep
 from ...our_agents import agents
+from ...runs.run import Run, choose_exam
+from ...runs.seeded_agent import AgentSource, file_of, is_agent, label_of
 from . import editing
 from .scene import Scene, Watcher
+from .sweep import Sweep
 from .timeline import Probes
 
 CAPACITY = 1 << 17
@@ -115,7 +113,7 @@ class Session:
 
     def forget(self) -> str:
         self._take_on(self.agent_index, "forgot")
-        is_ours = keeps_tables(self.run.agent)
+        is_ours = agents.has_fixed_spec(self.run.agent)
         return f"The agent {'has forgotten everything' if is_ours else 'is back to how it began'}."
 
     def choose_agent(self, index: int) -> str:
@@ -196,7 +194,7 @@ class Session:
     def _take_on(self, index: int, label: str) -> None:
         run, source = self.run, self.agents[index]
         run.take_on(copy.deepcopy(source) if is_agent(source) else source, label)
-        if keeps_tables(run.agent) and (is_agent(source) or file_of(source)):
+        if agents.has_fixed_spec(run.agent) and (is_agent(source) or file_of(source)):
             run.take_on(run.agent.blank(), label)  # It may have come with knowledge.
         self.agent_index = index
         self.begin_walk()

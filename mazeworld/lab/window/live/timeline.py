@@ -9,8 +9,8 @@ import numpy as np
 
 from measures import Score
 
-from ...engine.results.curves import SCORE_CURVES
-from ...engine.running import Run
+from ...runs.curves import curve_metrics
+from ...runs.run import Run
 
 _LEAST_GAP, _GAPS_IN_AN_AGE = 5, 4
 _MOST_PROBES = 1024
@@ -39,13 +39,13 @@ class Probes:
         """The step of the next. They thin out, until the record's points come as often."""
         latest = self.points[-1].step
         gap = max(_LEAST_GAP, (latest - self._since) // _GAPS_IN_AN_AGE)
-        return latest + gap if gap < self._run.journey.record.every else math.inf
+        return latest + gap if gap < self._run.log.recorder.every else math.inf
 
     def take(self) -> None:
         self.points.append(Point(self._run.steps, self._run.score))
 
     def note_events(self) -> None:
-        events = self._run.journey.events
+        events = self._run.log.events
         for event in events[self._events :]:
             self.points.extend(Point(event.step, score) for score in (event.before, event.after))
             self._since = event.step
@@ -56,12 +56,12 @@ class Timeline:
     """What had been measured at one moment. It can be read while the run goes on."""
 
     def __init__(self, run: Run, probes: Probes) -> None:
-        journey = run.journey
-        self.record, self._probes = journey.record.snapshot(), tuple(probes.points)
+        log = run.log
+        self.record, self._probes = log.recorder.snapshot(), tuple(probes.points)
         self.began, self.now, self.degree = probes.began, run.steps, run.settings.degree
-        self.labels = {event.step: event.label for event in journey.events}
-        self._oracles = [(self.began, journey.first_oracle)]
-        self._oracles += [(event.step, event.oracle) for event in journey.events]
+        self.labels = {event.step: event.label for event in log.events}
+        self._oracles = [(self.began, log.first_oracle)]
+        self._oracles += [(event.step, event.oracle) for event in log.events]
         self.measured_at = max(self.now - self.now % self.record.every, self._probes[-1].step)
 
     def whole(self, name: str) -> tuple[np.ndarray, np.ndarray]:
@@ -94,7 +94,9 @@ class Timeline:
         curves = self.record.curves()
         shown = slice(None, None, len(curves.step) // _POINTS_ON_SHOW + 1)
         parts = [(curves, shown), (self.record.curves(self.measured_at), slice(None))]
-        probed = {name: [getattr(p.score, name) for p in self._probes] for name in SCORE_CURVES}
+        probed = {
+            name: [m.of_score(p.score) for p in self._probes] for name, m in curve_metrics().items()
+        }
         probed["step"] = [point.step for point in self._probes]
         columns = {
             name: np.concatenate([*(getattr(part, name)[some] for part, some in parts), values])

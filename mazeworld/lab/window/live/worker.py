@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from typing import NamedTuple
 
-from ...engine.agent_sources import AgentError
+from ...user_code import AgentError
 from .pacing import Pacer
 from .session import Session
 
@@ -172,7 +172,7 @@ class Worker:
         self._unaudited += seconds
         if self._unaudited > _SECONDS_BETWEEN_AUDITS:
             self._unaudited = 0.0
-            session.run.board.audit()
+            session.run.scorer.verify()
         return None
 
     def _has_an_old_score(self) -> bool:

@@ -7,9 +7,9 @@ import numpy as np
 from pygame import Rect
 
 from ...._base import palette
-from ...engine.results.curves import Curves
-from ...engine.settings import fitting_reach
 from ...report.tables import number
+from ...runs.curves import Curves
+from ...settings import fitting_half_window
 from ..live.scene import Scene
 from ..live.timeline import Timeline
 from ..toolkit.chart import Chart, Range
@@ -82,7 +82,7 @@ def _stretch(timeline: Timeline, display: Display) -> _Stretch:
     began, now, half_window = timeline.began, timeline.now, display.half_window
     focus = now if display.dot is None else display.dot
     spacing = timeline.record.spacing(focus - 2 * _WINDOWS_ON_SHOW * half_window)
-    reach = fitting_reach(half_window, spacing, timeline.degree)
+    reach = fitting_half_window(half_window, spacing, timeline.degree)
     width = 2 * _WINDOWS_ON_SHOW * reach
     last = max(min(focus + width // 2, now), min(began + width, max(now, began + 4 * reach)))
     span = max(last - width, began), last
@@ -140,7 +140,7 @@ def _draw_crystallized(
 
 def _draw_fluid(ui: Widgets, rect: Rect, timeline: Timeline, stretch: _Stretch) -> Chart:
     pen, (span, curves, centre) = ui.pen, stretch
-    reach = curves.window.half_window
+    reach = curves.fit.half_window
     caption = f"How fast Þc rises, over ±{reach:,} steps."
     inside = pen.card(rect, lessons.PF, caption, number(stretch.slope, 3))
     wider = Rect(0, 0, pen.px(26), pen.px(19)).move_to(right=inside.right, y=inside.y - pen.px(23))

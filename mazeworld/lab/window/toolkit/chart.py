@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from pygame import Rect
 
 from ...._base import palette
-from ...engine.settings import round_up
+from ...settings import round_up
 from .pen import Pen, cut
 
 Range = tuple[float, float]

@@ -30,7 +30,7 @@ class Button(NamedTuple):
     command: str
     label: str
     key: str = ""
-    """Shown beside the label."""
+    """Histories beside the label."""
     is_on: bool = False
     is_enabled: bool = True
 

@@ -10,7 +10,7 @@ from scipy import stats
 
 from mazeworld import lab
 from mazeworld.lab.comparison import panels
-from mazeworld.lab.engine.results.metrics import METRICS, Metric
+from mazeworld.lab.exams.metrics import METRICS, CurveMetric
 
 WALKS = {"exam": "walks", "questions": 4096, "walk_length": 32, "every": 100}
 
@@ -29,7 +29,7 @@ def test_a_new_metric_is_one_declaration(cli, tmp_path, monkeypatch, no_figures,
     arguments = ["compare", "--maze=t", "--maze=u", "--agent=count", "--seeds=2", "--steps=30"]
     arguments += ["--out", tmp_path, *["--carry"] * carry]
     before = cli(*arguments, "--json").json["ranking"][0]
-    monkeypatch.setitem(METRICS, "one", Metric("one", "unity", "always", lambda run: 1.0, 3))
+    monkeypatch.setitem(METRICS, "one", CurveMetric("one", "unity", "always", lambda run: 1.0))
     after = cli(*arguments, "--json", "--rank-by=one").json["ranking"][0]
     assert (after["one"], after["low"], after["pc_star"]) == (1.0, 1.0, before["pc_star"])
     assert set(pd.read_csv(tmp_path / "runs.csv").one) == {1.0}

@@ -9,7 +9,7 @@ from scipy import stats
 from mazeworld import lab
 from mazeworld.lab.comparison import workers
 from mazeworld.lab.comparison.identity import difference, identity_of
-from tests.mazeworld.lab.engine.toy_envs import Toy
+from tests.mazeworld.lab.places.toy_envs import Toy
 
 QUICK = {"workers": 1, "every": 10**6}
 

@@ -142,7 +142,7 @@ def test_edits_change_the_truth_at_once_and_undo_takes_back_whole_drags():
     user.click((3, 1))
     edited = load_maze(".####/#####/#...#/#>.R#/#####")
     assert (user.scene.maze, user.scene.pose) == (edited, (3, 1, 1))
-    truth = user.run.board.papers[0].truth
+    truth = user.run.scorer.sets[0].truth
     np.testing.assert_allclose(truth.ravel(), plain.truth(edited)[1].ravel())
     user.push(*["Undo"] * 5)
     assert user.scene.maze == load_maze("square")

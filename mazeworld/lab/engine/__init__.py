@@ -1,1 +1,0 @@
-"""Places, exams, and the run that brings an agent to them."""

@@ -1,1 +1,0 @@
-"""What agents are asked, and how their answers are scored."""

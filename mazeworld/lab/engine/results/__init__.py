@@ -1,1 +1,0 @@
-"""What a run measured, as curves, metrics, words and figures."""

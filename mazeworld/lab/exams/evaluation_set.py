@@ -1,0 +1,169 @@
+"""An evaluation set: histories, the questions about them, the right answers and the baselines."""
+
+import math
+from collections.abc import Sequence
+from functools import cached_property, lru_cache
+from typing import Any, NamedTuple
+
+import numpy as np
+
+import measures
+from measures import Score
+
+from ..our_agents import agents
+
+UNKNOWN: Score[float] = Score(*(math.nan,) * 8)
+"""A score that nobody knows."""
+
+
+class Histories(NamedTuple):
+    """What a model is shown: walks, end to end. Each context of a table is a short walk."""
+
+    observations: np.ndarray
+    """Shape (rows, sensors)."""
+    actions: np.ndarray
+    """The action that followed each observation."""
+    asked: np.ndarray
+    """For each question, the row of its present observation, in rising order."""
+    ages: np.ndarray
+    """For each question, how many steps of its walk came before it."""
+
+    def walks(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Each walk's first row, its last row with a question, and each question's walk."""
+        firsts, walk_of = np.unique(self.asked - self.ages, return_inverse=True)
+        lasts = np.zeros_like(firsts)
+        lasts[walk_of] = self.asked
+        return firsts, lasts, walk_of
+
+
+class EvaluationSet:
+    """What a model is asked in one place, with the right answers. A subclass gives the `truth`.
+
+    A question is a moment in one of the histories. An *entry* is one question with one plan.
+    Predictions and the truth are arrays with shape (entries, sum(sensors)).
+    """
+
+    note = ""
+    """What a reader of the scores must know."""
+    averaged_over = 1
+    """What the sums over the entries are divided by."""
+    repeats: np.ndarray | None = None
+    """For each entry, how many equal entries it stands for."""
+
+    def __init__(self, spec: "agents.Spec", histories: Histories) -> None:
+        self.spec, self.histories = spec, histories
+        self.facts: dict[str, Any] = {"truth": "exact"}
+        """How the truth was found, for JSON."""
+
+    @cached_property
+    def entries(self) -> np.ndarray:
+        """What is asked, as `question * plans + plan`, in rising order. By default, everything."""
+        return np.arange(len(self.histories.asked) * len(self.spec.plans))
+
+    @cached_property
+    def truth(self) -> np.ndarray:
+        """The right answers."""
+        raise NotImplementedError
+
+    @cached_property
+    def memoryless_errors(self) -> np.ndarray | None:
+        """For each entry, the squared error of the best predictor without memory, if known."""
+        return None
+
+    @cached_property
+    def ceiling(self) -> Score[float]:
+        """The best possible score. It is `UNKNOWN` if the truth is only what happened."""
+        return self._uniform.ceiling
+
+    @cached_property
+    def baselines(self) -> dict[str, Score[float]]:
+        """The scores that are shown beside a model's, by name."""
+        return {"oracle": self.ceiling}
+
+    @cached_property
+    def distinct(self) -> tuple["EvaluationSet", np.ndarray]:
+        """The set without entries that have the same context, plan and truth as an earlier one,
+        and for each entry of this set, its index in that one.
+        """
+        return self, np.arange(len(self.entries))
+
+    @cached_property
+    def contexts(self) -> np.ndarray:
+        """For each question, its last `memory` steps as one row of readings and actions."""
+        observations, actions, asked, _ = self.histories
+        return agents.questions.lines_at(observations, actions, asked, self.spec)
+
+    def new_tracker(self) -> measures.Tracker:
+        """A tracker of this set's score, which starts from uniform predictions."""
+        return self._uniform.copy()
+
+    def by_question(self, predictions: np.ndarray) -> np.ndarray:
+        """Predictions with shape (questions, plans, sum(sensors)), if every plan is asked."""
+        shape = len(self.histories.asked), len(self.spec.plans)
+        is_complete = len(self.entries) == math.prod(shape)
+        return predictions.reshape(*shape, -1) if is_complete else predictions
+
+    def truth_by_context(self) -> tuple["agents.Questions", np.ndarray]:
+        """The contexts and plans that are asked about, and the mean of their right answers."""
+        merged = merged_questions((self,))
+        (rows,) = merged.rows
+        sums = np.zeros((len(merged.questions.entries), self.truth.shape[1]))
+        np.add.at(sums, rows, self.truth)
+        return merged.questions, sums / np.bincount(rows)[:, None]
+
+    @cached_property
+    def _uniform(self) -> measures.Tracker:
+        errors = self.memoryless_errors
+        return measures.Tracker(
+            self.truth,
+            self.spec.sensors,
+            questions=self.averaged_over,
+            reflex_error=math.nan if errors is None else float(errors.sum()),
+            repeats=self.repeats,
+        )
+
+
+class Subset(EvaluationSet):
+    """Some of another set's entries, given by their indices."""
+
+    def __init__(
+        self, whole: EvaluationSet, kept: np.ndarray | slice, repeats: np.ndarray | None = None
+    ) -> None:
+        super().__init__(whole.spec, whole.histories)
+        self.entries, self.truth = whole.entries[kept], whole.truth[kept]
+        self.averaged_over, self.repeats = whole.averaged_over, repeats
+
+
+class MergedQuestions:
+    """The questions of several sets, with each pair of a context and a plan only once."""
+
+    def __init__(self, sets: Sequence[EvaluationSet]) -> None:
+        spec, plans = sets[0].spec, len(sets[0].spec.plans)
+        contexts = np.concatenate([each.contexts for each in sets])
+        keys = agents.Questions(spec, contexts, np.empty(0, np.int64)).keys[:, -1]
+        _, firsts, numbers = np.unique(keys, return_index=True, return_inverse=True)
+        by_set = np.split(numbers, np.cumsum([len(each.contexts) for each in sets])[:-1])
+        entries = [
+            own[each.entries // plans] * plans + each.entries % plans
+            for each, own in zip(sets, by_set, strict=True)
+        ]
+        distinct, rows = np.unique(np.concatenate(entries), return_inverse=True)
+        self.questions = agents.Questions(spec, contexts[firsts], distinct)
+        self.rows = np.split(rows, np.cumsum(list(map(len, entries)))[:-1])
+        """For each set, where each of its entries is among those of `questions`."""
+
+    @cached_property
+    def indices(self) -> list[np.ndarray | None]:
+        """For each set that asks nothing twice, its index of each `context * plans + plan`, or -1.
+
+        It is None where those numbers are the set's own indices already.
+        """
+        questions, found = self.questions, []
+        for rows in self.rows:
+            own = np.full(len(questions.lines) * len(questions.spec.plans), -1)
+            own[questions.entries[rows]] = np.arange(len(rows))
+            found.append(None if np.array_equal(own, np.arange(len(own))) else own)
+        return found
+
+
+merged_questions = lru_cache(maxsize=8)(MergedQuestions)

@@ -1,0 +1,47 @@
+"""The Bayes filter of a maze or an env, by the names that `run` takes."""
+
+from typing import Any, Unpack
+
+import measures
+
+from ...mazes.catalog import MazeSource
+from ...mazes.formats import Legend
+from ..settings import Options, shows_options, split_options
+from .opening import open_places
+from .place import as_known
+
+
+class BayesFilter(measures.BayesFilter):
+    """Knows a world's rules, but not where a walk began. No agent can predict better."""
+
+    @shows_options(without=("exam", "curves", "envs", "series"))
+    def __init__(
+        self,
+        maze: MazeSource | None = None,
+        *,
+        env: Any = None,
+        legend: Legend = None,
+        **options: Unpack[Options],
+    ) -> None:
+        """Build the filter of one maze or env.
+
+        Args:
+            maze: A maze, its name, its file or its rows. By default "t".
+            env: In place of a maze: an env that has tables, its id, or a POMDP file.
+            legend: What the symbols in a maze file mean.
+            **options: ...
+        """
+        maze = "t" if maze is None and env is None else maze
+        place, *others = open_places(maze, env, split_options(options)[1], legend)
+        if others:
+            raise ValueError("a filter is for one maze or env")
+        self._place = as_known(place)
+        super().__init__(self._place.world)
+
+    def whereabouts(self, belief: measures.Belief) -> dict[Any, float]:
+        """The probability that `belief` gives to each pose in a maze, or each state of an env."""
+        chances: dict[Any, float] = {}
+        for state, chance in zip(belief.states.tolist(), belief.chances.tolist(), strict=True):
+            where = self._place.locate(state)
+            chances[where] = chances.get(where, 0.0) + chance
+        return chances

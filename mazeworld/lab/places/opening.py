@@ -1,0 +1,99 @@
+"""Opens the places that a user named."""
+
+import os
+from collections.abc import Iterable, Sequence
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+import gymnasium
+
+from ...mazes.catalog import MazeSource, list_mazes
+from ...mazes.formats import Legend
+from ...worlds.coding import Coding
+from ...worlds.pomdp import read_pomdp
+from ...worlds.series import read_series
+from ..settings import Conditions
+from .envs import env_place
+from .maze import maze_place
+from .place import Place
+from .pomdp import PomdpPlace
+from .series import SeriesPlace
+
+Mazes = MazeSource | Sequence[MazeSource]
+EnvSource = str | os.PathLike[str] | gymnasium.Env | Place
+Envs = EnvSource | Sequence[EnvSource]
+Columns = str | int | Sequence[str | int] | None
+
+
+def open_places(
+    maze: Mazes | None,
+    env: Envs | None,
+    conditions: Conditions,
+    legend: Legend = None,
+    series: Any = None,
+    column: Columns = None,
+    coding: Coding | None = None,
+) -> list[Place]:
+    """The places that a user named, with names that tell them apart.
+
+    Args:
+        maze: Mazes, in any form that `lab.run` takes.
+        env: Envs and POMDP files. Places that are open already are taken as they are, with their
+            own conditions.
+        conditions: Those of the places that are opened here.
+        legend: What the symbols in a maze file mean.
+        series: A time series, in place of mazes and envs.
+        column: The columns of the series.
+        coding: That of a trained agent. The places that it fits are coded with it.
+    """
+    if coding is not None and conditions.bins not in (coding.bins, Conditions.bins):
+        raise ValueError(f"bins is for new agents; this one has learnt with {coding.bins} bins")
+    if series is not None:
+        if maze is not None or list_envs(env):
+            raise ValueError("a series is measured alone, with no maze or env beside it")
+        conditions.refuse("mazes", "mazes, not for a series")
+        time, missing = conditions.time or (), conditions.missing or ()
+        read = read_series(series, column, time, conditions.time_format, missing)
+        return [SeriesPlace(read, conditions, coding)]
+    if column is not None:
+        raise ValueError("column is for a series")
+    conditions.refuse("series", "a series")
+    places: list[Place] = [maze_place(m, conditions, legend) for m in list_mazes(maze, legend)]
+    places += [_open_env(each, conditions, coding) for each in list_envs(env)]
+    if not places:
+        raise ValueError("give at least one maze or env")
+    if conditions.bins != Conditions.bins and not any(place.coding for place in places):
+        raise ValueError("bins is for a series, or an env whose observations hold a Box")
+    names = numbered(place.name for place in places)
+    return [place.renamed(name) for place, name in zip(places, names, strict=True)]
+
+
+def list_envs(env: Envs | None) -> list:
+    return [] if env is None else list(env) if isinstance(env, list | tuple) else [env]
+
+
+def numbered(names: Iterable[str]) -> list[str]:
+    """The names, with (2), (3) and so on after those that repeat."""
+    distinct: dict[str, None] = {}
+    for name in names:
+        options = (f"{name} ({n})" if n > 1 else name for n in count(1))
+        distinct[next(option for option in options if option not in distinct)] = None
+    return list(distinct)
+
+
+def _open_env(env: Any, conditions: Conditions, coding: Coding | None) -> Place:
+    if isinstance(env, Place):
+        return env
+    conditions.refuse("mazes", "mazes; an env brings its own rules")
+    if _names_a_file(env):
+        return PomdpPlace(read_pomdp(env), conditions)
+    return env_place(env, conditions, coding)
+
+
+def _names_a_file(env: Any) -> bool:
+    if isinstance(env, str):
+        return env.lower().endswith(".pomdp") or (
+            env not in gymnasium.registry and Path(env).is_file()
+        )
+    return isinstance(env, os.PathLike)

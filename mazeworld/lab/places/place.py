@@ -1,0 +1,241 @@
+"""The kinds of place. Each kind offers all that the one before it does, and more.
+
+- A `Place` has sensors and gives steps. A recorded series is no more than that.
+- In an `InteractivePlace` the actions matter, so an exam can take walks of its own.
+- A `KnownPlace` has tables of its rules, so a Bayes filter knows the best forecasts.
+- A `TabularPlace` also has an exact table of contexts, for the table exam.
+"""
+
+import copy
+import hashlib
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import cached_property
+from typing import Any, NamedTuple, Self, TypeVar
+
+import numpy as np
+from gymnasium.spaces import Discrete
+
+import measures
+
+from ...worlds.coding import Coding
+from ...worlds.foreign.spaces import Actions
+from ...worlds.oracle import sweep_world
+from ...worlds.world import World
+from ..our_agents import agents
+from ..settings import DEFAULT_STEPS, Conditions, Settings
+from .sampling import ContextTable, draw_walks
+
+Value = TypeVar("Value")
+
+
+class Place:
+    """Where an agent lives. A subclass gives `identity`, `walker` and `draw_walks`.
+
+    Args:
+        name: What results call it.
+        sensors: How many values each sensor can read.
+        actions: How many actions there are.
+        conditions: Its slip, noise, walk length and so on.
+    """
+
+    noun = "world"
+    note = ""
+    """What a reader of any result from here must know."""
+    rules: Any = None
+    """What an agent with `take_rules` is handed."""
+    coding: Coding | None = None
+    """How its numbers become readings, if that was fitted to a sample."""
+    default_steps = DEFAULT_STEPS
+
+    def __init__(
+        self, name: str, sensors: tuple[int, ...], actions: int, conditions: Conditions
+    ) -> None:
+        self.name, self.sensors, self.actions, self.conditions = name, sensors, actions, conditions
+        self.facts: dict[str, Any] = {}
+        """What `note` says in words, for JSON."""
+        self._cache: dict[Any, Any] = {}
+
+    @property
+    def identity(self) -> str:
+        """A digest that changes when the place does, and is the same on every machine."""
+        raise NotImplementedError
+
+    @property
+    def can_be_sent(self) -> bool:
+        """Whether it would be the same place in another process."""
+        return True
+
+    def walker(self, rng: np.random.Generator, state: int | None = None) -> "agents.Walker":
+        """What takes an agent's steps: from the start of an episode, or from a given state."""
+        raise NotImplementedError
+
+    def draw_walks(
+        self, rng: np.random.Generator, settings: Settings
+    ) -> tuple["agents.Trajectory", np.ndarray]:
+        """The walks of an exam as episodes, and the steps before which a question is asked."""
+        raise NotImplementedError
+
+    def count_questions(self, settings: Settings) -> int:
+        """The most questions that `draw_walks` gives."""
+        return settings.questions
+
+    def context_table(self, settings: Settings) -> ContextTable:
+        """The right answers of the table exam."""
+        raise ValueError(f"{self.name} has no table of contexts, so it takes the walks exam only")
+
+    def spec(self, settings: Settings) -> "agents.Spec":
+        """What an agent is told about this place and its questions."""
+        depth = settings.memory, settings.horizon
+        return self.cached(depth, lambda: agents.Spec(self.sensors, self.actions, *depth))
+
+    def cached(self, key: Any, make: Callable[[], Value]) -> Value:
+        """What `make` gives, made once for each key."""
+        if key not in self._cache:
+            self._cache[key] = make()
+        return self._cache[key]
+
+    def renamed(self, name: str) -> Self:
+        """The same place under another name."""
+        if name == self.name:
+            return self
+        twin = copy.copy(self)
+        twin.name = name
+        return twin
+
+    def __repr__(self) -> str:
+        return f"<{self.noun} {self.name}>"
+
+
+class InteractivePlace(Place):
+    """A place in which any action can be taken. A subclass gives `exam_walker` too."""
+
+    def exam_walker(self, rng: np.random.Generator, step_limit: int) -> "agents.Walker":
+        """A walker whose episodes are an exam's walks, cut after `step_limit` steps."""
+        raise NotImplementedError
+
+    def draw_walks(
+        self, rng: np.random.Generator, settings: Settings
+    ) -> tuple["agents.Trajectory", np.ndarray]:
+        length, (action_rng, world_rng) = self.conditions.walk_length, rng.spawn(2)
+        walker = self.exam_walker(world_rng, settings.memory + length + settings.horizon - 1)
+
+        def walk(steps: int) -> "agents.Trajectory":
+            return walker.walk(action_rng.integers(self.actions, size=steps))
+
+        return draw_walks(self.name, walk, settings, length)
+
+    @cached_property
+    def raw_actions(self) -> Actions:
+        """Its actions as a user's policy gives them."""
+        return Actions(Discrete(self.actions))
+
+    def raw_observation(self, walker: Any) -> Any:
+        """What the walker sees now, as a user's policy takes it."""
+        return np.array(walker.observation)
+
+    def action_code(self, action: Any) -> int:
+        """The number of an action that a user's policy gave."""
+        return self.raw_actions.code_of(action)
+
+    def action_masks(self) -> Any:
+        """Which actions are allowed now, or None if the place does not say."""
+        return None
+
+
+class KnownPlace(InteractivePlace):
+    """A place whose rules are known. It is simulated from the tables of its `world`."""
+
+    def __init__(self, world: World, conditions: Conditions) -> None:
+        super().__init__(world.name, world.sensors, world.actions, conditions)
+        self._world = world
+
+    @property
+    def world(self) -> World:
+        """Its rules, as tables."""
+        return self._world
+
+    @property
+    def identity(self) -> str:
+        world = self.world
+        tables = world.observations, world.moves, world.chances, world.rewards, world.terminal
+        starts = world.starts, world.start_chances, world.step_limit or 0
+        emissions = () if world.emissions is None else world.emissions
+        parts = (np.asarray(part, "<f8").round(6) for part in (*tables, *starts, emissions))
+        return digest(*(part.tobytes() for part in parts))
+
+    def walker(self, rng: np.random.Generator, state: int | None = None) -> "agents.Walker":
+        return agents.TableWalker(self.world, rng, state)
+
+    def exam_walker(self, rng: np.random.Generator, step_limit: int) -> "agents.Walker":
+        world = self.world
+        starts, chances = world.prior
+        limit = min(step_limit, world.step_limit or step_limit)
+        walked = replace(world, starts=starts, start_chances=chances, step_limit=limit)
+        return agents.TableWalker(walked, rng)
+
+    def bayes_filter(self) -> measures.BayesFilter:
+        """The exact filter of its world."""
+        return measures.BayesFilter(self.world)
+
+    def locate(self, state: int) -> Any:
+        """A state of `world`, as users know it."""
+        return state
+
+
+class Coverage(NamedTuple):
+    """How many of a place's different observations an agent has met."""
+
+    met: int
+    situations: int
+    unmet_states: np.ndarray
+    """The states that show one of the others."""
+    whereabouts: str = ""
+    """Where those are, in words."""
+
+
+class TabularPlace(KnownPlace):
+    """A known place in which each state has one true observation."""
+
+    noun = "env"
+
+    def context_table(self, settings: Settings) -> ContextTable:
+        truth = sweep_world(self.world, settings.memory, settings.horizon)
+        return ContextTable(truth.contexts, truth.probabilities, {"truth": "exact"})
+
+    def coverage(self, visited: np.ndarray) -> Coverage:
+        """What an agent has met, given a flag for each state that it has been in."""
+        world = self.world
+        shown = world.observations[world.reachable]
+        exists, is_met = np.zeros((2, int(world.observations.max()) + 1), dtype=np.bool_)
+        exists[shown], is_met[world.observations[visited]] = True, True
+        unmet = world.reachable[~is_met[shown]]
+        whereabouts = self._describe(unmet) if len(unmet) else ""
+        return Coverage(int((is_met & exists).sum()), int(exists.sum()), unmet, whereabouts)
+
+    def _describe(self, states: np.ndarray) -> str:
+        return ""
+
+
+def as_known(place: Place) -> KnownPlace:
+    """The place, if its rules are known."""
+    if not isinstance(place, KnownPlace):
+        raise ValueError(f"{place.name} has no tables of its rules")
+    return place
+
+
+def check_alike(places: Sequence[Place]) -> None:
+    """Refuse places that one agent could not move between."""
+    first = places[0]
+    for place in places:
+        is_alike = (place.sensors, place.actions) == (first.sensors, first.actions)
+        if not is_alike or place.coding != first.coding:
+            raise ValueError(
+                f"{first.name} and {place.name} differ in their sensors or actions, "
+                "so one agent cannot be measured in both"
+            )
+
+
+def digest(*parts: bytes) -> str:
+    """A short hash of these bytes."""
+    return hashlib.sha256(b"".join(parts)).hexdigest()[:16]

@@ -1,0 +1,177 @@
+"""Steps a live env, which others may be stepping too."""
+
+import random
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ..._base.text import errors_named_for
+from ...worlds.coding import Coding
+from ...worlds.foreign.spaces import Actions, Observations
+from ..our_agents import agents
+from ..randomness import GlobalGenerators
+from .sources import Source, reset
+
+_GOES_ON, _TERMINATED, _TRUNCATED = (
+    agents.trajectory.GOES_ON,
+    agents.trajectory.TERMINATED,
+    agents.trajectory.TRUNCATED,
+)
+
+
+class Access(NamedTuple):
+    """How to get an env and talk to it."""
+
+    source: Source
+    observations: Observations
+    actions: Actions
+
+
+class Rollout:
+    """Episodes one after the other. Each has a seed of its own, so if the env has been moved, or
+    is a new one after a copy, the present episode can be played again up to where it was.
+    """
+
+    shown: Any
+    """The present observation, as the env gave it."""
+
+    def __init__(self, access: Access, rng: np.random.Generator, limit: int | None = None) -> None:
+        self._access, self._limit = access, limit
+        self._seeds = random.Random(int(rng.integers(2**63)))
+        self._generators = GlobalGenerators(self._seeds.getrandbits(31))
+        self._is_in_control = False
+        self._episode: list[int] | None = None
+        self._numbers = np.empty((1, len(access.observations.labels)))
+        self._present = self._opening = self._checksum = self._seed = 0
+        self._log: list[Any] = []
+        with self.in_control():
+            self._reset(0)
+
+    @property
+    def numbers(self) -> np.ndarray:
+        """A line for each observation of this block of steps, those after resets too."""
+        return self._numbers[: self._present + 1]
+
+    @contextmanager
+    def in_control(self) -> Iterator[None]:
+        """Steps are taken inside this. Other threads wait, and global generators are seeded."""
+        if self._is_in_control:
+            yield
+            return
+        with self._generators.lent(), self._access.source.stepped_by(self) as was_moved:
+            if was_moved:
+                self._return_to_episode()
+            self._is_in_control = True
+            try:
+                yield
+            finally:
+                self._is_in_control = False
+
+    def begin_block(self, steps: int) -> None:
+        earlier = self.numbers
+        self._checksum = zlib.crc32(earlier[self._opening : -1].data, self._checksum)
+        self._numbers = np.empty((2 * steps + 1, earlier.shape[1]))
+        self._numbers[0], self._present, self._opening, self._log = earlier[-1], 0, 0, []
+
+    def step(self, action: int) -> tuple[float, int]:
+        """The reward and the ending."""
+        source, observations, actions = self._access
+        episode: Any = self._episode
+        self.shown, reward, terminated, truncated, _ = source.env.step(actions.own(action))
+        self._present = line = self._present + 1
+        self._numbers[line] = observations.numbers(self.shown)
+        episode.append(action)
+        ending = _GOES_ON
+        if terminated or truncated or len(episode) == self._limit:
+            ending = _TERMINATED if terminated else _TRUNCATED
+            self._reset(line + 1)
+        reward = float(reward)
+        self._log += action, reward, ending
+        return reward, ending
+
+    def take(self, actions: np.ndarray) -> None:
+        """All these actions, as one block."""
+        with self.in_control():
+            self.begin_block(len(actions))
+            for action in actions.tolist():
+                self.step(action)
+
+    def _reset(self, line: int) -> None:
+        self._seed, self._episode = self._seeds.getrandbits(31), []
+        self.shown, _ = reset(self._access.source.env, self._seed)
+        self._numbers[line] = self._access.observations.numbers(self.shown)
+        self._present, self._opening, self._checksum = line, line, 0
+
+    def _return_to_episode(self) -> None:
+        if self._episode is None:
+            return
+        source, observations, actions = self._access
+        line, checksum = np.empty(self._numbers.shape[1]), 0
+        for action in [None, *self._episode]:
+            moved = (
+                reset(source.env, self._seed)
+                if action is None
+                else source.env.step(actions.own(action))
+            )
+            self.shown = moved[0]
+            line[:] = observations.numbers(self.shown)
+            checksum = zlib.crc32(line.data, checksum)
+        if checksum != zlib.crc32(self.numbers[self._opening :].data, self._checksum):
+            raise ValueError(
+                f"this run cannot go on in {source.name}: it was copied, or something else has "
+                "used its env, and the same seed and actions do not bring the env back to where "
+                "it was. Give each run an env of its own, or let reset(seed=...) fix all its chance"
+            )
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"shown": None, "_numbers": self.numbers}
+
+
+class LiveWalker(Rollout):
+    """A `Walker` that steps the env itself."""
+
+    state = agents.keys.NOTHING
+
+    def __init__(
+        self, access: Access, coding: Coding, rng: np.random.Generator, limit: int | None = None
+    ) -> None:
+        super().__init__(access, rng, limit)
+        self._coding = coding
+
+    @property
+    def observation(self) -> tuple[int, ...]:
+        return tuple(self._readings(self._present)[0].tolist())
+
+    def stepper(self, steps: int) -> "agents.walk.Stepper":
+        self.begin_block(steps)
+
+        def step(action: int) -> tuple[tuple[int, ...], float, int, tuple[int, ...]]:
+            line = self._present + 1
+            reward, ending = self.step(action)
+            seen = self._readings(line).tolist()
+            return tuple(seen[0]), reward, ending, tuple(seen[-1])
+
+        return step
+
+    def trail(self) -> "agents.Trajectory":
+        actions, endings = (np.array(self._log[first::3], np.int64) for first in (0, 2))
+        has_ended, readings = endings != _GOES_ON, self._readings(0)
+        before = np.arange(len(actions)) + has_ended.cumsum() - has_ended
+        rewards = np.array(self._log[1::3], np.float64)
+        states = np.full((2, len(actions)), self.state)
+        return agents.Trajectory(
+            readings[before], actions, rewards, readings[before + 1], endings, *states
+        )
+
+    def walk(self, actions: np.ndarray) -> "agents.Trajectory":
+        if len(actions) and not 0 <= actions.min() <= actions.max() < self._access.actions.count:
+            raise ValueError("the policy proposed an action that the world does not have")
+        self.take(actions)
+        return self.trail()
+
+    def _readings(self, first_line: int) -> np.ndarray:
+        with errors_named_for(self._access.source.name):
+            return self._coding.readings(self._numbers[first_line : self._present + 1])

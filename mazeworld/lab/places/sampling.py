@@ -1,0 +1,123 @@
+"""Random steps through a place: an exam's walks, or a table that is estimated from them."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ...worlds.truth import MAX_PROBABILITIES
+from ..our_agents import agents
+from ..settings import Settings
+
+DEFAULT_SAMPLES = 50_000
+
+_MOST_STEPS_FOR_A_QUESTION = 100
+_SPARE_WALKS = 5
+
+
+class ContextTable(NamedTuple):
+    """A place's contexts, as rows of readings and actions, and the truth for each plan."""
+
+    contexts: np.ndarray
+    probabilities: np.ndarray
+    """Shape (contexts, plans, sum(sensors))."""
+    facts: dict[str, Any]
+    """How the truth was found, for JSON."""
+    note: str = ""
+
+
+def draw_walks(
+    name: str, walk: Callable[[int], "agents.Trajectory"], settings: Settings, walk_length: int
+) -> tuple["agents.Trajectory", np.ndarray]:
+    """Walk until there are enough questions, and the steps that answer them.
+
+    Args:
+        name: The place's name.
+        walk: Takes this many more steps, and starts a new walk whenever one ends.
+        settings: Give the number of questions, the lead-in and the horizon.
+        walk_length: The most questions in one walk.
+
+    Returns:
+        The steps, and the indices of those before which a question is asked.
+    """
+    lead_in, wanted = settings.memory, settings.questions
+    taken = walk(wanted)
+    while True:
+        age = ages(taken.endings)
+        asked = np.flatnonzero((lead_in <= age) & (age < lead_in + walk_length))
+        if len(asked) >= wanted:
+            return taken.joined(taken, walk(settings.horizon)), asked[:wanted]
+        # One long episode gives many questions, so a rate is hopeless only with some to spare.
+        at_best = min(2 * len(asked) + _SPARE_WALKS * walk_length, wanted)
+        if taken.steps >= _MOST_STEPS_FOR_A_QUESTION * at_best:
+            raise ValueError(
+                f"{taken.steps:,} random steps in {name} gave only {len(asked):,} of {wanted:,} "
+                f"questions, as its episodes seldom outlast memory {lead_in}; lower the memory"
+            )
+        lacking = (wanted - len(asked)) * taken.steps // max(len(asked), 1)
+        taken = taken.joined(taken, walk(min(lacking + 1, taken.steps)))
+
+
+def unbiased_plans(plans: np.ndarray, endings: np.ndarray) -> np.ndarray:
+    """Those lines of `plans_in` that a truncation would not have cut, had the episode gone on.
+
+    Near a time limit, a plan is complete only if it terminates. To keep those would make
+    terminations look likelier than they are. Truncations that come by chance are matched by chance.
+    """
+    columns, age = agents.trajectory, ages(endings)
+    overrun = plans[:, columns.END] - plans[:, columns.OUTCOME]
+    length = age.max() + overrun.max(initial=0) + 1
+    cut, at_risk = (
+        np.bincount(age[steps], minlength=length)
+        for steps in (endings == columns.TRUNCATED, endings != columns.TERMINATED)
+    )
+    goes_on, chances = 1 - cut / np.maximum(at_risk, 1), np.ones(len(plans))
+    for later in range(overrun.max(initial=0)):
+        chances *= np.where(later < overrun, goes_on[age[plans[:, columns.OUTCOME]] + later], 1)
+    return plans[np.random.default_rng(0).random(len(plans)) < chances]
+
+
+def ages(endings: np.ndarray) -> np.ndarray:
+    """For each step, how many steps of its episode came before it."""
+    steps = np.arange(len(endings))
+    first_steps = np.where(np.roll(endings, 1), steps, 0)
+    return steps - np.maximum.accumulate(first_steps)
+
+
+def sampled_table(place: Any, settings: Settings) -> ContextTable:
+    """The frequencies that a random walk sees, in the contexts where it tried every plan.
+
+    The walk is the same for every run. States weigh as much as it visits them.
+    """
+    spec, samples = place.spec(settings), settings.samples or DEFAULT_SAMPLES
+    # No whole-number seed gives this stream, so no run can replay the walk that it is judged by.
+    policy_rng, env_rng = np.random.default_rng([1, 1, 1, 1, 1]).spawn(2)
+    taken = place.walker(env_rng).walk(agents.RandomWalk(spec, policy_rng).propose(samples))
+    examples = agents.history.History(spec).examples(taken)
+    examples = examples._replace(plans=unbiased_plans(examples.plans, taken.endings))
+    whole = np.flatnonzero(ages(taken.endings) >= spec.memory)
+    keys, firsts = np.unique(examples.keys[whole, -1], return_index=True)
+    if len(keys) * len(spec.plans) * sum(spec.sensors) > MAX_PROBABILITIES:
+        raise ValueError(
+            f"the {len(keys):,} contexts that {place.name} showed need a table of more than "
+            f"{MAX_PROBABILITIES:,} probabilities; use the walks exam, or lower memory or horizon"
+        )
+    counter = agents.Counts(spec)
+    counter.learn(examples, None)
+    known = counter.knowledge()
+    kept = np.isin(keys, known["keys"][known["counts"][..., -1].all(axis=1)])
+    if not kept.any():
+        raise ValueError(
+            f"{samples:,} steps of {place.name} tried every plan in no context; "
+            "raise the samples, or lower the memory or the horizon"
+        )
+    lines = agents.questions.lines_at(taken.observations, taken.actions, whole[firsts[kept]], spec)
+    table = counter.answer(agents.Questions(spec, lines))
+    facts = {"samples": samples, "contexts_kept": len(lines), "contexts_met": len(keys)}
+    note = (
+        f"The table of {place.name} is estimated from {samples:,} random steps. It keeps "
+        f"{len(lines):,} of the {len(keys):,} contexts that they met, and misses any rarer ones, "
+        "so these scores are no estimate of the exact ones."
+    )
+    shape = len(lines), len(spec.plans), -1
+    return ContextTable(lines, table.reshape(shape), {"truth": "sampled"} | facts, note)

@@ -1,0 +1,1 @@
+"""An agent that learns online, and is examined as it goes."""

@@ -1,0 +1,220 @@
+"""The options of an experiment: the settings of its exam, and the conditions of its places.
+
+Each option is declared here once. Python's `help`, the command line, headings and stored
+results all read these declarations.
+"""
+
+import inspect
+import math
+import textwrap
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import Field, dataclass, field, fields, replace
+from enum import IntEnum
+from typing import Any, TypedDict, TypeVar
+
+import numpy as np
+
+from .._base.checks import flag, one_of, whole_number
+from ..mazes.rules import DOOR_PERIOD, check_conditions
+from ..worlds.truth import check_depth
+
+DEFAULT_STEPS = 1000
+MAX_QUESTIONS = 1 << 22
+MAX_WALK_LENGTH = 1 << 20
+
+_HALF_WINDOW = 50
+
+_Function = TypeVar("_Function", bound=Callable[..., Any])
+
+
+def option(default: Any, group: str, meaning: str) -> Any:
+    """Declare an option, with the group that the command line shows it in."""
+    return field(default=default, metadata={"group": group, "help": meaning})
+
+
+@dataclass(frozen=True)
+class Settings:
+    """How agents are examined, and how their curves are measured."""
+
+    memory: int = option(0, "exam", "How many past steps come with each question.")
+    horizon: int = option(1, "exam", "The most actions ahead that the agent must predict.")
+    every: int | None = option(
+        None,
+        "curves",
+        "Steps between measurements. By default 1; more in the walks exam, or for an agent that "
+        "cannot say which of its predictions changed.",
+    )
+    half_window: int | None = option(
+        None, "curves", "Steps on each side of the fit for Þf. By default 50 or more."
+    )
+    degree: int = option(2, "curves", "The degree of the polynomial for Þf.")
+    log: bool = option(False, "curves", "Report log2 of Þc and Þc*.")
+    samples: int | None = option(
+        None, "exam", "Estimate a table from this many steps, in an env that has no exact one."
+    )
+    exam: str | None = option(
+        None,
+        "exam",
+        "Either table or walks. By default table, or walks if an agent has a memory of its own or "
+        "the world has no exact table.",
+    )
+    questions: int = option(8192, "exam", "How many questions the walks exam asks.")
+
+    def __post_init__(self) -> None:
+        from measures.slope import points_each_side
+
+        check_depth(self.memory, self.horizon)
+        flag(self.log, "log")
+        every = 1 if self.every is None else whole_number(self.every, "every", 1)
+        whole_number(self.degree, "degree", 1)
+        if self.half_window is not None:
+            points_each_side(self.half_window, self.degree, every)
+        if self.samples is not None:
+            whole_number(self.samples, "samples", 2)
+        whole_number(self.questions, "questions", 1, MAX_QUESTIONS)
+
+    def with_defaults(self, exam: str, every: int) -> "Settings":
+        """These settings with the exam filled in, and `every` and `half_window` if not given."""
+        if self.every is None and self.half_window:
+            every = min(every, self.half_window // math.ceil(self.degree / 2))
+        every = self.every or every
+        half_window = self.half_window or fitting_half_window(_HALF_WINDOW, every, self.degree)
+        return replace(self, exam=exam, every=every, half_window=half_window)
+
+
+@dataclass(frozen=True)
+class Conditions:
+    """What a place is like. Each place keeps its own."""
+
+    walk_length: int = option(128, "exam", "The most questions in one walk of the walks exam.")
+    slip: float = option(0.0, "mazes", "The probability that an action has no effect.")
+    sensor_noise: float = option(0.0, "mazes", "The probability that a sensor reads a wrong value.")
+    door_period: int = option(
+        DOOR_PERIOD, "mazes", "For how many steps doors stay open, and then shut."
+    )
+    bins: int = option(8, "envs", "How many bins a continuous reading is cut into.")
+    difference: bool = option(
+        False, "series", "Predict the changes from row to row, for a series with a trend."
+    )
+    time: tuple[str, ...] | None = option(
+        None, "series", "The column that holds the time, or several; or none, for the rows' order."
+    )
+    time_format: str | None = option(
+        None, "series", "How the times are written: such as %d/%m/%Y, or unix, or number."
+    )
+    missing: tuple[str, ...] | None = option(
+        None, "series", "A value that stands for a missing one, or several."
+    )
+
+    def __post_init__(self) -> None:
+        from ..worlds.coding import MAX_BINS
+
+        whole_number(self.walk_length, "walk_length", 1, MAX_WALK_LENGTH)
+        check_conditions(self.slip, self.sensor_noise, self.door_period)
+        whole_number(self.bins, "bins", 2, MAX_BINS)
+        flag(self.difference, "difference")
+        if not isinstance(self.time_format, str | None):
+            raise ValueError(f"time_format must be text such as '%d/%m/%Y', not {self.time_format}")
+        for name in ("time", "missing"):
+            if (given := getattr(self, name)) is not None:
+                several = given if isinstance(given, list | tuple) else [given]
+                object.__setattr__(self, name, tuple(map(str, several)) or None)
+
+    def refuse(self, group: str, purpose: str) -> None:
+        """Raise if a condition of this group was given. `purpose` says what it is for."""
+        for name in changed_options(self):
+            if OPTIONS[name].metadata["group"] == group:
+                raise ValueError(f"{name} is for {purpose}")
+
+
+OPTIONS: dict[str, Field] = {each.name: each for each in (*fields(Settings), *fields(Conditions))}
+
+
+class Options(TypedDict, total=False):
+    """The same options as keyword arguments, so that editors can complete them."""
+
+    memory: int
+    horizon: int
+    every: int | None
+    half_window: int | None
+    degree: int
+    log: bool
+    samples: int | None
+    exam: str | None
+    questions: int
+    walk_length: int
+    slip: float
+    sensor_noise: float
+    door_period: int
+    bins: int
+    difference: bool
+    time: str | Sequence[str] | None
+    time_format: str | None
+    missing: Any
+
+
+def split_options(options: Mapping[str, Any]) -> tuple[Settings, Conditions]:
+    """Checked settings and conditions, from a function's keyword arguments."""
+    for name in options.keys() - OPTIONS.keys():
+        one_of(name, "setting", OPTIONS)
+    names = {each.name for each in fields(Settings)}
+    return (
+        Settings(**{name: value for name, value in options.items() if name in names}),
+        Conditions(**{name: value for name, value in options.items() if name not in names}),
+    )
+
+
+def changed_options(group: Settings | Conditions) -> dict[str, Any]:
+    """The options that do not have their default values."""
+    return {name: value for name, value in vars(group).items() if value != OPTIONS[name].default}
+
+
+def shows_options(without: Collection[str] = ()) -> Callable[[_Function], _Function]:
+    """Make `help` list each option in place of a function's `**options`.
+
+    Args:
+        without: The groups and the names of the options that the function has no use for.
+    """
+    shown = [o for o in OPTIONS.values() if not {o.name, o.metadata["group"]} & {*without}]
+
+    def decorate(function: Any) -> Any:
+        signature, kind = inspect.signature(function), inspect.Parameter.KEYWORD_ONLY
+        *own, _ = signature.parameters.values()
+        # Spelt out in full, the types would bury the names.
+        own = [each.replace(annotation=each.empty) for each in own]
+        more = [inspect.Parameter(o.name, kind, default=o.default) for o in shown]
+        function.__signature__ = inspect.Signature([*own, *more])
+        lines = "\n".join(
+            textwrap.fill(f"{o.name}: {o.metadata['help']}", 92, subsequent_indent=" " * 4)
+            for o in shown
+        )
+        text = inspect.cleandoc(function.__doc__ or "")
+        function.__doc__ = text.replace("    **options: ...", textwrap.indent(lines, " " * 4))
+        return function
+
+    return decorate
+
+
+class Stream(IntEnum):
+    """The independent random streams that one seed gives."""
+
+    AGENT = 0
+    WORLD = 1
+    EXAM = 2
+    AGENTS_GLOBALS = 3
+    POLICY = 4
+
+    def of(self, seed: int) -> np.random.SeedSequence:
+        """This stream of a seed."""
+        return np.random.SeedSequence(seed, spawn_key=[self.value])
+
+
+def fitting_half_window(half_window: int, every: int, degree: int) -> int:
+    """`half_window`, or more if it holds too few points to fix the polynomial."""
+    return max(half_window, every * math.ceil(degree / 2))
+
+
+def round_up(value: float) -> Any:
+    """The next of 1, 2, 5, 10, 20, 50 and so on."""
+    power = 10 ** math.floor(math.log10(value))
+    return next(digit * power for digit in (1, 2, 5, 10) if digit * power >= value)
