@@ -1,9 +1,7 @@
 """The file in which an agent is saved: NumPy's .npz with a JSON header, and no pickles."""
 
-import io
 import json
 import os
-import secrets
 import zipfile
 import zlib
 from collections.abc import Mapping
@@ -11,6 +9,8 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+
+from measures.atomic import atomic_write
 
 FORMATS = {"maze agent": 2, "Cid": 1}
 """The format that is written, for each kind. A later one only adds to what can be stored."""
@@ -28,22 +28,8 @@ def write_archive(
     """Save atomically: a failure leaves whatever was at `path` as it was."""
     header = json.dumps({"format": FORMATS[kind], "kind": kind, "settings": settings})
     contents: dict[str, Any] = {"header": np.array(header), **arrays}
-    path, packed = Path(path), io.BytesIO()
-    if path.exists() and not overwrite:
-        raise FileExistsError(f"{path} already exists; choose another name, or ask to overwrite")
-    np.savez_compressed(packed, **contents)  # So the scratch file lives for one write alone.
-    path.parent.mkdir(parents=True, exist_ok=True)
-    prefix = f".partial-{zlib.crc32(os.fsencode(path.name)):08x}-"
-    scratch = path.with_name(prefix + secrets.token_hex(4))
-    try:
-        for killed_save in path.parent.glob(f"{prefix}*"):
-            killed_save.unlink(missing_ok=True)
-        scratch.write_bytes(packed.getbuffer())
-        scratch.replace(path)
-    except OSError as error:
-        raise OSError(error.errno, error.strerror, str(path)) from None
-    finally:
-        scratch.unlink(missing_ok=True)
+    with atomic_write(path, overwrite=overwrite) as scratch, scratch.open("wb") as file:
+        np.savez_compressed(file, **contents)
 
 
 def read_archive(path: FilePath, kind: str) -> tuple[dict[str, Any], dict[str, np.ndarray]]:

@@ -6,7 +6,7 @@ from collections.abc import Callable
 import numpy as np
 
 from measures.checks import whole_number
-from measures.tracker import uniform
+from measures.distributions import uniform
 
 from .history import Examples
 from .interface import Floats, Spec

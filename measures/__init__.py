@@ -1,43 +1,44 @@
-"""Measures of intelligence, as mathematics on plain arrays."""
+"""Measures of intelligence, as mathematics on plain arrays.
 
-from .area import area_steps, learning_area
-from .classifier import hash_order
-from .compression import describe, diversity
-from .distance import hellinger
-from .divergence import kl, s0
-from .experience import Eci, EciConstants, eci
-from .filtering import BayesFilter, Belief
-from .likeliest import accuracy
-from .score import Score, across_worlds, reflex_error
-from .slope import fluid
-from .statistics import Interval, improvement, interval, iqm, iqm_intervals, separated
-from .tracker import Tracker, crystallized
+Each name is imported on first use, so that importing `measures.checks` does not load numba.
+"""
 
-__all__ = [
-    "BayesFilter",
-    "Belief",
-    "Eci",
-    "EciConstants",
-    "Interval",
-    "Score",
-    "Tracker",
-    "accuracy",
-    "across_worlds",
-    "area_steps",
-    "crystallized",
-    "describe",
-    "diversity",
-    "eci",
-    "fluid",
-    "hash_order",
-    "hellinger",
-    "improvement",
-    "interval",
-    "iqm",
-    "iqm_intervals",
-    "kl",
-    "learning_area",
-    "reflex_error",
-    "s0",
-    "separated",
-]
+# ruff: noqa: F401
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+_NAMES = {
+    "compression": ["describe", "diversity"],
+    "curves": ["area_steps", "fluid", "learning_area"],
+    "distributions": ["accuracy", "hellinger", "kl", "s0"],
+    "experience": ["Eci", "EciConstants", "eci"],
+    "filtering": ["BayesFilter", "Belief"],
+    "score": ["Score", "across_worlds", "reflex_error"],
+    "statistics": ["Interval", "improvement", "interval", "iqm", "iqm_intervals", "separated"],
+    "tracker": ["Tracker", "crystallized"],
+}
+_MODULE_OF = {name: module for module, names in _NAMES.items() for name in names}
+
+if TYPE_CHECKING:  # Editors and type checkers read the names from here.
+    from .compression import describe, diversity
+    from .curves import area_steps, fluid, learning_area
+    from .distributions import accuracy, hellinger, kl, s0
+    from .experience import Eci, EciConstants, eci
+    from .filtering import BayesFilter, Belief
+    from .score import Score, across_worlds, reflex_error
+    from .statistics import Interval, improvement, interval, iqm, iqm_intervals, separated
+    from .tracker import Tracker, crystallized
+else:
+    __all__ = sorted(_MODULE_OF)
+
+    def __getattr__(name: str) -> Any:
+        if name in _NAMES:
+            return import_module(f".{name}", __name__)
+        if name not in _MODULE_OF:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        globals()[name] = getattr(__getattr__(_MODULE_OF[name]), name)
+        return globals()[name]
+
+    def __dir__() -> list[str]:
+        return __all__

@@ -1,55 +1,70 @@
-"""Resampling runs, and reading an interval off the resamples."""
+"""Resamples runs, and computes confidence intervals from the resamples."""
 
 import math
 from collections.abc import Callable, Iterator
 
 import numpy as np
-from numpy.typing import NDArray
 
-from .checks import Floats, positive, whole_number
+from .checks import Floats, Ints, positive, whole_number
 from .jit import kernel
 
-Rows = NDArray[np.int64]
-
 LEAST_SAMPLE = 5
-"""Resamples of fewer runs or rows than this spread too little to give an interval."""
+"""The fewest runs or rows whose resamples vary enough to give an interval."""
 
-_MOST_RESAMPLES = 10_000_000
-_NUMBERS_AT_ONCE = 1 << 20
+_MAX_RESAMPLES = 10_000_000
+_NUMBERS_PER_BATCH = 1 << 20
 
 
 def strata(tasks: int, same_seeds: bool) -> list[int]:
-    """For each bootstrap to be made, how many independent draws it shares out among the tasks."""
+    """For each bootstrap to run, how many independent draws the `tasks` get.
+
+    With `same_seeds`, a second bootstrap resamples whole rows, with one draw for all tasks.
+    """
     return [tasks, 1] if same_seeds and tasks > 1 else [tasks]
 
 
 def batches(resamples: int, numbers_in_each: int) -> list[int]:
-    if whole_number(resamples, "resamples", 1) > _MOST_RESAMPLES:
-        raise ValueError(f"resamples can be at most {_MOST_RESAMPLES:,}, not {resamples:,}")
-    size = max(1, _NUMBERS_AT_ONCE // numbers_in_each)
+    """Split `resamples` into batch sizes that fit in memory, given each resample's size."""
+    whole_number(resamples, "resamples", 1, _MAX_RESAMPLES)
+    size = max(1, _NUMBERS_PER_BATCH // numbers_in_each)
     return [min(size, resamples - done) for done in range(0, resamples, size)]
 
 
 def draws(
     shape: tuple[int, ...], same_seeds: bool, resamples: int, seed: int
-) -> Iterator[Iterator[Rows]]:
-    """For each bootstrap of a table (runs, tasks), batches of rows: (resamples, runs, strata)."""
+) -> Iterator[Iterator[Ints]]:
+    """Draw the runs of each resample of a table with this `shape`, (runs, tasks).
+
+    The other arguments are those of `measures.interval`.
+
+    Yields:
+        For each bootstrap, batches of run indices with shape (resamples, runs, strata).
+    """
     rng, (runs, tasks) = np.random.default_rng(whole_number(seed, "seed", 0)), shape
     for count in strata(tasks, same_seeds):
         yield (rng.integers(runs, size=(n, runs, count)) for n in batches(resamples, runs * tasks))
 
 
-def draw_counts(rng: np.random.Generator, resamples: int, runs: int) -> NDArray[np.intp]:
-    """How often each run is drawn in each resample."""
+def draw_counts(rng: np.random.Generator, resamples: int, runs: int) -> Ints:
+    """Shape (resamples, runs): how often `rng` draws each run in each resample."""
     drawn = rng.integers(runs, size=(resamples, runs)) + runs * np.arange(resamples)[:, None]
     return np.bincount(drawn.ravel(), minlength=drawn.size).reshape(drawn.shape)
 
 
 def bounds(bootstraps: list[Floats], runs: int, confidence: float) -> tuple[Floats, Floats]:
-    """The expanded percentile interval that covers each bootstrap's, along their last axis.
+    """The expanded percentile interval that covers the intervals of all the bootstraps.
 
-    Resamples of n runs spread too little, by sqrt((n - 1) / n), and plain percentiles ignore that
-    the spread is itself an estimate. So they are moved out to where Student's interval would lie.
+    Resamples of n runs vary too little, by a factor of sqrt((n - 1) / n), and plain percentiles
+    ignore that the variance is itself estimated. So the percentiles are widened to match Student's
+    t.
+
+    Args:
+        bootstraps: The resampled statistics of each bootstrap, with shape (..., resamples).
+        runs: The number of runs that were resampled.
+        confidence: The confidence level.
+
+    Returns:
+        The lower and upper bounds, with shape (...). They are NaN for too few runs.
     """
     from scipy.special import ndtr
 
@@ -66,10 +81,18 @@ def bounds(bootstraps: list[Floats], runs: int, confidence: float) -> tuple[Floa
 def student_bounds(
     statistic: Callable[[Floats], Floats], table: Floats, confidence: float
 ) -> tuple[Floats, Floats]:
-    """Student's t interval for a statistic of a few runs, which lie along the table's first axis.
+    """Student's t interval for a statistic of a few runs.
 
-    The mean and its standard error come from leaving out each run in turn (the jackknife). For
-    the IQM of up to four runs, that gives exactly the textbook interval of their mean.
+    The mean and its standard error come from the jackknife. For the IQM of up to four runs, that
+    gives exactly the textbook interval of their mean.
+
+    Args:
+        statistic: Maps a table to a number or an array.
+        table: Shape (runs, ...).
+        confidence: The confidence level.
+
+    Returns:
+        The lower and upper bounds, with the shape of the statistic.
     """
     runs, value = len(table), statistic(table)
     t = _critical_t(runs, confidence)
@@ -78,8 +101,8 @@ def student_bounds(
     others = np.array([statistic(np.delete(table, run, axis=0)) for run in range(runs)])
     with np.errstate(invalid="ignore"):  # Infinite scores have no spread.
         others = others - value
-        shift, reach = others.mean(axis=0), t * math.sqrt(runs - 1) * others.std(axis=0)
-        return value + np.minimum(shift - reach, 0), value + np.maximum(shift + reach, 0)
+        shift, half_width = others.mean(axis=0), t * math.sqrt(runs - 1) * others.std(axis=0)
+        return value + np.minimum(shift - half_width, 0), value + np.maximum(shift + half_width, 0)
 
 
 def _critical_t(runs: int, confidence: float) -> float:
@@ -91,11 +114,19 @@ def _critical_t(runs: int, confidence: float) -> float:
 
 
 @kernel
-def resampled_iqms(ordered: Floats, order: Rows, weights: Floats, rows: Rows) -> Floats:
-    """The weighted sum of the tasks' IQMs in each resample of `rows`: (columns, resamples).
+def resampled_iqms(ordered: Floats, order: Ints, weights: Floats, rows: Ints) -> Floats:
+    """The weighted sum of the tasks' IQMs in each resample, without sorting each resample.
 
-    `ordered` (tasks, columns, runs) is sorted along its runs, by `order`. A resample only reweights
-    the runs: each counts as often as its copies fall into the middle half of the ranks.
+    A run counts as often as its copies fall into the middle half of the ranks.
+
+    Args:
+        ordered: Shape (tasks, columns, runs): the scores, sorted along the last axis.
+        order: The same shape: the run that each sorted score came from.
+        weights: Shape (tasks, columns).
+        rows: Shape (resamples, runs, strata): the runs drawn.
+
+    Returns:
+        Shape (columns, resamples).
     """
     (tasks, columns, runs), resamples = ordered.shape, len(rows)
     first, last = np.int32(runs // 4), np.int32(runs - runs // 4)

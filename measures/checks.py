@@ -1,129 +1,78 @@
-"""Checks on the arrays that users hand in."""
+"""Argument checks and array type aliases for all three packages.
 
-from collections.abc import Callable, Sequence
-from contextlib import suppress
-from itertools import accumulate
+A check returns the value in a standard type, or raises a ValueError. Its `name` argument is what
+the error message calls the value. This module must not import numba.
+"""
+
+import difflib
+from collections.abc import Collection
+from importlib import import_module
 from numbers import Real
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from .jit import lean_kernel
-
 Floats = NDArray[np.float64]
-
-# Wide enough for a float32 softmax, narrow enough to catch counts, logits and percentages.
-SUM_TOLERANCE = 1e-4
-
-_BITS_OF_A_HALF_FLOAT = 11
-_ROUNDING = 2**-5  # Four times bfloat16's precision, as exp(log_softmax) rounds more than once.
+Ints = NDArray[np.int64]
 
 
-def distributions(values: ArrayLike, name: str) -> Floats:
-    """`values` as floats, once every row along the last axis is known to be a distribution."""
-    return sized_distributions(values, None, name)[0]
-
-
-def sensor_distributions(values: ArrayLike, sensors: Sequence[int], name: str) -> Floats:
-    """Like `distributions`, where the last axis holds several of these lengths, side by side."""
-    table = numbers(values, name)
-    if table.shape[-1] != sum(sensors):
-        raise ValueError(f"{name} has {table.shape[-1]} values in each row, not {sum(sensors)}")
-
-    def describe(line: int, sensor: int) -> str:
-        index = [int(i) for i in np.unravel_index(line, table.shape[:-1])]
-        return f"{name}{index or ''}" + (f", sensor {sensor + 1}," if len(sensors) > 1 else "")
-
-    check_sensors(table.reshape(-1, table.shape[-1]), sensors, describe)
-    return table
-
-
-def check_sensors(lines: Floats, sensors: Sequence[int], describe: Callable[..., str]) -> None:
-    """Raise for the first row that is no distribution. The sensors' rows lie side by side, and
-    `describe` names one by its line and its sensor.
-    """
-    edges = np.array([0, *accumulate(sensors)], dtype=np.int64)
-    line, sensor = _first_fault(np.require(lines, requirements=["C", "W"]), edges)
-    if line < 0:
-        return
-    row = lines[line, edges[sensor] : edges[sensor + 1]]
-    if np.isnan(row).any():
-        fault = "it holds NaN"
-    elif row.min() < 0:
-        fault = f"it holds the negative value {row.min():g}"
-    else:
-        fault = f"it sums to {sum(row.tolist()):g}, not 1"
-    raise ValueError(f"{describe(line, sensor)} is not a probability distribution: {fault}")
-
-
-def checked_forecasts(
-    lines: Floats, sensors: Sequence[int], describe: Callable[..., str]
-) -> Floats:
-    """`lines` as `check_sensors` accepts them, with rows that were rounded to 16 bits rescaled.
-
-    Such rows are known by their values, since a model may have cast them to a wider type.
-    """
-    with suppress(ValueError):
-        check_sensors(lines, sensors, describe)
-        return lines
-    starts = [0, *accumulate(sensors[:-1])]
-    with np.errstate(invalid="ignore"):
-        is_short = np.frexp(lines)[0] * 2**_BITS_OF_A_HALF_FLOAT % 1 == 0
-    sums = np.add.reduceat(lines, starts, axis=1)
-    is_rounded = np.logical_and.reduceat(is_short, starts, axis=1) & (abs(sums - 1) < _ROUNDING)
-    lines = lines / np.where(is_rounded, sums, 1).repeat(sensors, axis=1)
-    check_sensors(lines, sensors, describe)
-    return lines
-
-
-@lean_kernel
-def _first_fault(lines: Floats, edges: NDArray[np.int64]) -> tuple[int, int]:
-    for line in range(len(lines)):
-        for sensor in range(len(edges) - 1):
-            total, is_negative = 0.0, False
-            for column in range(np.uint64(edges[sensor]), np.uint64(edges[sensor + 1])):
-                total += lines[line, column]
-                is_negative |= lines[line, column] < 0
-            if is_negative or not abs(total - 1) <= SUM_TOLERANCE:
-                return line, sensor
-    return -1, -1
-
-
-def whole_number(value: object, name: str, least: int) -> int:
-    """`value` as an int, once it is known to be a whole number of at least `least`."""
-    if isinstance(value, bool) or not isinstance(value, int | np.integer) or value < least:
-        raise ValueError(f"{name} must be a whole number of at least {least}, not {value!r}")
-    if value >= 2**63:
-        raise ValueError(f"{name} must be below 2^63, not {value}")
+def whole_number(value: Any, name: str, least: int = 0, most: int = 2**63 - 1) -> int:
+    """Return `value` as an int, if it is an integer from `least` to `most` inclusive."""
+    if isinstance(value, bool) or not isinstance(value, int | np.integer):
+        raise ValueError(f"{name} must be a whole number, not {value!r}")
+    if not least <= int(value) <= most:
+        bound = f"at least {least}" if value < least else f"at most {most:,}"
+        raise ValueError(f"{name} must be {bound}, not {value}")
     return int(value)
 
 
+def probability(value: Any, name: str) -> float:
+    """Return `value` as a float, if it is a number from 0 to 1."""
+    if isinstance(value, bool) or not isinstance(value, Real) or not 0 <= float(value) <= 1:
+        raise ValueError(f"{name} is a probability from 0 to 1, not {value!r}")
+    return float(value)
+
+
+def flag(value: Any, name: str) -> bool:
+    """Return `value` as a bool, if it is True or False."""
+    if not isinstance(value, bool | np.bool_):
+        raise ValueError(f"{name} is True or False, not {value!r}")
+    return bool(value)
+
+
+def one_of(value: Any, name: str, choices: Collection[str]) -> str:
+    """Return `value` if it is among `choices`. The error suggests the closest ones."""
+    if not isinstance(value, str) or value not in choices:
+        raise ValueError(
+            f"unknown {name} {value!r}{did_you_mean(value, choices)} "
+            f"Choose from {', '.join(choices)}"
+        )
+    return value
+
+
+def did_you_mean(value: Any, choices: Collection[str]) -> str:
+    """Return the end of an error message: the `choices` closest to `value`, or a full stop."""
+    nearest = difflib.get_close_matches(str(value).lower(), choices, n=2, cutoff=0.5)
+    return f"; did you mean {' or '.join(map(repr, nearest))}?" if nearest else "."
+
+
 def positive(value: object, name: str) -> float:
-    """`value` as a float, once it is known to be finite and above 0."""
+    """Return `value` as a float, if it is finite and above 0."""
     if isinstance(value, bool) or not isinstance(value, Real) or not 0 < float(value) < np.inf:
         raise ValueError(f"{name} must be a finite number above 0, not {value!r}")
     return float(value)
 
 
 def sensor_sizes(sensors: Any) -> tuple[int, ...]:
-    """How many values each sensor has, as a tuple."""
+    """Return `sensors`, the number of values of each sensor, as a tuple of positive ints."""
     if np.ndim(sensors) != 1 or not len(sensors):
         raise ValueError(f"sensors lists each sensor's number of values, not {sensors!r}")
     return tuple(whole_number(size, "a sensor's number of values", 1) for size in sensors)
 
 
-def sized_distributions(
-    values: ArrayLike, sensors: Any, name: str
-) -> tuple[Floats, tuple[int, ...]]:
-    """The checked table and its sensors. Without `sensors`, the last axis is one distribution."""
-    table = numbers(values, name)
-    sizes = table.shape[-1:] if sensors is None else sensor_sizes(sensors)
-    return sensor_distributions(table, sizes, name), sizes
-
-
 def numbers(values: ArrayLike, name: str) -> Floats:
-    """`values` as an array of floats that is not empty."""
+    """Return `values` as a float array, if it is not empty and nothing in it is masked."""
     if np.ma.is_masked(values):
         raise ValueError(f"{name} has masked values; fill them in, or leave their rows out")
     try:
@@ -135,16 +84,8 @@ def numbers(values: ArrayLike, name: str) -> Floats:
     return array
 
 
-def in_order_of(values: Any, other: Any) -> ArrayLike:
-    """`values` in the order of the other's columns, if both are pandas objects with equal names."""
-    names, wanted = (list(x.keys()) if hasattr(x, "iloc") else [] for x in (values, other))
-    if names == wanted or set(names) != set(wanted) or len(set(names)) < len(names):
-        return values
-    return values.loc(axis=values.ndim - 1)[wanted]
-
-
 def whole_numbers(values: ArrayLike, name: str) -> np.ndarray:
-    """`values` as an array of integers, which may be empty."""
+    """Return `values` as an integer array, which may be empty."""
     try:
         array = np.asarray(values)
     except ValueError as error:
@@ -155,9 +96,39 @@ def whole_numbers(values: ArrayLike, name: str) -> np.ndarray:
 
 
 def indices(values: ArrayLike, stop: int, name: str) -> np.ndarray:
-    """`values` as an array of integers, once each is known to be at least 0 and below `stop`."""
+    """Return `values` as an integer array, if each is at least 0 and below `stop`."""
     array = whole_numbers(values, name)
     for extreme in (int(array.min(initial=0)), int(array.max(initial=0))):
         if not 0 <= extreme < stop:
             raise ValueError(f"{name} must be from 0 to {stop - 1}, not {extreme}")
     return array
+
+
+def without_tensors(value: Any) -> Any:
+    """Convert a torch tensor to an array, or a list of tensors to a list of arrays.
+
+    The tensor may have any device and dtype. Any other `value` is returned unchanged, and torch is
+    never imported.
+    """
+    if hasattr(type(value), "detach"):
+        tensor = value.detach().cpu()
+        return (tensor.double() if tensor.is_floating_point() else tensor).numpy()
+    if isinstance(value, list | tuple) and value and hasattr(type(value[0]), "detach"):
+        return [without_tensors(part) for part in value]
+    return value
+
+
+def require(module: str, package: str) -> None:
+    """Import `module`, or raise an ImportError that says how to install its `package`."""
+    try:
+        import_module(module)
+    except ModuleNotFoundError as error:
+        raise ImportError(
+            f"this needs {package}, which is part of the eci extra; "
+            'in mazeworld\'s folder, run: pip install ".[eci]"'
+        ) from error
+
+
+def contiguous(values: ArrayLike, dtype: type | None = None) -> np.ndarray:
+    """Return a contiguous, writable array. numba would recompile a kernel for any other layout."""
+    return np.require(values, dtype, ["C", "W"])

@@ -1,4 +1,4 @@
-"""How much several worlds differ, by how well they compress together: the factor of Eq. 4."""
+"""The diversity of several worlds, from how well they compress together: Eq. 4 of Gamez (2021)."""
 
 import lzma
 from collections.abc import Iterable
@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from .checks import Floats, numbers
 from .jit import kernel
-from .symbols import level_of
+from .matching import level_of
 
 _SMALLEST_DICTIONARY = 4096
 
@@ -22,10 +22,15 @@ def _levels(probabilities: Floats) -> NDArray[np.uint8]:
 
 
 def describe(contexts: ArrayLike, truth: ArrayLike) -> bytes:
-    """A world's description for `diversity`: each context's values, then its rounded rows.
+    """Encode a world's true table as bytes, for `diversity`.
 
-    `contexts` has shape (contexts, values) and `truth` (contexts, ...). A value takes one byte,
-    or more in a world whose values pass 255.
+    Args:
+        contexts: Whole numbers, with shape (contexts, values).
+        truth: The true probabilities, with shape (contexts, ...).
+
+    Returns:
+        For each context, its values and then its probabilities rounded to 13 levels. Each takes one
+        byte, but values take more if any is above 255.
     """
     values, table = np.asarray(contexts), np.array(numbers(truth, "truth"))
     if values.ndim != 2 or values.dtype.kind not in "iu" or len(values) != len(table):
@@ -36,7 +41,14 @@ def describe(contexts: ArrayLike, truth: ArrayLike) -> bytes:
 
 
 def diversity(descriptions: Iterable[bytes]) -> float:
-    """K(all descriptions joined) / sum of K(each): 1 for one world, about 1/2 for two copies."""
+    """How much several worlds differ, with LZMA's compressed length as K.
+
+    Args:
+        descriptions: The result of `describe` for each world, in any order.
+
+    Returns:
+        K(all joined) / the sum of K(each): 1 for one world, and about 1/2 for two copies.
+    """
     ordered = list(descriptions) if isinstance(descriptions, Iterable) else []
     if {type(description) for description in ordered} != {bytes}:
         raise ValueError("descriptions must hold the bytes that `describe` gives for each world")

@@ -5,34 +5,25 @@ Accuracies are shares between 0 and 1. Equation numbers are the paper's.
 
 import math
 from dataclasses import dataclass, replace
-from numbers import Real
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .checks import whole_number
+from .checks import positive, probability, whole_number
 
 _PARTS = ("CR", "TER", "CDR", "EEI")
 
 
-def _share(value: object, name: str) -> float:
-    if isinstance(value, bool) or not isinstance(value, Real) or not 0 <= float(value) <= 1:
-        raise ValueError(f"{name} must be a share between 0 and 1, not {value!r}")
-    return float(value)
-
-
-def _positive(value: object, name: str) -> float:
-    if isinstance(value, bool) or not isinstance(value, Real) or not 0 < float(value) < math.inf:
-        raise ValueError(f"{name} must be a positive number, not {value!r}")
-    return float(value)
-
-
 @dataclass(frozen=True)
 class EciConstants:
-    """The paper's constants. It calls the human ones placeholders: nobody has measured them.
+    """The constants of ECI. The paper calls the human ones placeholders: nobody measured them.
 
-    `weights` and `scales` are for CR, TER, CDR and EEI. A part earns its whole weight when it
-    reaches its scale.
+    Args:
+        human_accuracy: The accuracy that a human reaches.
+        human_examples: How many examples a human needs for that.
+        hours_per_example: The hours of human experience that one example is worth.
+        weights: The weights of CR, TER, CDR and EEI, which sum to 1.
+        scales: For each of those parts, the value at which it earns its whole weight.
     """
 
     human_accuracy: float = 0.98
@@ -42,10 +33,10 @@ class EciConstants:
     scales: tuple[float, float, float, float] = (10, 1, 1, 5)
 
     def __post_init__(self) -> None:
-        _share(self.human_accuracy, "human_accuracy")
+        probability(self.human_accuracy, "human_accuracy")
         for name in ("human_accuracy", "human_examples", "hours_per_example"):
-            _positive(getattr(self, name), name)
-        for name, check in (("weights", _share), ("scales", _positive)):
+            positive(getattr(self, name), name)
+        for name, check in (("weights", probability), ("scales", positive)):
             values = getattr(self, name)
             if np.shape(values) != (len(_PARTS),):
                 raise ValueError(f"{name} must be four numbers, for {', '.join(_PARTS)}")
@@ -59,12 +50,16 @@ PAPER = EciConstants()
 
 @dataclass(frozen=True)
 class Eci:
-    """The four parts before they are normalised, and the scores made of them."""
+    """The result of `eci`: its four parts before normalisation, and the combined scores."""
 
     cr: float
+    """The compression ratio."""
     ter: float
+    """The extraction rate."""
     cdr: float
+    """The cross-domain retention."""
     eei: float
+    """The efficiency index."""
     eci: float
     """The published score. It gives a classifier that guesses about 0.25."""
     eci_star: float
@@ -85,12 +80,25 @@ def eci(
     confidence: ArrayLike | None = None,
     constants: EciConstants = PAPER,
 ) -> Eci:
-    """ECI, ECI* and their parts.
+    """Compute ECI, its chance-corrected form ECI*, and their parts.
 
-    After `examples` examples a learner has `accuracy` in its own domain and `target_accuracy` in
-    another. After `tuning_examples` more it has `tuned_accuracy` in its own. Guessing has the
-    accuracy `chance`, or `target_chance` in the other domain if that differs. `confidence` holds
-    SPD's confidence in each test example.
+    Args:
+        accuracy: The learner's accuracy in its own domain.
+        target_accuracy: Its accuracy in another domain.
+        examples: How many examples it was trained on.
+        tuned_accuracy: Its accuracy in its own domain after fine-tuning.
+        tuning_examples: How many more examples the fine-tuning used.
+        chance: The accuracy of guessing.
+        target_chance: The accuracy of guessing in the other domain, if that differs.
+        confidence: Shape (test examples,): SPD's confidence in each, for `eci_weighted`.
+        constants: The human baseline, the weights and the scales.
+
+    Returns:
+        The parts and the scores.
+
+    Example:
+        >>> eci(0.1, 0.1, 5000, 0.1, chance=0.1).eci_star
+        0.0
     """
     cr = compression_ratio(accuracy, constants)
     ter = extraction_rate(accuracy, tuned_accuracy, tuning_examples)
@@ -120,44 +128,66 @@ def eci(
 
 
 def compression_ratio(accuracy: float, constants: EciConstants = PAPER) -> float:
-    """CR (Eq. 1 and 2): human hours for each example. The number of examples cancels out."""
-    return _share(accuracy, "accuracy") / constants.human_accuracy * constants.hours_per_example
+    """CR (Eq. 1 and 2): hours of human experience per example. The example count cancels out.
+
+    Args:
+        accuracy: The learner's accuracy.
+        constants: The human baseline.
+    """
+    return (
+        probability(accuracy, "accuracy") / constants.human_accuracy * constants.hours_per_example
+    )
 
 
 def extraction_rate(accuracy: float, tuned_accuracy: float, tuning_examples: int = 100) -> float:
-    """TER (Eq. 3): the gain from k more examples, over ln(1 + k). It may be negative."""
-    gain = _share(tuned_accuracy, "tuned_accuracy") - _share(accuracy, "accuracy")
+    """TER (Eq. 3): the gain from k more examples, divided by ln(1 + k). It may be negative.
+
+    Args:
+        accuracy: The accuracy before fine-tuning.
+        tuned_accuracy: The accuracy after it.
+        tuning_examples: k.
+    """
+    gain = probability(tuned_accuracy, "tuned_accuracy") - probability(accuracy, "accuracy")
     return gain / math.log1p(whole_number(tuning_examples, "tuning_examples", 1))
 
 
 def retention(accuracy: float, target_accuracy: float) -> float:
-    """CDR (Eq. 4): the share of the accuracy that is kept in another domain; 0 if there is none."""
-    source, target = _share(accuracy, "accuracy"), _share(target_accuracy, "target_accuracy")
+    """CDR (Eq. 4): `target_accuracy` in another domain over `accuracy`, or 0 if that is 0."""
+    source, target = (
+        probability(accuracy, "accuracy"),
+        probability(target_accuracy, "target_accuracy"),
+    )
     return target / source if source else 0.0
 
 
 def efficiency_index(accuracy: float, examples: int, constants: EciConstants = PAPER) -> float:
-    """EEI (Eq. 5): accuracy for each example, as a multiple of a human's."""
-    ours = _share(accuracy, "accuracy") / whole_number(examples, "examples", 1)
+    """EEI (Eq. 5): accuracy per example, as a multiple of a human's.
+
+    Args:
+        accuracy: The learner's accuracy.
+        examples: How many examples it was trained on.
+        constants: The human baseline.
+    """
+    ours = probability(accuracy, "accuracy") / whole_number(examples, "examples", 1)
     return ours / (constants.human_accuracy / constants.human_examples)
 
 
 def normalized(
     cr: float, ter: float, cdr: float, eei: float, constants: EciConstants = PAPER
 ) -> list[float]:
-    """The sigmas of Eq. 6: each part over its scale, clipped to [0, 1]."""
+    """The sigmas of Eq. 6: each of the four parts over its scale in `constants`, within [0, 1]."""
     return np.clip(np.divide((cr, ter, cdr, eei), constants.scales), 0, 1).tolist()
 
 
 def composite(
     cr: float, ter: float, cdr: float, eei: float, constants: EciConstants = PAPER
 ) -> float:
-    """ECI (Eq. 6): the weighted mean of the normalised parts."""
+    """ECI (Eq. 6): the mean of the four normalised parts, with the weights in `constants`."""
     return float(np.average(normalized(cr, ter, cdr, eei, constants), weights=constants.weights))
 
 
 def confidence_weighted(score: float, confidence: ArrayLike) -> float:
-    """Eq. 13: a score times the mean confidence in the test examples."""
+    """Eq. 13: `score` times the mean of `confidence`, which has a value for each test example."""
     values = np.asarray(confidence, dtype=np.float64)
     if values.size == 0 or not ((values >= 0) & (values <= 1)).all():
         raise ValueError("confidence must hold one or more numbers, all between 0 and 1")
@@ -165,7 +195,7 @@ def confidence_weighted(score: float, confidence: ArrayLike) -> float:
 
 
 def above_chance(accuracy: float, chance: float) -> float:
-    """An accuracy on a scale from 0, at chance or below, to 1."""
-    if _share(chance, "chance") == 1:
+    """Rescale `accuracy` so that `chance` or less becomes 0, and a perfect accuracy stays 1."""
+    if probability(chance, "chance") == 1:
         raise ValueError("chance must be below 1: no learner can beat a guess that never fails")
-    return max(0.0, (_share(accuracy, "accuracy") - float(chance)) / (1 - float(chance)))
+    return max(0.0, (probability(accuracy, "accuracy") - float(chance)) / (1 - float(chance)))

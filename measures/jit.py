@@ -14,10 +14,15 @@ from numba.extending import is_jitted
 
 
 def kernel(function: Callable[..., Any] | None = None, **options: Any) -> Any:
-    """`numba.njit` with a disk cache that stays right. Define callees before their callers.
+    """A decorator like `numba.njit`, with a disk cache that never goes stale.
 
-    numba names a cache entry after the function and watches only that function's file. So the name
-    gets a checksum of everything else that is compiled in: callees, constants and named tuples.
+    numba names a cache entry after the function and watches only that function's file. So we add to
+    the name a checksum of everything else that is compiled in: callees, constants and named tuples.
+    Define callees before their callers.
+
+    Args:
+        function: The function to compile. Leave it out to get a decorator with these options.
+        **options: Passed on to `numba.njit`.
     """
     if function is None:
         return partial(kernel, **options)
@@ -32,8 +37,8 @@ def kernel(function: Callable[..., Any] | None = None, **options: Any) -> Any:
 
 
 lean_kernel = partial(kernel, _nrt=False)
-"""For a kernel that makes no array. It counts no references, which is most of the cost of a call
-that passes many arrays.
+"""`kernel` for a function that allocates no array. It skips reference counting, which is most of
+the cost of a call that passes many arrays.
 """
 
 

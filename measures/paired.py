@@ -19,35 +19,40 @@ from .checks import Floats, numbers, positive, whole_number
 from .statistics import Interval
 
 _RESAMPLES = 2000
-_MOST_UNITS = 2000
+_MAX_UNITS = 2000
 # A bootstrap's level is only approximate. Working at 4% keeps the true level under 5%.
 _LEVEL = 0.04
-# With fewer units, luck puts all of them on one side more often than that.
-_LEAST_DIFFERING = 6
+# With fewer units, chance puts all of them on one side more often than that.
+_MIN_DIFFERING = 6
 _USUAL_BLOCKS = 20
 _CHANGES_IN_A_BLOCK = 5
-_LEAST_EFFECTIVE_BLOCKS = 2.5
+_MIN_EFFECTIVE_BLOCKS = 2.5
 # An event that is due this many times still fails to happen in 2% of samples.
 _UNSEEN_EVENTS = 4
 
 
 class Paired(NamedTuple):
+    """The result of `paired_bootstrap`."""
+
     skills: list[Interval]
     """Each forecaster's skill, with its 95% interval. Bounds that the data cannot give are NaN."""
     margins: Floats
-    """[i, j]: how far apart luck can put two skills. Infinite if the data cannot tell."""
+    """[i, j]: the largest gap in skill that chance can explain. Infinite if it is unknown."""
     reason: str = ""
     """If there are no intervals and no verdicts, why: a clause that can follow "because"."""
 
     def lead(self, first: int, second: int) -> Interval:
-        """One skill minus another, with an interval that holds for all pairs at once."""
+        """The skill of forecaster `first` minus that of `second`.
+
+        The interval holds for all pairs at once.
+        """
         gap = self.skills[first].value - self.skills[second].value
         margin = float(self.margins[first, second])
         return Interval(gap, gap - margin, gap + margin)
 
     @property
     def ahead(self) -> NDArray[np.bool_]:
-        """[i, j]: whether forecaster i is better than j, beyond luck."""
+        """[i, j]: whether forecaster i is better than j by more than the margin."""
         values = np.array([skill.value for skill in self.skills])
         return values[:, None] - values > self.margins
 
@@ -97,10 +102,10 @@ def paired_bootstrap(
         return Paired([Interval(s, math.nan, math.nan) for s in skills.tolist()], margins, reason)
 
     sums = np.array([np.bincount(unit, line) for line in table])
-    sample = _Sample(sums[-1], draw_counts(rng, _RESAMPLES, sums.shape[1]), series is not None)
-    spreads, ts = sample.studentized(sums[:-1])
+    sample = _Resamples(sums[-1], draw_counts(rng, _RESAMPLES, sums.shape[1]), series is not None)
+    std_errors, ts = sample.studentized(sums[:-1])
     # A resample that repeats one value has no t.
-    reach = spreads * [sample.critical(t[np.isfinite(t)]) for t in ts.T]
+    reach = std_errors * [sample.critical(t[np.isfinite(t)]) for t in ts.T]
     if forecasts is None:
         gaps = positive(worst, "worst")
         # Sums of errors have a long upper tail, which a small sample tends to miss.
@@ -120,19 +125,14 @@ def _effects_of_one_row(forecasts: Sequence[ArrayLike], means: Floats) -> tuple[
     error, and the largest gap that it could put between each two forecasters.
     """
     given = [numbers(each, "forecasts") for each in forecasts]
-    if len(given) != len(means) or {(each.ndim, each.shape) for each in given} != {
-        (2, given[0].shape)
-    }:
-        raise ValueError("give forecasts of one shape, (rows, outcomes), for each line of errors")
+    if len(given) != len(means) or len({each.shape for each in given}) > 1 or given[0].ndim != 2:
+        raise ValueError("give forecasts of one shape, (rows, outcomes), for each row of errors")
     possible = [np.square(each).sum(axis=1, keepdims=True) - 2 * each + 1 for each in given]
     gaps = np.zeros((len(given),) * 2)
     for i, j in combinations(range(len(given)), 2):
         gaps[i, j] = gaps[j, i] = np.abs(possible[i] - possible[j]).max()
-    return (
-        [each.max() for each in possible] - means,
-        means - [each.min() for each in possible],
-        gaps,
-    )
+    lowest, highest = np.array([(each.min(), each.max()) for each in possible]).T
+    return highest - means, means - lowest, gaps
 
 
 def _resampled_together(
@@ -141,9 +141,9 @@ def _resampled_together(
     """The number of each unit's group, and the reason if there are too few groups."""
     reason = f"there are fewer than {LEAST_SAMPLE} independent rows" if units < LEAST_SAMPLE else ""
     if series is None:
-        order = rng.permutation(units) if units > _MOST_UNITS else np.arange(units)
-        return order % _MOST_UNITS, reason
-    # A stretch in which the outcome stays the same may be one piece of luck, however long it is.
+        order = rng.permutation(units) if units > _MAX_UNITS else np.arange(units)
+        return order % _MAX_UNITS, reason
+    # A stretch with the same outcome may be a single random event, however long it is.
     outcomes = np.asarray(series)
     changes = int((outcomes[1:] != outcomes[:-1]).sum(axis=0).min())
     if changes < (least := LEAST_SAMPLE * _CHANGES_IN_A_BLOCK):
@@ -153,7 +153,7 @@ def _resampled_together(
     return np.arange(units) * blocks // units, reason
 
 
-class _Sample(NamedTuple):
+class _Resamples(NamedTuple):
     """The groups that are resampled."""
 
     shares: Floats
@@ -163,7 +163,7 @@ class _Sample(NamedTuple):
     is_series: bool
 
     def studentized(self, values: Floats) -> tuple[Floats, Floats]:
-        """For each line of values: the standard error of its sum, and |t| in each resample."""
+        """For each row of values: the standard error of its sum, and |t| in each resample."""
         centred, groups = (values - values.sum(axis=1)[:, None] * self.shares).T, len(self.shares)
         variances = np.square(centred).mean(axis=0)
         varies = variances > 1e-20 * np.square(values).mean(axis=1)
@@ -172,33 +172,33 @@ class _Sample(NamedTuple):
         with np.errstate(divide="ignore", invalid="ignore"):
             resampled = np.where(resampled > 1e-9 * variances, resampled, 0)
             ts = np.abs(means) / np.sqrt(resampled / (groups - 1))
-        spreads = groups * np.sqrt(variances / (groups - 1))
+        std_errors = groups * np.sqrt(variances / (groups - 1))
         if self.is_series:
-            spreads[varies] *= _widening(centred[:, varies])
-        return spreads, np.where(varies & (means != 0), ts, 0)
+            std_errors[varies] *= _autocorrelation_factor(centred[:, varies])
+        return std_errors, np.where(varies & (means != 0), ts, 0)
 
     def critical(self, ts: Floats) -> float:
         """No less than Student's, as skew can make the bootstrap too sure of itself."""
         return max(float(np.quantile(ts, 1 - _LEVEL, method="higher")), _t(len(self.shares)))
 
 
-def _margins(sums: Floats, sample: _Sample) -> Floats:
+def _margins(sums: Floats, sample: _Resamples) -> Floats:
     models = len(sums)
-    spreads, largest = np.full((models, models), np.inf), np.zeros(_RESAMPLES)
+    std_errors, largest = np.full((models, models), np.inf), np.zeros(_RESAMPLES)
     for i in range(models - 1):
         others = np.arange(i + 1, models)
         gaps = sums[others] - sums[i]
-        spread, ts = sample.studentized(gaps)
-        differs = (np.abs(gaps) > 1e-12 * sample.shares).sum(axis=1) >= _LEAST_DIFFERING
+        std_error, ts = sample.studentized(gaps)
+        differs = (np.abs(gaps) > 1e-12 * sample.shares).sum(axis=1) >= _MIN_DIFFERING
         # A pair whose gap seldom varies has no finite bound, and must not take the others' away.
         known = differs & (np.isinf(ts).mean(axis=0) < _LEVEL)
-        spreads[i, others[known]] = spreads[others[known], i] = spread[known]
+        std_errors[i, others[known]] = std_errors[others[known], i] = std_error[known]
         largest = np.maximum(largest, ts[:, known].max(axis=1, initial=0))
     critical = sample.critical(largest)
-    return spreads * critical if math.isfinite(critical) else np.full_like(spreads, np.inf)
+    return std_errors * critical if math.isfinite(critical) else np.full_like(std_errors, np.inf)
 
 
-def _widening(centred: Floats) -> Floats:
+def _autocorrelation_factor(centred: Floats) -> Floats:
     """For each column of blocks, how much their likeness to their neighbours widens a margin.
 
     With a correlation r between neighbours, n blocks are worth n (1 - r) / (1 + r) independent
@@ -209,7 +209,7 @@ def _widening(centred: Floats) -> Floats:
     r = 1 - np.square(np.diff(centred, axis=0)).sum(axis=0) / np.square(centred).sum(axis=0) / 2
     r = np.clip(r + 1 / math.sqrt(blocks), 0, 1)
     # The floor keeps a chance correlation, or a learner's trend, from hiding even a large lead.
-    effective = np.maximum(blocks * (1 - r) / (1 + r), max(_LEAST_EFFECTIVE_BLOCKS, blocks / 4))
+    effective = np.maximum(blocks * (1 - r) / (1 + r), max(_MIN_EFFECTIVE_BLOCKS, blocks / 4))
     return np.sqrt(blocks / effective) * _t(effective) / _t(blocks)
 
 

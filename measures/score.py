@@ -1,4 +1,4 @@
-"""The figures of a table of predictions, and their sum over worlds: Eq. 4 of Gamez (2021)."""
+"""The scores of a table of predictions, and their sum over worlds: Eq. 4 of Gamez (2021)."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -20,11 +20,12 @@ _SUMMED = ("pm", "pm_chance", "pm_max", "pc", "pc_star", "error", "chance_error"
 
 @dataclass(frozen=True)
 class Score(Generic[Value]):
-    """How well a table of predictions does. What changes is a number, or an array over time."""
+    """How good a table of predictions is. A `Value` is a float, or an array over time."""
 
     pm: Value
     """The prediction match: the sum over rows of 1 - H (Eq. 2)."""
     pm_chance: float
+    """The match of uniform predictions."""
     pm_max: float
     """The number of rows: an int, unless it is divided by a number of questions."""
     skill: Value
@@ -36,8 +37,9 @@ class Score(Generic[Value]):
     pc_star: Value
     """Þc*: the match above chance, times K/L of the truth."""
     diversity: float = 1.0
+    """The factor by which Þc and Þc* were multiplied across several worlds."""
     brier_skill: Value = _UNKNOWN
-    """1 - error / chance_error. Unlike `skill`, it cannot be raised by bluffing."""
+    """1 - error / chance_error. Unlike `skill`, overconfidence cannot raise it."""
     memory_gain: Value = _UNKNOWN
     """1 - error / reflex_error. NaN if that is unknown, or the past tells nothing."""
     error: Value = _UNKNOWN
@@ -56,12 +58,11 @@ class Score(Generic[Value]):
 
     def as_dict(self) -> dict[str, Any]:
         """All its metrics by name."""
-        return {name: value for name, value in vars(self).items() if name != "losses"} | {
-            **self.losses
-        }
+        fields = {name: value for name, value in vars(self).items() if name != "losses"}
+        return {**fields, **self.losses}
 
     def __eq__(self, other: object) -> bool:
-        """A figure that is not defined in either score makes no difference between them."""
+        """Compare all metrics, treating NaN as equal to NaN."""
         return isinstance(other, Score) and all(
             np.array_equal(value, getattr(other, name, math.nan), equal_nan=True)
             for name, value in self.as_dict().items()
@@ -74,10 +75,15 @@ class Score(Generic[Value]):
 def across_worlds(
     scores: Sequence[Score[Value]], diversity: float, *, log: bool = False
 ) -> Score[Value]:
-    """Eq. 4: Þc and Þc* summed over worlds, times their `diversity`.
+    """Combine the scores of several worlds, by Eq. 4 of Gamez (2021).
 
-    With `log`, each becomes log2 of itself, or 0 where it is below 1. The skills and the memory
-    gain come from the sums of the worlds' matches and errors.
+    Args:
+        scores: A score for each world.
+        diversity: The worlds' `measures.diversity`, which multiplies the summed Þc and Þc*.
+        log: Replace Þc and Þc* by their log2, or by 0 where they are below 1.
+
+    Returns:
+        The combined score. Its skills and memory gain come from the summed matches and errors.
     """
     if not isinstance(scores, Sequence) or {type(score) for score in scores} != {Score}:
         raise ValueError("scores must be a list with a Score for each world")
@@ -88,12 +94,12 @@ def across_worlds(
     for name in ("pc", "pc_star"):
         value = sums[name] * diversity
         sums[name] = np.log2(np.maximum(value, 1.0)) if log else value
-    pm_room, chance_error, reflex = divisors(
+    pm_range, chance_error, reflex = divisors(
         sums["pm_chance"], sums["pm_max"], sums["chance_error"], sums["reflex_error"]
     )
     return Score(
         **sums,
-        skill=(sums["pm"] - sums["pm_chance"]) / pm_room,
+        skill=(sums["pm"] - sums["pm_chance"]) / pm_range,
         complexity=scores[0].complexity if len(scores) == 1 else sums["pm"] * math.nan,
         diversity=diversity,
         brier_skill=1 - sums["error"] / chance_error,
@@ -105,26 +111,32 @@ def across_worlds(
 def divisors(
     pm_chance: float, pm_max: float, chance_error: float, reflex_error: float
 ) -> tuple[float, float, float]:
-    """Those of the skill, the Brier skill and the memory gain: NaN where nothing can be won."""
-    pm_room, rounding = pm_max - pm_chance, 1e-12 * pm_max
+    """The denominators of the skill, the Brier skill and the memory gain.
+
+    The arguments are fields of a `Score`. A denominator is NaN if its baseline is already perfect.
+    """
+    pm_range, rounding = pm_max - pm_chance, 1e-12 * pm_max
     return (
-        pm_room if pm_room > rounding else math.nan,
+        pm_range if pm_range > rounding else math.nan,
         chance_error if chance_error > rounding else math.nan,
         reflex_error if reflex_error >= 1e-9 else math.nan,
     )
 
 
 def reflex_error(truth: ArrayLike, groups: ArrayLike) -> float:
-    """The sum of (M - T)², where M is the mean of the truth T over the questions of a group.
+    """The least squared error of any predictor without memory.
 
-    `truth` has shape (questions, ...), and `groups` holds a whole number for each question. If
-    that names the present observation, no predictor without memory has a smaller squared error.
+    This is the sum of (M - T)², where M is the mean of the truth T within a question's group.
+
+    Args:
+        truth: The true probabilities, with shape (questions, ...).
+        groups: Shape (questions,): a whole number that identifies the current observation.
     """
     return float(reflex_errors(truth, groups).sum())
 
 
 def reflex_errors(truth: ArrayLike, groups: ArrayLike) -> Floats:
-    """Each question's part of `reflex_error`."""
+    """Each question's part of `reflex_error(truth, groups)`, with shape (questions,)."""
     table, labels = numbers(truth, "truth"), np.asarray(groups)
     if labels.shape != table.shape[:1] or labels.dtype.kind not in "iu":
         raise ValueError(f"groups must hold a whole number for each of the {len(table)} questions")

@@ -15,12 +15,9 @@ from numpy.typing import ArrayLike, NDArray
 
 from . import bootstrap
 from .checks import Floats, numbers, positive, whole_number
-from .score_tables import as_table, masked_scores, matched_tables, whole_runs
 
 Statistic = Callable[[Floats], Floats]
 """Maps a stack of score tables (..., runs, tasks) to one number for each table."""
-
-_SIDES: Any = ("left", "right")
 
 
 class Interval(NamedTuple):
@@ -32,9 +29,17 @@ class Interval(NamedTuple):
 
 
 def iqm(scores: ArrayLike) -> float:
-    """The interquartile mean: the mean of the middle half of all scores that are not masked."""
-    table, mask = masked_scores(scores)
-    return float(_middle_mean(as_table(table)[~mask.reshape(len(table), -1)][None]))
+    """The interquartile mean (IQM): the mean of the middle half of all scores.
+
+    Args:
+        scores: Shape (runs, tasks) or (runs,). Masked scores are left out.
+
+    Example:
+        >>> iqm([0, 2, 4, 100])
+        3.0
+    """
+    table, mask = _masked_scores(scores)
+    return float(_iqm(_as_table(table)[~mask.reshape(len(table), -1)][None]))
 
 
 def interval(
@@ -46,13 +51,23 @@ def interval(
     resamples: int = 2000,
     seed: int = 0,
 ) -> Interval:
-    """A statistic, by default the IQM, with an expanded percentile interval, stratified by task.
+    """A statistic of the scores, with a bootstrap confidence interval stratified by task.
 
-    With `same_seeds`, the runs in a row share a seed and may rise and fall together, which that
-    interval would miss. It then also covers the one from resampling whole rows. Fewer than
-    five runs get Student's t interval instead.
+    The interval is the expanded percentile interval, or Student's t interval under five runs.
+
+    Args:
+        scores: Shape (runs, tasks) or (runs,). Masked runs are left out.
+        statistic: Maps tables (..., runs, tasks) to values (...). The default is the IQM.
+        same_seeds: Whether the runs in a row share a seed, and so may be correlated across tasks.
+            The interval then also covers the one from resampling whole rows.
+        confidence: The confidence level.
+        resamples: The number of bootstrap resamples.
+        seed: Seeds the bootstrap.
+
+    Returns:
+        The statistic and its bounds.
     """
-    statistic, table = statistic or _middle_mean, as_table(whole_runs(scores))
+    statistic, table = statistic or _iqm, _as_table(_whole_runs(scores))
     if len(table) < bootstrap.LEAST_SAMPLE:
         low, high = bootstrap.student_bounds(statistic, table, confidence)
         return Interval(float(statistic(table)), float(low), float(high))
@@ -74,13 +89,22 @@ def iqm_intervals(
     resamples: int = 2000,
     seed: int = 0,
 ) -> Floats:
-    """`interval` for the weighted sum of each task's IQM, in many columns at once, and quickly.
+    """`interval` for a weighted sum of the tasks' IQMs, computed quickly for many columns at once.
 
-    `scores` has shape (runs, tasks, ...), such as the points of a curve, and the result (3, ...):
-    the value, low and high, all NaN for a column that holds NaN. `weights` is one number, one for
-    each task, or an array with shape (tasks, ...).
+    Args:
+        scores: Shape (runs, tasks, ...). The further axes may be the points of a curve.
+        weights: One number, one for each task, or an array with shape (tasks, ...).
+        same_seeds: Whether the runs in a row share a seed, and so may be correlated across tasks.
+            The interval then also covers the one from resampling whole rows.
+        confidence: The confidence level.
+        resamples: The number of bootstrap resamples.
+        seed: Seeds the bootstrap.
+
+    Returns:
+        Shape (3, ...): the value, the lower bound and the upper bound. All three are NaN for a
+        column that holds NaN.
     """
-    table = whole_runs(scores)
+    table = _whole_runs(scores)
     if table.ndim < 2:
         raise ValueError(f"scores must have shape (runs, tasks, ...), not {table.shape}")
     runs, tasks, *shape = table.shape
@@ -122,17 +146,29 @@ def improvement(
 ) -> Interval:
     """The probability that a run from `scores` beats one from `others` on a random task.
 
-    A tie counts as half. This is the Mann-Whitney statistic, averaged over tasks. The interval is
-    as in `interval`, but stays open where one side wins every pair, and is NaN under five runs.
-    Data frames' columns are matched by name.
+    This is the Mann-Whitney statistic, averaged over tasks. A tie counts as half.
+
+    Args:
+        scores: Shape (runs, tasks) or (runs,).
+        others: Another agent's scores on the same tasks. Data frames are matched by column name.
+        same_seeds: Whether the runs in a row share a seed, and so may be correlated across tasks.
+            The interval then also covers the one from resampling whole rows.
+        confidence: The confidence level.
+        resamples: The number of bootstrap resamples.
+        seed: Seeds the bootstrap.
+
+    Returns:
+        The probability and its bounds, which are NaN under five runs. The interval keeps some width
+        even if one side wins every pair.
     """
-    x, y = matched_tables([scores, others])
+    x, y = _matched_tables([scores, others])
     rng = np.random.default_rng(whole_number(seed, "seed", 0))
 
     def wins(task: int, our_weights: np.ndarray, their_weights: np.ndarray) -> Floats:
         """A resample only reweights the runs, so one sorting serves them all."""
         order = np.argsort(y[:, task])
-        below, up_to = (np.searchsorted(y[order, task], x[:, task], side) for side in _SIDES)
+        below = y[order, task].searchsorted(x[:, task], "left")
+        up_to = y[order, task].searchsorted(x[:, task], "right")
         beaten = np.pad(their_weights[:, order].cumsum(axis=1), ((0, 0), (1, 0)))
         return (our_weights * (beaten[:, below] + beaten[:, up_to])).sum(axis=1) / 2
 
@@ -152,19 +188,28 @@ def improvement(
     low, high = bootstrap.bounds(bootstraps, min(len(x), len(y)), confidence)
     value = float(value / pairs)
     # Where nearly all pairs go one way, resamples hold too few of the others, or none.
-    doubt = _toward_even(value, len(x), len(y), tasks, confidence)
-    return Interval(value, float(np.minimum(low, doubt)), float(np.maximum(high, doubt)))
+    score_bound = _score_bound(value, len(x), len(y), tasks, confidence)
+    return Interval(
+        value, float(np.minimum(low, score_bound)), float(np.maximum(high, score_bound))
+    )
 
 
 def separated(samples: Sequence[ArrayLike], level: float = 0.05) -> NDArray[np.bool_]:
-    """[i, j]: whether the runs in sample i are higher than those in sample j, beyond chance.
+    """Test which samples of runs score significantly higher than which others.
 
     This is the two-sided Mann-Whitney test on each run's total over the tasks, with Holm's
-    correction for the number of pairs. Unlike a bootstrap, it claims nothing from a few runs.
+    correction for the number of pairs.
+
+    Args:
+        samples: A table of scores (runs, tasks) for each agent.
+        level: The significance level, for all pairs together.
+
+    Returns:
+        Shape (samples, samples): [i, j] is True if sample i is significantly higher than sample j.
     """
     from scipy.stats import mannwhitneyu
 
-    runs = [table.sum(axis=1) for table in matched_tables(samples)]
+    runs = [table.sum(axis=1) for table in _matched_tables(samples)]
     pairs = []
     for i, j in combinations(range(len(runs)), 2):
         wins, p = mannwhitneyu(runs[i], runs[j])
@@ -181,11 +226,11 @@ def separated(samples: Sequence[ArrayLike], level: float = 0.05) -> NDArray[np.b
 
 
 def iqm_by_task(tables: Floats) -> Floats:
-    """The IQM of each task: shape (..., runs, tasks) gives (..., tasks)."""
-    return _middle_mean(np.swapaxes(tables, -1, -2)[..., None])
+    """The IQM of each task: `tables` (..., runs, tasks) gives shape (..., tasks)."""
+    return _iqm(np.swapaxes(tables, -1, -2)[..., None])
 
 
-def _toward_even(wins: float, ours: int, theirs: int, tasks: int, confidence: float) -> float:
+def _score_bound(wins: float, ours: int, theirs: int, tasks: int, confidence: float) -> float:
     """The bound of the score interval for this share of `wins`, on the side of 1/2 and not past it.
 
     The variance of a true share p is that of two samples from exponential distributions, taken as
@@ -199,7 +244,60 @@ def _toward_even(wins: float, ours: int, theirs: int, tasks: int, confidence: fl
     return float(p[(p - wins) ** 2 <= ndtri((1 - confidence) / 2) ** 2 * variance][-1])
 
 
-def _middle_mean(tables: Floats) -> Floats:
+def _iqm(tables: Floats) -> Floats:
     ordered = np.sort(tables.reshape(*tables.shape[:-2], -1), axis=-1)
     quarter = ordered.shape[-1] // 4
     return ordered[..., quarter : ordered.shape[-1] - quarter].mean(axis=-1)
+
+
+def _masked_scores(scores: ArrayLike) -> tuple[Floats, np.ndarray]:
+    """The scores with shape (runs, ...), and which of them are masked."""
+    try:
+        masked = np.ma.asarray(scores, dtype=np.float64)
+    except (TypeError, ValueError) as error:
+        raise ValueError(f"scores is not an array of numbers: {error}") from None
+    table, mask = numbers(masked.filled(0), "scores"), np.ma.getmaskarray(masked)
+    if mask.all():
+        raise ValueError("all of the scores are masked")
+    return table, mask
+
+
+def _whole_runs(scores: ArrayLike) -> Floats:
+    """The scores without the runs that are masked."""
+    table, mask = _masked_scores(scores)
+    mask = mask.reshape(len(table), -1)
+    for run in np.flatnonzero(mask.any(axis=1) & ~mask.all(axis=1))[:1]:
+        raise ValueError(
+            f"run {run} is masked in some tasks only; mask whole runs, or take one task at a time"
+        )
+    return table[~mask[:, 0]]
+
+
+def _as_table(table: Floats) -> Floats:
+    if table.ndim not in (1, 2):
+        raise ValueError(f"scores must have shape (runs,) or (runs, tasks), not {table.shape}")
+    if np.isnan(table).any():
+        raise ValueError("the scores hold NaN")
+    return table.reshape(len(table), -1)
+
+
+def _matched_tables(samples: Sequence[Any]) -> list[Floats]:
+    """Tables of the same tasks. Data frames' columns are matched by name, to the first frame's."""
+    tables, wanted = [], None
+    for sample in samples:
+        table = _as_table(_whole_runs(sample))
+        if hasattr(sample, "columns"):
+            names = list(sample.columns)
+            wanted = wanted or names
+            if names != wanted:
+                if set(names) != set(wanted) or not len(set(names)) == len(names) == len(wanted):
+                    raise ValueError(
+                        f"the scores cover the tasks {wanted} and {names}; they must agree"
+                    )
+                table = table[:, [names.index(name) for name in wanted]]
+        tables.append(table)
+        if table.shape[1] != tables[0].shape[1]:
+            raise ValueError(
+                f"the scores cover {tables[0].shape[1]} and {table.shape[1]} tasks; they must agree"
+            )
+    return tables

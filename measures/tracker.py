@@ -1,5 +1,6 @@
 """The score of a table of predictions, kept up to date as a few rows change."""
 
+import hashlib
 import math
 from collections.abc import Sequence
 from numbers import Real
@@ -8,45 +9,34 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from . import symbols
-from .checks import (
-    Floats,
-    in_order_of,
-    sensor_distributions,
-    sized_distributions,
-    whole_number,
-    whole_numbers,
-)
-from .matching import (
-    ERROR,
-    FIGURES,
-    FIRST_KEY,
-    MATCH,
-    Ledger,
-    Scales,
-    Target,
-    derive_figures,
-    follow_changes,
-)
+from . import matching
+from .checks import Floats, Ints, contiguous, whole_number, whole_numbers
+from .distributions import in_order_of, sensor_distributions, sized_distributions, uniform
+from .matching import ERROR, FIRST_KEY, LEVELS, MATCH, METRICS, RunningSums, Scales, Target
 from .score import Score, divisors
-from .symbols import Ints
 
 
 def crystallized(
     predictions: ArrayLike, truth: ArrayLike, sensors: Sequence[int] | None = None
 ) -> Score[float]:
-    """Þc, Þc* and the skills of a table of predictions. Both tables have shape (..., values).
+    """Score a table of predictions: Þc and Þc* of Gamez (2021), and the skills.
 
-    With `sensors`, the last axis holds several distributions of these lengths, side by side.
+    Args:
+        predictions: Distributions, with shape (..., values).
+        truth: The true distributions or one-hot outcomes, with the same shape. Two pandas objects
+            are matched by name.
+        sensors: The lengths of the distributions, if the last axis holds several side by side.
+
+    Returns:
+        The score, with a float for each metric.
+
+    Example:
+        >>> crystallized([[0.5, 0.5], [0, 1]], [[1, 0], [0, 1]]).brier_skill
+        0.5
     """
     tracker = Tracker(truth, sensors)
     tracker.replace(in_order_of(predictions, truth))
     return tracker.score
-
-
-def uniform(sensors: Sequence[int]) -> Floats:
-    """The uniform distributions of these lengths, side by side."""
-    return np.repeat(1 / np.array(sensors), sensors)
 
 
 def _checked_repeats(repeats: ArrayLike | None, entries: int) -> Ints:
@@ -57,12 +47,22 @@ def _checked_repeats(repeats: ArrayLike | None, entries: int) -> Ints:
 
 
 class Tracker:
-    """Scores a table of predictions online. It starts from uniform predictions.
+    """Scores a table of predictions online, starting from uniform predictions.
 
-    `truth` and `sensors` are as for `crystallized`. An *entry* is one line along the last axis;
-    entries are numbered in table order. The matches and the errors are divided by `questions`.
-    `reflex_error`, as the function of that name gives it, is what the memory gain is held against.
-    `repeats` says for each entry how many equal entries it stands for.
+    An *entry* is one vector along the table's last axis. Entries are numbered in C order.
+
+    Args:
+        truth: The true distributions, with shape (..., values).
+        sensors: The lengths of the distributions, if the last axis holds several side by side.
+        questions: Matches and errors are divided by this number.
+        reflex_error: The baseline of the memory gain, from `measures.reflex_error`.
+        repeats: For each entry, how many equal entries it stands for. The default is 1.
+
+    Example:
+        >>> tracker = Tracker([[1, 0], [0, 1]])
+        >>> tracker.update([1], [[0, 1]])
+        >>> tracker.score.brier_skill
+        0.5
     """
 
     def __init__(
@@ -80,26 +80,26 @@ class Tracker:
             raise ValueError(f"reflex_error must be a sum of squares or NaN, not {reflex_error!r}")
         self._sensors: tuple[int, ...] = sensors
         self._shape: tuple[int, ...] = truth.shape
-        truth = np.require(truth.reshape(-1, truth.shape[-1]), requirements=["C", "W"])
+        truth = contiguous(truth.reshape(-1, truth.shape[-1]))
         counts = _checked_repeats(repeats, len(truth))
         rows = int(counts.sum()) * len(sensors)
-        terms, bit = symbols.count_terms(rows)
+        terms, bit = _entropy_terms(rows)
         unit = 2.0 ** (61 - rows.bit_length())
-        edges, weights = np.cumsum([0, *sensors], dtype=np.int64), symbols.key_weights(sensors)
+        edges, weights = np.cumsum([0, *sensors], dtype=np.int64), key_weights(sensors)
         self._target: Target = Target(np.sqrt(truth), edges, weights, terms, unit, counts)
-        self._ledger: Ledger = Ledger(
+        self._running: RunningSums = RunningSums(
             entries=np.zeros((len(truth), FIRST_KEY + len(sensors)), dtype=np.int64),
-            census=symbols.new_census(sensors, len(truth), rows),
+            counts=_new_symbol_counts(sensors, len(truth), rows),
             sums=np.zeros(3, dtype=np.int64),
         )
-        length = int(counts.sum()) * truth.shape[1] * symbols.BITS_PER_PROBABILITY
+        length = int(counts.sum()) * truth.shape[1] * math.log2(LEVELS)
         self._scales: Scales = Scales(unit * questions, 1 / (bit * length), 1 / rows)
 
-        self._assign_all(truth)
-        self._true_sums: Ints = self._ledger.sums.copy()
-        self._assign_all(np.tile(uniform(sensors), (len(truth), 1)))
-        self._chance_matches: Ints = self._ledger.entries[:, MATCH].copy()
-        true, chance = self._figures(self._true_sums), self._figures(self._ledger.sums)
+        self._assign(np.arange(len(truth)), truth)
+        self._true_sums: Ints = self._running.sums.copy()
+        self._assign(np.arange(len(truth)), np.tile(uniform(sensors), (len(truth), 1)))
+        self._chance_matches: Ints = self._running.entries[:, MATCH].copy()
+        true, chance = self._metrics(self._true_sums), self._metrics(self._running.sums)
         self._fixed: dict[str, Any] = {
             "pm_chance": chance["pm"],
             "pm_max": rows if questions == 1 else rows / questions,
@@ -111,38 +111,53 @@ class Tracker:
 
     @property
     def score(self) -> Score[float]:
-        """The score of the predictions as they stand."""
-        return Score(**self._figures(self._ledger.sums), **self._fixed)
+        """The score of the current predictions."""
+        return Score(**self._metrics(self._running.sums), **self._fixed)
 
     @property
     def ceiling(self) -> Score[float]:
-        """The score of the truth itself. Other predictions can pass its Þc, but nothing else."""
-        return Score(**self._figures(self._true_sums), **self._fixed)
+        """The score of the truth itself. Other predictions can beat its Þc, but no other score."""
+        return Score(**self._metrics(self._true_sums), **self._fixed)
 
     def copy(self) -> "Tracker":
-        """A tracker that goes on from here by itself. It is cheap, as the two share the truth."""
-        twin = object.__new__(type(self))
-        vars(twin).update(vars(self), _ledger=Ledger(*(part.copy() for part in self._ledger)))
-        return twin
+        """Return an independent tracker in the same state. It is cheap: the truth is shared."""
+        clone = object.__new__(type(self))
+        vars(clone).update(
+            vars(self), _running=RunningSums(*(part.copy() for part in self._running))
+        )
+        return clone
 
     def matches(self, *, chance: bool = False) -> Floats:
-        """Each entry's mean of 1 - H, for the predictions or for uniform ones."""
-        matches = self._chance_matches if chance else self._ledger.entries[:, MATCH]
+        """Each entry's 1 - H, averaged over the sensors, with shape `truth.shape[:-1]`.
+
+        Args:
+            chance: Give the matches of uniform predictions instead of the current ones.
+        """
+        matches = self._chance_matches if chance else self._running.entries[:, MATCH]
         return matches.reshape(self._shape[:-1]) / (self._target.unit * len(self._sensors))
 
     def errors(self) -> Floats:
-        """Each entry's sum of squared errors."""
-        return self._ledger.entries[:, ERROR].reshape(self._shape[:-1]) / self._target.unit
+        """Each entry's sum of squared errors, with shape `truth.shape[:-1]`."""
+        return self._running.entries[:, ERROR].reshape(self._shape[:-1]) / self._target.unit
 
     def replace(self, predictions: ArrayLike) -> None:
-        """Take a whole new table."""
+        """Replace all predictions.
+
+        Args:
+            predictions: Distributions, with the shape of the truth.
+        """
         table = sensor_distributions(predictions, self._sensors, "predictions")
         if table.shape != self._shape:
             raise ValueError(f"the predictions have shape {table.shape}, the truth {self._shape}")
-        self._assign_all(table.reshape(-1, table.shape[-1]))
+        self._assign(np.arange(len(self._running.entries)), table.reshape(-1, table.shape[-1]))
 
     def update(self, entries: ArrayLike, predictions: ArrayLike) -> None:
-        """Take new predictions, with shape (len(entries), values), for these entries."""
+        """Replace the predictions of some entries.
+
+        Args:
+            entries: Shape (n,): their indices.
+            predictions: Shape (n, values): their new distributions.
+        """
         entries = np.asarray(entries)
         table = sensor_distributions(predictions, self._sensors, "predictions")
         if entries.dtype.kind not in "iu" or entries.astype(np.int64).min(initial=0) < 0:
@@ -150,33 +165,68 @@ class Tracker:
         self._assign(entries.astype(np.int64), table)
 
     def follow(self, times: Ints, entries: Ints, predictions: Floats, marks: Ints) -> Score[Floats]:
-        """Apply changes in order of time, and give the score after each time in `marks`.
+        """Apply a sequence of changes, and record the score along the way.
 
-        Negative entries are skipped. For speed, the predictions are trusted to be distributions.
+        Args:
+            times: Shape (n,): when each change happens, in increasing order.
+            entries: Shape (n,): the entry that changes. Negative entries are skipped.
+            predictions: Shape (n, values): the new distributions. For speed, they are not checked.
+            marks: The increasing times after which to record the score.
+
+        Returns:
+            A score whose metrics are arrays, with a value for each mark.
         """
-        lines = self._enter(times, entries, predictions, marks)
-        derive_figures(self._scales, lines)
-        return Score(**dict(zip(FIGURES, lines, strict=True)), **self._fixed)
-
-    def _assign_all(self, table: Floats) -> None:
-        self._assign(np.arange(len(table), dtype=np.int64), table)
+        metrics = self._apply(times, entries, predictions, marks)
+        matching.derive_metrics(self._scales, metrics)
+        return Score(**dict(zip(METRICS, metrics, strict=True)), **self._fixed)
 
     def _assign(self, entries: Ints, table: Floats) -> None:
-        never = np.empty(0, dtype=np.int64)  # With no marks, the times do not matter.
-        self._enter(entries.ravel(), entries, np.require(table, requirements=["C", "W"]), never)
+        no_marks = np.empty(0, dtype=np.int64)  # With no marks, the times do not matter.
+        self._apply(entries.ravel(), entries, contiguous(table), no_marks)
 
-    def _enter(self, times: Ints, entries: Ints, predictions: Floats, marks: Ints) -> Floats:
-        expected, last = (len(times), self._shape[-1]), len(self._ledger.entries) - 1
+    def _apply(self, times: Ints, entries: Ints, predictions: Floats, marks: Ints) -> Floats:
+        expected, last = (len(times), self._shape[-1]), len(self._running.entries) - 1
         if entries.shape != expected[:1] or predictions.shape != expected:
             raise ValueError(f"the predictions must have shape {expected}: one for each entry")
         if entries.max(initial=0) > last:
             raise ValueError(f"entry {entries.max()} is past the last, {last}")
-        lines = np.empty((len(FIGURES), len(marks)))
-        follow_changes(self._target, self._ledger, (times, entries, predictions), marks, lines)
-        return lines
+        metrics = np.empty((len(METRICS), len(marks)))
+        matching.apply_changes(
+            self._target, self._running, (times, entries, predictions), marks, metrics
+        )
+        return metrics
 
-    def _figures(self, sums: Ints) -> dict[str, Any]:
-        lines = np.empty((len(FIGURES), 1))
-        lines[: len(sums), 0] = sums
-        derive_figures(self._scales, lines)
-        return dict(zip(FIGURES, lines.ravel().tolist(), strict=True))
+    def _metrics(self, sums: Ints) -> dict[str, Any]:
+        metrics = np.empty((len(METRICS), 1))
+        metrics[: len(sums), 0] = sums
+        matching.derive_metrics(self._scales, metrics)
+        return dict(zip(METRICS, metrics.ravel().tolist(), strict=True))
+
+
+def key_weights(sensors: Sequence[int]) -> Ints:
+    """The hash weights for rows with the lengths in `sensors`: shape (sum(sensors),).
+
+    A symbol's key is the sum of (level + 1) x weight over its row, modulo 2^64. The weights are
+    fixed pseudo-random numbers for each length of row, so two symbols share a key with a
+    probability of at most 2^-61.
+    """
+    streams = (hashlib.shake_128(b"%d" % size).digest(8 * size) for size in sensors)
+    return np.frombuffer(b"".join(streams), dtype="<i8").astype(np.int64)
+
+
+def _new_symbol_counts(sensors: Sequence[int], entries: int, rows: int) -> Ints:
+    """Make the hash table of symbol counts, with all `rows` under the key 0.
+
+    A symbol is removed when its count falls to 0, so the table is never more than half full.
+    """
+    possible = 1 + sum(LEVELS ** min(size, 17) for size in set(sensors))
+    counts = np.zeros((2 << min(entries * len(sensors), possible).bit_length(), 2), dtype=np.int64)
+    counts[0, matching.COUNT] = rows
+    return counts
+
+
+def _entropy_terms(rows: int) -> tuple[Ints, float]:
+    """Return c log2 c in fixed point for each count c up to `rows`, and the value of one bit."""
+    unit = 2.0 ** (62 - (rows * rows.bit_length()).bit_length())
+    counts = np.arange(rows + 1.0)
+    return (counts * np.log2(np.maximum(counts, 1)) * unit).astype(np.int64), unit

@@ -95,7 +95,7 @@ def test_folders_import_only_from_those_above():
 
 
 def test_only_the_lab_joins_the_packages():
-    shared = ("mazeworld", "measures.jit", "measures.checks")
+    shared = ("mazeworld", *(f"measures.{n}" for n in ("atomic", "checks", "jit", "partition")))
     joining = {m for m, used, _ in imports() if not any(within(used, name) for name in shared)}
     assert [m for m in joining if within(m, "mazeworld") and not within(m, "mazeworld.lab")] == []
 

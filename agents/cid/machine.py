@@ -5,7 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from measures.checks import Floats, distributions, positive, whole_number
+from measures.checks import Floats, positive, whole_number
+from measures.distributions import distributions
 
 from .exact import Enumeration
 from .gibbs import Bits, run_chains

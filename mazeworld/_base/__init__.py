@@ -1,1 +1,1 @@
-"""What every folder below needs: checks, the kernel decorator, atomic writes and the palette."""
+"""Shared plumbing: protection of input files, text helpers, the table reader and the palette."""

@@ -5,9 +5,12 @@ second refuses. Outside a `protecting_inputs` block, both do nothing.
 """
 
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
+from os import PathLike
 from pathlib import Path
+
+from measures.atomic import atomic_write
 
 # The job's inputs, and the existing files that it means to replace.
 _files: ContextVar[tuple[set[Path], set[Path]] | None] = ContextVar("files", default=None)
@@ -50,3 +53,9 @@ def _add(path: Path, files: set[Path], others: set[Path]) -> None:
     if any(other.exists() and path.samefile(other) for other in others):
         raise ValueError(f"{path} is an input, and saving would replace it; save somewhere else")
     files.add(path.resolve())
+
+
+def writing(path: str | PathLike[str], *, overwrite: bool = False) -> AbstractContextManager[Path]:
+    """Like `measures.atomic.atomic_write`, but refuse to replace an input of the running job."""
+    note_output(Path(path))
+    return atomic_write(path, overwrite=overwrite)

@@ -1,4 +1,4 @@
-"""Opening users' text files, and the pieces that messages are worded from."""
+"""Opening users' text files, and helpers for wording messages."""
 
 import io
 import json
@@ -12,7 +12,10 @@ from .inputs import note_input
 
 @contextmanager
 def reading_text(path: Path, most_bytes: int) -> Iterator[TextIO]:
-    """Open a Unicode text file. A ValueError raised in the block gets the file's name."""
+    """Open `path` as Unicode text, unless it is larger than `most_bytes`.
+
+    A ValueError raised in the block gets the file's name.
+    """
     note_input(path)
     with errors_named_for(str(path)), path.open("rb") as file:
         if path.stat().st_size > most_bytes:
@@ -25,7 +28,7 @@ def reading_text(path: Path, most_bytes: int) -> Iterator[TextIO]:
 
 @contextmanager
 def errors_named_for(source: str) -> Iterator[None]:
-    """Put the name of a file, or of whatever else is being read, before a ValueError's message."""
+    """Put `source`, such as a file's name, before the message of a ValueError from the block."""
     try:
         yield
     except ValueError as error:
@@ -34,21 +37,23 @@ def errors_named_for(source: str) -> Iterator[None]:
 
 
 def quoted(text: str) -> str:
-    """Users' text in a message: on one line, and short."""
+    """Quote a user's `text` for a message, on one line and cut to 40 characters."""
     return repr(text if len(text) <= 40 else f"{text[:37]}...")
 
 
 def listed(texts: list[str], most: int = 12) -> str:
+    """Quote and join the first `most` of `texts`, and say how many more there are."""
     more = f" and {len(texts) - most:,} more" if len(texts) > most else ""
     return ", ".join(map(quoted, texts[:most])) + more
 
 
 def counted(count: int, noun: str) -> str:
-    """Such as "1 step", "1,000 steps" and "2 series"."""
+    """Join `count` and `noun`, as in "1 step", "1,000 steps" and "2 series"."""
     return f"{count:,} {noun}" if count == 1 or noun.endswith("s") else f"{count:,} {noun}s"
 
 
 def capital(text: str) -> str:
+    """Capitalise the first letter of `text`, and leave the others unchanged."""
     return text[0].upper() + text[1:]
 
 

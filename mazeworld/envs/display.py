@@ -4,7 +4,8 @@ from typing import Any, NamedTuple
 
 from gymnasium import logger
 
-from .._base.checks import one_of
+from measures.checks import one_of
+
 from ..mazes.cells import Pose
 from ..mazes.maze import Maze
 

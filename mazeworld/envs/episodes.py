@@ -10,7 +10,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from .._base.checks import flag, one_of, whole_number
+from measures.checks import flag, one_of, whole_number
+
 from ..mazes.catalog import MazeSource, list_mazes, lists_mazes, load_maze
 from ..mazes.formats import Legend
 from ..mazes.generators import Recipe, recipe_for

@@ -8,7 +8,8 @@ import numpy as np
 from gymnasium import Space, spaces
 from numpy.typing import NDArray
 
-from .._base.checks import one_of, whole_number
+from measures.checks import one_of, whole_number
+
 from ..mazes.cells import FORWARD, REWARD, WALL
 from ..mazes.maze import Maze
 from ..mazes.rules import SENSORS

@@ -14,9 +14,10 @@ from typing import Any, TypedDict, TypeVar
 
 import numpy as np
 
-from .._base.checks import flag, one_of, whole_number
+from measures.checks import flag, one_of, whole_number
+
 from ..mazes.rules import DOOR_PERIOD, check_conditions
-from ..worlds.truth import check_depth
+from ..worlds.oracle import check_depth
 
 DEFAULT_STEPS = 1000
 MAX_QUESTIONS = 1 << 22
@@ -61,7 +62,7 @@ class Settings:
     questions: int = option(8192, "exam", "How many questions the walks exam asks.")
 
     def __post_init__(self) -> None:
-        from measures.slope import points_each_side
+        from measures.curves import points_each_side
 
         check_depth(self.memory, self.horizon)
         flag(self.log, "log")

@@ -12,7 +12,8 @@ from typing import Any, cast
 import numpy as np
 from numpy.typing import NDArray
 
-from .._base.checks import did_you_mean
+from measures.checks import did_you_mean
+
 from . import formats
 from .generators import GENERATORS, recipe_for
 from .maze import Maze

@@ -7,7 +7,8 @@ from functools import cache, cached_property
 from types import ModuleType
 from typing import NamedTuple
 
-from .._base.checks import whole_number
+from measures.checks import whole_number
+
 from .cells import Grid
 from .maze import Maze, Pose, check_size, unchecked_maze
 

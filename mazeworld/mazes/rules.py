@@ -12,7 +12,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from .._base.checks import probability, whole_number
+from measures.checks import probability, whole_number
+
 from ..worlds.world import World
 from .cells import DOOR, EMPTY, FORWARD, REWARD, WALL, Pose
 from .maze import Maze

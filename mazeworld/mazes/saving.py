@@ -4,7 +4,7 @@ import json
 from os import PathLike
 from pathlib import Path
 
-from .._base.atomic import writing
+from .._base.inputs import writing
 from .cells import CELL_SYMBOLS, DOOR, REWARD, Grid, Pose, text_of
 
 FORMAT, FORMAT_WITH_DOORS = 1, 2

@@ -1,7 +1,6 @@
 """The oracle's table for a maze."""
 
-from ..worlds.oracle import sweep_world
-from ..worlds.truth import Truth
+from ..worlds.oracle import Truth, sweep_world
 from .catalog import MazeSource, load_maze
 from .rules import DOOR_PERIOD, maze_world
 

@@ -6,7 +6,8 @@ import gymnasium
 import numpy as np
 from gymnasium.spaces import Discrete
 
-from .._base.checks import one_of
+from measures.checks import one_of
+
 from ..envs.specs import KeepsPortableSpec
 from .catalog import UniverseSource, load_universe
 

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._base.tabular import Column, read_table
-from .._base.tabular.numbers import readings
+from .._base.tabular.cells import readings
 from .._base.text import errors_named_for
 from .universe import Universe, check_width
 

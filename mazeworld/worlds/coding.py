@@ -1,4 +1,4 @@
-"""Turns the numbers of an observation, or of a row of a series, into the readings of sensors."""
+"""Discretises the numbers in an observation, or in a row of a series, into sensor readings."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -8,31 +8,33 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from measures.checks import Floats, Ints
 from measures.jit import kernel
-
-Floats = NDArray[np.float64]
 
 BINS = 8
 MAX_BINS = 1024
-MOST_VALUES = 32
+MAX_DISTINCT_VALUES = 32
 
 _KINDS = ("numbered", "values", "bins")
 _NUMBERED, _VALUES, _BINS = range(len(_KINDS))
-_MOST_NAMED = 6
+_MAX_NAMES = 6
 
 
 class Sensor(NamedTuple):
+    """How one number is discretised. Its `kind` is "numbered", "values" or "bins"."""
+
     number: int
-    """Which of the numbers it reads."""
+    """The index of the number in the observation."""
     kind: str
     marks: tuple[float, ...]
-    """Rising. For "numbered", the first and the last value. For "values", each value; one more
-    reading stands for any other. For "bins", where each bin began in the sample, and then where
-    the last one ended; what lies beyond the ends goes into the outer bins.
+    """Increasing values. For "numbered", the first and the last. For "values", each known value;
+    one extra reading stands for any other. For "bins", the edges of the bins; values beyond the
+    outer edges go into the outer bins.
     """
 
     @property
     def size(self) -> int:
+        """How many different readings the sensor has."""
         if self.kind == "numbered":
             return int(self.marks[1] - self.marks[0]) + 1
         return len(self.marks) + 1 if self.kind == "values" else len(self.marks) - 1
@@ -40,32 +42,36 @@ class Sensor(NamedTuple):
 
 @dataclass(frozen=True)
 class Coding:
+    """How all the numbers of an observation are discretised."""
+
     labels: tuple[str, ...]
-    """A name for each number, with those that no sensor reads."""
+    """A name for each number, including those that no sensor reads."""
     sensors: tuple[Sensor, ...]
     bins: int
-    """How many were asked for. Ties can leave a sensor with fewer."""
+    """The number of bins that was requested. Ties can leave a sensor with fewer."""
     difference: bool = False
     """Whether the numbers are changes from the row before."""
 
     @property
     def sizes(self) -> tuple[int, ...]:
+        """How many different readings each sensor has."""
         return tuple(sensor.size for sensor in self.sensors)
 
     @property
     def numbered(self) -> dict[int, Sensor]:
-        """The sensors that keep a numbering of their own, and so need no sample."""
+        """The sensors of numbers that are already discrete, and so need no sample, by index."""
         return {sensor.number: sensor for sensor in self.sensors if sensor.kind == "numbered"}
 
     @property
     def is_sampled(self) -> bool:
+        """Whether any part of the coding was fitted to a sample."""
         return len(self.numbered) < len(self.labels)
 
     def readings(self, numbers: Floats) -> NDArray[np.int32]:
-        """[row, sensor], from [row, number]."""
+        """Discretise `numbers` (rows, numbers) into readings (rows, sensors)."""
         readings = np.empty((len(numbers), len(self.sensors)), np.int32)
-        if (stray := _read(numbers, *self._arrays, readings)) >= 0:
-            row, place = divmod(stray, len(self.sensors))
+        if (invalid := _read(numbers, *self._arrays, readings)) >= 0:
+            row, place = divmod(invalid, len(self.sensors))
             number, kind, (first, *_, last) = self.sensors[place]
             if kind == "bins":
                 raise ValueError(
@@ -79,7 +85,7 @@ class Coding:
         return readings
 
     def in_words(self) -> str:
-        """Such as "x, y in 8 bins of equal mass; z dropped for never varying"."""
+        """Describe it, as in "x, y in 8 bins of equal mass; z dropped for never varying"."""
         groups: dict[str, list[str]] = {}
         names = [f"column {label}" if label.isdecimal() else label for label in self.labels]
         for sensor in self.sensors:
@@ -95,13 +101,14 @@ class Coding:
             "dropped": "dropped for never varying",
         }
         return "; ".join(
-            f"{', '.join(labels) if len(labels) <= _MOST_NAMED else f'{len(labels):,} numbers'} "
+            f"{', '.join(labels) if len(labels) <= _MAX_NAMES else f'{len(labels):,} numbers'} "
             f"{ways[kind]}"
             for kind, labels in groups.items()
             if labels
         )
 
     def as_json(self) -> dict[str, Any]:
+        """The coding as plain lists and dicts, for saving with an agent."""
         sensors = [
             {"label": self.labels[s.number], **s._asdict(), "marks": list(s.marks)}
             for s in self.sensors
@@ -111,7 +118,7 @@ class Coding:
 
     @classmethod
     def from_json(cls, stored: Any) -> "Coding":
-        """The inverse of `as_json`. It checks all that the kernel relies on."""
+        """Rebuild a coding from what `as_json` `stored`, and check what the kernel relies on."""
         try:
             labels = tuple(map(str, stored["labels"]))
             sensors = tuple(
@@ -125,22 +132,29 @@ class Coding:
         raise ValueError("the agent's coding of its sensors is damaged")
 
     @cached_property
-    def _arrays(self) -> tuple[NDArray[np.int64], Floats]:
+    def _arrays(self) -> tuple[Ints, Floats]:
         ends = np.cumsum([len(sensor.marks) for sensor in self.sensors])
-        lines = [
+        rows = [
             (number, _KINDS.index(kind), end - len(marks), end)
             for (number, kind, marks), end in zip(self.sensors, ends, strict=True)
         ]
         marks = np.concatenate([sensor.marks for sensor in self.sensors], dtype=np.float64)
-        return np.array(lines, np.int64), marks
+        return np.array(rows, np.int64), marks
 
 
 def fit_coding(
     labels: Sequence[str], numbered: Mapping[int, Sensor], sample: Floats, bins: int
 ) -> Coding:
-    """Code each number that is not `numbered` from its column of the sample."""
+    """Choose a sensor for each number. Numbers that never vary get none.
+
+    Args:
+        labels: A name for each number.
+        numbered: The sensors that are already known, by the index of their number.
+        sample: Shape (rows, numbers): the data to which the other sensors are fitted.
+        bins: How many bins of equal mass a continuous number gets.
+    """
     sensors = [
-        numbered.get(number) or _fitted(number, sample[:, number], bins)
+        numbered.get(number) or _fit_sensor(number, sample[:, number], bins)
         for number in range(len(labels))
     ]
     if not any(sensors):
@@ -150,15 +164,17 @@ def fit_coding(
     return Coding(tuple(labels), tuple(filter(None, sensors)), bins)
 
 
-def _fitted(number: int, column: Floats, bins: int) -> Sensor | None:
+def _fit_sensor(number: int, column: Floats, bins: int) -> Sensor | None:
     is_finite = np.isfinite(column)
     values, counts = np.unique(column[is_finite], return_counts=True)
     if len(values) + (not is_finite.all()) < 2:
         return None
-    # The share of values that were met once is about the chance that the next one is new.
-    if len(values) <= MOST_VALUES and (len(values) < 3 or 4 * (counts == 1).sum() <= len(column)):
+    # The share of values that were met once is about the probability that the next one is new.
+    if len(values) <= MAX_DISTINCT_VALUES and (
+        len(values) < 3 or 4 * (counts == 1).sum() <= len(column)
+    ):
         return Sensor(number, "values", tuple(values.tolist()))
-    # Equal values cannot be parted, so each cut goes to the nearest step between two values.
+    # Equal values cannot be separated, so each cut goes to the nearest step between two values.
     below, wanted = counts.cumsum()[:-1], counts.sum() * np.arange(1, bins) / bins
     cuts = np.unique(np.interp(wanted, below, np.arange(1, len(values))).round().astype(np.intp))
     return Sensor(number, "bins", tuple(values[[0, *cuts, -1]].tolist()))
@@ -166,7 +182,7 @@ def _fitted(number: int, column: Floats, bins: int) -> Sensor | None:
 
 @kernel
 def _read(numbers: Floats, sensors: np.ndarray, marks: Floats, readings: np.ndarray) -> int:
-    """Fill `readings`. Gives the flat place of a number that has no reading, or -1."""
+    """Fill `readings`. Return the flat index of the first invalid number, or -1."""
     for row in range(len(numbers)):
         for place in range(len(sensors)):
             value, kind = numbers[row, sensors[place, 0]], sensors[place, 1]

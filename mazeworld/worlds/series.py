@@ -7,26 +7,28 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from .._base.tabular import Column, Table, array_column, frame_table, is_frame, read_table
-from .._base.tabular.numbers import is_missing, is_number
-from .._base.tensors import without_tensors
+from measures.checks import Floats, without_tensors
+
+from .._base.tabular import Column, DataTable, array_column, frame_table, is_frame, read_table
+from .._base.tabular.cells import is_missing, is_number
 from .._base.text import errors_named_for, listed, quoted
-from .clocks import ADVICE, TIME_NAME, Clock, find_clocks, named_clock
-from .coding import MOST_VALUES
-from .spacing import arrange, spread_out
+from .coding import MAX_DISTINCT_VALUES
+from .time_columns import ADVICE, TIME_NAME, TimeAxis, find_time_axes, named_time_axis
+from .time_order import time_order, with_gaps
 
-MOST_UNASKED_COLUMNS = 16
+MAX_DEFAULT_COLUMNS = 16
 
 _UNREAD = "looks like a time, but is not understood"
 
 
 class Series(NamedTuple):
+    """A series as `read_series` returns it."""
+
     name: str
     columns: tuple[str, ...]
     """Their names. A column that has none is named by its number, counted from 0."""
-    values: NDArray[np.float64]
+    values: Floats
     """Shape (rows, columns), oldest first. Missing cells and missing rows are NaN."""
     words: tuple[tuple[str, ...], ...]
     """For each column, the words that its values 0, 1, 2 and so on stand for, if any."""
@@ -70,30 +72,30 @@ def read_series(
         elif not isinstance(source, str | PathLike):
             table = _array_table(source)
         _refuse_a_total(table)
-        table = _with_settled_names(table, time)
+        table = _with_aligned_heading(table, time)
         chosen = list(dict.fromkeys(_find(table, column) for column in wanted))
-        clock, timelike = _clock(table, chosen, time, time_format)
+        axis, timelike = _time_axis(table, chosen, time, time_format)
         free = chosen or [column for column in table.columns if column not in timelike]
         cleaned = {column: column.without(missing) for column in free}
-        chosen = chosen or _plain_choice(table, cleaned)
+        chosen = chosen or _default_columns(table, cleaned)
         read = [_read(cleaned[column], _label(table, column)) for column in chosen]
-        values = _in_order(table, np.column_stack([numbers for numbers, _ in read]), clock)
+        values = _in_order(table, np.column_stack([numbers for numbers, _ in read]), axis)
         if not wanted:
             _check_whole_rows(values, _labels(table, chosen))
     if is_frame(source) and len(chosen) == 1:
         name = chosen[0].name or name
-    others = [c for c in (*table.columns, *table.index) if c not in (*chosen, *clock.columns)]
+    others = [c for c in (*table.columns, *table.index) if c not in (*chosen, *axis.columns)]
     return Series(
         name,
         _labels(table, chosen),
         values,
         words=tuple(words for _, words in read),
-        time=_labels(table, clock.columns),
+        time=_labels(table, axis.columns),
         left_out=_labels(table, others),
     )
 
 
-def _array_table(source: Any) -> Table:
+def _array_table(source: Any) -> DataTable:
     array = np.asanyarray(without_tensors(source))
     if array.ndim not in (1, 2) or not array.size:
         raise ValueError(
@@ -101,19 +103,19 @@ def _array_table(source: Any) -> Table:
             f"not {type(source).__name__} of shape {array.shape}"
         )
     array = array.reshape(len(array), -1)
-    return Table([array_column(None, column) for column in array.T], len(array))
+    return DataTable([array_column(None, column) for column in array.T], len(array))
 
 
-def _label(table: Table, column: Column) -> str:
+def _label(table: DataTable, column: Column) -> str:
     return column.name or str(table.columns.index(column))
 
 
-def _labels(table: Table, columns: Sequence[Column]) -> tuple[str, ...]:
-    """An index with no name goes unmentioned."""
+def _labels(table: DataTable, columns: Sequence[Column]) -> tuple[str, ...]:
+    """The labels of the columns, leaving out an unnamed index."""
     return tuple(_label(table, c) for c in columns if c.name or c in table.columns)
 
 
-def _find(table: Table, name: str) -> Column:
+def _find(table: DataTable, name: str) -> Column:
     if name and (column := table.find(name)):
         return column
     if name.isdecimal() and int(name) < len(table.columns):
@@ -124,13 +126,13 @@ def _find(table: Table, name: str) -> Column:
     raise ValueError(f"there is no column {quoted(name)}; choose from {choices}")
 
 
-def _refuse_a_total(table: Table) -> None:
+def _refuse_a_total(table: DataTable) -> None:
     first = table.columns[0]
     if isinstance(first.content, str) and first.content.lower().endswith(("\ntotal", "\nsum")):
         raise first.error(table.rows - 1, "is no part of a series; delete this row")
 
 
-def _with_settled_names(table: Table, time: Sequence[str]) -> Table:
+def _with_aligned_heading(table: DataTable, time: Sequence[str]) -> DataTable:
     """A heading that is one name short may lack the first name or the last."""
     if not table.lacks_a_name or "index" in time:
         return table
@@ -139,7 +141,8 @@ def _with_settled_names(table: Table, time: Sequence[str]) -> Table:
     if counts_rows and (
         not TIME_NAME.fullmatch(names[0].casefold())
         or any(
-            clock.readings and table.columns[0] in clock.columns for clock in find_clocks(table, [])
+            axis.by_format and table.columns[0] in axis.columns
+            for axis in find_time_axes(table, [])
         )
     ):
         return table
@@ -153,35 +156,35 @@ def _with_settled_names(table: Table, time: Sequence[str]) -> Table:
     return replace(table, columns=[replace(column, name=name) for column, name in pairs], index=())
 
 
-def _clock(
-    table: Table, sensors: list[Column], time: Sequence[str], time_format: str | None
-) -> tuple[Clock, list[Column]]:
-    """The clock, and all the columns that are too like a time to be sensors unasked."""
+def _time_axis(
+    table: DataTable, sensors: list[Column], time: Sequence[str], time_format: str | None
+) -> tuple[TimeAxis, list[Column]]:
+    """Return the time axis, and all columns that are too like a time to be default sensors."""
     in_order = [name.casefold() for name in time] == ["none"]
     if in_order and time_format:
         raise ValueError("--time none leaves nothing for --time-format to read")
     named = [] if in_order else [_find(table, name) for name in time]
-    clocks = find_clocks(table, [*sensors, *named])
-    best = clocks[0] if clocks and not in_order else Clock()
+    axes = find_time_axes(table, [*sensors, *named])
+    best = axes[0] if axes and not in_order else TimeAxis()
     if named or (time_format and best.columns):
-        best = named_clock(named or list(best.columns), time_format)
+        best = named_time_axis(named or list(best.columns), time_format)
     elif time_format:
         raise ValueError("--time-format needs --time, to name the column that it is for")
-    if best.columns and not best.readings and best.kind != "rows":
+    if best.columns and not best.by_format and best.kind != "rows":
         raise ValueError(f"{best.fault or best.columns[0].error(0, _UNREAD)}; {ADVICE}")
-    timelike = [column for clock in (best, *clocks) for column in clock.columns]
-    return best if best.readings else Clock(), timelike
+    timelike = [column for axis in (best, *axes) for column in axis.columns]
+    return best if best.by_format else TimeAxis(), timelike
 
 
-def _plain_choice(table: Table, cleaned: dict[Column, Column]) -> list[Column]:
+def _default_columns(table: DataTable, cleaned: dict[Column, Column]) -> list[Column]:
     chosen = [column for column, clean in cleaned.items() if clean.holds_numbers()]
     chosen = chosen or [column for column, clean in cleaned.items() if _words(clean)]
     if not chosen:
         raise ValueError(
-            f"no column holds numbers other than times, or up to {MOST_VALUES} different words; "
-            f"{table.describe()}; name one with --column"
+            f"no column holds numbers other than times, or up to {MAX_DISTINCT_VALUES} different "
+            f"words; {table.describe()}; name one with --column"
         )
-    if len(chosen) > MOST_UNASKED_COLUMNS:
+    if len(chosen) > MAX_DEFAULT_COLUMNS:
         choices = listed([_label(table, column) for column in chosen], 30)
         raise ValueError(f"there are {len(chosen):,} columns of numbers; choose from {choices}")
     return chosen
@@ -194,10 +197,10 @@ def _words(column: Column) -> tuple[str, ...]:
     texts = {text.casefold() for text in column.labels()[0]}
     # Beside "light" and "heavy", "none" is a word like them.
     words = sorted(text for text in texts if text == "none" or not is_missing(text))
-    return () if len(words) > MOST_VALUES or any(map(is_number, words)) else tuple(words)
+    return () if len(words) > MAX_DISTINCT_VALUES or any(map(is_number, words)) else tuple(words)
 
 
-def _read(column: Column, label: str) -> tuple[NDArray[np.float64], tuple[str, ...]]:
+def _read(column: Column, label: str) -> tuple[Floats, tuple[str, ...]]:
     if words := _words(column):
         texts, rows = column.labels()
         places = {word: float(place) for place, word in enumerate(words)}
@@ -212,10 +215,10 @@ def _read(column: Column, label: str) -> tuple[NDArray[np.float64], tuple[str, .
     return numbers, ()
 
 
-def _in_order(table: Table, values: NDArray[np.float64], clock: Clock) -> NDArray[np.float64]:
-    if clock.readings:
-        order, missing = arrange(clock)
-        values = spread_out(values[order], missing)
+def _in_order(table: DataTable, values: Floats, axis: TimeAxis) -> Floats:
+    if axis.by_format:
+        order, missing = time_order(axis)
+        values = with_gaps(values[order], missing)
     # Without times, an empty row is a gap, unless one follows every row.
     elif len(set(table.empty_rows)) < table.rows - 1:
         values = np.insert(values, np.array(table.empty_rows, np.intp), np.nan, axis=0)
@@ -223,8 +226,8 @@ def _in_order(table: Table, values: NDArray[np.float64], clock: Clock) -> NDArra
     return values[filled[0] : filled[-1] + 1]
 
 
-def _check_whole_rows(values: NDArray[np.float64], labels: tuple[str, ...]) -> None:
-    """A row that lacks one value is a gap, so a sparse column would waste all the others."""
+def _check_whole_rows(values: Floats, labels: tuple[str, ...]) -> None:
+    """Refuse very sparse columns, because a row that lacks any value counts as a gap."""
     filled = ~np.isnan(values)
     whole, rows = filled.all(axis=1).sum(), filled.any(axis=1).sum()
     if 2 * whole < rows:

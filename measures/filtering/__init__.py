@@ -1,4 +1,4 @@
-"""The exact Bayes filter of a finite world: what can be known from a history, and no more."""
+"""The exact Bayes filter of a finite world, which gives the best possible forecasts."""
 
 from .bayes import BayesFilter, Belief
 

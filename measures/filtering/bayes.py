@@ -4,45 +4,52 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
-from ..checks import Floats, whole_number
-from .arguments import checked_actions, checked_belief, checked_observations, checked_walks
-from .model import model_of
-from .outlook import NO_OUTLOOK, Outlook, check_size, outlook_of
-from .steps import STAY, Desk, Walk, advance, fill_forecast, new_desk
+from ..checks import Floats, Ints, contiguous, indices, whole_number, whole_numbers
+from ..distributions import distributions
+from .kernels import NO_ACTION, Steps, Workspace, advance, fill_forecast, new_workspace
+from .tables import (
+    MAX_HORIZON,
+    NO_FORECASTS,
+    ForecastTable,
+    WorldTables,
+    check_size,
+    forecast_table,
+    world_tables,
+)
 
 MAX_WORK = 20_000_000_000
-"""The states in each step's belief, times the outcomes of an action, summed over one call."""
+"""The limit for one call: possible states times outcomes of an action, summed over the steps."""
 
 
 class Belief(NamedTuple):
-    """The states that are still possible, in rising order, and the chance of each."""
+    """The `states` that are still possible, in increasing order, and their probabilities."""
 
-    states: NDArray[np.int64]
+    states: Ints
     chances: Floats
 
 
 @dataclass
-class _Job:
-    """One call's belief, and how far the call has come."""
+class _FilterState:
+    """The current belief and the progress of one call to the filter."""
 
-    desk: Desk
+    space: Workspace
     steps: int
-    outlook: Outlook = NO_OUTLOOK
+    table: ForecastTable = NO_FORECASTS
     size: int = 0
     done: int = 0
     work: int = 0
 
-    def hold(self, states: np.ndarray, chances: Floats) -> None:
+    def set_belief(self, states: np.ndarray, chances: Floats) -> None:
         self.size = len(states)
-        self.desk.states[: self.size], self.desk.chances[: self.size] = states, chances
+        self.space.states[: self.size], self.space.chances[: self.size] = states, chances
 
-    def held(self) -> tuple[np.ndarray, Floats]:
-        return self.desk.states[: self.size].copy(), self.desk.chances[: self.size].copy()
+    def get_belief(self) -> tuple[np.ndarray, Floats]:
+        return self.space.states[: self.size].copy(), self.space.chances[: self.size].copy()
 
-    def check_pace(self) -> None:
-        """How wide the beliefs stay shows only on the way, so a little of the work is risked."""
+    def check_work(self) -> None:
+        """Refuse a call that is on course to exceed MAX_WORK, judging by its first 2%."""
         expected = self.work * self.steps // self.done
         if self.work > MAX_WORK // 50 and expected > MAX_WORK:
             raise ValueError(
@@ -53,47 +60,85 @@ class _Job:
 
 
 class BayesFilter:
-    """The best that can be predicted in `world`, which has the tables of a `mazeworld` world.
+    """The exact Bayes filter of a finite world.
 
-    A walk starts from the world's `prior`. One that goes on has not terminated, and the belief
-    takes that in; a plan that runs past a termination holds the last observation. Forecasts have
-    shape (plans, sum(sensors)), with the plans by length and then in lexicographic order.
+    A walk starts from the world's `prior`. If the episode continues, the filter rules out terminal
+    states. A plan that runs past a termination keeps the last observation. Plans are ordered by
+    length, and then lexicographically. An impossible history raises a ValueError.
+
+    Args:
+        world: Any object with the arrays of `mazeworld.worlds.world.World`.
     """
 
     def __init__(self, world: Any) -> None:
-        self._model = model_of(world)
-        self._prior = checked_belief(self._model, world.prior, "the world's prior")
-        self._outlooks: dict[int, Outlook] = {}
+        self._tables = world_tables(world)
+        self._prior = _checked_belief(self._tables, world.prior, "the world's prior")
+        self._forecast_tables: dict[int, ForecastTable] = {}
 
     def start(self, observation: ArrayLike) -> Belief:
-        """The belief after a walk's first observation."""
-        return self.belief(checked_observations(self._model, observation, 1)[None], [])
+        """Return the belief after a walk's first observation.
+
+        Args:
+            observation: Shape (sensors,): the reading of each sensor.
+        """
+        return self.belief(_checked_observations(self._tables, observation, 1)[None], [])
 
     def update(self, belief: Belief, action: int, observation: ArrayLike) -> Belief:
-        """The belief after one more action and observation. `belief` itself stays as it is."""
-        seen = checked_observations(self._model, observation, 1)
-        walk = Walk(checked_actions(self._model, action, ()).reshape(1), seen[None])
-        return self._after(checked_belief(self._model, belief, "the belief"), walk, first_step=None)
+        """Return the belief after one more step.
+
+        Args:
+            belief: The belief before the step. It is not changed.
+            action: The index of the action taken.
+            observation: Shape (sensors,): the readings that followed.
+        """
+        seen = _checked_observations(self._tables, observation, 1)
+        walk = Steps(_checked_actions(self._tables, action, ()).reshape(1), seen[None])
+        return self._final_belief(
+            _checked_belief(self._tables, belief, "the belief"), walk, first_step=None
+        )
 
     def update_all(self, belief: Belief, actions: ArrayLike, observations: ArrayLike) -> Belief:
-        """`update` for many steps: `actions` (steps,), and the `observations` that they led to."""
-        seen = checked_observations(self._model, observations, 2)
-        walk = Walk(checked_actions(self._model, actions, (len(seen),)), seen)
-        return self._after(checked_belief(self._model, belief, "the belief"), walk, first_step=1)
+        """Return the belief after several more steps.
+
+        Args:
+            belief: The belief before the steps. It is not changed.
+            actions: Shape (steps,).
+            observations: Shape (steps, sensors): the readings that followed each action.
+        """
+        seen = _checked_observations(self._tables, observations, 2)
+        walk = Steps(_checked_actions(self._tables, actions, (len(seen),)), seen)
+        return self._final_belief(
+            _checked_belief(self._tables, belief, "the belief"), walk, first_step=1
+        )
 
     def belief(self, observations: ArrayLike, actions: ArrayLike) -> Belief:
-        """The belief after `observations` (steps, sensors), and the `actions` between them."""
-        seen = checked_observations(self._model, observations, 2)
-        walk = Walk(np.append(STAY, checked_actions(self._model, actions, (len(seen) - 1,))), seen)
-        return self._after(self._prior, walk, first_step=0)
+        """Return the belief after a whole history.
+
+        Args:
+            observations: Shape (steps, sensors), beginning with the walk's first observation.
+            actions: Shape (steps - 1,): the action between each two observations.
+        """
+        seen = _checked_observations(self._tables, observations, 2)
+        walk = Steps(
+            np.append(NO_ACTION, _checked_actions(self._tables, actions, (len(seen) - 1,))), seen
+        )
+        return self._final_belief(self._prior, walk, first_step=0)
 
     def forecast(self, belief: Belief, horizon: int = 1) -> Floats:
-        """What each sensor will read at the end of each plan of 1 to `horizon` actions."""
-        job = _Job(new_desk(self._model), 1, self._outlook(horizon))
-        job.hold(*checked_belief(self._model, belief, "the belief"))
-        row = np.empty(job.outlook.rows.shape[1])
-        fill_forecast(job.outlook, job.desk, job.size, row)
-        return row.reshape(-1, self._model.sensors.sum())
+        """Predict what each sensor will read at the end of each plan.
+
+        Args:
+            belief: The current belief.
+            horizon: Plans have 1 to this many actions.
+
+        Returns:
+            Shape (plans, sum(sensors)): the sensors' distributions, side by side.
+        """
+        state = _FilterState(new_workspace(self._tables), 1, self._forecast_table(horizon))
+        state.set_belief(*_checked_belief(self._tables, belief, "the belief"))
+        row = np.empty(state.table.rows.shape[1])
+        fill_forecast(state.table, state.space, state.size, row)
+        return row.reshape(-1, self._tables.sensors.sum())
 
     def forecasts(
         self,
@@ -102,62 +147,132 @@ class BayesFilter:
         lengths: ArrayLike | None = None,
         horizon: int = 1,
     ) -> Floats:
-        """A forecast after every observation, walk by walk: (sum(lengths), plans, sum(sensors)).
+        """Make a forecast after every observation of many walks.
 
-        `observations` has shape (walks, steps, sensors) and `actions` (walks, steps - 1). `lengths`
-        is each walk's number of observations, by default all; what lies beyond is ignored.
+        Args:
+            observations: Shape (walks, steps, sensors).
+            actions: Shape (walks, steps - 1).
+            lengths: Shape (walks,): how many observations each walk has. Later ones are ignored. By
+                default, every walk has all the steps.
+            horizon: Plans have 1 to this many actions.
+
+        Returns:
+            Shape (sum(lengths), plans, sum(sensors)), with one walk after another.
         """
-        seen, taken, lengths = checked_walks(self._model, observations, actions, lengths)
-        ends, outlook = np.cumsum([0, *lengths]).tolist(), self._outlook(horizon)
-        check_size(ends[-1] * outlook.rows.shape[1], f"{ends[-1]:,} forecasts hold")
-        rows = np.empty((ends[-1], outlook.rows.shape[1]))
-        job = _Job(new_desk(self._model), len(rows), outlook)
-        # The first step starts from the widest belief, so walks that begin alike share it.
+        seen, taken, lengths = _checked_walks(self._tables, observations, actions, lengths)
+        ends, table = np.cumsum([0, *lengths]).tolist(), self._forecast_table(horizon)
+        check_size(ends[-1] * table.rows.shape[1], f"{ends[-1]:,} forecasts hold")
+        rows = np.empty((ends[-1], table.rows.shape[1]))
+        state = _FilterState(new_workspace(self._tables), len(rows), table)
+        # The first step is the costliest, so walks with the same first observation share it.
         beginning_with: dict[bytes, list[int]] = {}
         for walk in np.flatnonzero(lengths).tolist():
             beginning_with.setdefault(seen[walk, 0].tobytes(), []).append(walk)
         for walks in beginning_with.values():
             one, first_row = walks[0], rows[ends[walks[0]] :][:1]
-            job.hold(*self._prior)
-            self._follow(job, Walk(np.array([STAY]), seen[one, :1]), first_row, f"walk {one}", 0)
-            start, job.done = job.held(), job.done + len(walks) - 1
+            state.set_belief(*self._prior)
+            self._advance(
+                state, Steps(np.array([NO_ACTION]), seen[one, :1]), first_row, f"walk {one}", 0
+            )
+            start, state.done = state.get_belief(), state.done + len(walks) - 1
             for walk in walks:
                 own = rows[ends[walk] : ends[walk + 1]]
                 own[0] = first_row[0]
                 if len(own) > 1:
-                    job.hold(*start)
-                    rest = Walk(taken[walk, : len(own) - 1], seen[walk, 1 : len(own)])
-                    self._follow(job, rest, own[1:], f"walk {walk}", 1)
-        width = self._model.sensors.sum()
+                    state.set_belief(*start)
+                    rest = Steps(taken[walk, : len(own) - 1], seen[walk, 1 : len(own)])
+                    self._advance(state, rest, own[1:], f"walk {walk}", 1)
+        width = self._tables.sensors.sum()
         return rows.reshape(len(rows), rows.shape[1] // width, width)
 
-    def _after(self, belief: tuple, walk: Walk, first_step: int | None) -> Belief:
-        job = _Job(new_desk(self._model), len(walk.actions))
-        job.hold(*belief)
-        self._follow(job, walk, NO_OUTLOOK.rows, "the walk", first_step)
-        states, chances = job.held()
+    def _final_belief(self, belief: tuple, walk: Steps, first_step: int | None) -> Belief:
+        state = _FilterState(new_workspace(self._tables), len(walk.actions))
+        state.set_belief(*belief)
+        self._advance(state, walk, NO_FORECASTS.rows, "the walk", first_step)
+        states, chances = state.get_belief()
         order = np.argsort(states)
         return Belief(states[order].astype(np.int64), chances[order])
 
-    def _follow(self, job: _Job, walk: Walk, rows: Floats, name: str, step: int | None) -> None:
-        """`name` and `step` say, for an error, whose steps these are and where they begin."""
+    def _advance(
+        self, state: _FilterState, walk: Steps, rows: Floats, name: str, step: int | None
+    ) -> None:
+        """Filter along `walk`. Errors call it `name`, and count its steps from `step`."""
         at = 0
         while at < len(walk.actions):
-            rest = Walk(walk.actions[at:], walk.observations[at:])
-            job.size, steps, work = advance(
-                self._model, job.outlook, job.desk, job.size, rest, rows[at:]
+            rest = Steps(walk.actions[at:], walk.observations[at:])
+            state.size, steps, work = advance(
+                self._tables, state.table, state.space, state.size, rest, rows[at:]
             )
-            at, job.done, job.work = at + steps, job.done + steps, job.work + work
-            if not job.size:
+            at, state.done, state.work = at + steps, state.done + steps, state.work + work
+            if not state.size:
                 where = "this step" if step is None else f"step {step + at}"
                 raise ValueError(
                     f"{name} is impossible at {where}: no state that it can be in shows "
                     f"{walk.observations[at].tolist()}"
-                    + (" and goes on" if self._model.terminal.any() else "")
+                    + (" and goes on" if self._tables.terminal.any() else "")
                 )
-            job.check_pace()
+            state.check_work()
 
-    def _outlook(self, horizon: int) -> Outlook:
-        if whole_number(horizon, "horizon", 1) not in self._outlooks:
-            self._outlooks[horizon] = outlook_of(self._model, int(horizon))
-        return self._outlooks[horizon]
+    def _forecast_table(self, horizon: int) -> ForecastTable:
+        if whole_number(horizon, "horizon", 1, MAX_HORIZON) not in self._forecast_tables:
+            self._forecast_tables[horizon] = forecast_table(self._tables, int(horizon))
+        return self._forecast_tables[horizon]
+
+
+def _checked_belief(tables: WorldTables, belief: Any, name: str) -> tuple[np.ndarray, Floats]:
+    """Return the states with a probability above 0, and their probabilities."""
+    if not isinstance(belief, tuple | list) or len(belief) != 2:
+        raise ValueError(f"{name} must be a pair (states, chances)")
+    states = indices(belief[0], len(tables.moves), f"{name}'s states")
+    chances = distributions(belief[1], f"{name}'s chances")
+    if states.ndim != 1 or states.shape != chances.shape:
+        raise ValueError(f"{name} must have one chance for each of its states")
+    if len(states) > len(
+        tables.moves
+    ):  # Some states are repeated, which would overflow the workspace.
+        chances = np.bincount(states, chances).astype(np.float64)
+        states = np.arange(len(chances))
+    return (states, chances) if chances.all() else (states[chances > 0], chances[chances > 0])
+
+
+def _checked_walks(
+    tables: WorldTables, observations: ArrayLike, actions: ArrayLike, lengths: ArrayLike | None
+) -> tuple[np.ndarray, np.ndarray, list[int]]:
+    """Return observations, actions and lengths, with zeros beyond each walk's length."""
+    seen = _shaped(tables, observations, 3)
+    walks, steps, _ = seen.shape
+    lengths = indices(np.full(walks, steps) if lengths is None else lengths, steps + 1, "lengths")
+    if lengths.shape != (walks,):
+        raise ValueError(f"lengths must have shape ({walks},), not {lengths.shape}")
+    counted = np.arange(steps) < lengths[:, None]
+    taken = _checked_actions(tables, actions, (walks, steps - 1), counted[:, 1:])
+    return _checked_observations(tables, seen * counted[..., None], 3), taken, lengths.tolist()
+
+
+def _checked_observations(tables: WorldTables, observations: ArrayLike, axes: int) -> np.ndarray:
+    """Check readings whose shape is the last `axes` axes of (walks, steps, sensors)."""
+    seen = contiguous(_shaped(tables, observations, axes), np.int64)
+    if ((seen < 0) | (seen >= tables.sensors)).any():
+        for sensor, size in enumerate(tables.sensors):
+            indices(seen[..., sensor], size, f"the readings of sensor {sensor + 1}")
+    return seen
+
+
+def _checked_actions(
+    tables: WorldTables, actions: ArrayLike, shape: tuple[int, ...], counted: ArrayLike = True
+) -> np.ndarray:
+    """Actions of this shape, with zeros where they are not `counted`."""
+    taken = whole_numbers(actions, "actions")
+    if taken.shape != shape:
+        raise ValueError(
+            f"actions must have shape {shape}, one between two observations, not {taken.shape}"
+        )
+    return contiguous(indices(taken * counted, tables.moves.shape[1], "actions"), np.int64)
+
+
+def _shaped(tables: WorldTables, observations: ArrayLike, axes: int) -> np.ndarray:
+    seen, sensors = whole_numbers(observations, "observations"), len(tables.sensors)
+    if seen.ndim != axes or seen.shape[-1] != sensors or 0 in seen.shape[-2:]:
+        wanted = ", ".join(["walks", "steps", f"{sensors} sensors"][-axes:])
+        raise ValueError(f"observations must have shape ({wanted}), not {seen.shape}")
+    return seen

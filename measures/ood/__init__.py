@@ -4,13 +4,12 @@ Every score is higher for a more familiar input, and no detector is fitted on un
 Only `activations` and `mc_dropout` load torch.
 """
 
-from .extra import require
+from ..checks import require
 
 require("sklearn", "scikit-learn")
 
-from .mahalanobis import ClassMahalanobis  # noqa: E402
-from .networks import activations, mc_dropout  # noqa: E402
-from .scores import auroc, deep_ensemble, max_softmax  # noqa: E402
+from .gaussians import ClassMahalanobis  # noqa: E402
+from .networks import activations, auroc, deep_ensemble, max_softmax, mc_dropout  # noqa: E402
 from .spd import ABLATIONS, SIGNALS, SPD  # noqa: E402
 
 __all__ = [

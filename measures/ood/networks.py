@@ -1,4 +1,7 @@
-"""Reading any torch module. It is left as it was found: no hooks, and each part in its own mode."""
+"""Activations and confidence scores of a network, and the AUROC of any score.
+
+A torch module is left unchanged: hooks are removed, and each submodule gets its mode back.
+"""
 
 from __future__ import annotations
 
@@ -8,11 +11,13 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from numpy.typing import ArrayLike
+from scipy.special import softmax
+from sklearn.metrics import roc_auc_score
 
-from ..checks import Floats, whole_number
-from ._layers import Singles
-from .extra import require
-from .scores import deep_ensemble
+from ..checks import Floats, require, whole_number
+from ..statistics import Interval, improvement
+from .gaussians import Floats32
 
 if TYPE_CHECKING:
     from torch import Tensor, nn
@@ -25,25 +30,32 @@ def activations(
     *,
     batch_size: int = 256,
     pool: Callable[[Any], Tensor] | None = None,
-) -> dict[str, Singles]:
-    """The outputs (examples, units) of the named layers, from one pass in evaluation mode.
+) -> dict[str, Floats32]:
+    """Record the outputs of some layers, in one pass in evaluation mode.
 
-    Names are those of `model.named_modules()`, where "" is the model itself. `inputs` is an array,
-    a tensor, or an iterable of batches such as a DataLoader, whose labels are ignored. Feature
-    maps are averaged over space. `pool` reduces any other output that is not yet (examples,
-    units): for tokens, `lambda output: output.mean(1)`.
+    Args:
+        model: The network.
+        inputs: An array, a tensor, or an iterable of batches such as a DataLoader, whose labels are
+            ignored.
+        layers: Names from `model.named_modules()`, where "" is the model itself.
+        batch_size: The batch size for an array or a tensor.
+        pool: Reduces an output to (examples, units): for tokens, `lambda output: output.mean(1)`.
+            Without it, feature maps are averaged over space.
+
+    Returns:
+        For each layer's name, an array (examples, units).
     """
     with _evaluating(model), ExitStack() as hooks:
         modules = dict(model.named_modules(remove_duplicate=False))
-        found: dict[str, list[Singles]] = {
+        found: dict[str, list[Floats32]] = {
             name: [] for name in ([layers] if isinstance(layers, str) else layers)
         }
         for name, outputs in found.items():
             if name not in modules:
                 known = ", ".join(list(modules)[1:31]) + (", ..." if len(modules) > 31 else "")
                 raise ValueError(f"the model has no layer {name!r}; it has {known}")
-            keep = partial(_keep, name, outputs, pool)
-            hooks.enter_context(modules[name].register_forward_hook(keep))
+            record = partial(_record_output, name, outputs, pool)
+            hooks.enter_context(modules[name].register_forward_hook(record))
         for done, batch in enumerate(_batches(model, inputs, batch_size)):
             model(batch)
             for name, outputs in found.items():
@@ -57,10 +69,20 @@ def activations(
 def mc_dropout(
     model: nn.Module, inputs: Any, passes: int = 50, *, batch_size: int = 256, seed: int = 0
 ) -> Floats:
-    """The top class's mean probability over several passes with dropout on. `model` gives logits.
+    """Score inputs by Monte Carlo dropout.
 
-    The layers before the first dropout give the same output in every pass. To save their time,
-    hand in only the rest of the model, with their `activations` as the inputs.
+    The layers before the first dropout give the same output in every pass. To save time, pass only
+    the rest of the model, with their `activations` as the inputs.
+
+    Args:
+        model: A network that has a dropout module and returns logits.
+        inputs: An array, a tensor, or an iterable of batches.
+        passes: How many forward passes to average.
+        batch_size: The batch size for an array or a tensor.
+        seed: Seeds the dropout masks. torch's own random state is restored.
+
+    Returns:
+        Shape (examples,): the highest mean probability of any class.
     """
     whole_number(passes, "passes", 1)
     with _evaluating(model):
@@ -84,7 +106,7 @@ def mc_dropout(
 
 @contextmanager
 def seeded(seed: int) -> Iterator[None]:
-    """Seed torch for a block, and put its random state back afterwards."""
+    """Seed torch with `seed` for a block, and restore its random state afterwards."""
     import torch
 
     with torch.random.fork_rng():
@@ -110,7 +132,7 @@ def _evaluating(model: nn.Module) -> Iterator[None]:
 
 
 def _batches(model: nn.Module, inputs: Any, size: int) -> Iterator[Tensor]:
-    """Batches on the model's device, with its type of float."""
+    """Yield batches on the model's device, with its float dtype."""
     import torch
 
     if isinstance(inputs, np.ndarray | torch.Tensor):
@@ -128,9 +150,9 @@ def _batches(model: nn.Module, inputs: Any, size: int) -> Iterator[Tensor]:
         raise ValueError("there are no inputs")
 
 
-def _keep(
+def _record_output(
     name: str,
-    outputs: list[Singles],
+    outputs: list[Floats32],
     pool: Callable[[Any], Tensor] | None,
     _module: nn.Module,
     _inputs: Any,
@@ -145,3 +167,59 @@ def _keep(
         what = f"shape {tuple(output.shape)}" if hasattr(output, "shape") else type(output).__name__
         raise ValueError(f"layer {name!r} gives {what}; pass a pool that makes (examples, units)")
     outputs.append(output.float().cpu().numpy().copy())  # An in-place ReLU may come next.
+
+
+def max_softmax(logits: ArrayLike) -> Floats:
+    """Score inputs by the maximum softmax probability.
+
+    Args:
+        logits: Shape (examples, classes).
+
+    Returns:
+        Shape (examples,).
+    """
+    return deep_ensemble(_finite(logits, "logits", "examples", "classes")[None])
+
+
+def deep_ensemble(logits: ArrayLike) -> Floats:
+    """Score inputs by the confidence of an ensemble.
+
+    Args:
+        logits: Shape (networks, examples, classes).
+
+    Returns:
+        Shape (examples,): the highest mean probability of any class.
+    """
+    values = _finite(logits, "logits", "networks", "examples", "classes")
+    return softmax(values, axis=-1).mean(axis=0).max(axis=-1)
+
+
+def auroc(
+    familiar: ArrayLike, unfamiliar: ArrayLike, *, resamples: int = 1000, seed: int = 0
+) -> Interval:
+    """The area under the ROC curve: how often a familiar example outscores an unfamiliar one.
+
+    Args:
+        familiar: Shape (examples,): the scores of in-distribution examples.
+        unfamiliar: The scores of out-of-distribution examples.
+        resamples: The number of bootstrap resamples.
+        seed: Seeds the bootstrap.
+
+    Returns:
+        The area, with its 95% interval.
+    """
+    inside = _finite(familiar, "familiar", "examples")
+    outside = _finite(unfamiliar, "unfamiliar", "examples")
+    is_familiar = np.arange(len(inside) + len(outside)) < len(inside)
+    area = float(roc_auc_score(is_familiar, np.concatenate([inside, outside])))
+    _, low, high = improvement(inside, outside, resamples=resamples, seed=seed)
+    return Interval(area, low, high)
+
+
+def _finite(values: ArrayLike, name: str, *axes: str) -> Floats:
+    array = np.asarray(values, dtype=np.float64)
+    if array.ndim != len(axes) or array.size == 0:
+        raise ValueError(f"{name} must have shape ({', '.join(axes)}), not {array.shape}")
+    if not np.isfinite(array).all():
+        raise ValueError(f"{name} holds NaN or infinity")
+    return array

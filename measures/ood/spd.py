@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Collection, Sequence
+from dataclasses import KW_ONLY, dataclass
 
 import numpy as np
 from sklearn.base import BaseEstimator
@@ -12,7 +13,7 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.utils.validation import check_is_fitted
 
 from ..checks import Floats, whole_number
-from ._layers import Centres, Layers, Singles, matching_layers, training_layers
+from .gaussians import Floats32, Gaussians, Layers, matching_layers, training_layers
 
 SIGNALS = ("density", "mahalanobis", "entropy", "sparsity")
 
@@ -26,38 +27,47 @@ ABLATIONS: dict[str, tuple[str, ...]] = {
 _PAPER_LAYER_WEIGHTS = (0.25, 0.35, 0.40)
 
 
+@dataclass(eq=False, repr=False)
 class SPD(BaseEstimator):
-    """Confidence, from 0 to 1, that an input takes a familiar path through a network.
+    """Confidence, from 0 to 1, that an input's activations resemble those of the training set.
 
-    A layer's confidence is the geometric mean of the `signals` that are kept, weighted by their
-    `exponents` (one for each of `SIGNALS`). The layers are averaged with `layer_weights`: by
-    default the paper's for three layers, and equal ones otherwise. PCA keeps the share `variance`
-    of each standardised layer, and the mixture has `components` Gaussians.
+    A layer's confidence is a weighted geometric mean of its signals. The layers are then averaged.
+
+    Args:
+        signals: Which of `SIGNALS` to use.
+        exponents: The weight of each of `SIGNALS` in the geometric mean.
+        layer_weights: The weight of each layer. By default, the paper's for three layers, and
+            otherwise equal ones.
+        components: The number of Gaussians in each layer's mixture.
+        variance: The share of each standardised layer's variance that PCA keeps.
+        density_scale: The density signal is exp(log density / this), capped at 1.
+        distance_scale: The Mahalanobis signal is exp(-distance / this).
+        random_state: Seeds the fit of the mixtures.
+
+    Example:
+        >>> train = np.random.default_rng(0).normal(size=(500, 16))
+        >>> SPD().fit(train).score_samples(train[:3]).shape
+        (3,)
     """
 
-    def __init__(
-        self,
-        signals: Collection[str] = SIGNALS,
-        *,
-        exponents: Sequence[float] = (0.4, 0.2, 0.2, 0.2),
-        layer_weights: Sequence[float] | None = None,
-        components: int = 10,
-        variance: float = 0.95,
-        density_scale: float = 100.0,
-        distance_scale: float = 10.0,
-        random_state: int = 0,
-    ) -> None:
-        self.signals = signals
-        self.exponents = exponents
-        self.layer_weights = layer_weights
-        self.components = components
-        self.variance = variance
-        self.density_scale = density_scale
-        self.distance_scale = distance_scale
-        self.random_state = random_state
+    signals: Collection[str] = SIGNALS
+    _: KW_ONLY
+    exponents: Sequence[float] = (0.4, 0.2, 0.2, 0.2)
+    layer_weights: Sequence[float] | None = None
+    components: int = 10
+    variance: float = 0.95
+    density_scale: float = 100.0
+    distance_scale: float = 10.0
+    random_state: int = 0
 
     def fit(self, layers: Layers, y: object = None) -> "SPD":
-        """Learn the activations of the training examples. Labels are not used."""
+        """Fit the density of each layer, and return the detector.
+
+        Args:
+            layers: The training examples' activations: an array (examples, units), or a list or
+                dict with one for each layer.
+            y: Ignored. It is here for scikit-learn's pipelines.
+        """
         arrays = training_layers(layers)
         self._exponents(self.signals)
         if not 0 < self.variance < 1:
@@ -76,16 +86,16 @@ class SPD(BaseEstimator):
         return self
 
     def score_samples(self, layers: Layers) -> Floats:
-        """The confidence C in each example (Eq. 12)."""
+        """The confidence C (Eq. 12), with shape (examples,), from the same `layers` as in `fit`."""
         return self._confidence(self.layer_signals(layers), self.signals)
 
     def ablations(self, layers: Layers) -> dict[str, Floats]:
-        """The confidence under each of `ABLATIONS`, from one reading of the layers."""
+        """The confidence (examples,) under each of `ABLATIONS`, from one pass over `layers`."""
         signals = self.layer_signals(layers)
         return {name: self._confidence(signals, kept) for name, kept in ABLATIONS.items()}
 
     def layer_signals(self, layers: Layers) -> Floats:
-        """All four `SIGNALS`, each from 0 to 1, with shape (signals, layers, examples)."""
+        """All four `SIGNALS` of `layers`, from 0 to 1, with shape (signals, layers, examples)."""
         check_is_fitted(self, "units_")
         arrays = matching_layers(layers, self.units_)
         signals = np.empty((len(SIGNALS), len(arrays), len(arrays[0])))
@@ -111,9 +121,9 @@ class SPD(BaseEstimator):
 
 
 class _Manifold:
-    """Where one layer's training activations lie. scikit-learn fits it; matrix products read it."""
+    """The density of one layer: fitted by scikit-learn, then evaluated by matrix products."""
 
-    def __init__(self, activations: Singles, spd: SPD) -> None:
+    def __init__(self, activations: Floats32, spd: SPD) -> None:
         scaler, pca = StandardScaler(), PCA(spd.variance, svd_solver="covariance_eigh")
         reduced = pca.fit_transform(scaler.fit_transform(activations.astype(np.float64)))
         reduction = pca.components_.T / scaler.scale_[:, None]
@@ -121,25 +131,25 @@ class _Manifold:
             spd.components, covariance_type="tied", random_state=spd.random_state
         ).fit(reduced)
         root = mixture.precisions_cholesky_
-        self.components = Centres.fold(scaler.mean_, reduction, root, mixture.means_)
+        self.components = Gaussians.from_precision(scaler.mean_, reduction, root, mixture.means_)
         self.log_peaks = np.log(mixture.weights_) + np.log(root.diagonal() / math.tau**0.5).sum()
         whole = EmpiricalCovariance().fit(reduced)
-        self.centroid = Centres.fold(
+        self.centroid = Gaussians.from_precision(
             scaler.mean_, reduction, np.linalg.cholesky(whole.precision_), whole.location_[None]
         )
 
-    def log_density(self, activations: Singles) -> Floats:
+    def log_density(self, activations: Floats32) -> Floats:
         """The logarithm of Eq. 7."""
         logs = self.log_peaks[:, None] - self.components.squared_distances(activations) / 2
         top = logs.max(axis=0)
         return top + np.log(np.exp(logs - top).sum(axis=0))
 
-    def distance(self, activations: Singles) -> Floats:
+    def distance(self, activations: Floats32) -> Floats:
         """Eq. 8."""
         return np.sqrt(self.centroid.squared_distances(activations)[0])
 
 
-def _peakedness(activations: Singles) -> Floats:
+def _peakedness(activations: Floats32) -> Floats:
     """One minus the entropy of the softmax (Eq. 9), as a share of the greatest entropy."""
     shifted = activations - activations.max(axis=1, keepdims=True)
     weights = np.exp(shifted)
@@ -148,7 +158,7 @@ def _peakedness(activations: Singles) -> Floats:
     return 1 - entropy / math.log(activations.shape[1])
 
 
-def _sparsity(activations: Singles) -> Floats:
+def _sparsity(activations: Floats32) -> Floats:
     """Hoyer's measure (Eq. 10). A row of zeros gets 0, like every other constant row."""
     root = math.sqrt(activations.shape[1])
     l1, l2 = np.abs(activations).sum(axis=1), np.sqrt(np.vecdot(activations, activations))

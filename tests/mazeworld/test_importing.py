@@ -11,7 +11,7 @@ def test_nothing_heavy_is_loaded_until_it_is_needed():
         "env = gymnasium.make('mazeworld:MazeWorld-v0'); env.reset(); env.step(0)\n"
         "print(*sys.modules)"
     )
-    assert {"numba", "pygame", "matplotlib", "agents", "measures"}.isdisjoint(loaded)
+    assert {"numba", "pygame", "matplotlib", "agents"}.isdisjoint(loaded)
 
 
 @pytest.mark.parametrize("has_init", [True, False])

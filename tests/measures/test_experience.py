@@ -71,7 +71,7 @@ def test_every_constant_can_be_changed():
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"accuracy": 95.5}, "accuracy must be a share"),
+        ({"accuracy": 95.5}, "accuracy is a probability"),
         ({"target_accuracy": math.nan}, "target_accuracy"),
         ({"tuned_accuracy": "0.9"}, "tuned_accuracy"),
         ({"examples": 0}, "examples"),

@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import measures
-from measures.symbols import key_weights
+from measures.tracker import key_weights
 from tests import plain
 
 seeds = st.integers(0, 10_000)

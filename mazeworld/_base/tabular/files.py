@@ -11,26 +11,30 @@ from typing import TextIO
 import numpy as np
 
 from ..text import counted, quoted, reading_text
-from .column import Column
-from .layout import VALUE_SIGN, Layout, Recogniser, find_layout, split, without_comments
-from .table import Table, assemble
+from .layout import HAS_VALUE, FileLayout, HeadingTest, find_layout, split, without_comments
+from .table import Column, DataTable, assemble
 
-MOST_BYTES = 2_000_000_000
-MOST_ROWS = 20_000_000
-MOST_COLUMNS = 10_000
+MAX_BYTES = 2_000_000_000
+MAX_ROWS = 20_000_000
+MAX_COLUMNS = 10_000
 
-_LONGEST_LINE = 1_000_000
-_FIRST_LINES, _MOST_FIRST_LINES = 200, 20_000
-_CELLS_AT_ONCE = 4096  # So few that they stay in the processor's cache.
+_MAX_LINE_LENGTH = 1_000_000
+_FIRST_LINES, _MAX_FIRST_LINES = 200, 20_000
+_CELLS_PER_BATCH = 4096  # So few that they stay in the processor's cache.
 
 
 def read_table(
-    path: Path, recognise: Recogniser = lambda names: False, most_bytes: int = MOST_BYTES
-) -> Table:
-    """The table in a file, below any titles. Columns that hold nothing at all are left out.
+    path: Path, recognise: HeadingTest = lambda names: False, most_bytes: int = MAX_BYTES
+) -> DataTable:
+    """Read the table in a text file, skipping titles, comments and empty columns.
 
-    `recognise` picks the heading where that is in doubt, as when names are numbers. Errors here
-    name the file; those of the columns name only the line.
+    Errors from this function name the file. Later errors from its columns name only the line.
+
+    Args:
+        path: The file.
+        recognise: Says whether a row's cells, in lower case, are the heading. It settles doubtful
+            cases, such as names that are numbers.
+        most_bytes: The largest file to accept.
     """
     with reading_text(path, most_bytes) as file:
         first = list(_first_lines(file))
@@ -38,49 +42,49 @@ def read_table(
             layout = find_layout(first, recognise)
         except csv.Error as error:
             raise ValueError(f"this is no table ({error})") from None
-        if len(layout.names) > MOST_COLUMNS:
-            raise ValueError(f"a table may have up to {MOST_COLUMNS:,} columns")
+        if len(layout.names) > MAX_COLUMNS:
+            raise ValueError(f"a table may have up to {MAX_COLUMNS:,} columns")
         return _read_rows(chain(first[layout.first_line - 1 :], file), layout)
 
 
 def _first_lines(file: TextIO) -> Iterator[str]:
-    """Enough to show the layout, even where a long run of missing values comes first."""
+    """Yield enough lines to show the layout, even if many missing values come first."""
     with_values = 0
-    for number in range(1, _MOST_FIRST_LINES + 1):
-        if len(line := file.readline(_LONGEST_LINE)) == _LONGEST_LINE:
-            raise ValueError(f"line {number}: it is over {_LONGEST_LINE:,} characters long")
+    for number in range(1, _MAX_FIRST_LINES + 1):
+        if len(line := file.readline(_MAX_LINE_LENGTH)) == _MAX_LINE_LENGTH:
+            raise ValueError(f"line {number}: it is over {_MAX_LINE_LENGTH:,} characters long")
         if not line:
             return
         yield line
-        with_values += bool(VALUE_SIGN.search(line))
+        with_values += bool(HAS_VALUE.search(line))
         if with_values == _FIRST_LINES:
             return
 
 
-def _read_rows(lines: Iterable[str], layout: Layout) -> Table:
+def _read_rows(lines: Iterable[str], layout: FileLayout) -> DataTable:
     width, line = len(layout.names), layout.first_line
     reader = split(without_comments(lines, layout.comment), layout.separator)
     pieces: list[list[str]] = [[] for _ in range(width)]
     starts, empty_rows = array("q"), array("q")
     waiting: list[str] = []
-    at_once = max(_CELLS_AT_ONCE, 64 * width)
+    batch_size = max(_CELLS_PER_BATCH, 64 * width)
     try:
         for cells in reader:
             if (cells and cells[0]) or any(map(str.strip, cells)):
                 if reader.line_num + layout.first_line > line + 1 or cells[-1][-1:] == "\n":
                     cells = _on_one_line(cells, layout, line)
-                waiting += cells if len(cells) == width else _fitted(cells, layout, line)
+                waiting += cells if len(cells) == width else _padded(cells, layout, line)
                 starts.append(line)
             elif len(cells) > 1 or width == 1:
                 empty_rows.append(len(starts))
             line = reader.line_num + layout.first_line
-            if len(waiting) >= at_once:
-                _move(waiting, pieces)
-                if len(starts) > MOST_ROWS:
-                    raise ValueError(f"a table may have up to {MOST_ROWS:,} rows")
+            if len(waiting) >= batch_size:
+                _flush(waiting, pieces)
+                if len(starts) > MAX_ROWS:
+                    raise ValueError(f"a table may have up to {MAX_ROWS:,} rows")
     except csv.Error as error:
         raise ValueError(f"line {line}: a quote is left open, or worse ({error})") from None
-    _move(waiting, pieces)
+    _flush(waiting, pieces)
     points_may_group = layout.separator == ";" or layout.decimal_mark == ","
     columns = []
     for name in layout.names:
@@ -92,15 +96,15 @@ def _read_rows(lines: Iterable[str], layout: Layout) -> Table:
     return replace(assemble(columns, len(starts), empty_rows), lacks_a_name=layout.lacks_a_name)
 
 
-def _move(cells: list[str], pieces: list[list[str]]) -> None:
+def _flush(cells: list[str], pieces: list[list[str]]) -> None:
     """Move whole rows of cells to the ends of their columns."""
     for column, piece in enumerate(pieces if cells else ()):
         piece.append("\n".join(cells[column :: len(pieces)]))
     cells.clear()
 
 
-def _on_one_line(cells: list[str], layout: Layout, line: int) -> list[str]:
-    """A quoted cell may hold line breaks, but one that holds whole rows has lost its quote."""
+def _on_one_line(cells: list[str], layout: FileLayout, line: int) -> list[str]:
+    """Replace line breaks in quoted cells. A cell that holds whole rows has an unclosed quote."""
     for cell in cells:
         later_lines = cell.split("\n")[1:]
         if any(
@@ -110,9 +114,9 @@ def _on_one_line(cells: list[str], layout: Layout, line: int) -> list[str]:
     return [cell.replace("\n", " ") for cell in cells]
 
 
-def _fitted(cells: list[str], layout: Layout, line: int) -> list[str]:
+def _padded(cells: list[str], layout: FileLayout, line: int) -> list[str]:
     width = len(layout.names)
-    if len(cells) < layout.least_cells or any(map(str.strip, cells[width:])):
+    if len(cells) < layout.min_cells or any(map(str.strip, cells[width:])):
         raise ValueError(
             f"line {line}: {quoted(layout.separator.join(cells))} has "
             f"{counted(len(cells), 'cell')}, and the table has {width} columns"

@@ -1,4 +1,4 @@
-"""Settles from a file's first lines what separates its cells, and where its rows begin."""
+"""Infers a file's separator, heading and first data row from its first lines."""
 
 import csv
 import re
@@ -8,33 +8,34 @@ from functools import lru_cache
 from itertools import islice
 from typing import Any, NamedTuple
 
-from .dates import date_readers
-from .numbers import decimal_mark, is_missing, is_number
+from .cells import date_readers, decimal_mark, is_missing, is_number
 
-Recogniser = Callable[[list[str]], bool]
-"""Says whether cells, in lower case, are the heading that a reader is looking for."""
+HeadingTest = Callable[[list[str]], bool]
+"""Says whether a row's cells, in lower case, are the heading that the caller expects."""
 
 # A spreadsheet's #DIV/0! is no comment, and nor is a row that begins with a name such as #2.
 _COMMENT = re.compile(
     r"\s*(```|%(?!\d)|//|sep=.$|#[-\d.,;|\s]*$|#(?![A-Z/0]+[!?]|N/A|[^\s#,;].*[,;|\t] ?[\d.]))"
 )
-# #7,0,0.2 is a row that was put out of use, unless rows begin with names.
+# #7,0,0.2 is a row that was commented out, unless rows begin with names.
 _COMMENT_AMONG_NAMES = re.compile(rf"(?!\s*#\d+[,;|\t ][-\d.,;|\s]*\d[,;|\s]*$){_COMMENT.pattern}")
-VALUE_SIGN = re.compile(r"\d|true|false", re.IGNORECASE)
+HAS_VALUE = re.compile(r"\d|true|false", re.IGNORECASE)
 ONE_COLUMN = "\x1f"
 """Stands in for the separator where there is none."""
 
-_ROWS_LOOKED_AT = 30
+_SAMPLE_ROWS = 30
 
 
-class Layout(NamedTuple):
+class FileLayout(NamedTuple):
+    """How a text file lays out its table."""
+
     separator: str
     names: list[str]
     """One for each column; empty where it has none."""
     first_line: int
-    """That of the first row, counted from 1."""
-    least_cells: int
-    """A row may leave out the remarks in the columns after these."""
+    """The line of the first data row, counted from 1."""
+    min_cells: int
+    """The fewest cells that a row may have. Later columns hold optional remarks."""
     decimal_mark: str
     comment: re.Pattern[str]
     lacks_a_name: bool
@@ -47,25 +48,26 @@ class _Row(NamedTuple):
 
 
 def split(lines: Iterable[str], separator: str) -> Any:
-    """A CSV reader of these lines."""
+    """Make a CSV reader of `lines`. A `separator` of " " stands for any run of spaces."""
     if separator == " ":
         lines = (line.strip() + "\n" for line in lines)
     return csv.reader(lines, delimiter=separator, skipinitialspace=True)
 
 
-def find_layout(lines: list[str], recognise: Recogniser) -> Layout:
+def find_layout(lines: list[str], recognise: HeadingTest) -> FileLayout:
+    """Infer the layout from a file's first `lines`. `recognise` is as in `read_table`."""
     comment = _COMMENT if _rows_begin_with_values(lines) else _COMMENT_AMONG_NAMES
     separator = _separator([line for line in lines if line.strip() and not comment.match(line)])
     rows, comments = _rows(lines, separator, comment)
     # Titles stand at the top, so the last rows show best what a row looks like.
     with_values = (row.cells for row in reversed(rows) if any(map(_is_value, row.cells)))
-    body = list(islice(with_values, _ROWS_LOOKED_AT))[::-1]
+    body = list(islice(with_values, _SAMPLE_ROWS))[::-1]
     if not body:
         raise ValueError("it holds no rows of numbers")
     body = body[len(body) // 2 :]
     width = max(Counter(map(len, body)).items(), key=lambda pair: pair[::-1])[0]
-    valued = [i for i in range(width) if _mostly_values([c[i] for c in body if i < len(c)])]
-    heading, start = _heading(rows, valued, width, recognise)
+    value_columns = [i for i in range(width) if _mostly_values([c[i] for c in body if i < len(c)])]
+    heading, start = _heading(rows, value_columns, width, recognise)
     if start == len(rows):
         raise ValueError("it holds no rows below its heading")
     if not heading and separator != " ":
@@ -79,19 +81,19 @@ def find_layout(lines: list[str], recognise: Recogniser) -> Layout:
     lacks_a_name = (
         len(heading) == width - 1 > 0
         and len(row_names) == len(body)
-        and valued[-1:] == [width - 1]
+        and value_columns[-1:] == [width - 1]
         and not any(re.fullmatch(r"-?\d*[.,]\d+", name) for name in row_names)
     )
     heading = ["", *heading] if lacks_a_name else heading
     names = heading + [""] * (width - len(heading))
-    mark = decimal_mark(cell for row in rows[start:][:_ROWS_LOOKED_AT] for cell in row.cells)
-    least_cells = max(valued, default=0) + 1
-    return Layout(separator, names, rows[start].line, least_cells, mark, comment, lacks_a_name)
+    mark = decimal_mark(cell for row in rows[start:][:_SAMPLE_ROWS] for cell in row.cells)
+    min_cells = max(value_columns, default=0) + 1
+    return FileLayout(separator, names, rows[start].line, min_cells, mark, comment, lacks_a_name)
 
 
 def _rows_begin_with_values(lines: list[str]) -> bool:
-    rows = [line for line in lines if VALUE_SIGN.search(line) and not _COMMENT.match(line)]
-    firsts = [re.split(r"[,;|\s]", row.strip())[0].strip('"') for row in rows[-_ROWS_LOOKED_AT:]]
+    rows = [line for line in lines if HAS_VALUE.search(line) and not _COMMENT.match(line)]
+    firsts = [re.split(r"[,;|\s]", row.strip())[0].strip('"') for row in rows[-_SAMPLE_ROWS:]]
     return _mostly_values(firsts[len(firsts) // 2 :])
 
 
@@ -106,7 +108,7 @@ def _mostly_values(cells: list[str]) -> bool:
 
 
 def _separator(lines: list[str]) -> str:
-    last = [line for line in lines if VALUE_SIGN.search(line)][-_ROWS_LOOKED_AT:]
+    last = [line for line in lines if HAS_VALUE.search(line)][-_SAMPLE_ROWS:]
     last = last[len(last) // 2 :]
     if _is_one_column_with_commas(lines):
         return ONE_COLUMN
@@ -157,50 +159,57 @@ def _rows(
 
 
 def without_comments(lines: Iterable[str], comment: re.Pattern[str]) -> Iterable[str]:
+    """Blank those `lines` that match `comment`, which keeps the line numbers right."""
     return ("\n" if line[0] in "#%/` " and comment.match(line) else line for line in lines)
 
 
 def _heading(
-    rows: list[_Row], valued: list[int], width: int, recognise: Recogniser
+    rows: list[_Row], value_columns: list[int], width: int, recognise: HeadingTest
 ) -> tuple[list[str], int]:
     """The names of the columns, if they have any, and the index of the first row below them."""
 
     def cells(row: _Row) -> list[str]:
-        return [row.cells[i] for i in valued if i < len(row.cells)]
+        return [row.cells[i] for i in value_columns if i < len(row.cells)]
 
-    def is_sound(row: _Row) -> bool:
+    def is_data(row: _Row) -> bool:
         filled = [cell for cell in cells(row) if not is_missing(cell)]
-        return len(cells(row)) == len(valued) and bool(filled) and all(map(_is_value, filled))
+        return (
+            len(cells(row)) == len(value_columns) and bool(filled) and all(map(_is_value, filled))
+        )
 
     def is_damaged(row: _Row) -> bool:
-        """A mistyped row counts as a row, so that it is named and never skipped as a title."""
+        """Whether this is a data row with a typo. It must be reported, not skipped as a title."""
         filled = [cell for cell in cells(row) if not is_missing(cell)]
         digits = [cell for cell in filled if 2 * sum(map(str.isdigit, cell)) > len(cell)]
         if not filled:  # Only dashes are a row of units.
             return not set(row.cells) <= {"", "-"}
-        if len(filled) == 1 and len(valued) > 1 and not digits:
+        if len(filled) == 1 and len(value_columns) > 1 and not digits:
             return False
         return 2 * len({*digits, *filter(_is_value, filled)}) >= len(set(filled))
 
     if _opens_with_a_title(rows, width):
-        heading, start = _heading(rows[1:], valued, width, recognise)
+        heading, start = _heading(rows[1:], value_columns, width, recognise)
         return heading, start + 1
-    sound = next((i for i, row in enumerate(rows) if is_sound(row)), len(rows) - 1)
+    first_data = next((i for i, row in enumerate(rows) if is_data(row)), len(rows) - 1)
     # Names may be numbers, but right below a full row of names, numbers are data.
-    above = rows[sound - 1].cells if sound and rows[sound - 1].line == rows[sound].line - 1 else []
+    above = (
+        rows[first_data - 1].cells
+        if first_data and rows[first_data - 1].line == rows[first_data].line - 1
+        else []
+    )
     headed = len(above) >= width > 1 and all(above[1:width])
-    for i in reversed(range(sound + (not headed))):
+    for i in reversed(range(first_data + (not headed))):
         names = rows[i].cells
         if len(names) >= width - 1 and (
             (
                 recognise([name.casefold() for name in names])
-                and sum(map(bool, names)) >= min(2, len(valued))
+                and sum(map(bool, names)) >= min(2, len(value_columns))
             )
-            or _is_pandas_heading(names, rows[i + 1 :], valued)
+            or _is_pandas_heading(names, rows[i + 1 :], value_columns)
         ):
-            below = range(i + 1, sound)
-            return names, next((j for j in below if is_damaged(rows[j])), max(sound, i + 1))
-    start = sound
+            below = range(i + 1, first_data)
+            return names, next((j for j in below if is_damaged(rows[j])), max(first_data, i + 1))
+    start = first_data
     while start and is_damaged(rows[start - 1]):
         start -= 1
     # A title can be as wide as the table by chance, and a row of units can follow the names.
@@ -228,12 +237,12 @@ def _counts_from_zero(cells: list[str]) -> bool:
     return bool(cells) and cells == [str(i) for i in range(len(cells))]
 
 
-def _is_pandas_heading(cells: list[str], below: list[_Row], valued: list[int]) -> bool:
+def _is_pandas_heading(cells: list[str], below: list[_Row], value_columns: list[int]) -> bool:
     """Whether this is the name of an index, or none, and then the numbers of the columns."""
     return (
         _counts_from_zero(cells[1:])
         and not _is_value(cells[0])
-        and 0 in valued
+        and 0 in value_columns
         and bool(below)
         and all(row.cells[0] for row in below)
     )

@@ -10,7 +10,8 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 from numpy.typing import ArrayLike, NDArray
 
-from ..._base.checks import one_of, whole_number
+from measures.checks import one_of, whole_number
+
 from ...mazes.catalog import MazeSource
 from ...mazes.formats import Legend
 from ...mazes.maze import Maze, Pose

@@ -98,7 +98,7 @@ def _save(maze: "Maze", path: Path) -> None:
         return
     from PIL import Image
 
-    from ..._base.atomic import writing
+    from ..._base.inputs import writing
     from ...mazes.drawing import picture
 
     with writing(path, overwrite=True) as scratch:

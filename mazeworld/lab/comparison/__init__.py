@@ -5,7 +5,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from contextlib import ExitStack, closing
 from typing import Any
 
-from ..._base.checks import flag, whole_number
+from measures.checks import flag, whole_number
+
 from ..._base.inputs import protecting_inputs
 from ...mazes.formats import Legend
 from ..interrupts import stopping_cleanly

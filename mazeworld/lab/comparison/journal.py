@@ -6,7 +6,7 @@ from typing import Any, BinaryIO, Protocol
 
 import orjson
 
-from ..._base.atomic import writing
+from ..._base.inputs import writing
 from ..report.output import ADVICE
 from .folder import RUNS_FILE, Folder
 from .workers import Key, Work

@@ -9,7 +9,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..._base.checks import flag, one_of, whole_number
+from measures.checks import flag, one_of, whole_number
+
 from ...mazes.catalog import BUILT_IN, list_mazes
 from ...mazes.formats import Legend
 from ..exams.evaluation_set import EvaluationSet

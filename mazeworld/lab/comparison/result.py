@@ -5,8 +5,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from ..._base.atomic import writing
-from ..._base.inputs import protecting_inputs
+from ..._base.inputs import protecting_inputs, writing
 from ..places.place import Place
 from ..report import load_matplotlib, notebook, output
 from ..report.symbols import printable

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 import measures
-from measures.tracker import uniform
+from measures.distributions import uniform
 
 from ..exams.scoring import Scorer
 from ..runs.run import Run

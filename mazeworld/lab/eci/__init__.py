@@ -1,6 +1,6 @@
 """Ghazouani's (2026) experiment: the ECI of a small CNN, and whether it knows what is new to it."""
 
-from measures.ood.extra import require
+from measures.checks import require
 
 require("torch", "torch")
 

@@ -11,9 +11,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from measures.ood.extra import require
+from measures.atomic import scratch_folder
+from measures.checks import require
 
-from ..._base.atomic import scratch_folder
 from ..report.output import FolderPath, prepare_folder
 from ..report.progress import Progress
 

@@ -4,7 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from ..._base.checks import whole_number
+from measures.checks import whole_number
+
 from ..._base.inputs import protecting_inputs
 from ..report.output import FolderPath, prepare_folder
 from .base_rates import base_rates

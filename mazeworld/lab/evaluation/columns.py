@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..._base.tabular import Column, Table
+from ..._base.tabular import Column, DataTable
 from ..._base.text import listed, quoted
 from .names import column_set, outcomes_by_name
 from .outcomes import (
@@ -54,7 +54,7 @@ class AmbiguousLogError(ValueError):
 
 
 def choose_columns(
-    table: Table, options: Options, reserved: Sequence[Column | None]
+    table: DataTable, options: Options, reserved: Sequence[Column | None]
 ) -> tuple[Reading, Forecasts, str]:
     """The best reading that agrees with the options, its forecasts, and any doubt about it.
 
@@ -259,13 +259,13 @@ def _is_probability(column: Column) -> bool:
     return bool((values % 1 > 0).any() and np.mean((values < 0) | (values > 1)) < 0.05)
 
 
-def _find(table: Table, name: str) -> Column:
+def _find(table: DataTable, name: str) -> Column:
     if column := table.find(str(name)):
         return column
     raise ValueError(f"no column is named {quoted(str(name))}; {table.describe()}")
 
 
-def _split(table: Table, text: str) -> tuple[Column, str]:
+def _split(table: DataTable, text: str) -> tuple[Column, str]:
     """COLUMN[=OUTCOME]. Both may have an equals sign of their own."""
     parts = text.split("=")
     end = next((n for n in range(len(parts), 0, -1) if table.find("=".join(parts[:n]))), 1)

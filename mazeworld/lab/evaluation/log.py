@@ -8,8 +8,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..._base.tabular import Column, Table, array_column, frame_table, is_frame, read_table
-from ..._base.tensors import without_tensors
+from measures.checks import without_tensors
+
+from ..._base.tabular import Column, DataTable, array_column, frame_table, is_frame, read_table
 from ..._base.text import errors_named_for, listed, quoted
 from .columns import LABEL_NAMES, AmbiguousLogError, Options, choose_columns
 from .names import by_affixes, outcomes_by_name
@@ -70,7 +71,7 @@ def read_log(
 
 
 def _from_table(
-    table: Table, name: str, reading: Reading, forecasts: Forecasts, roles: list[Column | None]
+    table: DataTable, name: str, reading: Reading, forecasts: Forecasts, roles: list[Column | None]
 ) -> Log:
     model, step, example = (None if column in reading.columns else column for column in roles)
     notes = []
@@ -92,7 +93,7 @@ def _from_table(
     return Log(name, forecasts.outcomes, models, tuple(notes))
 
 
-def _model(table: Table) -> Column | None:
+def _model(table: DataTable) -> Column | None:
     """The other names for it may also be those of outcomes, whose columns hold numbers."""
     others = (c for c in table.columns if c.key in _MODEL_NAMES and not c.holds_numbers())
     return table.find("model") or next(others, None)

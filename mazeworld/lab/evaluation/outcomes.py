@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..._base.tabular import Column
-from ..._base.tabular.numbers import is_missing, readings
+from ..._base.tabular.cells import is_missing, readings
 from ..._base.text import listed
 
 Floats = NDArray[np.float64]

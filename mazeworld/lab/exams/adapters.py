@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from measures.checks import checked_forecasts
+from measures.checks import without_tensors
+from measures.distributions import checked_forecasts
 
-from ..._base.tensors import without_tensors
 from ..our_agents import agents
 from ..user_code import AgentError, as_agent_error
 from .evaluation_set import EvaluationSet, Histories, merged_questions

@@ -9,7 +9,7 @@ import numpy as np
 
 import measures
 
-from ...worlds.truth import check_probabilities
+from ...worlds.oracle import check_probabilities
 from ..our_agents import agents
 from ..places.place import Place, check_alike
 from ..places.sampling import ContextTable

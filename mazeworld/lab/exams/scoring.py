@@ -9,7 +9,7 @@ import numpy as np
 
 import measures
 from measures import Score
-from measures.tracker import uniform
+from measures.distributions import uniform
 
 from .adapters import Adapter, PredictAdapter
 from .consistency import check_consistent

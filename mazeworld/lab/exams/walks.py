@@ -12,7 +12,7 @@ from measures import Score
 from measures.checks import Floats
 from measures.score import reflex_errors
 
-from ...worlds.truth import check_probabilities, count_plans
+from ...worlds.oracle import check_probabilities, count_plans
 from ..our_agents import agents
 from ..places.place import KnownPlace, Place, TabularPlace
 from ..places.sampling import ages, unbiased_plans

@@ -15,8 +15,8 @@ from ...mazes.maze import Maze, Pose
 from ...worlds.coding import Coding
 from ...worlds.foreign.published import limited, published_world, publishes_tables
 from ...worlds.foreign.spaces import Actions, Observations
-from ...worlds.foreign.wrappers import must_be_stepped, time_limit, what_may_bend
-from ...worlds.truth import MAX_PROBABILITIES
+from ...worlds.foreign.wrappers import must_be_stepped, time_limit, why_tables_may_differ
+from ...worlds.oracle import MAX_PROBABILITIES
 from ...worlds.world import World
 from ..our_agents import agents
 from ..settings import Conditions
@@ -116,7 +116,7 @@ def _by_tables(env: gymnasium.Env, access: Access, conditions: Conditions) -> Pl
     world = (core.world() or _world_of_poses(core)) if is_ours else None
     if not (world or publishes_tables(env)):
         return None
-    if reason := what_may_bend(env):
+    if reason := why_tables_may_differ(env):
         raise ValueError(reason)
     world = world or published_world(core, access.source.name)
     if limit := time_limit(env):

@@ -9,7 +9,7 @@ import numpy as np
 from ..._base.text import counted, errors_named_for
 from ...worlds.coding import Coding, fit_coding
 from ...worlds.foreign.wrappers import has_masks
-from ...worlds.truth import count_plans
+from ...worlds.oracle import count_plans
 from ..our_agents import agents
 from ..settings import Conditions, Settings
 from .place import InteractivePlace, Place, digest

@@ -5,7 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from ..._base.checks import one_of
+from measures.checks import one_of
+
 from ...worlds.pomdp import Pomdp
 from ..our_agents import agents
 from ..settings import Conditions

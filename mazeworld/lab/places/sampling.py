@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ...worlds.truth import MAX_PROBABILITIES
+from ...worlds.oracle import MAX_PROBABILITIES
 from ..our_agents import agents
 from ..settings import Settings
 

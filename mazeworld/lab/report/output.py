@@ -19,8 +19,9 @@ import numpy as np
 import orjson
 from numpy.typing import ArrayLike
 
-from ..._base.atomic import scratch_folder, writing
-from ..._base.inputs import note_output, protecting_inputs
+from measures.atomic import scratch_folder
+
+from ..._base.inputs import note_output, protecting_inputs, writing
 from ..interrupts import interrupts_postponed
 from . import load_matplotlib
 from .progress import Progress

@@ -16,7 +16,7 @@ from numpy.typing import ArrayLike
 from measures import Interval
 
 from ..._base import palette
-from ..._base.atomic import writing
+from ..._base.inputs import writing
 
 _STYLE: dict[Any, Any] = {
     "axes.edgecolor": palette.MUTED,

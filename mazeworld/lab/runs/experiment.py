@@ -7,8 +7,8 @@ import numpy as np
 
 import measures
 from measures import Score
+from measures.checks import flag, whole_number
 
-from ..._base.checks import flag, whole_number
 from ..._base.inputs import protecting_inputs
 from ...mazes.catalog import MazeSource
 from ...mazes.formats import Legend

@@ -6,10 +6,9 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure, SubFigure
 
-from measures.checks import Floats
+from measures.checks import Floats, whole_number
 
 from ..._base import palette
-from ..._base.checks import whole_number
 from ..._base.text import capital, tail
 from ..exams.metrics import METRICS
 from ..exams.walks import GainAlongWalks

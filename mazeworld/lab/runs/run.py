@@ -8,8 +8,8 @@ from typing import Any, Literal, Unpack
 import numpy as np
 
 from measures import Score
+from measures.checks import flag, one_of, whole_number
 
-from ..._base.checks import flag, one_of, whole_number
 from ...mazes.catalog import MazeSource
 from ...mazes.formats import Legend
 from ...mazes.rules import parse_actions

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from PIL import Image
 
-from ..._base.atomic import writing
+from ..._base.inputs import writing
 from ...mazes.drawing import pixels
 from ...mazes.maze import Maze
 from ...mazes.rules import JUMP, LEFT, RIGHT

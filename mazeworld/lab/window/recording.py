@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 from typing import Any
 
-from ..._base.checks import whole_number
+from measures.checks import whole_number
+
 from ..._base.inputs import protecting_inputs
 from ...mazes.catalog import MazeSource
 from ...mazes.formats import Legend

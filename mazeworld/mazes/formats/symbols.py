@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..._base.checks import one_of
+from measures.checks import one_of
+
 from ..maze import DOOR, EMPTY, HEADING_SYMBOLS, REWARD, WALL, Maze, check_size
 
 Legend = Mapping[Any, str] | str | None

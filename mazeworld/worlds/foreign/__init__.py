@@ -1,1 +1,1 @@
-"""Other people's Gymnasium envs: their spaces, their wrappers and their transitions."""
+"""Third-party Gymnasium envs: their spaces, their wrappers and their transition tables."""

@@ -14,6 +14,7 @@ MAX_MOVES = 20_000_000
 
 
 def publishes_tables(env: gymnasium.Env) -> bool:
+    """Whether `env` has discrete spaces, `P` and `initial_state_distrib`."""
     core = env.unwrapped
     is_discrete = all(
         isinstance(space, spaces.Discrete) for space in (core.observation_space, core.action_space)
@@ -22,10 +23,15 @@ def publishes_tables(env: gymnasium.Env) -> bool:
 
 
 def published_world(core: Any, name: str) -> World:
-    """`P[state][action]` lists (chance, next state, reward, terminated), or holds the chance of
-    each next state. Each level is a dict by the env's own numbers, a list or an array.
+    """Build a world from an env's transition table.
 
-    Ending an episode is a matter of the move, so each state gets a twin in which it has ended.
+    `P[state][action]` lists (probability, next state, reward, terminated), or holds the probability
+    of each next state. Each level is a dict, a list or an array. In `P` it is a transition that
+    terminates, so each state gets a terminal copy.
+
+    Args:
+        core: The unwrapped env.
+        name: The world's name.
     """
     states, actions = int(core.observation_space.n), int(core.action_space.n)
     try:
@@ -70,7 +76,7 @@ def published_world(core: Any, name: str) -> World:
 
 
 def limited(world: World, step_limit: int | None) -> World:
-    """The world under one more step limit, with the states that can be acted from within it."""
+    """Add `step_limit` to the limits of `world`, and recompute its reachable states."""
     limit = min(filter(None, (world.step_limit, step_limit)), default=None)
     in_time = world.distances() < (limit or np.inf)
     return replace(
@@ -81,7 +87,7 @@ def limited(world: World, step_limit: int | None) -> World:
 
 
 def _in_order(table: Any, space: spaces.Discrete) -> list[Any]:
-    """A table's entry for each member of the space. A list may leave room below the first."""
+    """List a table's entry for each member of the space, which need not start at 0."""
     start, size = int(space.start), int(space.n)
     by_own_number = start in table if isinstance(table, Mapping) else len(table) > size
     if isinstance(table, Mapping) and start + size - 1 not in table:
@@ -90,7 +96,7 @@ def _in_order(table: Any, space: spaces.Discrete) -> list[Any]:
 
 
 def _outcomes(listed: Any, space: spaces.Discrete) -> np.ndarray:
-    """Lines of (chance, next state counted from 0, reward, terminated)."""
+    """Rows of (probability, next state counted from 0, reward, terminated)."""
     outcomes = np.array(listed, np.float64)
     if outcomes.shape == (space.n,):
         (targets,) = outcomes.nonzero()

@@ -1,4 +1,4 @@
-"""An env's observations as lines of numbers, and its actions as numbers from 0."""
+"""Flattens an env's observations into vectors, and numbers its actions from 0."""
 
 import copy
 import math
@@ -24,7 +24,7 @@ _NUMBERED = spaces.Discrete | spaces.MultiDiscrete | spaces.MultiBinary
 
 
 class Observations:
-    """Lays the numbers of an observation side by side. Text is left out."""
+    """Flattens the observations of `space` into vectors of numbers. Text is left out."""
 
     def __init__(self, space: Space) -> None:
         parts = {path: part for path, part in _leaves(space) if not _is_text(part)}
@@ -39,7 +39,7 @@ class Observations:
         self._is_flat = self._paths == [()] and len(space.shape or ()) < 2
         self.labels: list[str] = []
         self.numbered: dict[int, Sensor] = {}
-        """By their place in the line, the numbers that are not in a `Box`."""
+        """The sensors of the numbers that are not in a `Box`, by their index in the vector."""
         for path, part in parts.items():
             for number, marks in enumerate(_ranges(part), start=len(self.labels)):
                 self.numbered[number] = Sensor(number, "numbered", marks)
@@ -51,7 +51,7 @@ class Observations:
             )
 
     def numbers(self, observation: Any) -> Any:
-        """What a line of an array can be set to."""
+        """Flatten `observation` into a value that can be assigned to a row of an array."""
         if self._is_flat:
             return observation
         parts = [reduce(getitem, path, observation) for path in self._paths]
@@ -59,7 +59,7 @@ class Observations:
 
 
 class Actions:
-    """Numbers the actions of a discrete space. The last part of an action changes fastest."""
+    """Numbers the actions of a discrete `space`. The last part of an action changes fastest."""
 
     def __init__(self, space: Space) -> None:
         parts = dict(_leaves(space))
@@ -80,11 +80,12 @@ class Actions:
         self._own = [_assembled(space, iter(numbers)) for numbers in product(*self._ranges)]
 
     def own(self, code: int) -> Any:
-        """The action as the env takes it."""
+        """Convert the index `code` to the action that the env takes."""
         action = self._own[code]
         return action if type(action) is int else copy.deepcopy(action)
 
     def code_of(self, action: Any) -> int:
+        """Convert one of the env's own actions to its index."""
         try:
             parts = [np.asarray(reduce(getitem, path, action)) for path in self._paths]
             return self._codes[tuple(np.concatenate(parts, axis=None).tolist())]
@@ -98,7 +99,7 @@ class Actions:
 
 @contextmanager
 def sampling_from(rng: np.random.Generator, sampled: list[Any]) -> Iterator[None]:
-    """Inside this, `sample()` of these spaces draws from `rng`, through any `Tuple` or `Dict`."""
+    """Within the block, make `sample()` of the `sampled` spaces and their parts draw from `rng`."""
     found = [(p, p._np_random) for s in sampled if isinstance(s, Space) for _, p in _leaves(s)]
     for part, _ in found:
         part._np_random = rng
@@ -133,7 +134,7 @@ def _is_text(space: Space) -> bool:
 
 
 def _ranges(space: Any) -> list[tuple[float, float]]:
-    """The first and the last value of each number, if the space numbers them."""
+    """The first and the last value of each discrete number in the space."""
     if isinstance(space, spaces.MultiBinary):
         return [(0.0, 1.0)] * math.prod(space.shape)
     if isinstance(space, spaces.Box):

@@ -1,7 +1,7 @@
-"""What lies between an env's tables and what it shows: wrappers, subclasses and patches.
+"""Checks whether wrappers, subclasses or patches can make an env differ from its tables.
 
-Only kinds that are known to be harmless are seen through. No sample of steps could show that an
-unknown one is, as it may act in one state only, or once in a million steps.
+Only wrappers that are known to be harmless are accepted. Sampling steps cannot show that an unknown
+one is harmless, as it may act in only one state, or once in a million steps.
 """
 
 from collections import Counter
@@ -12,7 +12,7 @@ from typing import Any
 import gymnasium
 from gymnasium import wrappers
 
-_IDLE = (
+_PASS_THROUGH = (
     gymnasium.Wrapper,
     wrappers.TimeLimit,
     wrappers.OrderEnforcing,
@@ -20,27 +20,29 @@ _IDLE = (
     wrappers.Autoreset,
     wrappers.RecordEpisodeStatistics,
 )
-_IDLE_ELSEWHERE = ("stable_baselines3.common.monitor",)
-_FILMING = (wrappers.RecordVideo, wrappers.RenderCollection, wrappers.HumanRendering)
-# These leave the observations alone too, but are of no use unless the env is really stepped.
-_BUSY = (gymnasium.RewardWrapper, wrappers.NormalizeReward, *_FILMING)
-_RULES = ("step", "reset")
-_NO_RULES = ("__", "render", "_render", "close")
+_PASS_THROUGH_MODULES = ("stable_baselines3.common.monitor",)
+_RENDERING = (wrappers.RecordVideo, wrappers.RenderCollection, wrappers.HumanRendering)
+# These also leave the observations unchanged, but they only work if `env.step()` is called.
+_NEED_STEPS = (gymnasium.RewardWrapper, wrappers.NormalizeReward, *_RENDERING)
+_DYNAMICS = ("step", "reset")
+_NOT_DYNAMICS = ("__", "render", "_render", "close")
 
 
 def layers(env: gymnasium.Env) -> list[Any]:
-    """The wrappers from the outside in, and then the env itself."""
+    """List the wrappers of `env` from the outside in, and then the unwrapped env."""
     return [env, *layers(env.env)] if isinstance(env, gymnasium.Wrapper) else [env]
 
 
-def what_may_bend(env: gymnasium.Env) -> str:
-    """What may make the env show something else than its tables say. Empty if nothing can."""
+def why_tables_may_differ(env: gymnasium.Env) -> str:
+    """Return a reason why `env` may not follow its tables, or "" if there is none."""
     *outer, core = layers(env)
     for layer in layers(env):
-        if vars(layer).keys() & _RULES:
+        if vars(layer).keys() & _DYNAMICS:
             return f"{type(layer).__name__} has had its step or reset replaced"
     for wrapper in outer:
-        is_known = all(_is_idle(kind) or kind in _BUSY for kind in _authors(wrapper))
+        is_known = all(
+            _passes_through(kind) or kind in _NEED_STEPS for kind in _defining_classes(wrapper)
+        )
         if not is_known or _spaces(wrapper) != _spaces(core):
             return f"the wrapper {type(wrapper).__name__} may change what it shows"
     kinds = [kind for kind in type(core).__mro__ if kind not in gymnasium.Env.__mro__]
@@ -48,7 +50,7 @@ def what_may_bend(env: gymnasium.Env) -> str:
         name for kind in kinds for name in vars(kind) if callable(getattr(kind, name, 0))
     )
     for name, definitions in methods.items():
-        if definitions > 1 and not name.startswith(_NO_RULES):
+        if definitions > 1 and not name.startswith(_NOT_DYNAMICS):
             return f"the subclass {type(core).__name__} has its own {name}"
     if getattr(core, "fickle_passenger", False):
         return "they leave out the fickle passenger"
@@ -56,27 +58,32 @@ def what_may_bend(env: gymnasium.Env) -> str:
 
 
 def must_be_stepped(env: gymnasium.Env) -> bool:
-    """Whether a wrapper changes the rewards or films the steps, or a policy may ask for masks."""
-    is_busy = any(kind in _BUSY for wrapper in layers(env)[:-1] for kind in _authors(wrapper))
-    return is_busy or has_masks(env)
+    """Whether `env` changes rewards, records video or has action masks, which need real steps."""
+    needs_steps = any(
+        kind in _NEED_STEPS for wrapper in layers(env)[:-1] for kind in _defining_classes(wrapper)
+    )
+    return needs_steps or has_masks(env)
 
 
 def has_masks(env: gymnasium.Env) -> bool:
+    """Whether `env` has an `action_masks` method."""
     return env.has_wrapper_attr("action_masks")
 
 
 def unknown_wrappers(env: gymnasium.Env) -> list[gymnasium.Wrapper]:
-    """Those that may change the observations or the rewards, from the outside in."""
+    """The wrappers of `env` that may change observations or rewards, from the outside in."""
     return [
         wrapper
         for wrapper in layers(env)[:-1]
-        if not all(_is_idle(kind) or kind in _FILMING for kind in _authors(wrapper))
+        if not all(
+            _passes_through(kind) or kind in _RENDERING for kind in _defining_classes(wrapper)
+        )
     ]
 
 
 @contextmanager
 def frozen_statistics(env: gymnasium.Env) -> Iterator[None]:
-    """Inside this, `NormalizeObservation` and its like use their statistics but add nothing."""
+    """Within the block, stop wrappers such as `NormalizeObservation` from updating their means."""
     running = [layer for layer in layers(env) if getattr(layer, "update_running_mean", 0) is True]
     for layer in running:
         layer.update_running_mean = False
@@ -88,17 +95,20 @@ def frozen_statistics(env: gymnasium.Env) -> Iterator[None]:
 
 
 def time_limit(env: gymnasium.Env) -> int | None:
+    """The smallest limit of any `TimeLimit` around `env`, or None."""
     limits = (w._max_episode_steps for w in layers(env) if isinstance(w, wrappers.TimeLimit))
     return min(limits, default=None)
 
 
-def _authors(wrapper: gymnasium.Wrapper) -> list[type]:
-    """The classes whose `step` and `reset` it runs."""
-    return [next(kind for kind in type(wrapper).__mro__ if name in vars(kind)) for name in _RULES]
+def _defining_classes(wrapper: gymnasium.Wrapper) -> list[type]:
+    """The classes that define the wrapper's `step` and `reset`."""
+    return [
+        next(kind for kind in type(wrapper).__mro__ if name in vars(kind)) for name in _DYNAMICS
+    ]
 
 
-def _is_idle(kind: type) -> bool:
-    return kind in _IDLE or kind.__module__ in _IDLE_ELSEWHERE
+def _passes_through(kind: type) -> bool:
+    return kind in _PASS_THROUGH or kind.__module__ in _PASS_THROUGH_MODULES
 
 
 def _spaces(env: Any) -> tuple[Any, Any]:

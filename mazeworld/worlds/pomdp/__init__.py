@@ -9,15 +9,15 @@ from .tables import Pomdp, to_pomdp
 
 __all__ = ["Pomdp", "read_pomdp"]
 
-MOST_BYTES = 50_000_000
+MAX_BYTES = 50_000_000
 
 
 def read_pomdp(path: str | PathLike[str]) -> Pomdp:
-    """The POMDP in a file. A fault raises a ValueError that names its line.
+    """Read the POMDP in the file `path`. A mistake in it raises a ValueError that names the line.
 
-    The limits are 50 MB, a million each of states, actions and observations, and 20 million
-    numbers in any one table of the world.
+    The limits are 50 MB, a million each of states, actions and observations, and 20 million numbers
+    in any one table of the world.
     """
     path = Path(path)
-    with reading_text(path, MOST_BYTES) as file:
-        return to_pomdp(parse(file.read(MOST_BYTES)), path.stem)
+    with reading_text(path, MAX_BYTES) as file:
+        return to_pomdp(parse(file.read(MAX_BYTES)), path.stem)

@@ -7,20 +7,24 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
+from measures.checks import Floats, Ints
+
 ANY = -1
 """The index `*`."""
-MOST_NUMBERS = 20_000_000
-
-Ints = NDArray[np.int64]
+MAX_NUMBERS = 20_000_000
 
 
 def check_size(numbers: int, what: str) -> None:
-    if numbers > MOST_NUMBERS:
-        raise ValueError(f"{what} would take {numbers:,} numbers; the limit is {MOST_NUMBERS:,}")
+    """Refuse a table of too many `numbers`. The error message begins with `what`."""
+    if numbers > MAX_NUMBERS:
+        raise ValueError(f"{what} would take {numbers:,} numbers; the limit is {MAX_NUMBERS:,}")
 
 
-class Entries:
-    """Cells that no entry names hold 0. A wildcard is spelt out only where it holds more."""
+class SparseTable:
+    """A table with this `shape`, called `name` in errors. Cells that no entry sets hold 0.
+
+    A wildcard is expanded only where its value is not 0.
+    """
 
     def __init__(self, name: str, shape: tuple[int, ...]) -> None:
         self.name, self.shape = name, shape
@@ -28,6 +32,7 @@ class Entries:
         self.add([ANY] * len(shape), 0.0, 0)
 
     def add(self, index: Sequence[int], value: float, line: int) -> None:
+        """Set the cells at `index`, which may hold ANY, to `value`. `line` is for errors."""
         self._indices.extend(index)
         self._values.append(value)
         self._lines.append(line)
@@ -35,7 +40,14 @@ class Entries:
     def add_block(
         self, start: Sequence[int], rest: Sequence[Ints], values: np.ndarray, lines: np.ndarray
     ) -> None:
-        """Entries whose indices all begin with `start`, and go on as in the arrays of `rest`."""
+        """Add many entries at once.
+
+        Args:
+            start: The leading indices, which they share.
+            rest: An array (entries,) of indices for each remaining axis.
+            values: Shape (entries,).
+            lines: The line of the file, for each entry or for all.
+        """
         check_size(len(self._values) + len(values), f"the entries of {self.name}")
         indices = np.column_stack(np.broadcast_arrays(*start, *rest))
         self._indices.frombytes(indices.astype(np.int64).tobytes())
@@ -48,7 +60,7 @@ class Entries:
         return np.frombuffer(self._indices, np.int64).reshape(-1, len(self.shape))
 
     def filled_cells(self) -> Ints:
-        """Shape (cells, axes), in order: the cells that end up holding anything but 0."""
+        """Shape (cells, axes), in order: the cells whose final value is not 0."""
         indices = self.indices[np.frombuffer(self._values) != 0]
         strides = np.array([math.prod(self.shape[axis + 1 :]) for axis in range(len(self.shape))])
         found, total = [np.zeros(0, np.int64)], 0
@@ -62,11 +74,12 @@ class Entries:
         cells = np.column_stack(np.unravel_index(flat[np.diff(flat, prepend=-1) > 0], self.shape))
         return cells[self.values_at(cells) != 0]
 
-    def values_at(self, cells: Ints) -> NDArray[np.float64]:
+    def values_at(self, cells: Ints) -> Floats:
+        """The final value of each of `cells` (cells, axes)."""
         return np.frombuffer(self._values)[self._last_entries(cells)]
 
     def last_line(self, row: Sequence[int]) -> int:
-        """The last line that wrote into this row, or 0."""
+        """The last line of the file that set a cell whose index begins with `row`, or 0."""
         heads = self.indices[:, : len(row)]
         touching = ((heads == row) | (heads == ANY)).all(axis=1)
         return self._lines[int(np.flatnonzero(touching)[-1])]
@@ -85,7 +98,7 @@ class Entries:
 
 
 def _by_wildcards(indices: Ints) -> list[tuple[NDArray[np.bool_], Ints]]:
-    """For each set of axes that some entries leave open: those axes, and those entries."""
+    """Group the entries by which axes are wildcards. Return those axes and each group's entries."""
     wild = indices == ANY
     kinds = wild @ (1 << np.arange(wild.shape[1]))
     groups = [np.flatnonzero(kinds == kind) for kind in np.flatnonzero(np.bincount(kinds))]

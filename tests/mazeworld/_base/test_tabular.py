@@ -156,6 +156,6 @@ def test_rows_that_look_like_something_else_are_kept(read):
 def test_limits(read, monkeypatch):
     with pytest.raises(ValueError, match="10,000 columns"):
         read("1," * 10_001)
-    monkeypatch.setattr(files, "MOST_ROWS", 1000)
+    monkeypatch.setattr(files, "MAX_ROWS", 1000)
     with pytest.raises(ValueError, match="1,000 rows"):
         read("1\n" * 5000)

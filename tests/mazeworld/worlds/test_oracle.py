@@ -10,8 +10,9 @@ from hypothesis import strategies as st
 
 from mazeworld import Maze, load_maze, sweep
 from mazeworld.mazes import rules
-from mazeworld.worlds import groups, oracle
+from mazeworld.worlds import oracle
 from mazeworld.worlds.world import World
+from measures import partition
 from tests import plain
 
 
@@ -123,8 +124,8 @@ def test_the_sweep_equals_stepping_the_env_from_every_pose(maze):
 def test_sweeping_in_parts_changes_nothing(monkeypatch):
     maze = load_maze("obstacles:41x45:seed=1")
     whole = sweep(maze, 1, 2, 0.1, 0.1)
-    monkeypatch.setattr(groups, "_STATES_AT_ONCE", 500)
-    monkeypatch.setattr(oracle, "_WEIGHTS_AT_ONCE", 900)
+    monkeypatch.setattr(partition, "_BATCH_SIZE", 500)
+    monkeypatch.setattr(oracle, "_WEIGHTS_PER_BATCH", 900)
     parts = sweep(maze, 1, 2, 0.1, 0.1)
     assert np.array_equal(parts.codes, whole.codes)
     np.testing.assert_allclose(parts.table, whole.table, atol=1e-12)

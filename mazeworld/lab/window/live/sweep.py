@@ -4,8 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ....worlds.oracle import sweep_world
-from ....worlds.truth import Truth
+from ....worlds.oracle import Truth, sweep_world
 from ...places.place import as_known
 from ...runs.run import Run
 from .forecasts import Forecast, forecast_in

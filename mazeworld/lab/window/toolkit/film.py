@@ -11,8 +11,7 @@ import numpy as np
 import pygame
 from PIL import Image
 
-from ...._base.atomic import writing
-from ...._base.inputs import inputs_so_far, protecting_inputs
+from ...._base.inputs import inputs_so_far, protecting_inputs, writing
 from ....mazes.drawing import pixels
 from ...report import notebook
 from ...report.progress import Progress

@@ -10,11 +10,11 @@ import numpy as np
 import pytest
 
 from agents.archive import write_archive
-from mazeworld._base import atomic
+from measures import atomic
 
 
 def write(path):
-    with atomic.writing(path) as scratch:
+    with atomic.atomic_write(path) as scratch:
         scratch.write_text("whole")
 
 
@@ -26,8 +26,8 @@ def names(folder):
 def writer(tmp_path):
     """Another process, in the middle of writing a file."""
     code = (
-        "import sys\nfrom mazeworld._base.atomic import writing\n"
-        "with writing(sys.argv[1]) as scratch:\n"
+        "import sys\nfrom measures.atomic import atomic_write\n"
+        "with atomic_write(sys.argv[1]) as scratch:\n"
         "    scratch.write_text('theirs'); print(flush=True); sys.stdin.read()"
     )
     command = [sys.executable, "-c", code, tmp_path / "theirs"]
@@ -56,7 +56,7 @@ def test_a_killed_writer_is_cleared_but_not_the_users_files(tmp_path, writer):
 def test_a_killed_save_of_an_agent_is_cleared_by_the_next(tmp_path, monkeypatch):
     with monkeypatch.context() as killed:
         killed.setattr(Path, "replace", lambda *_: None)
-        killed.setattr(Path, "unlink", lambda *_, **__: None)
+        killed.setattr(atomic.shutil, "rmtree", lambda *_, **__: None)
         write_archive(tmp_path / "cid.npz", "Cid", {}, {"a": np.eye(2)})
     assert names(tmp_path)[0].startswith(".partial-")
     write_archive(tmp_path / "cid.npz", "Cid", {}, {"a": np.eye(2)})

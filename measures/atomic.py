@@ -1,4 +1,4 @@
-"""Writing a file so that it is either whole or not there, and leaving nothing else behind."""
+"""Atomic file writes: a file is either complete or absent, and no temporary files remain."""
 
 import errno
 import os
@@ -12,8 +12,6 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO
 
-from .inputs import note_output
-
 # One folder holds all of a user's unfinished writes, so finding them needs no listing of results.
 _UNFINISHED = ".partial-mazeworld" + ("" if sys.platform == "win32" else f"-{os.getuid()}")
 _LOCK = ".writer"
@@ -22,10 +20,14 @@ _SECONDS_IN_A_DAY = 86_400
 
 
 @contextmanager
-def writing(path: str | os.PathLike[str], *, overwrite: bool = False) -> Iterator[Path]:
-    """Give a scratch path with the same name, and move it to `path` if the block succeeds."""
+def atomic_write(path: str | os.PathLike[str], *, overwrite: bool = False) -> Iterator[Path]:
+    """Yield a temporary path to write to, and move that file to `path` if the block succeeds.
+
+    Args:
+        path: The destination. Missing folders are created. The temporary file has the same name.
+        overwrite: Whether to replace an existing file. Otherwise that raises FileExistsError.
+    """
     path = Path(path)
-    note_output(path)
     if path.exists() and not overwrite:
         raise FileExistsError(f"{path} already exists; choose another name, or ask to overwrite")
     if path.parent.is_file():
@@ -41,19 +43,21 @@ def writing(path: str | os.PathLike[str], *, overwrite: bool = False) -> Iterato
 
 @contextmanager
 def scratch_folder(folder: Path) -> Iterator[Path]:
-    """A hidden folder inside `folder` that lasts for the block. Those of killed writers go first.
+    """Yield a new hidden folder inside `folder`, and delete it when the block ends.
 
-    `tempfile` will not do: on Windows it retries almost for ever where it may not write.
+    Folders left by killed processes are deleted first; a lock shows which ones are still in use. We
+    avoid `tempfile` because on Windows it retries almost for ever in a read-only folder.
     """
     scratch = folder / _UNFINISHED / secrets.token_hex(6)
-    for other in _unfinished_in(folder):
-        with suppress(OSError):
-            _remove_if_abandoned(other)
+    with suppress(OSError):
+        for other in list(scratch.parent.iterdir()):
+            with suppress(OSError):
+                _remove_if_abandoned(other)
     try:
         _make(scratch)
         with (scratch / _LOCK).open("xb", buffering=0) as lock:
             with suppress(OSError):  # Where nothing can be locked, nothing is ever cleared.
-                _hold(lock)
+                _lock(lock)
             lock.write(_HOST)
             yield scratch
     finally:
@@ -62,15 +66,8 @@ def scratch_folder(folder: Path) -> Iterator[Path]:
             scratch.parent.rmdir()
 
 
-def _unfinished_in(folder: Path) -> list[Path]:
-    try:
-        return list((folder / _UNFINISHED).iterdir())
-    except OSError:
-        return []
-
-
 def _make(scratch: Path) -> None:
-    """A writer that finishes may remove the shared parent just as this one makes it."""
+    """Create the folder, retrying because another writer may remove the shared parent."""
     for _ in range(100):
         with suppress(FileNotFoundError, FileExistsError):
             return scratch.mkdir(parents=True)
@@ -78,19 +75,19 @@ def _make(scratch: Path) -> None:
 
 
 def _remove_if_abandoned(scratch: Path) -> None:
-    """Raises OSError if the writer lives, or if this is no writer's folder."""
+    """Raise OSError if the folder's writer is still running, or if no writer made it."""
     path = scratch / _LOCK
     with path.open("r+b") as lock:
         # A network drive may not show another machine's locks, so its writers get a day.
         if lock.read() != _HOST and time.time() - path.stat().st_mtime < _SECONDS_IN_A_DAY:
             return
-        _hold(lock)
+        _lock(lock)
     path.unlink()
     shutil.rmtree(scratch)
 
 
-def _hold(lock: IO[bytes]) -> None:
-    """Until it is closed or the process dies. On Windows an open file cannot be deleted anyway."""
+def _lock(lock: IO[bytes]) -> None:
+    """Lock the file until it is closed. Windows needs no lock: it cannot delete an open file."""
     if sys.platform != "win32":
         import fcntl
 

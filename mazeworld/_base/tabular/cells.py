@@ -1,10 +1,81 @@
-"""Dates and times as people write them."""
+"""Parses single cells: numbers, missing values, dates and times, in their common notations."""
 
+import math
 import re
-from collections.abc import Callable
+import unicodedata
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from datetime import UTC, date, datetime, time
 from functools import cache, partial
+
+MISSING = frozenset(
+    ["", "na", "n/a", "#n/a", "<na>", "nan", "nat", "null", "none", "-", "--", "?", "."]
+)
+_BOOLEANS = {"false": 0.0, "true": 1.0}
+_CURRENCY = re.compile(r"^([-+]?)[$€£¥₹₩] ?| ?[$€£¥₹₩]$")
+_GROUPED = {
+    ".": re.compile(r"[-+]?[1-9]\d{0,2}(?:[,\s'\u2019]\d{3})+(?:\.\d*)?"),
+    ",": re.compile(r"[-+]?[1-9]\d{0,2}(?:[.\s'\u2019]\d{3})+(?:,\d*)?"),
+}
+
+
+def is_missing(cell: str) -> bool:
+    """Whether `cell` is empty or holds a marker such as NA."""
+    return cell.strip().lower() in MISSING
+
+
+def is_number(cell: str) -> bool:
+    """Whether `cell` is a number with either decimal mark."""
+    return any(reading is not None for reading in readings(cell).values())
+
+
+def readings(cell: str) -> dict[str, float | None]:
+    """Map each decimal mark, "." and ",", to the value of `cell`, or None if it is no number."""
+    cell = (
+        unicodedata.normalize("NFKC", cell).strip().removeprefix("'").replace("\u2212", "-").lower()
+    )
+    if cell in _BOOLEANS or cell in MISSING:
+        return dict.fromkeys(".,", _BOOLEANS.get(cell))
+    return {mark: _read(cell, mark) for mark in ".,"}
+
+
+def decimal_mark(cells: Iterable[str]) -> str:
+    """The decimal mark of the first of `cells` that only one mark fits, or "" if there is none."""
+    for cell in cells:
+        marks = [mark for mark, value in readings(cell).items() if value is not None]
+        if len(marks) == 1:
+            return marks[0]
+    return ""
+
+
+def number(cell: str, mark: str) -> float:
+    """Parse `cell`, giving NaN if it is missing. The decimal `mark`, if any, settles 1,234."""
+    found = readings(cell)
+    values = {value for value in found.values() if value is not None}
+    if len(values) == 2 and not mark:
+        raise ValueError(
+            f"is ambiguous: it may be {min(values, key=abs):g} or {max(values, key=abs):g}; "
+            "write numbers with no thousands separator, or with another number of decimals"
+        )
+    if len(values) == 2:
+        return found[mark] or 0.0
+    if not values and not is_missing(cell):
+        raise ValueError("is not a number")
+    return values.pop() if values else math.nan
+
+
+def _read(cell: str, mark: str) -> float | None:
+    digits = _CURRENCY.sub(r"\1", cell).removesuffix("%").rstrip()
+    if _GROUPED[mark].fullmatch(digits):
+        digits = re.sub(rf"[^-\d{mark}]", "", digits)
+    if mark == "," and "." in digits:
+        return None
+    try:
+        value = float(digits.replace(mark, "."))
+    except ValueError:
+        return None
+    return None if math.isnan(value) else value / (100 if cell.endswith("%") else 1)
+
 
 _EPOCH = date(1970, 1, 1).toordinal()
 _CLOCK = re.compile(r"(?:^|[T ])(?=\d\d?:\d\d)")
@@ -23,11 +94,11 @@ _DAY_FORMATS = (
 _CLOCK_FORMATS = ("%H:%M", "%H:%M:%S", "%H:%M:%S.%f", "%I:%M %p", "%I:%M:%S %p")
 
 DateReader = Callable[[str], float]
-"""Gives a cell's seconds since 1970, or raises a ValueError."""
+"""Converts a cell to seconds since 1970, or raises a ValueError."""
 
 
 def date_readers(example: str) -> dict[str, DateReader]:
-    """A reader for each format in which this cell is a date or a time: two for 01/02/2024."""
+    """A reader for each format in which `example` is a date or a time: two for 01/02/2024."""
     if len(example) > 40 or not re.search(r"\d", example):
         return {}
     readers = {}
@@ -40,14 +111,14 @@ def date_readers(example: str) -> dict[str, DateReader]:
 
 
 def date_reader(time_format: str) -> DateReader:
-    """A reader for a format of `strptime`. If that has no hour, a time of day may still follow."""
+    """A reader for a `strptime` format. If the format has no hour, a time of day may follow."""
     if re.search("%[HIXc]", time_format):
-        return partial(_whole, time_format)
+        return partial(_timestamp, time_format)
     day_format = _SEPARATORS.sub(" ", time_format).strip()
     return partial(_seconds, cache(partial(_day, day_format)), cache(_time_of_day))
 
 
-def _whole(time_format: str, cell: str) -> float:
+def _timestamp(time_format: str, cell: str) -> float:
     if time_format.endswith(" %Z"):  # `strptime` knows only the names of this computer's zone.
         time_format, cell = time_format[:-3], _ZONE_NAME.sub("", cell)
     moment = datetime.strptime(cell.strip(), time_format)
