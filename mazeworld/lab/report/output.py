@@ -111,6 +111,30 @@ def to_json(value: Any, indent: int | None = 2) -> str:
     return json.dumps(_plain(value), indent=indent, allow_nan=False)
 
 
+def write_file(path: Path, content: Any) -> None:
+    """Write or replace one file of a result.
+
+    Args:
+        path: The file.
+        content: A function that writes the file when given the path; or else the columns of a
+            `.csv` file, by name; or else the value of a `.json` file.
+    """
+    if callable(content):
+        content(path)
+    elif path.suffix == ".csv":
+        write_csv(path, content)
+    else:
+        write_json(path, content)
+
+
+def stacked(column: str, parts: Mapping[Any, Mapping[str, Any]]) -> dict[str, np.ndarray]:
+    """Put sets of the same columns below each other, with a first column of the sets' keys."""
+    first = next(iter(parts.values()))
+    lengths = [len(next(iter(part.values()))) for part in parts.values()]
+    columns = {name: np.concatenate([part[name] for part in parts.values()]) for name in first}
+    return {column: np.repeat(list(parts), lengths)} | columns
+
+
 def write_json(path: Path, value: Any) -> None:
     """Write or replace a JSON file."""
     with writing(path, overwrite=True) as scratch:

@@ -1,7 +1,7 @@
 """The look that all figures share. It starts from matplotlib's defaults, not the user's."""
 
 import io
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import Any
@@ -9,7 +9,8 @@ from typing import Any
 import matplotlib.style
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.figure import Figure
+from matplotlib.figure import Figure, SubFigure
+from matplotlib.lines import Line2D
 from matplotlib.rcsetup import cycler
 from numpy.typing import ArrayLike
 
@@ -18,6 +19,19 @@ from measures import Interval
 from ..._base import palette
 from ..._base.inputs import writing
 
+Style = dict[str, Any]
+"""Keyword arguments of matplotlib for a line."""
+
+REFERENCE: Style = {"color": palette.INK, "linestyle": "--", "linewidth": 1}
+"""The line of the oracle, or of the main baseline."""
+BASE_RATES: Style = REFERENCE | {"color": palette.MUTED, "linestyle": "-."}
+TARGET: Style = {"color": palette.MUTED, "linestyle": ":", "linewidth": 0.9}
+LOWEST_SHOWN = -0.5
+"""An untrained agent scores far below this, which would flatten the rest of a plot."""
+MAX_MARKS = 12
+
+_MAX_NAMED_BELOW = 4
+_LEGEND_CHARACTERS_PER_INCH = 12
 _STYLE: dict[Any, Any] = {
     "axes.edgecolor": palette.MUTED,
     "axes.formatter.useoffset": False,
@@ -131,3 +145,124 @@ def millions(step: float, _position: float = 0) -> str:
 def format_steps(axes: Axes, last: int) -> None:
     """Write the x axis' ticks in full, or in millions if the steps get that far."""
     axes.xaxis.set_major_formatter("{x:,.0f}" if last < 1e6 else millions)
+
+
+def step_axis(
+    axes: Axes, last: int, label: str = "step", *, log: bool = False, ticks: int = 5
+) -> None:
+    """Make the x axis count steps up to `last`. With `log`, its scale is log(1 + step)."""
+    axes.set_xlabel(label)
+    if log:
+        axes.set_xscale("function", functions=(lambda x: np.log1p(np.maximum(x, -0.5)), np.expm1))
+        powers = [10**power for power in range(len(str(last)))]
+        steps = [0, *powers[:: 1 + len(powers) // 6]]
+        axes.set_xticks(steps, [millions(step) if step >= 1e6 else f"{step:,}" for step in steps])
+    else:
+        format_steps(axes, last)
+        axes.locator_params(axis="x", nbins=ticks, integer=True, steps=[1, 2, 2.5, 5, 10])
+
+
+def mark_steps(axes: Axes, marks: Sequence[tuple[int, str, str]]) -> None:
+    """Draw a vertical line for each (step, label, colour). Many marks get no labels."""
+    for step, label, color in marks:
+        axes.axvline(step, color=color, linewidth=1, linestyle=":")
+        if label and len(marks) <= MAX_MARKS:
+            axes.annotate(
+                literal(label), (step, 0), (3, 3), ("data", "axes fraction"), "offset points",
+                fontsize=8, color=color, rotation=90 * (len(label) * len(marks) > 60),
+            )  # fmt: skip
+
+
+def series_style(index: int) -> Style:
+    """The line of the agent with this index. When the colours run out, the dashes change."""
+    turn, color = divmod(index, len(palette.SERIES))
+    dashes = ("-", "--", ":", "-.")[turn % 4]
+    return {"color": palette.SERIES[color], "linestyle": dashes, "linewidth": 2}
+
+
+def draw_curves(
+    axes: Axes,
+    x: ArrayLike,
+    bands: np.ndarray,
+    styles: Mapping[str, Style],
+    references: Sequence[tuple[ArrayLike, Style]] = (),
+    *,
+    has_ceiling: bool = True,
+    zero_label: str = "",
+) -> None:
+    """Draw curves with their confidence bands and reference lines, and set the y range.
+
+    Args:
+        axes: Where to draw.
+        x: Shape (points,).
+        bands: Values, lower ends and upper ends, with shape (3, curves, points). Ends may be NaN.
+        styles: The line of each curve by its name, in the order of `bands`.
+        references: The height of each reference line (a number, or one per point) and its style.
+        has_ceiling: Whether no true score can be above the references, so bands are cut there.
+        zero_label: If given, there is a line at 0 with these words.
+    """
+    for (name, style), band in zip(styles.items(), bands.swapaxes(0, 1), strict=True):
+        draw_band(axes, x, *band, label=literal(name), **style)
+    heights = [np.broadcast_to(height, np.shape(x)) for height, _ in references]
+    for height, (_, style) in zip(heights, references, strict=True):
+        axes.plot(x, height, **style)
+    if zero_label:
+        axes.axhline(0, color=palette.MUTED, linewidth=0.8, zorder=1.9)
+        _label_at(axes, zero_label, 0)
+    shown = np.append(heights, -0.12 if zero_label else 0)
+    hold_y_range(axes, bands[0], shown, bands[:2] if has_ceiling else bands)
+    bottom = axes.get_ylim()[0]
+    hidden = np.array(list(styles))[np.fmax.reduce(bands[0], axis=1) < bottom]
+    for line, name in enumerate(hidden[:_MAX_NAMED_BELOW]):
+        _label_at(axes, f"↓ {short(name, 24)} is below", bottom, styles[name]["color"], line)
+
+
+def hold_y_range(
+    axes: Axes, values: ArrayLike, references: ArrayLike = (), bands: ArrayLike = ()
+) -> None:
+    """Set the y range, leaving out scores below `LOWEST_SHOWN` unless no curve rises above it.
+
+    Args:
+        axes: The plot.
+        values: All values of its curves, in any shape.
+        references: Heights that are always shown, as 0 is.
+        bands: More heights that are shown unless they are very low.
+    """
+    if np.isnan(values).all():
+        return
+    fixed, drawn = np.append(references, 0), np.append(values, bands)
+    floor = min(LOWEST_SHOWN, 1.5 * np.nanmax(values), np.nanmin(fixed))
+    bottom = min(max(np.nanmin(drawn), floor), np.nanmin(fixed))
+    top = max(np.nanmax(drawn), np.nanmax(fixed))
+    margin = 0.04 * (top - bottom) or 0.5
+    is_cut = bottom == floor and bottom not in fixed
+    axes.set_ylim(bottom if is_cut else bottom - margin, top + margin)
+
+
+def legend_below(figure: Figure | SubFigure, styles: Mapping[str, Style], **options: Any) -> None:
+    """Put a legend of these lines below the plots, in as many columns as fit."""
+    # The space keeps matplotlib from hiding a label that begins with an underscore.
+    labels = [f" {literal(short(name, 60))}" for name in styles]
+    lines = [Line2D([], [], **style) for style in styles.values()]
+    columns = legend_columns(labels, figure.bbox.width / figure.dpi)
+    figure.legend(lines, labels, loc="outside lower center", ncols=columns, **options)
+
+
+def legend_columns(labels: Sequence[str], inches: float) -> int:
+    """How many columns a legend of these labels has, in a figure of this width."""
+    widths = [min(len(label), 60) + 8 for label in labels]
+    room = int(_LEGEND_CHARACTERS_PER_INCH * inches)
+    return len(labels) if sum(widths) <= room else max(room // max(widths), 1)
+
+
+def short(name: str, length: int = 36) -> str:
+    """Cut the middle out of a name that is longer than `length`."""
+    return name if len(name) <= length else f"{name[: length // 3]}…{name[-(2 * length // 3) :]}"
+
+
+def _label_at(axes: Axes, text: str, y: float, color: str = palette.MUTED, line: int = 0) -> None:
+    """Write a few words at the right edge, above the height `y`."""
+    axes.annotate(
+        literal(text), (0.99, y), (0, 4 + 10 * line), ("axes fraction", "data"),
+        "offset points", ha="right", fontsize=8, color=color,
+    )  # fmt: skip

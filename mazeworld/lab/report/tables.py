@@ -2,14 +2,27 @@
 
 import io
 import math
+import re
 import textwrap
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import zip_longest
+from typing import NamedTuple, Protocol
 
+from ..._base.text import tail
 from .symbols import printable
+
+WIDTH = 80
+"""The columns of a terminal that printed results may use."""
+INTERVAL = "95% interval"
+
+_GAP = 2
+_MIN_LABEL_WIDTH = 28
+_RANK = re.compile(r"[\d -]{4}  ")
 
 
 class Table(NamedTuple):
+    """Cells of text, with a title above them and a note below."""
+
     title: str
     headers: Sequence[str]
     rows: Sequence[Sequence[str]]
@@ -37,10 +50,113 @@ class Table(NamedTuple):
             force_jupyter=False,
         ).print(grid)
         lines = [line.rstrip() for line in text.getvalue().splitlines()]
-        note = textwrap.wrap(self.note, max(80, len(lines[1])))
+        note = textwrap.wrap(self.note, max(WIDTH, len(lines[1])))
         return printable("\n".join([self.title, "", *lines, *([""] if note else []), *note, ""]))
 
 
+class Column(Protocol):
+    """What a table needs to know of a metric."""
+
+    @property
+    def key(self) -> str: ...
+    @property
+    def title(self) -> str: ...
+    @property
+    def digits(self) -> int: ...
+
+
+class RankedRow(NamedTuple):
+    """An agent or a model in a ranking table."""
+
+    name: str
+    rank: int | None
+    estimates: Mapping[str, Sequence[float]]
+    """The value of each metric and the ends of its interval, by the metric's key."""
+
+
 def number(value: float, digits: int = 2) -> str:
-    """A figure for a table; a dash where there is none."""
+    """Format a number for a table. NaN becomes a dash."""
     return "-" if math.isnan(value) else f"{value:z,.{digits}f}"
+
+
+def interval_cells(estimate: Sequence[float], digits: int) -> list[str]:
+    """Format (value, low, high) as two cells. Infinity means that something has not happened."""
+    value, low, high = ("not yet" if math.isinf(x) else number(x, digits) for x in estimate)
+    return [value, f"{low} to {high}" if math.isfinite(estimate[1]) else "-"]
+
+
+def ranking_table(
+    title: str,
+    rows: Sequence[RankedRow],
+    metrics: Sequence[Column],
+    baselines: Mapping[str, Mapping[str, float]] | None = None,
+    note: str = "",
+    noun: str = "agent",
+) -> Table:
+    """Build a table with a row for each agent and a column for each metric.
+
+    Args:
+        title: The table's title.
+        rows: The agents, best first.
+        metrics: The columns. The first one is followed by its interval.
+        baselines: The metrics of each baseline, by its name. They come last and have no rank.
+        note: Text to stand below the table.
+        noun: What is ranked, for the header.
+    """
+    first, *rest = metrics
+    cells = [
+        [f"{row.rank or '-':<4}  {row.name}"]
+        + interval_cells(row.estimates[first.key], first.digits)
+        + [interval_cells(row.estimates[m.key], m.digits)[0] for m in rest]
+        for row in rows
+    ]
+    for name, values in (baselines or {}).items():
+        head, *others = (number(values.get(m.key, math.nan), m.digits) for m in metrics)
+        cells.append([f"{'':6}{name}", head, "", *others])
+    return Table(
+        title, [f"rank  {noun}", first.title, INTERVAL, *(m.title for m in rest)], cells, note
+    )
+
+
+def fits(table: Table) -> bool:
+    """Whether the table is at most `WIDTH` columns wide."""
+    return sum(_widths(table)) <= WIDTH + _GAP
+
+
+def narrowed(table: Table) -> Iterator[Table]:
+    """Fit a table into `WIDTH` columns: wrap its labels, and split it if that is not enough."""
+    longest = WIDTH - _MIN_LABEL_WIDTH - _GAP
+    table = table._replace(headers=[tail(header, longest) for header in table.headers])
+    labels, *widths = _widths(table)
+    room = WIDTH + _GAP - min(labels, _MIN_LABEL_WIDTH)
+    parts: list[list[int]] = [[]]
+    for index, width in enumerate(widths):
+        if parts[-1] and sum(widths[i] for i in parts[-1]) + width > room:
+            parts.append([])
+        parts[-1].append(index)
+    for part in parts:
+        rows = []
+        for label, *cells in table.rows:
+            first, *more = _wrapped_label(label, WIDTH - sum(widths[i] for i in part))
+            rows.append([first, *(cells[i] for i in part if i < len(cells))])
+            rows += [[line] for line in more]
+        title = table.title if part is parts[0] else f"{table.title}, continued"
+        title = "\n".join(textwrap.fill(line, WIDTH) for line in title.split("\n"))
+        headers = [table.headers[0], *(table.headers[i + 1] for i in part)]
+        yield Table(title, headers, rows, table.note if part is parts[-1] else "")
+
+
+def _widths(table: Table) -> list[int]:
+    columns = zip_longest(table.headers, *table.rows, fillvalue="")
+    return [max(map(len, column)) + _GAP for column in columns]
+
+
+def _wrapped_label(label: str, width: int) -> list[str]:
+    """Split a label into lines that end, where they can, after a comma, colon, slash or space."""
+    indent = " " * (8 if _RANK.match(label) else 2)
+    lines = []
+    while len(label) > width:
+        cut = max(label.rfind(mark, len(indent), width) for mark in ",:/ ") + 1 or width
+        lines.append(label[:cut])
+        label = indent + label[cut:]
+    return [*lines, label]
