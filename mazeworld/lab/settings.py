@@ -170,13 +170,18 @@ def changed_options(group: Settings | Conditions) -> dict[str, Any]:
     return {name: value for name, value in vars(group).items() if value != OPTIONS[name].default}
 
 
+def options_without(without: Collection[str]) -> list[Field]:
+    """The declared options, except those that have one of these names or groups."""
+    return [o for o in OPTIONS.values() if not {o.name, o.metadata["group"]} & {*without}]
+
+
 def shows_options(without: Collection[str] = ()) -> Callable[[_Function], _Function]:
     """Make `help` list each option in place of a function's `**options`.
 
     Args:
         without: The groups and the names of the options that the function has no use for.
     """
-    shown = [o for o in OPTIONS.values() if not {o.name, o.metadata["group"]} & {*without}]
+    shown = options_without(without)
 
     def decorate(function: Any) -> Any:
         signature, kind = inspect.signature(function), inspect.Parameter.KEYWORD_ONLY

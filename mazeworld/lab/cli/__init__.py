@@ -4,13 +4,29 @@ import os
 import sys
 import warnings
 from collections.abc import Sequence
+from typing import Any
 
 import typer
+from typer.core import TyperCommand
 
 from ..._base.inputs import protecting_inputs
 from ..interrupts import stopping_cleanly
-from . import cid, compare, eci, play, run, score, show
+from . import cid, eci, run, score, show
 from .console import fit_streams_to_console, note
+
+
+class _GroupedHelp(TyperCommand):
+    """Lists each group of options under its own heading. Typer does so only in its boxed help."""
+
+    def format_options(self, ctx: Any, formatter: Any) -> None:
+        panels: dict[str, list] = {}
+        for parameter in self.get_params(ctx):
+            group = getattr(parameter, "rich_help_panel", None) or f"{parameter.param_type_name}s"
+            panels.setdefault(group, []).append(parameter.get_help_record(ctx))
+        for group, rows in panels.items():
+            with formatter.section(group.capitalize()):
+                formatter.write_dl(rows)
+
 
 app = typer.Typer(
     help="Measure how intelligent a learning agent is by how well it predicts its world.",
@@ -18,8 +34,8 @@ app = typer.Typer(
     rich_markup_mode=None,  # Plain help is easier to read in 80 columns than the boxed kind.
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (run.run, play.play, compare.compare, score.score, show.show, cid.cid, eci.eci):
-    app.command()(command)
+for command in (run.run, run.play, run.compare, score.score, show.show, cid.cid, eci.eci):
+    app.command(cls=_GroupedHelp)(command)
 
 
 @app.callback(invoke_without_command=True)
@@ -65,7 +81,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
 
 
 def _flush() -> None:
-    """Meet a closed pipe or a full disk here, and not again as Python exits."""
+    """Raise the error of a closed pipe or a full disk here, and not again as Python exits."""
     try:
         sys.stdout.flush()
     except OSError:

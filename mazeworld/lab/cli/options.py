@@ -1,30 +1,21 @@
 """Options that mean the same in every command."""
 
+import inspect
+from collections.abc import Callable, Collection
+from dataclasses import Field
 from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Context, Option
+from typer import Option
 
 from ...mazes.catalog import load_maze
 from ...mazes.maze import Maze
+from ..settings import options_without
 
 Seed = Annotated[int, Option(min=0, help="Fixes everything that is random.")]
 Json = Annotated[bool, Option("--json", help="Print one JSON object instead of tables.")]
 Out = Annotated[Path | None, Option(metavar="DIR", help="Save data and figures in this folder.")]
 Overwrite = Annotated[bool, Option("--overwrite", help="Replace results that are already there.")]
-Slip = Annotated[float, Option(help="The probability that an action has no effect.")]
-SensorNoise = Annotated[float, Option(help="The probability that a sensor reads a wrong value.")]
-DoorPeriod = Annotated[int, Option(help="For how many steps doors stay open, and then shut.")]
-Exam = Annotated[
-    str | None,
-    Option(
-        metavar="table|walks",
-        help="table asks about each situation; walks measures memory too. By default table, or "
-        "walks if an agent has a memory of its own or the world has no exact table.",
-    ),
-]
-Questions = Annotated[int, Option(help="How many questions the walks exam asks.")]
-WalkLength = Annotated[int, Option(help="The most questions in one walk of the walks exam.")]
 Changes = Annotated[
     list[str] | None,
     Option(
@@ -33,8 +24,6 @@ Changes = Annotated[
         help="Swap the maze at this step, and tell the agent nothing. Repeat it for several.",
     ),
 ]
-Memory = Annotated[int, Option(help="How many past steps come with each question.")]
-Horizon = Annotated[int, Option(help="The most actions ahead that the agent must predict.")]
 Legend = Annotated[
     str | None,
     Option(help="What the symbols in a maze file mean, such as X=wall,O=empty,A=start,B=reward."),
@@ -69,26 +58,6 @@ Columns = Annotated[
         help="A column of the series. Repeat it for several. By default, all that hold numbers.",
     ),
 ]
-Time = Annotated[
-    list[str] | None,
-    Option(
-        metavar="COLUMN",
-        help="The column that tells the series' time, or none to keep the rows in their order. "
-        "Repeat it for a time in several columns.",
-    ),
-]
-TimeFormat = Annotated[
-    str | None,
-    Option(metavar="FORMAT", help="How the times are written, such as %d/%m/%y, unix or number."),
-]
-Missing = Annotated[
-    list[str] | None,
-    Option(metavar="VALUE", help="A value that stands for a missing one. Repeat it for several."),
-]
-Bins = Annotated[int, Option(help="How many bins a continuous reading is cut into.")]
-Difference = Annotated[
-    bool, Option("--difference", help="Predict a series' changes from row to row, for a trend.")
-]
 Policy = Annotated[
     list[str] | None,
     Option(
@@ -101,47 +70,55 @@ AGENT_HELP = (
     "with any options (count:prior=0.5); your own file.py:Class; or a saved agent.npz."
 )
 Agent = Annotated[str, Option(metavar="AGENT", help=AGENT_HELP)]
-Every = Annotated[
-    int | None,
-    Option(
-        help="Steps between measurements. By default 1; more in the walks exam, or for an agent "
-        "that cannot say what changed."
-    ),
-]
-HalfWindow = Annotated[
-    int | None, Option(help="Steps on each side of the fit for Þf. By default 50 or more.")
-]
-Degree = Annotated[int, Option(help="The degree of the polynomial for Þf.")]
 Record = Annotated[
     Path | None, Option(metavar="FILE.gif", help="Record the window as a GIF. Needs no display.")
 ]
-Log = Annotated[bool, Option("--log", help="Report log2 of Þc and Þc*.")]
-Samples = Annotated[
-    int | None,
-    Option(help="Estimate a table from this many steps, in an env that has no exact one."),
-]
 
 
-def settings_in(context: Context) -> dict[str, Any]:
-    """Those of a command's options that are settings or conditions of a run."""
-    from ..settings import OPTIONS
+def with_settings(without: Collection[str] = ()) -> Callable[[Any], Any]:
+    """Give a command an option for each declared setting and condition, in its `**settings`.
 
-    return {name: value for name, value in context.params.items() if name in OPTIONS}
+    Args:
+        without: The groups and the names of the options that the command has no use for.
+    """
+
+    def decorate(command: Any) -> Any:
+        *own, _ = inspect.signature(command).parameters.values()
+        declared = map(_parameter, options_without(without))
+        command.__signature__ = inspect.Signature([*own, *declared])
+        return command
+
+    return decorate
+
+
+def _parameter(option: Field) -> inspect.Parameter:
+    """A declared option as Typer reads it. One that holds a tuple can be repeated."""
+    kind, text, metavar = option.type, option.metadata["help"], None
+    if kind == tuple[str, ...] | None:
+        kind, text, metavar = list[str] | None, f"{text} Repeat the option for each.", "<str>"
+    # A flag that is off by default needs no --no-... form.
+    names = [f"--{option.name.replace('_', '-')}"] if option.default is False else []
+    group = option.metadata["group"]
+    shown = Option(option.default, *names, help=text, metavar=metavar, rich_help_panel=group)
+    return inspect.Parameter(
+        option.name, inspect.Parameter.KEYWORD_ONLY, default=shown, annotation=kind
+    )
 
 
 def only(given: list | None, option: str) -> Any:
-    """Its neighbours may be repeated, so a repeat of this one must not just replace it."""
+    """The one value of an option, or None. A second value is refused instead of replacing it."""
     if given and len(given) > 1:
         raise ValueError(f"{option} can be given only once; use a command for each")
     return given[0] if given else None
 
 
 def mazes(sources: list[str] | None, legend: str | None) -> list[Maze] | None:
-    """Each option is a whole maze, found as `show` finds it."""
+    """The mazes that a repeated option names, or None if it was not given."""
     return [load_maze(source, legend) for source in sources] if sources else None
 
 
 def changes(given: list[str] | None) -> dict[int, str]:
+    """The maze for each step, from the values of `--change`."""
     found: dict[int, str] = {}
     for text in given or ():
         step, _, maze = text.partition(":")

@@ -1,15 +1,18 @@
-"""`mazeworld run`."""
+"""The commands in which agents learn: `run`, `compare` and `play`."""
 
-from typing import Annotated
+import warnings
+from functools import partial
+from pathlib import Path
+from typing import Annotated, Any
 
-from typer import Context, Option
+from typer import Exit, Option
 
 from . import options
-from .console import announce_compiling, note, print_json, progress_bar
+from .console import announce_compiling, note, print_json, print_result, progress_bar
 
 
+@options.with_settings()
 def run(
-    context: Context,
     maze: options.Mazes = None,
     agent: options.Agent = "count",
     steps: Annotated[
@@ -19,9 +22,6 @@ def run(
     env: options.Envs = None,
     series: options.Series = None,
     column: options.Columns = None,
-    time: options.Time = None,
-    time_format: options.TimeFormat = None,
-    missing: options.Missing = None,
     policy: options.Policy = None,
     legend: options.Legend = None,
     actions: Annotated[
@@ -29,21 +29,6 @@ def run(
     ] = None,
     learning: Annotated[bool, Option(help="Whether the agent learns as it goes.")] = True,
     change: options.Changes = None,
-    exam: options.Exam = None,
-    questions: options.Questions = 8192,
-    walk_length: options.WalkLength = 128,
-    memory: options.Memory = 0,
-    horizon: options.Horizon = 1,
-    slip: options.Slip = 0.0,
-    sensor_noise: options.SensorNoise = 0.0,
-    door_period: options.DoorPeriod = 4,
-    bins: options.Bins = 8,
-    difference: options.Difference = False,
-    every: options.Every = None,
-    half_window: options.HalfWindow = None,
-    degree: options.Degree = 2,
-    log: options.Log = False,
-    samples: options.Samples = None,
     out: options.Out = None,
     dot: Annotated[
         int | None,
@@ -51,6 +36,7 @@ def run(
     ] = None,
     overwrite: options.Overwrite = False,
     json: options.Json = False,
+    **settings: Any,
 ) -> None:
     """Measure how well one agent predicts its world as it learns."""
     if dot is not None and not out:
@@ -70,7 +56,7 @@ def run(
                 series=options.only(series, "--series"), column=column or None,
                 policy=options.only(policy, "--policy"),
                 actions=actions, learning=learning, changes=options.changes(change),
-                progress=progress, **options.settings_in(context),
+                progress=progress, **settings,
             )  # fmt: skip
     except experiment.ChangeRefused as error:
         refusal, result = error, error.result
@@ -88,3 +74,124 @@ def run(
         note(f"Saved in {out}." + (f" The figure is {figure}." if figure.exists() else ""))
     if refusal:
         raise refusal
+
+
+@options.with_settings(without=["log"])
+def compare(
+    agent: Annotated[
+        list[str] | None,
+        Option("--agent", metavar="AGENT", help=f"{options.AGENT_HELP} Repeat it for each agent."),
+    ] = None,
+    maze: options.Mazes = None,
+    steps: Annotated[
+        int | None, Option(help="Steps in each maze. By default 1,000, or 5,000 with --exam walks.")
+    ] = None,
+    seeds: Annotated[int, Option(min=1, help="How many seeds each agent gets in each maze.")] = 10,
+    seed: Annotated[int, Option(min=0, help="The first seed.")] = 0,
+    env: options.Envs = None,
+    series: options.Series = None,
+    column: options.Columns = None,
+    policy: options.Policy = None,
+    held_out: Annotated[
+        list[str] | None,
+        Option(
+            metavar="MAZE",
+            help="Also score the trained agents in this new maze, with learning off. Repeat it "
+            "for several.",
+        ),
+    ] = None,
+    carry: Annotated[
+        bool, Option("--carry", help="Take one agent through all the mazes, as run does.")
+    ] = False,
+    change: options.Changes = None,
+    rank_by: Annotated[
+        str | None,
+        Option(
+            metavar="METRIC",
+            help="A key of --json's ranking, such as learning_area or reward. By default pc_star, "
+            "or brier_skill in the walks exam.",
+        ),
+    ] = None,
+    legend: options.Legend = None,
+    workers: Annotated[
+        int | None, Option(help="The most processes to use. By default, one for each core.")
+    ] = None,
+    scheduler: Annotated[
+        str | None, Option(metavar="ADDRESS", help="Run on the Dask cluster with this scheduler.")
+    ] = None,
+    out: options.Out = None,
+    overwrite: options.Overwrite = False,
+    json: options.Json = False,
+    **settings: Any,
+) -> None:
+    """Find which agent knows most and which learns fastest. With --out, it can resume."""
+    announce_compiling()
+    from .. import comparison
+    from ..runs.experiment import ChangeRefused
+
+    refusal = None
+    try:
+        with progress_bar("Comparing") as progress, warnings.catch_warnings():
+            warnings.simplefilter("ignore", comparison.AgentFailure)
+            result = comparison.compare(
+                options.mazes(maze, legend), agent or None, steps, seeds, seed=seed,
+                env=env or None, held_out=options.mazes(held_out, legend), carry=carry,
+                series=options.only(series, "--series"), column=column or None,
+                policy=options.only(policy, "--policy"),
+                changes=options.changes(change), rank_by=rank_by, legend=legend,
+                named={"maze": maze or [], "held-out": held_out or []}, out=out,
+                overwrite=overwrite, workers=workers, scheduler=scheduler, progress=progress,
+                **settings,
+            )  # fmt: skip
+    except ChangeRefused as error:
+        refusal, result = error, error.result
+    except KeyboardInterrupt:
+        if out:
+            note(f"Stopped. The finished runs are kept in {out}; the same command resumes.")
+        raise
+    print_result(result, json=json)
+    if out:
+        note(f"Saved in {out}. The report is {out / 'report.html'}.")
+    for message in result.failures.values():
+        note(f"mazeworld: {message}")
+    if refusal:
+        raise refusal
+    if result.failures:
+        raise Exit(1)
+
+
+@options.with_settings(without=["log", "samples", "envs", "series"])
+def play(
+    maze: options.Mazes = None,
+    agent: options.Agent = "count",
+    seed: options.Seed = 0,
+    speed: Annotated[float, Option(help="Steps a second; inf for as fast as it goes.")] = 30,
+    legend: options.Legend = None,
+    out: Annotated[Path, Option(metavar="DIR", help="Where the window saves its files.")] = Path(),
+    record: options.Record = None,
+    steps: Annotated[int | None, Option(min=1, help="Steps to record. By default 600.")] = None,
+    overwrite: options.Overwrite = False,
+    **settings: Any,
+) -> None:
+    """Watch an agent learn in a window, drive it, and edit its maze."""
+    if record is None and steps is not None:
+        raise ValueError("--steps says how much to record, so it needs --record FILE.gif")
+    from ...envs.rendering import require_display
+    from ..window.toolkit import film, loop
+
+    if record is None:
+        require_display("use `mazeworld run` for figures, or --record FILE.gif for an animation")
+    announce_compiling()
+    from ..window import recording
+    from ..window.controls import Player
+    from ..window.live.session import Session
+
+    settings["legend"] = legend
+    if record is None:
+        loop.show(Player(Session(maze or (), agent, seed, **settings), speed=speed, folder=out))
+        return
+    first, total = next(iter(options.mazes(maze, legend) or ()), None), steps or recording.STEPS
+    with progress_bar("Recording") as progress:
+        make = partial(recording.record, first, agent, total, seed, progress=progress, **settings)
+        film.save_film(make, record, overwrite=overwrite)
+    note(f"Saved {record}.")

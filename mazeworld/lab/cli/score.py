@@ -41,11 +41,11 @@ def score(
     json: Json = False,
 ) -> None:
     """Score and rank predictions that were logged anywhere."""
-    from .. import scoring
+    from .. import evaluation
 
     announce_compiling()
     try:
-        result = scoring.score(
+        result = evaluation.score(
             file,
             label_column=label,
             probability_column=probability,
@@ -55,7 +55,7 @@ def score(
             out=out,
             overwrite=overwrite,
         )
-    except scoring.AmbiguousLogError as error:
+    except evaluation.AmbiguousLogError as error:
         words = ["mazeworld", "score", str(file)]
         for name, value in (error.options._asdict() | {"seed": seed, "out": out}).items():
             for each in value if isinstance(value, list) else [value] if value else []:
