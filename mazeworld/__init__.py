@@ -8,8 +8,7 @@ from .envs.env import MazeEnv
 from .envs.registration import register_envs
 from .mazes.catalog import load_maze
 from .mazes.maze import Maze, Pose
-from .mazes.solving import solve
-from .mazes.sweeping import sweep
+from .mazes.solving import solve, sweep
 from .universes import Universe, load_universe
 
 __all__ = [

@@ -1,8 +1,7 @@
 """The Gymnasium environment."""
 
-from collections.abc import Sequence
 from functools import lru_cache
-from operator import index
+from operator import attrgetter, index
 from typing import Any
 
 import gymnasium
@@ -11,108 +10,107 @@ from gymnasium.error import ResetNeeded
 from numpy.typing import NDArray
 
 from ..mazes import rules
-from ..mazes.catalog import MazeSource
 from ..mazes.cells import Pose
-from ..mazes.formats import Legend
 from ..mazes.maze import Maze
-from ..mazes.rules import ACTION_LETTERS, DOOR_PERIOD, PAYS
+from ..mazes.rules import ACTION_LETTERS, PAYS
 from ..mazes.solving import solve
 from ..worlds.world import World
-from .display import METADATA, Display, Scene
-from .episodes import Episodes, Rewards, Start
-from .observations import Observer
-from .sensing import READINGS, Senses
-from .specs import KeepsPortableSpec
-from .streams import DRAWS, Stream, first_state
+from .base import MazeEnvBase, unknown_action
+from .observations import READINGS
+from .randomness import DRAWS, RandomStream, first_state
 from .tables import Tables, episode_world, sparse_tables
 
-_PAYS = PAYS.reshape(-1, len(ACTION_LETTERS)).tolist()  # By situation, as READINGS is.
+_PAYS = PAYS.reshape(-1, len(ACTION_LETTERS)).tolist()  # [situation][action]
 
 
-class MazeEnv(KeepsPortableSpec, gymnasium.Env):
-    """An agent in a maze, after Gamez (2021).
+class MazeEnv(MazeEnvBase, gymnasium.Env):
+    """A Gymnasium env in which an agent moves through a grid maze, after Gamez (2021).
 
-    A jump onto a reward cell earns 1. With `task="goal"` that ends the episode; with "explore"
-    nothing does. Every step also earns `step_reward`. `step_limit` truncates an episode; "auto" is
-    40 steps a cell for the goal task.
+    The actions are 0 (turn left), 1 (turn right) and 2 (jump forward). A jump onto a reward cell
+    earns 1. By default the observation has shape (4,), and holds the cells to the left, in front,
+    to the right and underneath: 0 is empty, 1 wall and 2 reward.
 
-    The observation is the cell to the left, in front, to the right and underneath: 0 empty, 1 wall,
-    2 reward. Each is misread with probability `sensor_noise`. `observation="view"` gives the square
-    of `view_size` cells a side ahead of the agent, "pose" (row, column, heading), and "grid" the
-    whole maze.
+    Args:
+        maze: Anything that `load_maze` takes, or with `new_maze` a list of those.
+        task: "goal", in which a reward ends the episode, or "explore", in which nothing does.
+        slip: The probability that an action has no effect.
+        sensor_noise: The probability that a sensor misreads.
+        door_period: How many steps doors stay open after a reset, and then shut, and so on.
+        observation: "sensors"; "view", the (view_size, view_size) cells ahead; "pose", which is
+            (row, column, heading); or "grid", the whole maze with shape (6, rows, columns).
+        view_size: The side of the view: an odd number from 3 to 101.
+        start: (row, column), (row, column, heading) or "random", in place of the maze's starts.
+        rewards: A list of (row, column), or "random", in place of the maze's rewards.
+        new_maze: Whether each reset draws a maze, from a list or from a generator.
+        maze_seeds: The generator's seeds to draw from. Giving them sets `new_maze`.
+        step_limit: The steps after which an episode is truncated, or None for no limit. "auto" is
+            40 for each cell in the goal task, and no limit otherwise.
+        step_reward: A number that is added to the reward at every step.
+        legend: What the symbols in a maze file mean. See `load_maze`.
+        render_mode: "human", "rgb_array", "ansi" or None.
 
-    The actions are 0 turn left, 1 turn right and 2 jump forward. With probability `slip` an action
-    has no effect. Doors are open for `door_period` steps from a reset, and then shut for as many.
-
-    `maze` is anything that `load_maze` takes. `start` and `rewards` replace the maze's own, and may
-    be "random"; `reset(options=...)` sets any of the three for one episode. With `new_maze`, each
-    reset draws a maze from a list, or from a generator with a seed from `maze_seeds`.
+    Example:
+        >>> env = MazeEnv(">R")
+        >>> observation, info = env.reset(seed=0)
+        >>> observation, reward, terminated, truncated, info = env.step(2)
+        >>> reward, terminated
+        (1.0, True)
     """
 
-    metadata = METADATA
+    task = property(attrgetter("_episodes.task"))
+    step_reward = property(attrgetter("_episodes.step_reward"))
+    slip = property(attrgetter("_conditions.slip"))
+    sensor_noise = property(attrgetter("_conditions.sensor_noise"))
+    door_period = property(attrgetter("_conditions.door_period"))
 
-    def __init__(
-        self,
-        maze: MazeSource | Sequence[MazeSource] = "t",
-        *,
-        task: str = "goal",
-        slip: float = 0.0,
-        sensor_noise: float = 0.0,
-        door_period: int = DOOR_PERIOD,
-        observation: str = "sensors",
-        view_size: int = 7,
-        start: Start = None,
-        rewards: Rewards = None,
-        new_maze: bool = False,
-        maze_seeds: Sequence[int] | None = None,
-        step_limit: int | str | None = "auto",
-        step_reward: float = 0.0,
-        legend: Legend = None,
-        render_mode: str | None = None,
-    ) -> None:
-        self._conditions = rules.check_conditions(slip, sensor_noise, door_period)
-        self._episodes = Episodes(
-            maze, task, start, rewards, new_maze, maze_seeds, step_limit, step_reward, legend
-        )
-        self._episodes.check_count(1)
-        observer = Observer(observation, self._episodes.mazes, view_size, self.sensor_noise)
-        self._senses = Senses(observer, self.sensor_noise)
-        self._display = Display(render_mode)
-        self.metadata, self.render_mode = dict(self.metadata), render_mode
-        self.observation_space = observer.space()
+    def _set_up(self) -> None:
+        self.observation_space = self._observer.space()
         self.action_space = gymnasium.spaces.Discrete(len(ACTION_LETTERS))
 
         # Python reads attributes more slowly from an object that has over 30, so keep them few.
         self._slip_below = round(self.slip * DRAWS)
-        self._ends_at_reward = task == "goal"
+        self._ends_at_reward = self.task == "goal"
         self._unpaid, self._paid = self.step_reward, 1 + self.step_reward
         self._situation = 0
-        self._stream = Stream(0)
-        self._is_seeded = self._has_begun = False
+        self._stream = RandomStream(0)
         self._layout = self._episodes.draw(0, self._stream)[0]
-        self._enter(self._layout.maze)
+        self._set_maze(self._layout.maze)
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[NDArray[Any], dict[str, Any]]:
-        episodes = self._episodes.but(options)
-        if options:
-            episodes.check_count(1)
-            self._senses.observer.check(episodes.mazes)
+        """Begin an episode.
+
+        Args:
+            seed: Fixes the mazes, starts, slips and noise from now on.
+            options: May set "maze", "start" and "rewards" for this episode only.
+
+        Returns:
+            The first observation, and an empty info.
+        """
+        episodes = self._episodes_with(options) if options else self._episodes
         if seed is not None:
             seed = int(seed) if isinstance(seed, np.integer) else seed
             super().reset(seed=seed)
             self._seed(seed)
         elif not self._is_seeded:
-            self._seed(int(self.np_random.integers(2**63)))
+            self._seed_from(self.np_random)
         self._layout, self._start = episodes.draw(0, self._stream)
         if self._layout.maze is not self.maze:
-            self._enter(self._layout.maze)
+            self._set_maze(self._layout.maze)
         self._state, self._steps_left = self._start, self._layout.step_limit
         self._has_begun = True
-        return self._arrive(), {}
+        return self._observe(), {}
 
     def step(self, action: Any) -> tuple[NDArray[Any], float, bool, bool, dict[str, Any]]:
+        """Take one action.
+
+        Args:
+            action: 0 turns left, 1 turns right and 2 jumps forward.
+
+        Returns:
+            The observation, the reward, `terminated`, `truncated` and an empty info.
+        """
         try:
             number = index(action)
         except TypeError:
@@ -129,22 +127,22 @@ class MazeEnv(KeepsPortableSpec, gymnasium.Env):
             paid = _PAYS[situation][number]
             self._state = state = state + self._shifts[situation][number]
         self._steps_left -= 1
-        if self._is_plain:
+        if self._has_fast_path:
             self._situation = situation = self._around[state >> 2] * 4 + (state & 3)
             observation = READINGS[situation].copy()
         else:
-            observation = self._arrive()
+            observation = self._observe()
         reward = self._paid if paid else self._unpaid
         return observation, reward, paid and self._ends_at_reward, self._steps_left <= 0, {}
 
     def render(self) -> Any:
+        """Return text ("ansi") or a (height, width, 3) array ("rgb_array"), or draw ("human")."""
         pose, doors_open = self.pose, self.doors_open
-        misread = self._senses.misread(self._state, self._situation, doors_open)
-        scene = Scene(self.maze, pose, doors_open, misread)
-        return self._display.render(scene, self.metadata["render_fps"])
-
-    def close(self) -> None:
-        self._display.close()
+        misread = {}
+        if self._observer.sensor_noise:
+            seen = self._observer.observe(self._state, self._situation, doors_open, new_noise=False)
+            misread = self._observer.misread(seen, READINGS[self._situation])
+        return self._render(self.maze, pose, doors_open, misread)
 
     def tables(self) -> Tables:
         """The true transitions and rewards in the present episode's maze, as sparse arrays."""
@@ -152,46 +150,19 @@ class MazeEnv(KeepsPortableSpec, gymnasium.Env):
         return sparse_tables(world, self.step_reward)
 
     def world(self, *, by_sensors: bool = False) -> World | None:
-        """The exact world of this env's episodes, for the lab to measure in.
+        """Return the exact tables of this env's episodes, which the lab measures agents against.
 
-        None if the maze or its rewards change at each reset, or the agent has no sensors.
-        With `by_sensors`, it is the world that they would show.
+        Args:
+            by_sensors: Use the four sensors, even if the env gives another kind of observation.
+
+        Returns:
+            The world. It is None if the maze or its rewards change at each reset, or if the
+            observation is not the four sensors and `by_sensors` is false.
         """
-        if len(self._episodes.fixed) != 1 or not (
-            by_sensors or self._senses.observer.kind == "sensors"
-        ):
+        has_sensors = by_sensors or self._observer.kind == "sensors"
+        if len(self._episodes.fixed) != 1 or not has_sensors:
             return None
         return episode_world(self._episodes.fixed[0], self._conditions, self.task, self.step_reward)
-
-    @property
-    def np_random(self) -> np.random.Generator:
-        """Seeds the env's own, quicker streams. Setting it seeds them anew."""
-        return super().np_random
-
-    @np_random.setter
-    def np_random(self, generator: np.random.Generator) -> None:
-        self._np_random, self._np_random_seed = generator, -1
-        self._seed(int(generator.integers(2**63)))
-
-    @property
-    def task(self) -> str:
-        return self._episodes.task
-
-    @property
-    def slip(self) -> float:
-        return self._conditions.slip
-
-    @property
-    def sensor_noise(self) -> float:
-        return self._conditions.sensor_noise
-
-    @property
-    def door_period(self) -> int:
-        return self._conditions.door_period
-
-    @property
-    def step_reward(self) -> float:
-        return self._episodes.step_reward
 
     @property
     def pose(self) -> Pose:
@@ -201,7 +172,7 @@ class MazeEnv(KeepsPortableSpec, gymnasium.Env):
 
     @property
     def state(self) -> int:
-        """The number in `tables` of the agent's pose at the doors' present clock."""
+        """The index of the current state in `tables()`. It covers the pose and the doors' clock."""
         pose = self.pose
         clock = self._steps_taken() % rules.clocks(self.maze, self.door_period)
         return rules.state_of(self.maze, pose, clock)
@@ -222,40 +193,35 @@ class MazeEnv(KeepsPortableSpec, gymnasium.Env):
             self._solved[self._start] = len(solve(self.maze, start, self.door_period))
         return self._solved[self._start]
 
-    def _check_begun(self) -> None:
-        if not self._has_begun:
-            raise ResetNeeded("the agent is nowhere yet: call reset() first")
-
     def _steps_taken(self) -> int:
         return self._layout.step_limit - self._steps_left
 
+    def _seed_from(self, generator: np.random.Generator) -> None:
+        self._seed(int(generator.integers(2**63)))
+
     def _seed(self, seed: int) -> None:
-        self._stream, self._is_seeded = Stream(first_state(seed)), True
-        self._senses.seed(self._stream.state)
+        self._stream, self._is_seeded = RandomStream(first_state(seed)), True
+        self._observer.seed(self._stream.state)
 
-    def _enter(self, maze: Maze) -> None:
+    def _set_maze(self, maze: Maze) -> None:
         self.maze = maze
-        self._senses.enter(maze)
-        self._around, self._shifts = self._senses.around[True], _shift_lists(maze.grid.shape[1])
+        self._observer.set_maze(maze)
+        self._around, self._shifts = self._observer.around[True], _shift_lists(maze.grid.shape[1])
         self._solved: dict[int, int] = {}
-        extras = maze.has_doors or self.sensor_noise or self.render_mode == "human"
-        self._is_plain = self._senses.observer.kind == "sensors" and not extras
+        extras = maze.has_doors or self._observer.sensor_noise or self.render_mode == "human"
+        self._has_fast_path = self._observer.kind == "sensors" and not extras
 
-    def _arrive(self) -> NDArray[Any]:
-        """Take in the state after a step or a reset, and give its observation."""
+    def _observe(self) -> NDArray[Any]:
+        """Update the situation after a step or a reset, and return the observation."""
         state, doors_open = self._state, True
         if self.maze.has_doors:
             doors_open = self.doors_open
-            self._around = self._senses.around[doors_open]
+            self._around = self._observer.around[doors_open]
         self._situation = situation = self._around[state >> 2] * 4 + (state & 3)
-        observation = self._senses.observe(state, situation, doors_open)
+        observation = self._observer.observe(state, situation, doors_open)
         if self.render_mode == "human":
             self.render()
         return observation
-
-
-def unknown_action(action: object) -> ValueError:
-    return ValueError(f"an action is 0 (turn left), 1 (turn right) or 2 (jump), not {action!r}")
 
 
 @lru_cache(maxsize=64)

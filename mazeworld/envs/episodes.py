@@ -1,9 +1,10 @@
-"""How an episode is laid out: its maze, rewards, start and step limit. Both envs draw from here."""
+"""Samples each episode's maze, rewards, start and step limit, for both envs."""
 
 import copy
 import math
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
+from dataclasses import InitVar, dataclass
 from numbers import Real
 from typing import Any, NamedTuple
 
@@ -12,148 +13,150 @@ from numpy.typing import NDArray
 
 from measures.checks import flag, one_of, whole_number
 
-from ..mazes.catalog import MazeSource, list_mazes, lists_mazes, load_maze
+from ..mazes.catalog import list_mazes, lists_mazes, load_maze
 from ..mazes.formats import Legend
-from ..mazes.generators import Recipe, recipe_for
+from ..mazes.generators import MazeGenerator, parse_generator
 from ..mazes.maze import DOOR, EMPTY, REWARD, Maze, rearranged
 from ..mazes.rules import state_of
-from .streams import DRAWS, Stream
-
-Start = Sequence[int] | str | None
-Rewards = Iterable[Sequence[int]] | str | None
+from .randomness import DRAWS, RandomStream
 
 NO_LIMIT = 2**62
 _STEPS_PER_CELL = 40
-_OPTIONS = ("maze", "start", "rewards")
 
 
-class Layout(NamedTuple):
+class EpisodeLayout(NamedTuple):
+    """An episode's maze, possible starts and step limit."""
+
     maze: Maze
     starts: Sequence[int] | NDArray[np.intp]
     """The states from which the start is drawn."""
     step_limit: int
 
 
-class Episodes:
-    """The arguments that lay out episodes, checked. `MazeEnv` describes them."""
+@dataclass
+class EpisodeSampler:
+    """Validates the env's arguments that shape episodes, and samples episodes from them.
 
-    def __init__(
-        self,
-        maze: MazeSource | Sequence[MazeSource],
-        task: str,
-        start: Start,
-        rewards: Rewards,
-        new_maze: bool,
-        maze_seeds: Sequence[int] | None,
-        step_limit: int | str | None,
-        step_reward: float,
-        legend: Legend,
-    ) -> None:
-        is_number = isinstance(step_reward, Real) and not isinstance(step_reward, bool)
-        if not is_number or not math.isfinite(step_reward):
-            raise ValueError(f"step_reward is a finite number, such as -0.01, not {step_reward!r}")
-        self.step_reward = float(step_reward)
-        self.task = one_of(task, "task", ("goal", "explore"))
-        if step_limit is not None and step_limit != "auto":
-            step_limit = whole_number(step_limit, 'step_limit (or "auto", or None)', 1, NO_LIMIT)
-        self._step_limit, self._legend = step_limit, legend
-        self._seeds = _checked_seeds(maze_seeds)
-        self.new_maze = flag(new_maze, "new_maze") or maze_seeds is not None
+    `MazeEnv` describes the arguments.
+
+    Attributes:
+        mazes: The loaded mazes. With a generator, this holds one example.
+        generator: What makes a new maze at each reset, or None.
+        as_generated: Whether episodes use generated mazes with their own start and reward.
+    """
+
+    maze: InitVar[Any]
+    task: str
+    start: Any
+    rewards: Any
+    new_maze: bool
+    maze_seeds: InitVar[Any]
+    step_limit: int | str | None
+    step_reward: float
+    legend: Legend
+
+    def __post_init__(self, maze: Any, maze_seeds: Any) -> None:
+        reward, has_seeds = self.step_reward, maze_seeds is not None
+        if not isinstance(reward, Real) or isinstance(reward, bool) or not math.isfinite(reward):
+            raise ValueError(f"step_reward is a finite number, such as -0.01, not {reward!r}")
+        self.step_reward = float(reward)
+        one_of(self.task, "task", ("goal", "explore"))
+        if self.step_limit is not None and self.step_limit != "auto":
+            name = 'step_limit (or "auto", or None)'
+            self.step_limit = whole_number(self.step_limit, name, 1, NO_LIMIT)
+        self._seeds: Sequence[int] = _checked_seeds(maze_seeds)
+        self.new_maze = flag(self.new_maze, "new_maze") or has_seeds
         self._choose_mazes(maze)
-        if maze_seeds is not None and not self.recipe:
+        if has_seeds and not self.generator:
             raise ValueError("maze_seeds needs a generator, such as maze='perfect:21x21'")
-        self._choose_places(start, rewards)
+        self._choose_start_and_rewards(self.start, self.rewards)
 
-    def but(self, options: Mapping[str, Any] | None) -> "Episodes":
-        """These episodes, changed by the options of one `reset`."""
-        if not options:
-            return self
+    def with_options(self, options: Mapping[str, Any]) -> "EpisodeSampler":
+        """A copy of this sampler with the `options` of one `reset` applied."""
         if not isinstance(options, Mapping):
             raise ValueError(f"options is a dict, such as {{'start': (0, 0)}}, not {options!r}")
         for key in options:
-            one_of(key, "reset option", _OPTIONS)
+            one_of(key, "reset option", ("maze", "start", "rewards"))
         changed = copy.copy(self)
         if "maze" in options:
             changed.new_maze = False
             changed._choose_mazes(options["maze"])
-        changed._choose_places(
-            options.get("start", self._start), options.get("rewards", self._rewards)
-        )
+        start, rewards = options.get("start", self.start), options.get("rewards", self.rewards)
+        changed._choose_start_and_rewards(start, rewards)
         return changed
 
-    def check_count(self, envs: int) -> None:
-        if len(self.mazes) > envs and not self.new_maze:
-            raise ValueError(
-                f"{len(self.mazes)} mazes are too many for {envs} env(s); "
-                "pass new_maze=True to draw one of them at each reset"
-            )
-
-    def draw(self, env: int, stream: Stream) -> tuple[Layout, int]:
-        """The next layout for the env with this number, and the state in which it starts."""
-        if self.recipe:
-            maze = self.recipe.make(int(self._seeds[stream.below(len(self._seeds))]))
+    def draw(self, env: int, stream: RandomStream) -> tuple[EpisodeLayout, int]:
+        """Sample a layout and a start state from `stream`, for the env with index `env`."""
+        if self.generator:
+            maze = self.generator.make(int(self._seeds[stream.below(len(self._seeds))]))
             layout = self._lay_out(maze, stream)
         else:
             index = stream.below(len(self.mazes)) if self.new_maze else env % len(self.mazes)
             layout = self.fixed[index] if self.fixed else self._lay_out(self.mazes[index], stream)
         return layout, int(layout.starts[stream.below(len(layout.starts))])
 
-    def draw_seeds(self, streams: Stream) -> list[int]:
-        """For the streams of many envs whose mazes are `as_generated`, the draws of `draw`."""
+    def draw_seeds(self, streams: RandomStream) -> list[int]:
+        """Sample a maze seed for many envs at once, using the same draws as `draw` would."""
         seeds = [int(self._seeds[index]) for index in streams.below(len(self._seeds)).tolist()]
         streams.below(1)  # Of the one start.
         return seeds
 
     def limit_for(self, cells: int) -> int:
         """The step limit in a maze of this size."""
-        if self._step_limit == "auto" and self.task == "goal":
+        if self.step_limit == "auto" and self.task == "goal":
             return _STEPS_PER_CELL * cells
-        return self._step_limit if isinstance(self._step_limit, int) else NO_LIMIT
+        return self.step_limit if isinstance(self.step_limit, int) else NO_LIMIT
 
     def _choose_mazes(self, maze: Any) -> None:
-        self.recipe: Recipe | None = None
-        if self.new_maze and not lists_mazes(maze, self._legend):
-            self.recipe = recipe_for(maze)
-            if self.recipe is None or self.recipe.seed is not None:
+        self.generator: MazeGenerator | None = None
+        if self.new_maze and not lists_mazes(maze, self.legend):
+            self.generator = parse_generator(maze)
+            if self.generator is None or self.generator.seed is not None:
                 raise ValueError(
                     "a new maze at each reset needs a list of mazes, or a generator's name without "
                     "a seed, such as 'perfect:21x21'. For this one maze, pass new_maze=False"
                 )
-            maze = self.recipe.make(int(self._seeds[0]))
-        sources = list_mazes(maze, self._legend) or [maze]  # load_maze says why none is no maze.
-        self.mazes = [load_maze(source, self._legend) for source in sources]
+            maze = self.generator.make(int(self._seeds[0]))
+        sources = list_mazes(maze, self.legend) or [maze]  # load_maze says why none is no maze.
+        self.mazes = [load_maze(source, self.legend) for source in sources]
 
-    def _choose_places(self, start: Any, rewards: Any) -> None:
+    def _choose_start_and_rewards(self, start: Any, rewards: Any) -> None:
         if isinstance(start, str) and start != "random":
             raise ValueError(f"start is (row, column[, heading]) or 'random', not {start!r}")
         if isinstance(rewards, Iterable) and not isinstance(rewards, str):
             rewards = list(rewards)
         elif rewards not in (None, "random"):
             raise ValueError(f"rewards is a list of (row, column) or 'random', not {rewards!r}")
-        self._start, self._rewards = start, rewards
-        self.as_generated = self.recipe is not None and start is None and rewards is None
-        # Laying each maze out now reports mistakes now, even if the layouts cannot be kept.
-        layouts = [self._lay_out(maze, Stream(0)) for maze in self.mazes]
-        self.fixed = [] if self.recipe or rewards == "random" else layouts
+        self.start, self.rewards = start, rewards
+        self.as_generated = self.generator is not None and start is None and rewards is None
+        # Lay out every maze now, even if the result is not kept, so that errors surface early.
+        layouts = [self._lay_out(maze, RandomStream(0)) for maze in self.mazes]
+        self.fixed = [] if self.generator or rewards == "random" else layouts
         """Each maze's layout, unless layouts change from one episode to the next."""
 
-    def _lay_out(self, maze: Maze, stream: Stream) -> Layout:
-        random_start = isinstance(self._start, str)
-        if self._start is not None and not random_start:
-            maze = rearranged(maze, maze.grid, (maze.pose_at(self._start),))
-        if self._rewards is not None:
+    def _lay_out(self, maze: Maze, stream: RandomStream) -> EpisodeLayout:
+        random_start = isinstance(self.start, str)
+        if self.start is not None and not random_start:
+            maze = rearranged(maze, maze.grid, (maze.pose_at(self.start),))
+        if self.rewards is not None:
             grid = np.where(maze.grid == REWARD, EMPTY, maze.grid)
             for row, column in self._reward_cells(maze, stream, spare_starts=not random_start):
                 grid[row, column] = REWARD
             maze = rearranged(maze, grid, maze.starts)
         if self.task == "goal" and not self.as_generated:
             _check_solvable(maze)
-        starts = _every_start(maze) if random_start else [state_of(maze, s) for s in maze.starts]
-        return Layout(maze, starts, self.limit_for(maze.grid.size))
+        starts: Any = [state_of(maze, start) for start in maze.starts]
+        if random_start:
+            starts = np.flatnonzero((maze.reachable & (maze.grid == EMPTY)).repeat(4))
+        if not len(starts):
+            raise ValueError(f"maze {maze.name!r} has no empty cell for a random start")
+        return EpisodeLayout(maze, starts, self.limit_for(maze.grid.size))
 
-    def _reward_cells(self, maze: Maze, stream: Stream, spare_starts: bool) -> list[Sequence[int]]:
-        if self._rewards != "random":
-            return [maze.pose_at(cell, "reward")[:2] for cell in self._rewards]
+    def _reward_cells(
+        self, maze: Maze, stream: RandomStream, spare_starts: bool
+    ) -> list[Sequence[int]]:
+        if self.rewards != "random":
+            return [maze.pose_at(cell, "reward")[:2] for cell in self.rewards]
         regions = maze.regions.copy()
         with_a_start = sorted({regions[start[:2]] for start in maze.starts})
         regions[maze.grid == DOOR] = 0
@@ -166,13 +169,6 @@ class Episodes:
                 raise ValueError(f"maze {maze.name!r} has no free cell for a random reward")
             cells.append(divmod(int(free[stream.below(len(free))]), regions.shape[1]))
         return cells
-
-
-def _every_start(maze: Maze) -> NDArray[np.intp]:
-    states = np.flatnonzero((maze.reachable & (maze.grid == EMPTY)).repeat(4))
-    if not len(states):
-        raise ValueError(f"maze {maze.name!r} has no empty cell for a random start")
-    return states
 
 
 def _check_solvable(maze: Maze) -> None:

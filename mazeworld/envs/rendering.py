@@ -16,15 +16,12 @@ _TILES = {"rgb_array": (8, 32), "human": (16, 80)}
 
 
 def require_display(instead: str) -> None:
-    """Start pygame's display, and not its audio. With none, advise what to do `instead`."""
+    """Start pygame's display. If there is none, raise OSError with the advice in `instead`."""
     no_display = OSError(f"there is no display to open a window on; {instead}")
     chosen = "SDL_VIDEODRIVER" in os.environ
-    # Asking SDL when nothing is there makes it print errors of its own.
-    if (
-        sys.platform == "linux"
-        and not chosen
-        and not {"DISPLAY", "WAYLAND_DISPLAY"} & {*os.environ}
-    ):
+    # Check first, because SDL prints its own errors when there is no display server.
+    has_server = sys.platform != "linux" or {"DISPLAY", "WAYLAND_DISPLAY"} & {*os.environ}
+    if not chosen and not has_server:
         raise no_display
     try:
         pygame.display.init()
@@ -50,6 +47,7 @@ class Renderer:
         return Renderer, (self._mode,)
 
     def draw(self, grid: Grid, pose: Pose, doors_open: bool, misread: dict[int, int]) -> Colors:
+        """Return a new RGB frame of shape (height, width, 3). See `draw_cells` and `draw_agent`."""
         view = View.fitting(grid, _LARGEST_FRAME, _TILES[self._mode], pose)
         if self._shown is None or self._shown[0] is not grid or self._shown[1] != view:
             self._shown, self._backgrounds = (grid, view), {}
@@ -60,6 +58,7 @@ class Renderer:
         return frame
 
     def show(self, frame: Colors, frames_per_second: float) -> None:
+        """Show a frame in the window, and wait to keep the frame rate."""
         if self._dismissed:
             return
         surface = _surface_on(frame)
@@ -78,6 +77,7 @@ class Renderer:
             self.close()
 
     def close(self) -> None:
+        """Close the window, if it is open."""
         if self._window is not None and self._is_alive(self._window):
             self._window.destroy()
         self._window = None

@@ -1,6 +1,5 @@
 """The kinds of cell, the headings, and their symbols."""
 
-from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -17,16 +16,14 @@ FORWARD = ((-1, 0), (0, 1), (1, 0), (0, -1))
 
 
 class Pose(NamedTuple):
-    """A cell, counted from the top left, and a heading: 0 north, 1 east, 2 south, 3 west."""
+    """A cell and a heading.
+
+    Attributes:
+        row: Counted from 0 at the top.
+        column: Counted from 0 at the left.
+        heading: 0 north, 1 east, 2 south or 3 west.
+    """
 
     row: int
     column: int
     heading: int = NORTH
-
-
-def text_of(grid: Grid, poses: Iterable[Pose] = ()) -> str:
-    """The text form, with an arrow at each of these poses."""
-    symbols = np.frombuffer(CELL_SYMBOLS.encode(), dtype=np.uint8)[grid]
-    for row, column, heading in poses:
-        symbols[row, column] = ord(HEADING_SYMBOLS[heading])
-    return b"\n".join(map(bytes, symbols)).decode()

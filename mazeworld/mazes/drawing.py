@@ -28,7 +28,15 @@ _OVERSAMPLING = 4
 
 
 class View(NamedTuple):
-    """The cells on show, and the pixels that each gets. Row and column -1 are the outer wall."""
+    """The rectangle of cells that is visible. Row and column -1 are the outer wall.
+
+    Attributes:
+        top: The first visible row.
+        left: The first visible column.
+        rows: The number of visible rows.
+        columns: The number of visible columns.
+        tile: The side of one cell, in pixels.
+    """
 
     top: int
     left: int
@@ -40,9 +48,13 @@ class View(NamedTuple):
     def fitting(
         cls, grid: Grid, size: tuple[int, int], tiles: tuple[int, int], focus: Pose
     ) -> "View":
-        """The view for a picture of at most `size`, with tiles between the two sizes in `tiles`.
+        """Return the view with the largest cells that fits in a picture.
 
-        A maze that does not fit even at the smaller size is shown around `focus`.
+        Args:
+            grid: The maze's cells, with shape (rows, columns).
+            size: The picture's greatest (width, height), in pixels.
+            tiles: The smallest and the largest side of a cell, in pixels.
+            focus: The pose to centre on if the maze does not fit even with the smallest cells.
         """
         rows, columns = (length + 2 for length in grid.shape)
         tile = max(tiles[0], min(tiles[1], size[0] // columns, size[1] // rows))
@@ -53,6 +65,7 @@ class View(NamedTuple):
 
     @property
     def size(self) -> tuple[int, int]:
+        """The picture's (width, height), in pixels."""
         return self.columns * self.tile, self.rows * self.tile
 
     def corner(self, row: int, column: int) -> tuple[int, int]:
@@ -60,10 +73,11 @@ class View(NamedTuple):
         return (column - self.left) * self.tile, (row - self.top) * self.tile
 
     def cell_at(self, x: int, y: int) -> tuple[int, int]:
+        """The (row, column) of the cell under a pixel."""
         return self.top + y // self.tile, self.left + x // self.tile
 
     def crop(self, cells: np.ndarray, outside: int) -> np.ndarray:
-        """The part on show of an array over the maze's cells, with `outside` around the maze."""
+        """The visible part of `cells`, of shape (rows, columns, ...), padded with `outside`."""
         top, left = max(self.top, 0), max(self.left, 0)
         inside = cells[top : self.top + self.rows, left : self.left + self.columns]
         shown = np.full((self.rows, self.columns, *cells.shape[2:]), outside, dtype=cells.dtype)
@@ -72,9 +86,12 @@ class View(NamedTuple):
 
 
 def picture(grid: Grid, poses: Sequence[Pose], side: int = 2052) -> Colors:
-    """A whole maze as (height, width, 3), with an agent at each pose and its doors shut.
+    """Draw a whole maze with its doors shut, as an RGB array of shape (height, width, 3).
 
-    It is at most `side` pixels long, unless the maze has more cells than that.
+    Args:
+        grid: The maze's cells, with shape (rows, columns).
+        poses: Where to draw an agent.
+        side: The greatest width and height in pixels, unless the maze has more cells than that.
     """
     side = max(side, max(grid.shape) + 2)
     view = View.fitting(grid, (side, side), (1, 48), poses[0])
@@ -93,7 +110,14 @@ def pixels(surface: pygame.Surface) -> Colors:
 def draw_cells(
     grid: Grid, view: View, floor: Colors | None = None, *, doors_open: bool = False
 ) -> pygame.Surface:
-    """Walls, floor, rewards and doors. `floor` may give each cell on show a colour of its own."""
+    """Draw walls, floor, rewards and doors on a new surface.
+
+    Args:
+        grid: The maze's cells, with shape (rows, columns).
+        view: The part to draw.
+        floor: A floor colour for each visible cell, with shape (view.rows, view.columns, 3).
+        doors_open: Whether to draw the doors open.
+    """
     cells = view.crop(grid, WALL)
     colors = _CELL_COLORS[cells]
     if floor is not None:
@@ -125,10 +149,15 @@ def draw_agent(
     sensors: bool = True,
     misread: Mapping[int, int] | None = None,
 ) -> None:
-    """The agent as an arrowhead, with S1 to S4 marked on the cells that they read.
+    """Draw the agent as an arrowhead.
 
-    `misread` maps each sensor that errs, counted from 0, to what it read. Its mark is then red,
-    and shows that kind of cell in a corner.
+    Args:
+        surface: What to draw on.
+        view: The part of the maze that the surface shows.
+        pose: Where the agent is.
+        sensors: Whether to mark the cells that the sensors S1 to S4 read.
+        misread: Maps each wrong sensor, counted from 0, to its reading. Its mark is then red, and
+            shows that kind of cell in a corner.
     """
     if view.tile < _SMALLEST_WITH_DETAIL:
         x, y = view.corner(pose.row, pose.column)
@@ -217,15 +246,12 @@ def _sensor_mark(number: int, tile: int, misreading: int | None) -> pygame.Surfa
         if misreading == REWARD:
             canvas.blit(_coin(inset.width), inset)
     mark = pygame.transform.smoothscale(canvas, (tile, tile))
-    is_roomy = tile >= _SMALLEST_WITH_LABELS
-    if is_roomy or (tile >= _SMALLEST_WITH_NUMBERS and number < 4):  # The agent covers S4's.
+    fits_label = tile >= _SMALLEST_WITH_LABELS
+    if fits_label or (tile >= _SMALLEST_WITH_NUMBERS and number < 4):  # The agent covers S4's.
         font = load_font(max(9, tile // 5), bold=True)
-        label = font.render(f"S{number}" if is_roomy else f"{number}", True, ink)
-        tag = (
-            label.get_rect()
-            .inflate(4 if is_roomy else 2, 0)
-            .move_to(topleft=(tile // 32, tile // 32))
-        )
+        label = font.render(f"S{number}" if fits_label else f"{number}", True, ink)
+        tag = label.get_rect().inflate(4 if fits_label else 2, 0)
+        tag.topleft = (tile // 32, tile // 32)
         pygame.draw.rect(mark, color, tag, border_radius=tile // 14)
         mark.blit(label, label.get_rect(center=tag.center))
     return mark

@@ -1,4 +1,4 @@
-"""Seeded mazes of any size, and the names that ask for them."""
+"""Seeded random mazes of any size, and the parsing of names such as "perfect:21x21:seed=3"."""
 
 import re
 from collections.abc import Sequence
@@ -15,8 +15,8 @@ from .maze import Maze, Pose, check_size, unchecked_maze
 DEFAULT_SIZE = 15
 
 
-class Setting(NamedTuple):
-    """A number that shapes a maze."""
+class GeneratorSetting(NamedTuple):
+    """A generator's numeric parameter, with its default and its allowed range."""
 
     name: str
     default: float
@@ -24,19 +24,28 @@ class Setting(NamedTuple):
     most: float
 
 
-GENERATORS: dict[str, Setting | None] = {
+GENERATORS: dict[str, GeneratorSetting | None] = {
     "perfect": None,
-    "loops": Setting("openings", 0.2, 0, 1),
-    "rooms": Setting("room", 7, 2, 4096),
-    "obstacles": Setting("density", 0.25, 0, 1),
+    "loops": GeneratorSetting("openings", 0.2, 0, 1),
+    "rooms": GeneratorSetting("room", 7, 2, 4096),
+    "obstacles": GeneratorSetting("density", 0.25, 0, 1),
 }
-DOORS = Setting("doors", 0, 0, 1)
+DOORS = GeneratorSetting("doors", 0, 0, 1)
 """The share of passages that become doors, for every kind."""
 
 
 @dataclass(frozen=True)
-class Recipe:
-    """A kind and size of maze. With a seed, it gives one maze."""
+class MazeGenerator:
+    """A kind and size of maze, which gives one maze for each seed.
+
+    Attributes:
+        kind: A key of `GENERATORS`.
+        rows: The height in cells.
+        columns: The width in cells.
+        setting: The value of this kind's own parameter, such as `density`.
+        doors: The share of passages that become doors.
+        seed: The seed in the generator's name, if there was one.
+    """
 
     kind: str
     rows: int
@@ -46,6 +55,7 @@ class Recipe:
     seed: int | None = None
 
     def make(self, seed: int) -> Maze:
+        """The maze for this seed, with a name that loads the same maze again."""
         ((grid, row, column, heading),) = self.carve([seed])
         return unchecked_maze(grid, (Pose(row, column, heading),), f"{self._name}:seed={seed}")
 
@@ -75,11 +85,10 @@ def _carving() -> ModuleType:
     return carving
 
 
-def recipe_for(name: object) -> Recipe | None:
-    """What a name such as "perfect:21x31:seed=3" asks for; None if it names no generator."""
-    if not isinstance(name, str):
-        return None
-    kind, *parts = (part.strip() for part in name[:500].lower().split(":"))
+def parse_generator(name: object) -> MazeGenerator | None:
+    """Parse a name such as "perfect:21x31:seed=3". Returns None if it names no generator."""
+    text = name[:500].lower() if isinstance(name, str) else ""
+    kind, *parts = (part.strip() for part in text.split(":"))
     if kind not in GENERATORS:
         return None
     setting = GENERATORS[kind]
@@ -91,9 +100,8 @@ def recipe_for(name: object) -> Recipe | None:
         found = {key: m[1] for key, regex in patterns.items() if (m := re.fullmatch(regex, part))}
         if not found or found.keys() & given.keys():
             example = f"{kind}:21x31:seed=3" + (f":{setting[0]}={setting[1]}" if setting else "")
-            raise ValueError(
-                f"cannot use {part!r} in {name!r}; a full name looks like {example}:doors=0.1"
-            )
+            example += ":doors=0.1"
+            raise ValueError(f"cannot use {part!r} in {name!r}; a full name looks like {example}")
         given |= found
 
     sides = [int(side) for side in re.split("[x×]", given.get("size", str(DEFAULT_SIZE)))]
@@ -103,10 +111,10 @@ def recipe_for(name: object) -> Recipe | None:
     check_size(rows, columns)
     seed = whole_number(int(given["seed"]), "seed") if "seed" in given else None
     value = _value_of(setting, given) if setting else 0.0
-    return Recipe(kind, rows, columns, value, _value_of(DOORS, given), seed)
+    return MazeGenerator(kind, rows, columns, value, _value_of(DOORS, given), seed)
 
 
-def _value_of(setting: Setting, given: dict[str, str]) -> float:
+def _value_of(setting: GeneratorSetting, given: dict[str, str]) -> float:
     value = float(given.get(setting.name, setting.default))
     if not setting.least <= value <= setting.most:
         raise ValueError(f"{setting.name} is from {setting.least} to {setting.most}, not {value:g}")

@@ -1,62 +1,51 @@
 """A maze: a grid of cells, and the poses in which the agent may start."""
 
 import io
+import json
 import operator
+import re
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 from os import PathLike
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from .cells import (
-    CELL_SYMBOLS,
-    DOOR,
-    EAST,
-    EMPTY,
-    HEADING_SYMBOLS,
-    NORTH,
-    REWARD,
-    SOUTH,
-    WALL,
-    WEST,
-    Pose,
-    text_of,
-)
-from .saving import write_file
-
-__all__ = [
-    "CELL_SYMBOLS",
-    "DOOR",
-    "EAST",
-    "EMPTY",
-    "HEADING_SYMBOLS",
-    "MAX_CELLS",
-    "NORTH",
-    "REWARD",
-    "SOUTH",
-    "WALL",
-    "WEST",
-    "Maze",
-    "Pose",
-    "check_size",
-]
+from .._base.inputs import writing
+from .cells import CELL_SYMBOLS, DOOR, EMPTY, HEADING_SYMBOLS, REWARD, WALL, Grid, Pose
 
 MAX_CELLS = 4096 * 4096
-_REARRANGED = ", rearranged"
+FORMAT, FORMAT_WITH_DOORS = 1, 2
+PICTURE_SUFFIX = re.compile(r"\.(png|gif|bmp|jpe?g|webp|tiff?|p[bgp]m)")
 
 
 class Maze:
-    """An immutable maze. `grid` holds 0 (empty), 1 (wall), 2 (reward) and 3 (door); outside it is
-    wall.
+    """An immutable maze. Everything outside the grid is wall.
 
-    Each of `starts` is (row, column) or (row, column, heading); they are kept in reading order.
-    With none, the agent faces north on the first empty cell of the largest connected region.
-    Mazes are equal if their grids and starts are, whatever their names.
+    Two mazes are equal if their grids and starts are equal, whatever their names. To read a maze
+    from a name, text or a file, use `load_maze`.
+
+    Args:
+        grid: Shape (rows, columns), with 0 for empty, 1 for wall, 2 for reward and 3 for door.
+        starts: The poses in which the agent may start, each (row, column) or
+            (row, column, heading). With none, the agent faces north on the first empty cell of
+            the largest connected region.
+        name: The name that results and messages use.
+
+    Attributes:
+        grid: A read-only int8 array of shape (rows, columns).
+        starts: The starts as `Pose`s, in reading order.
+        name: The name.
+
+    Example:
+        >>> print(Maze([[0, 0, 2], [1, 0, 1]], starts=[(1, 1)]))
+        ..R
+        #^#
     """
 
-    grid: NDArray[np.int8]
+    grid: Grid
     starts: tuple[Pose, ...]
     name: str
 
@@ -71,25 +60,30 @@ class Maze:
 
     @cached_property
     def regions(self) -> NDArray[np.int32]:
-        """For each cell, the number of its connected region. Walls have 0."""
-        return _read_only(_regions(self.grid))
+        """Shape (rows, columns): the label of each cell's connected region, or 0 for a wall."""
+        return _regions(self.grid)
 
     @cached_property
     def reachable(self) -> NDArray[np.bool_]:
-        """For each cell, whether the agent can get there from some start."""
-        regions = vars(self).get("regions")
-        if regions is None:  # Not worth keeping for this alone, at four bytes a cell.
-            regions = _regions(self.grid)
+        """Shape (rows, columns): whether the agent can reach each cell from some start."""
+        # Labels take four bytes a cell, so they are not cached for this alone.
+        regions = self.regions if "regions" in vars(self) else _regions(self.grid)
         has_start = np.zeros(regions.max() + 1, dtype=np.bool_)
         has_start[[regions[row, column] for row, column, _ in self.starts]] = True
         return _read_only(has_start[regions])
 
     @cached_property
     def has_doors(self) -> bool:
+        """Whether any cell is a door."""
         return bool((self.grid == DOOR).any())
 
     def pose_at(self, place: Any, what: str = "start") -> Pose:
-        """(row, column) or (row, column, heading) as a Pose, if the agent can stand there."""
+        """Check that the agent can stand somewhere, and return that position as a `Pose`.
+
+        Args:
+            place: (row, column) or (row, column, heading).
+            what: What to call the position in an error message.
+        """
         try:
             pose = Pose(*map(operator.index, place))
         except TypeError:
@@ -105,20 +99,61 @@ class Maze:
             )
         if self.grid[pose.row, pose.column] == WALL:
             raise ValueError(f"the {what} {pose[:2]} is in a wall of maze {self.name!r}")
-        if not NORTH <= pose.heading <= WEST:
+        if not 0 <= pose.heading < 4:
             raise ValueError(f"a heading is 0 north, 1 east, 2 south or 3 west, not {pose.heading}")
         return pose
 
     def text(self, poses: Iterable[Pose]) -> str:
-        """The text form, with an arrow at each of these poses."""
-        return text_of(self.grid, poses)
+        """Return the maze as text, with one line for each row.
+
+        Args:
+            poses: The poses to mark with an arrow.
+        """
+        symbols = np.frombuffer(CELL_SYMBOLS.encode(), dtype=np.uint8)[self.grid]
+        for row, column, heading in poses:
+            symbols[row, column] = ord(HEADING_SYMBOLS[heading])
+        return b"\n".join(map(bytes, symbols)).decode()
+
+    def to_json(self) -> str:
+        """The text that `save` writes to a .json file."""
+        number = FORMAT_WITH_DOORS if self.has_doors else FORMAT
+        document = {"format": number, "grid": self.text([]).split("\n"), "starts": self.starts}
+        return json.dumps(document, indent=2)
 
     def save(self, path: str | PathLike[str], *, overwrite: bool = False) -> None:
-        """Write a file that `load_maze` reads as an equal maze: .json, .csv, or else text.
+        """Write a file that `load_maze` reads as an equal maze.
 
-        Only .json can hold a start on a reward or a door, or two starts in a cell.
+        Args:
+            path: The file. The suffixes .json and .csv choose those forms, and others choose
+                text. Only .json can hold a start on a reward or a door, or two starts in a cell.
+            overwrite: Whether an existing file may be replaced.
         """
-        write_file(self.grid, self.starts, path, overwrite=overwrite)
+        suffix = Path(path).suffix.lower()
+        if suffix == ".npy":
+            raise ValueError("an array cannot hold the start; save the maze as .txt, .csv or .json")
+        if PICTURE_SUFFIX.fullmatch(suffix):
+            raise ValueError(
+                "save the maze as .txt, .csv or .json; `mazeworld show --out` draws a picture of it"
+            )
+        text = self.to_json() if suffix == ".json" else self._lossless_text()
+        if suffix == ".csv":
+            digits = text.translate(str.maketrans(CELL_SYMBOLS, "012D"))
+            text = "\n".join(",".join(row) + "," * (len(row) == 1) for row in digits.split("\n"))
+        with writing(path, overwrite=overwrite) as scratch:
+            scratch.write_text(text + "\n", encoding="utf-8")
+
+    def _lossless_text(self) -> str:
+        """The text form. Raises ValueError if a start's arrow would hide something."""
+        taken = set()
+        for row, column, _ in self.starts:
+            hidden = {REWARD: "a reward", DOOR: "a door"}.get(self.grid.item(row, column))
+            if other := "another start" if (row, column) in taken else hidden:
+                raise ValueError(
+                    f"the start at {(row, column)} shares its cell with {other}, which one symbol "
+                    "cannot show; move it, or save the maze as .json"
+                )
+            taken.add((row, column))
+        return str(self)
 
     def _default_start(self) -> Pose:
         largest = np.bincount(self.regions.ravel())[1:].argmax() + 1
@@ -162,21 +197,22 @@ class Maze:
         return unchecked_maze, (self.grid, self.starts, self.name)
 
 
-def unchecked_maze(grid: NDArray[np.int8], starts: tuple[Pose, ...], name: str) -> Maze:
-    """Take over parts that are known to be right."""
+def unchecked_maze(grid: Grid, starts: tuple[Pose, ...], name: str) -> Maze:
+    """Build a `Maze` without checking or copying its parts, which must already be valid."""
     maze = Maze.__new__(Maze)
     vars(maze).update(grid=_read_only(grid), starts=starts, name=name)
     return maze
 
 
-def rearranged(maze: Maze, grid: NDArray[np.int8], starts: tuple[Pose, ...]) -> Maze:
-    """The same walls with other rewards or starts, under a name that says so."""
-    other = unchecked_maze(grid, starts, maze.name.removesuffix(_REARRANGED) + _REARRANGED)
+def rearranged(maze: Maze, grid: Grid, starts: tuple[Pose, ...]) -> Maze:
+    """A maze with the walls of `maze`, but with the rewards in `grid` and these `starts`."""
+    other = unchecked_maze(grid, starts, maze.name.removesuffix(", rearranged") + ", rearranged")
     vars(other).update(regions=maze.regions)
     return other
 
 
 def check_size(rows: int, columns: int) -> None:
+    """Raise ValueError if a maze of this size would be empty or too large."""
     if rows * columns == 0:
         raise ValueError("the maze is empty")
     if rows * columns > MAX_CELLS:
@@ -186,7 +222,7 @@ def check_size(rows: int, columns: int) -> None:
         )
 
 
-def _checked_grid(grid: ArrayLike) -> NDArray[np.int8]:
+def _checked_grid(grid: ArrayLike) -> Grid:
     try:
         cells = np.asarray(grid)
     except ValueError:
@@ -209,10 +245,10 @@ def _checked_grid(grid: ArrayLike) -> NDArray[np.int8]:
     return _read_only(np.array(cells, dtype=np.int8, order="C"))
 
 
-def _regions(grid: NDArray[np.int8]) -> NDArray[np.int32]:
+def _regions(grid: Grid) -> NDArray[np.int32]:
     from scipy import ndimage
 
-    return ndimage.label(grid != WALL)[0]
+    return _read_only(ndimage.label(grid != WALL)[0])
 
 
 def _read_only(array: NDArray[Any]) -> NDArray[Any]:

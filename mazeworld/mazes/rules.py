@@ -40,18 +40,16 @@ READINGS[..., 1] = _AHEAD
 READINGS[..., 2] = _AHEAD[:, _TO_THE_RIGHT]
 READINGS[..., 3] = OWN_CELL[:, None]
 
-OBSERVATIONS = np.array(
-    np.ravel_multi_index(tuple(np.moveaxis(READINGS, -1, 0)), SENSORS), np.int32
-)
-"""[surroundings, heading]: the four readings as one number."""
+OBSERVATIONS = (READINGS @ (27, 9, 3, 1)).astype(np.int32)
+"""[surroundings, heading]: the observation id, which is the four readings as a number in base 3."""
 
 PAYS = np.zeros((len(_CELLS), 4, len(ACTION_LETTERS)), dtype=np.bool_)
 """[surroundings, heading, action]: whether the action earns the reward of 1."""
 PAYS[..., JUMP] = _AHEAD == REWARD
 
 
-class Conditions(NamedTuple):
-    """What a maze's rules leave open. `check_conditions` makes one from a user's values."""
+class MazeConditions(NamedTuple):
+    """A maze's slip, sensor noise and door period, as `check_conditions` returns them."""
 
     slip: float = 0.0
     sensor_noise: float = 0.0
@@ -60,8 +58,9 @@ class Conditions(NamedTuple):
 
 def check_conditions(
     slip: float = 0.0, sensor_noise: float = 0.0, door_period: int = DOOR_PERIOD
-) -> Conditions:
-    return Conditions(
+) -> MazeConditions:
+    """Validate a user's values, which `maze_world` describes."""
+    return MazeConditions(
         probability(slip, "slip"),
         probability(sensor_noise, "sensor_noise"),
         whole_number(door_period, "door_period", 1, MAX_DOOR_PERIOD),
@@ -69,35 +68,35 @@ def check_conditions(
 
 
 def doors_open(clock: int, door_period: int = DOOR_PERIOD) -> bool:
-    """Whether doors are open this many steps after a reset."""
+    """Whether doors are open `clock` steps after a reset."""
     return clock // door_period % 2 == 0
 
 
 def clocks(maze: Maze, door_period: int = DOOR_PERIOD) -> int:
-    """How many values the clock has in a maze's states: a whole cycle of its doors, or else one."""
+    """The number of clock values in a maze's states: one cycle of its doors, or 1 with none."""
     return 2 * door_period if maze.has_doors else 1
 
 
-def misreadings(sensor_noise: float) -> NDArray[np.float64]:
-    """[cell, reading]: the chance that a sensor gives this reading of this cell."""
+def confusion_matrix(sensor_noise: float) -> NDArray[np.float64]:
+    """[cell, reading]: the probability that a sensor gives this reading of this cell."""
     return np.where(np.eye(3, dtype=np.bool_), 1 - sensor_noise, sensor_noise / 2)
 
 
 def as_sensed(grid: NDArray[np.int8], are_open: bool = True) -> NDArray[np.int8]:
-    """The cells as they are to an agent beside them: a door is empty or wall."""
+    """The grid as sensors read it: each door is empty if doors `are_open`, and else wall."""
     return grid + (grid == DOOR) * np.int8((EMPTY if are_open else WALL) - DOOR)
 
 
 def walled(grid: NDArray[np.int8], margin: int) -> NDArray[np.int8]:
-    """The grid, of shape (..., rows, columns), with so much of the wall that lies outside it."""
+    """Pad a grid of shape (..., rows, columns) with `margin` cells of wall on every side."""
     *batch, rows, columns = grid.shape
     wider = np.full((*batch, rows + 2 * margin, columns + 2 * margin), WALL, dtype=np.int8)
     wider[..., margin : margin + rows, margin : margin + columns] = grid
     return wider
 
 
-class Geometry(NamedTuple):
-    """The rules without any maze, for an agent that draws its own. An offset is (rows, columns)."""
+class MazeGeometry(NamedTuple):
+    """The rules apart from any maze, for an agent that maps. An offset is (rows, columns)."""
 
     looks: NDArray[np.int64]
     """[heading, sensor]: the offset of the cell that the sensor reads."""
@@ -111,19 +110,14 @@ class Geometry(NamedTuple):
     """[reading]: whether a cell that reads so blocks a jump."""
 
 
-def _geometry() -> Geometry:
-    ahead, still = np.array(FORWARD, dtype=np.int64), np.zeros((4, 2), dtype=np.int64)
-    cells = np.arange(DOOR + 1, dtype=np.int8)
-    return Geometry(
-        looks=np.stack([ahead[_TO_THE_LEFT], ahead, ahead[_TO_THE_RIGHT], still], axis=1),
-        steps=np.stack([still, still, ahead], axis=1),
-        turns=np.stack([_TO_THE_LEFT, _TO_THE_RIGHT, _HEADINGS], axis=1),
-        shown=np.array([as_sensed(cells, True), as_sensed(cells, False)], dtype=np.int64),
-        blocks=np.arange(DOOR) == WALL,
-    )
-
-
-GEOMETRY = _geometry()
+_JUMPS, _STILL = np.array(FORWARD, dtype=np.int64), np.zeros((4, 2), dtype=np.int64)
+GEOMETRY = MazeGeometry(
+    looks=np.stack([_JUMPS[_TO_THE_LEFT], _JUMPS, _JUMPS[_TO_THE_RIGHT], _STILL], axis=1),
+    steps=np.stack([_STILL, _STILL, _JUMPS], axis=1),
+    turns=np.stack([_TO_THE_LEFT, _TO_THE_RIGHT, _HEADINGS], axis=1),
+    shown=np.array([[EMPTY, WALL, REWARD, door] for door in (EMPTY, WALL)], dtype=np.int64),
+    blocks=np.arange(DOOR) == WALL,
+)
 
 
 def shifts(columns: int) -> NDArray[np.int32]:
@@ -142,7 +136,7 @@ def surroundings(grid: NDArray[np.int8], are_open: bool = True) -> NDArray[np.ui
     cells = walled(grid, 1)
     beside = as_sensed(cells, are_open).view(np.uint8).ravel()
     packed = as_sensed(cells).view(np.uint8)
-    # Flat, the passes are long ones, however narrow the mazes are.
+    # Working on the flattened array keeps NumPy's loops long, even for narrow mazes.
     width = cells.shape[-1]
     inner = packed.ravel()[width:-width]
     for down, across in FORWARD:
@@ -152,8 +146,12 @@ def surroundings(grid: NDArray[np.int8], are_open: bool = True) -> NDArray[np.ui
 
 
 def state_of(maze: Maze, pose: Pose, clock: int = 0) -> int:
-    """The number of a pose in the tables, at a clock that is below `clocks`, or is ignored if the
-    maze has no door. States reshape to (clocks, rows, columns, headings).
+    """A pose's index in the tables. States reshape to (clocks, rows, columns, headings).
+
+    Args:
+        maze: The maze.
+        pose: The agent's cell and heading.
+        clock: The time in the doors' cycle, below `clocks(maze)`. It is ignored without doors.
     """
     state = (pose.row * maze.grid.shape[1] + pose.column) * 4 + pose.heading
     return state + clock * maze.grid.size * 4 if clock and maze.has_doors else state
@@ -192,7 +190,7 @@ def next_states(around: NDArray[np.uint8], slips: bool = False) -> NDArray[np.in
     effects = shifts(columns)[..., None] * np.array([1, 0] if slips else [1], np.int32)
     effects += _HEADINGS[:, None, None].astype(np.int32)
     moves = effects[around]
-    # Where each cell's states begin one step later, added in two parts to need no large array.
+    # Add each cell's first state at the next clock, by row and then by column to save memory.
     row_starts = np.arange(0, around.size * 4, columns * 4, dtype=np.int32).reshape(count, rows)
     moves += np.roll(row_starts, -1, axis=0).reshape(count, rows, 1, 1, 1, 1)
     by_row = moves.reshape(count * rows, -1)
@@ -203,7 +201,17 @@ def next_states(around: NDArray[np.uint8], slips: bool = False) -> NDArray[np.in
 def maze_world(
     maze: Maze, slip: float = 0.0, sensor_noise: float = 0.0, door_period: int = DOOR_PERIOD
 ) -> World:
-    """The tables of a maze that never ends. With slip, outcome 1 is the action having no effect."""
+    """Build the transition and observation tables of a maze in which episodes never end.
+
+    Args:
+        maze: The maze.
+        slip: The probability that an action has no effect. That is outcome 1 in the tables.
+        sensor_noise: The probability that a sensor misreads.
+        door_period: How many steps doors stay open, and then shut.
+
+    Returns:
+        The world, with its states numbered as by `state_of`.
+    """
     slip, sensor_noise, door_period = check_conditions(slip, sensor_noise, door_period)
     around = surroundings_by_clock(maze, door_period)
     starts = np.array([state_of(maze, start) for start in maze.starts], dtype=np.int32)
@@ -216,15 +224,15 @@ def maze_world(
     paying = np.flatnonzero(PAYS.sum(axis=(1, 2)).astype(np.bool_)[around])
     rewards[paying, ..., 0] = PAYS[around.ravel()[paying]]
     moves = next_states(around, slips=slip > 0)
-    chances = [1 - slip, slip] if slip else [1.0]
-    every_sight = np.indices(SENSORS).reshape(len(SENSORS), -1).T
-    emissions = misreadings(sensor_noise)[every_sight].reshape(len(every_sight), -1)
+    probabilities = [1 - slip, slip] if slip else [1.0]
+    all_readings = np.indices(SENSORS).reshape(len(SENSORS), -1).T
+    emissions = confusion_matrix(sensor_noise)[all_readings].reshape(len(all_readings), -1)
     return World(
         name=maze.name,
         sensors=SENSORS,
         observations=OBSERVATIONS[around].ravel(),
         moves=moves,
-        chances=np.tile(np.array(chances, dtype=np.float64), (1, 3, 1)),
+        chances=np.tile(np.array(probabilities, dtype=np.float64), (1, 3, 1)),
         rewards=rewards.reshape(moves.shape),
         terminal=np.zeros(len(moves), dtype=np.bool_),
         starts=starts,
@@ -244,9 +252,8 @@ def parse_actions(actions: str | Sequence[int]) -> list[int]:
     """A script as numbers. In text, an action is L, R or J, or a digit; the rest is spacing."""
     if not isinstance(actions, str):
         return np.ravel(actions).tolist()
-    numbers = {letter: n for n, letter in enumerate(ACTION_LETTERS)} | {
-        f"{n}": n for n in range(10)
-    }
+    numbers = {letter: n for n, letter in enumerate(ACTION_LETTERS)}
+    numbers |= {str(n): n for n in range(10)}
     for place, symbol in enumerate(actions, start=1):
         if symbol.upper() not in numbers and not symbol.isspace() and symbol != ",":
             raise ValueError(

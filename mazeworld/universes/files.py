@@ -24,11 +24,11 @@ def read_universe(path: Path) -> Universe:
     """The universe in a text file. docs/cid.md describes the forms."""
     table = read_table(path, lambda names: any(map(_WEIGHT_HEADING.fullmatch, names)), MOST_BYTES)
     with errors_named_for(str(path)):
-        columns, weights = _roles(table.columns)
+        columns, weights = _split_columns(table.columns)
         patterns, bits = _patterns(columns)
         if weights is None:
             if len(table.columns) == 1 and not table.index:
-                _refuse_a_doubtful_zero(columns[0])
+                _refuse_ambiguous_zero(columns[0])
             return Universe(np.bincount(patterns, minlength=2**bits) / table.rows, path.stem)
         repeats = np.setdiff1d(np.arange(table.rows), np.unique(patterns, return_index=True)[1])
         if len(repeats):
@@ -37,7 +37,7 @@ def read_universe(path: Path) -> Universe:
         return Universe(np.bincount(patterns, _probabilities(weights), 2**bits), path.stem)
 
 
-def _refuse_a_doubtful_zero(samples: Column) -> None:
+def _refuse_ambiguous_zero(samples: Column) -> None:
     if not samples.name and samples.place(0) == "line 1" and samples.cells()[0].strip() == "0":
         raise samples.error(
             0,
@@ -46,7 +46,7 @@ def _refuse_a_doubtful_zero(samples: Column) -> None:
         )
 
 
-def _roles(columns: list[Column]) -> tuple[list[Column], Column | None]:
+def _split_columns(columns: list[Column]) -> tuple[list[Column], Column | None]:
     """The columns of bits, and that of the probabilities or counts unless the rows are samples."""
     weights = next((column for column in columns if _WEIGHT_HEADING.fullmatch(column.key)), None)
     others = [column for column in columns if column is not weights and not _is_remark(column)]
@@ -61,7 +61,7 @@ def _roles(columns: list[Column]) -> tuple[list[Column], Column | None]:
 
 
 def _is_remark(column: Column) -> bool:
-    """Words that stand for bits, or none at all, are no remark: they are refused, not left out."""
+    """Whether a column is free text to ignore. Words such as "yes" are refused later instead."""
     if column.holds_numbers():
         return False
     words = {cell.lower() for cell in column.labels()[0]}

@@ -1,4 +1,4 @@
-"""A universe: all that Cid can see, and how often he sees it."""
+"""A probability distribution over patterns of bits."""
 
 from collections.abc import Mapping
 from functools import cached_property
@@ -17,8 +17,15 @@ _SUM_TOLERANCE = 0.002
 class Universe:
     """An immutable distribution over patterns of bits. Pattern `i` is `i` written in binary.
 
-    `probabilities` lists all 2**bits patterns, or maps some, such as `{"01": 0.3, "10": 0.7}`.
-    `columns` is how many bits go in a row when a pattern is drawn; by default, all of them.
+    Args:
+        probabilities: An array of shape (2**bits,), or a mapping from patterns to probabilities
+            in which missing patterns have probability 0. There may be up to 16 bits.
+        name: The name that results and plots use.
+        columns: How many bits go in a row when a pattern is pictured. The default is all.
+
+    Example:
+        >>> Universe({"01": 0.3, "10": 0.7}).probabilities.tolist()
+        [0.0, 0.3, 0.7, 0.0]
     """
 
     def __init__(
@@ -29,7 +36,7 @@ class Universe:
     ) -> None:
         try:
             if isinstance(probabilities, Mapping):
-                table = _spread_out(probabilities)
+                table = _dense_table(probabilities)
             else:
                 table = np.array(probabilities, dtype=np.float64)
         except TypeError as error:
@@ -38,9 +45,8 @@ class Universe:
         if table.ndim != 1 or self.bits < 1 or table.size != 2**self.bits:
             raise ValueError(f"a universe needs 2, 4, 8, ... probabilities, not {table.shape}")
         check_width(self.bits)
-        if not ((table >= 0) & (table <= 1)).all():
-            wrong = table[~((table >= 0) & (table <= 1))][0]
-            raise ValueError(f"a probability lies between 0 and 1, and {wrong:g} does not")
+        if len(wrong := table[~((table >= 0) & (table <= 1))]):
+            raise ValueError(f"a probability lies between 0 and 1, and {wrong[0]:g} does not")
         if abs(table.sum() - 1) > _SUM_TOLERANCE:
             raise ValueError(f"the probabilities sum to {table.sum():.6g}, not 1")
         if columns is not None and (columns not in range(1, self.bits + 1) or self.bits % columns):
@@ -52,7 +58,12 @@ class Universe:
 
     @classmethod
     def from_samples(cls, samples: ArrayLike, name: str = "samples") -> Self:
-        """The relative frequencies of the rows of `samples`, which hold 0 and 1."""
+        """Return the universe in which each pattern has its relative frequency in the samples.
+
+        Args:
+            samples: Zeros and ones, with shape (samples, bits).
+            name: The universe's name.
+        """
         rows = np.asarray(samples)
         if rows.ndim != 2 or not rows.size or not np.isin(rows, (0, 1)).all():
             raise ValueError("samples must be a table of 0 and 1, with one sample in each row")
@@ -69,7 +80,7 @@ class Universe:
 
     @cached_property
     def possible(self) -> NDArray[np.intp]:
-        """The numbers of the patterns that can be seen."""
+        """The indices of the patterns whose probability is above 0."""
         return np.flatnonzero(self.probabilities)
 
     def label(self, pattern: int) -> str:
@@ -77,22 +88,30 @@ class Universe:
         return format(pattern, f"0{self.bits}b")
 
     def draw(self, count: int, rng: np.random.Generator) -> NDArray[np.intp]:
-        """The pattern numbers of `count` independent looks."""
-        return self.possible[self._edges.searchsorted(rng.random(count), side="right")]
+        """Sample `count` patterns with `rng`, and return their indices, with shape (count,)."""
+        return self.possible[self._cumulative.searchsorted(rng.random(count), side="right")]
 
     def look(self, count: int, seed: int | np.random.Generator = 0) -> NDArray[np.uint8]:
-        """The bits of `count` independent looks, with shape (count, bits)."""
+        """Sample patterns independently.
+
+        Args:
+            count: How many to sample.
+            seed: A seed, or the random generator to use.
+
+        Returns:
+            Their bits, with shape (count, bits).
+        """
         return self.patterns[self.draw(count, np.random.default_rng(seed))]
 
     @cached_property
-    def _edges(self) -> NDArray[np.float64]:
+    def _cumulative(self) -> NDArray[np.float64]:
         return self.probabilities[self.possible].cumsum()[:-1]
 
     def __repr__(self) -> str:
         return f"<Universe {self.name!r}: {len(self.possible)} of {2**self.bits} patterns>"
 
     def __str__(self) -> str:
-        rows = [f"{label:<{self.bits}}  {chance}" for label, chance in self._listing()]
+        rows = [f"{label:<{self.bits}}  {p}" for label, p in self._listing()]
         return "\n".join([repr(self)[1:-1], *rows])
 
     def _repr_html_(self) -> str:
@@ -105,32 +124,33 @@ class Universe:
 
     def _listing(self) -> list[tuple[str, str]]:
         """The likeliest patterns with their probabilities, and all others as one."""
-        chances = self.probabilities
-        order = self.possible[np.argsort(-chances[self.possible], kind="stable")]
-        rows = [(self.label(each), f"{chances[each]:.4g}") for each in order[:_MOST_LISTED]]
+        table = self.probabilities
+        order = self.possible[np.argsort(-table[self.possible], kind="stable")]
+        rows = [(self.label(each), f"{table[each]:.4g}") for each in order[:_MOST_LISTED]]
         if len(rest := order[_MOST_LISTED:]):
-            rows.append((f"{len(rest):,} more", f"{chances[rest].sum():.4g}"))
+            rows.append((f"{len(rest):,} more", f"{table[rest].sum():.4g}"))
         return rows
 
 
 def all_patterns(bits: int) -> NDArray[np.uint8]:
-    """Shape (2**bits, bits), in counting order."""
+    """Every pattern of this many bits in counting order, with shape (2**bits, bits)."""
     return np.indices((2,) * bits, dtype=np.uint8).reshape(bits, -1).T.copy()
 
 
-def _spread_out(chances: Mapping[str, float]) -> NDArray[np.float64]:
-    first = next(iter(chances), "")
-    for pattern in chances or [first]:
+def _dense_table(probabilities: Mapping[str, float]) -> NDArray[np.float64]:
+    first = next(iter(probabilities), "")
+    for pattern in probabilities or [first]:
         if not isinstance(pattern, str) or set(pattern) - {"0", "1"} or not pattern:
             raise ValueError(f"a pattern is text of 0 and 1, such as '011', not {pattern!r}")
         if len(pattern) != len(first):
             raise ValueError(f"the patterns {first} and {pattern} differ in length")
     check_width(len(first))
     table = np.zeros(2 ** len(first))
-    table[[int(pattern, 2) for pattern in chances]] = list(chances.values())
+    table[[int(pattern, 2) for pattern in probabilities]] = list(probabilities.values())
     return table
 
 
 def check_width(bits: int) -> None:
+    """Raise ValueError if a universe cannot have this many bits."""
     if bits > MOST_BITS:
         raise ValueError(f"a universe has at most {MOST_BITS} bits, and this one has {bits}")

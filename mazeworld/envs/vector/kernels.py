@@ -5,22 +5,23 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from measures.checks import Floats, Ints
 from measures.jit import kernel
 
-Ints = NDArray[np.int64]
+from ..randomness import INCREMENT, MASK, MULTIPLIER
+
+Uints = NDArray[np.uint64]
 Bytes = NDArray[np.uint8]
-Flags = NDArray[np.bool_]
+Bools = NDArray[np.bool_]
 
 # The rows of `envs`, which has a column for each env. OFFSET says where in `around` its maze is,
 # with its doors as they are now. After DOORS_STAY more steps it changes by DOORS_SHIFT, which is
 # negative while they are shut.
-OFFSET, COLUMNS, STEPS_LEFT, DOORS_SHIFT, DOORS_STAY, STATE, START, STREAM, HAS_ENDED, SOURCE = (
-    range(10)
-)
-ENV_FIELDS = 10
+OFFSET, COLUMNS, STEPS_LEFT, DOORS_SHIFT, DOORS_STAY = range(5)
+STATE, START, STREAM, HAS_ENDED, SOURCE = range(5, 10)
 # SOURCE is the seed of a generated maze, or one of these.
-HOME, DRAWN = -1, -2
-# A row of `homes` is a layout that never changes: the first five fields, and a slice of `starts`.
+SHARED, DRAWN = -1, -2
+# A row of `shared` is a fixed layout: the first five fields, and a slice of `starts`.
 FIRST_START, START_COUNT = 5, 6
 # The last axis of `effects`, which is indexed by [surroundings * 4 + heading, action].
 SHIFT, SHIFT_PER_COLUMN, PAYS = range(3)
@@ -28,12 +29,12 @@ SHIFT, SHIFT_PER_COLUMN, PAYS = range(3)
 BAD_ACTION = -1
 
 
-class Arrays(NamedTuple):
+class BatchArrays(NamedTuple):
     """All that the kernels read and change."""
 
     envs: Ints
     around: Bytes
-    homes: Ints
+    shared: Ints
     starts: Ints
     effects: NDArray[np.int8]
     readings: Ints
@@ -43,50 +44,50 @@ class Arrays(NamedTuple):
     step_reward: float
     ends_at_reward: bool
     restarts: bool
-    """Whether the step after an episode's end takes the env home."""
-    multiplier: int
-    increment: int
+    """Whether the step after an episode's end resets the env inside the kernel."""
 
 
 @kernel
-def step(
-    actions: Ints,
-    fields: tuple[Any, ...],
-    observations: Ints,
-    rewards: NDArray[np.float64],
-    terminated: Flags,
-    truncated: Flags,
-) -> int:
-    """Fill the last four arrays, and count the episodes that end. An ended env does not act.
-
-    `fields` are those of `Arrays`; numba takes a plain tuple a microsecond sooner. `observations`
-    gets the sensors' readings, unless it is empty.
-    """
-    out_of_range = False
-    for env in range(len(actions)):
-        out_of_range |= (actions[env] < 0) | (actions[env] > 2)
-    if out_of_range:
-        return BAD_ACTION
-
-    arrays = Arrays(*fields)
-    paid, acted = terminated, truncated  # Borrowed until `_settle` fills them.
-    _move(actions, arrays, paid, acted)
-    if arrays.door_period:
-        _work_doors(arrays.envs, acted, arrays.door_period)
-    ended = _settle(arrays, rewards, terminated, truncated)
-    sense(arrays, observations)
-    return ended
+def _draw(stream: int) -> tuple[int, int]:
+    """A `RandomStream`'s next state, and its 32 random bits."""
+    stream = (stream * MULTIPLIER + INCREMENT) & MASK
+    return stream, stream >> 31
 
 
 @kernel
-def _move(actions: Ints, arrays: Arrays, paid: Flags, acted: Flags) -> None:
+def _situation(surroundings: int, state: int) -> np.uint64:
+    return np.uint64(
+        surroundings * 4 + (state & 3)
+    )  # Unsigned indices skip the check for negatives.
+
+
+@kernel
+def _reset_env(env: int, envs: Ints, shared: Ints, starts: Ints) -> None:
+    layout = env % len(shared)
+    envs[STREAM, env], drawn = _draw(envs[STREAM, env])
+    start = starts[shared[layout, FIRST_START] + (drawn * shared[layout, START_COUNT] >> 32)]
+    for field in range(FIRST_START):
+        envs[field, env] = shared[layout, field]
+    envs[STATE, env] = envs[START, env] = start
+    envs[HAS_ENDED, env], envs[SOURCE, env] = 0, SHARED
+
+
+@kernel
+def restart(chosen: Ints, arrays: BatchArrays) -> None:
+    """Begin a new episode in each of the `chosen` envs, in its shared maze."""
+    for env in chosen:
+        _reset_env(env, arrays.envs, arrays.shared, arrays.starts)
+
+
+@kernel
+def _move(actions: Ints, arrays: BatchArrays, paid: Bools, acted: Bools) -> None:
     envs, around, effects = arrays.envs, arrays.around, arrays.effects
-    homes, starts = arrays.homes, arrays.starts
+    shared, starts = arrays.shared, arrays.starts
     for env in range(len(actions)):
         if envs[HAS_ENDED, env]:
             paid[env] = acted[env] = False
             if arrays.restarts:
-                _go_home(env, envs, homes, starts, arrays.multiplier, arrays.increment)
+                _reset_env(env, envs, shared, starts)
             continue
         state, action = envs[STATE, env], np.uint64(actions[env])
         situation = _situation(around[np.uint64(envs[OFFSET, env] + (state >> 2))], state)
@@ -94,14 +95,14 @@ def _move(actions: Ints, arrays: Arrays, paid: Flags, acted: Flags) -> None:
         shift += effects[situation, action, SHIFT]
         pays = effects[situation, action, PAYS] != 0
         if arrays.slip_below:
-            envs[STREAM, env], drawn = _draw(envs[STREAM, env], arrays.multiplier, arrays.increment)
+            envs[STREAM, env], drawn = _draw(envs[STREAM, env])
             holds = drawn >= arrays.slip_below
             shift, pays = shift * holds, pays & holds
         envs[STATE, env], paid[env], acted[env] = state + shift, pays, True
 
 
 @kernel
-def _work_doors(envs: Ints, acted: Flags, door_period: int) -> None:
+def _advance_doors(envs: Ints, acted: Bools, door_period: int) -> None:
     offsets, shifts, stays = envs[OFFSET], envs[DOORS_SHIFT], envs[DOORS_STAY]
     for env in range(len(acted)):
         stay, shift = stays[env] - acted[env], shifts[env]
@@ -111,10 +112,10 @@ def _work_doors(envs: Ints, acted: Flags, door_period: int) -> None:
 
 
 @kernel
-def _settle(
-    arrays: Arrays, rewards: NDArray[np.float64], terminated: Flags, truncated: Flags
+def _reward_and_end(
+    arrays: BatchArrays, rewards: Floats, terminated: Bools, truncated: Bools
 ) -> int:
-    """Pay and end episodes, in a loop with no branch, which takes several envs at a time."""
+    """Compute rewards and episode ends. The loop has no branch, so it can be vectorised."""
     steps_left, has_ended = arrays.envs[STEPS_LEFT], arrays.envs[HAS_ENDED]
     ended = 0
     for env in range(len(rewards)):
@@ -129,7 +130,8 @@ def _settle(
 
 
 @kernel
-def sense(arrays: Arrays, observations: Ints) -> None:
+def sense(arrays: BatchArrays, observations: Ints) -> None:
+    """Fill `observations`, of shape (envs, 4), with each env's true sensor readings."""
     envs, around, readings = arrays.envs, arrays.around, arrays.readings
     for env in range(len(observations)):
         state = envs[STATE, env]
@@ -139,7 +141,39 @@ def sense(arrays: Arrays, observations: Ints) -> None:
 
 
 @kernel
-def look(arrays: Arrays, cells: Bytes, forward: Ints, side: tuple[int, ...], views: Bytes) -> None:
+def step(
+    actions: Ints,
+    fields: tuple[Any, ...],
+    observations: Ints,
+    rewards: Floats,
+    terminated: Bools,
+    truncated: Bools,
+) -> int:
+    """Fill the last four arrays, and count the episodes that end. An ended env does not act.
+
+    `fields` are those of `BatchArrays`, as a plain tuple, which numba passes faster. `observations`
+    gets the sensors' readings, unless it is empty.
+    """
+    out_of_range = False
+    for env in range(len(actions)):
+        out_of_range |= (actions[env] < 0) | (actions[env] > 2)
+    if out_of_range:
+        return BAD_ACTION
+
+    arrays = BatchArrays(*fields)
+    paid, acted = terminated, truncated  # Used as scratch space until `_reward_and_end` fills them.
+    _move(actions, arrays, paid, acted)
+    if arrays.door_period:
+        _advance_doors(arrays.envs, acted, arrays.door_period)
+    ended = _reward_and_end(arrays, rewards, terminated, truncated)
+    sense(arrays, observations)
+    return ended
+
+
+@kernel
+def look(
+    arrays: BatchArrays, cells: Bytes, forward: Ints, side: tuple[int, ...], views: Bytes
+) -> None:
     """Fill each env's flat view from `cells`, which is laid out as `around` is.
 
     Only the length of `side` counts: a tuple's is known when compiling, so the loops unroll.
@@ -160,47 +194,11 @@ def look(arrays: Arrays, cells: Bytes, forward: Ints, side: tuple[int, ...], vie
 
 
 @kernel
-def misread(
-    readings: np.ndarray,
-    states: NDArray[np.uint64],
-    leaps: NDArray[np.uint64],
-    bounds: tuple[int, int],
-) -> None:
+def misread(readings: np.ndarray, states: Uints, skips: Uints, bounds: tuple[int, int]) -> None:
     """Add to each env's readings the errors that follow the state of its noise stream."""
     for env in range(len(readings)):
         state = states[env]
         for sensor in range(readings.shape[1]):
-            drawn = np.int64((leaps[0, sensor] * state + leaps[1, sensor]) >> np.uint64(32))
+            drawn = np.int64((skips[0, sensor] * state + skips[1, sensor]) >> np.uint64(32))
             reading = readings[env, sensor] + (drawn < bounds[0]) + (drawn < bounds[1])
             readings[env, sensor] = reading - 3 * (reading >= 3)
-
-
-@kernel
-def restart(chosen: Ints, arrays: Arrays) -> None:
-    for env in chosen:
-        _go_home(env, arrays.envs, arrays.homes, arrays.starts, arrays.multiplier, arrays.increment)
-
-
-@kernel
-def _go_home(
-    env: int, envs: Ints, homes: Ints, starts: Ints, multiplier: int, increment: int
-) -> None:
-    home = env % len(homes)
-    envs[STREAM, env], drawn = _draw(envs[STREAM, env], multiplier, increment)
-    start = starts[homes[home, FIRST_START] + (drawn * homes[home, START_COUNT] >> 32)]
-    for field in range(FIRST_START):
-        envs[field, env] = homes[home, field]
-    envs[STATE, env] = envs[START, env] = start
-    envs[HAS_ENDED, env], envs[SOURCE, env] = 0, HOME
-
-
-@kernel
-def _situation(surroundings: int, state: int) -> np.uint64:
-    return np.uint64(surroundings * 4 + (state & 3))  # Unsigned indices need no test for a minus.
-
-
-@kernel
-def _draw(stream: int, multiplier: int, increment: int) -> tuple[int, int]:
-    """A `Stream`'s next state, and its 32 random bits."""
-    stream = (stream * multiplier + increment) & 0x7FFFFFFFFFFFFFFF
-    return stream, stream >> 31

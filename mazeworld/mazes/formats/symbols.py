@@ -1,6 +1,7 @@
 """What the symbols of each form mean, and how rows of them become a maze."""
 
 import re
+from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from typing import Any
@@ -10,24 +11,22 @@ from numpy.typing import NDArray
 
 from measures.checks import one_of
 
-from ..maze import DOOR, EMPTY, HEADING_SYMBOLS, REWARD, WALL, Maze, check_size
+from ..cells import DOOR, EMPTY, HEADING_SYMBOLS, REWARD, WALL
+from ..maze import Maze, check_size
 
 Legend = Mapping[Any, str] | str | None
 Meanings = dict[str, int]
+"""Maps a symbol to its code: a kind of cell, or `START` plus a heading."""
+Codes = NDArray[np.uint8]
+"""The code of each cell, with shape (rows, columns)."""
+Rows = Sequence[Sequence[str]]
 Locate = Callable[[int, int], str]
 """Says where a (row, column) of symbols stands in the user's file."""
 
 START = 4  # A start is coded as START + its heading.
 _UNKNOWN = 255
-_LEGEND_WORDS = {
-    "wall": WALL,
-    "empty": EMPTY,
-    "floor": EMPTY,
-    "start": START,
-    "reward": REWARD,
-    "goal": REWARD,
-    "door": DOOR,
-}
+_LEGEND_WORDS = {"wall": WALL, "empty": EMPTY, "start": START, "reward": REWARD, "door": DOOR}
+_LEGEND_WORDS |= {"floor": EMPTY, "goal": REWARD}  # Synonyms.
 
 
 def _meanings(wall: str, empty: str, start: str = "", reward: str = "") -> Meanings:
@@ -50,12 +49,17 @@ MINIGRID = (
     | {thing + color: code for thing, code in _MINIGRID_THINGS.items() for color in "rgbpy"}
     | {arrow * 2: code for arrow, code in _ARROWS.items()}
 )
-_BEYOND_DOUBT = {"#", " ", ".", *_ARROWS, *PICTURE, *MINIGRID}
+_UNAMBIGUOUS = {"#", " ", ".", *_ARROWS, *PICTURE, *MINIGRID}
 _MOST_IN_A_LEGEND = 10
 
 
 class Alphabet(dict[str, int]):
-    """The code of any symbol. Each spelling is worked out once, then it is a dict look-up."""
+    """Maps symbols to codes. Each spelling is resolved once, and is then a dict look-up.
+
+    Args:
+        form: What symbols mean in this kind of file, such as `TEXT` or `PACMAN`.
+        legend: The user's meanings, which take precedence.
+    """
 
     def __init__(self, form: Meanings, legend: Meanings) -> None:
         any_case = {symbol.lower(): code for symbol, code in legend.items()}
@@ -69,15 +73,18 @@ class Alphabet(dict[str, int]):
         return self[symbol]
 
     def knows(self, symbol: str) -> bool:
+        """Whether the symbol has a meaning."""
         return self[symbol] != _UNKNOWN
 
     def is_start(self, symbol: str) -> bool:
+        """Whether the symbol marks a start."""
         return START <= self[symbol] != _UNKNOWN
 
     def is_in_legend(self, symbol: str) -> bool:
+        """Whether the user gave the symbol a meaning, in either letter case."""
         return plain_symbol(symbol).lower() in self._sources[1]
 
-    def encode(self, rows: Sequence[Sequence[str]], locate: Locate) -> NDArray[np.uint8]:
+    def encode(self, rows: Rows, locate: Locate) -> Codes:
         """The codes of rows of symbols, which must be known and form a rectangle."""
         check_size(len(rows), max(map(len, rows), default=0))
         coded = [bytes(map(self.__getitem__, row)) for row in rows]
@@ -95,12 +102,13 @@ class Alphabet(dict[str, int]):
                 )
         return np.frombuffer(b"".join(coded), dtype=np.uint8).reshape(len(rows), -1)
 
-    def _advice(self, rows: Sequence[Sequence[str]]) -> str:
-        """Ask about every symbol in doubt: where one is foreign, the others may be so too."""
+    def _advice(self, rows: Rows) -> str:
+        """Suggest a legend. If one symbol is unknown, known letters may mean other things too."""
         used = {plain_symbol(symbol) for symbol in set().union(*rows)}
         unknown = {symbol for symbol in used if not self.knows(symbol)}
-        asked = {s for s in used if s.lower() not in _BEYOND_DOUBT and not self.is_in_legend(s)}
-        if len(unknown) > _MOST_IN_A_LEGEND or not all(map(_fits_a_legend, unknown)):
+        asked = {s for s in used if s.lower() not in _UNAMBIGUOUS and not self.is_in_legend(s)}
+        fit = all(s.isprintable() and re.fullmatch(r".|[\w.+-]{2,12}", s) for s in unknown)
+        if len(unknown) > _MOST_IN_A_LEGEND or not fit:
             return "Each cell must be one symbol, and the file must hold nothing but the maze"
         if unknown == {" "} or len(asked) > _MOST_IN_A_LEGEND:
             asked = set()
@@ -108,7 +116,7 @@ class Alphabet(dict[str, int]):
 
 
 def ask_for_legend(symbols: Iterable[str]) -> str:
-    """The end of a message. It proposes no meaning, since a wrong one gives a wrong maze."""
+    """The advice to pass a legend. It suggests no meanings, as a wrong one gives a wrong maze."""
     entries = ",".join(f"{'space' if s == ' ' else s}=?" for s in sorted(symbols))
     return (
         f"pass --legend {entries!r} (legend= in Python) "
@@ -116,19 +124,11 @@ def ask_for_legend(symbols: Iterable[str]) -> str:
     )
 
 
-def _fits_a_legend(symbol: str) -> bool:
-    return symbol.isprintable() and bool(re.fullmatch(r".|[\w.+-]{2,12}", symbol))
-
-
-def to_maze(codes: NDArray[np.uint8], name: str) -> Maze:
+def to_maze(codes: Codes, name: str) -> Maze:
+    """Build the maze from its codes. The cell under a start is empty."""
     is_start = codes >= START
     starts = np.column_stack([np.argwhere(is_start), codes[is_start] - START])
     return Maze(np.where(is_start, EMPTY, codes), starts.tolist(), name)
-
-
-def marks_a_start(row: str, legend: Meanings) -> bool:
-    """Whether a line of the text form has a start in it."""
-    return any(map(Alphabet(TEXT, legend).is_start, set(row)))
 
 
 def read_legend(legend: Legend) -> Meanings:
@@ -161,3 +161,41 @@ def plain_symbol(symbol: str) -> str:
         if (number := float(plain.replace(",", "."))).is_integer():
             return str(int(number))
     return plain or " "
+
+
+_OTHER_MEANINGS = {"E": "empty", "F": "floor", "B": "a block"}
+
+
+def detect_frozen_lake(rows: Rows, alphabet: Alphabet) -> Alphabet:
+    """FrozenLake's alphabet, in which F is floor, if the rows are drawn in it; else `alphabet`."""
+    counts = Counter(plain_symbol(symbol).upper() for row in rows[:50] for symbol in row[:50])
+    letters = {symbol for symbol in counts if not alphabet.is_in_legend(symbol)} - {" "}
+    is_finish_line = counts["F"] <= 1 and not counts["G"] and not counts["H"]
+    if "F" in letters and letters <= set("SFHG") and not is_finish_line:
+        return Alphabet(FROZEN_LAKE, alphabet.legend)
+    return alphabet
+
+
+def encode_letters(rows: Rows, alphabet: Alphabet, locate: Locate) -> Codes:
+    """Encode the rows, and refuse letters such as E or D where they could mean two things."""
+    codes = alphabet.encode(rows, locate)
+    marked = np.argwhere(codes >= REWARD).tolist()
+    marks: Counter[str] = Counter()
+    for symbol, count in Counter(rows[row][column] for row, column in marked).items():
+        marks[plain_symbol(symbol)] += count
+    rewards = {symbol.upper() for symbol in marks if alphabet[symbol] == REWARD}
+    has_floor, has_start = (codes == EMPTY).any(), codes.max() >= START
+
+    for symbol, count in marks.items():
+        letter, other = symbol.upper(), ""
+        if letter in _OTHER_MEANINGS and count > 1 and (len(rewards) > 1 or not has_floor):
+            other = f"a reward, or {_OTHER_MEANINGS[letter]}"
+        if symbol == "R" and alphabet.form is TABLE and "G" in rewards and not has_start:
+            other = "a reward, or D4RL's start"
+        if letter == "D" and count == 1 and not rewards and marks.keys() & set("SsAa"):
+            other = "a door, or the destination"
+        if other and not alphabet.is_in_legend(symbol):
+            raise ValueError(
+                f"{symbol!r} may be {other} in this maze.\nTo say which, {ask_for_legend([symbol])}"
+            )
+    return codes
