@@ -39,10 +39,8 @@ class GlobalGenerators:
         self._states: dict[str, Any] = {}
 
     @contextmanager
-    def lent(self) -> Iterator[None]:
-        """Inside the block the generators go on from where the last block left them. After it
-        they are as they were found.
-        """
+    def in_use(self) -> Iterator[None]:
+        """Use these states inside the block, and restore the process's own afterwards."""
         with _TURN:
             libraries = _libraries()
             found = {name: library.get_state() for name, library in libraries.items()}
@@ -59,11 +57,9 @@ class GlobalGenerators:
                     library.set_state(found[name])
 
     def build(self, make: Callable[[], Any]) -> Any:
-        """What `make` gives with the generators lent. A library that it loads was not seeded in
-        time, so then it is called again.
-        """
+        """Call `make` with these states. If it imports torch, it is called again, now seeded."""
         loaded = _libraries().keys()
-        with self.lent():
+        with self.in_use():
             made = make()
         if _libraries().keys() == loaded:
             return made

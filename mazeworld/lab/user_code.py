@@ -51,7 +51,7 @@ def _import(path: Path, source: bytes) -> ModuleType:
     if str(path.parent) not in sys.path:
         sys.path.append(str(path.parent))
     # Every run shares the module, so what it draws as it loads must not depend on which came first.
-    with as_agent_error(str(path.name), "file"), GlobalGenerators(0).lent():
+    with as_agent_error(str(path.name), "file"), GlobalGenerators(0).in_use():
         exec(compile(source, path, "exec"), vars(module))
     return module
 

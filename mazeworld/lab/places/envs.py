@@ -23,14 +23,14 @@ from ..settings import Conditions
 from .live import LivePlace
 from .maze import MazePlace
 from .place import Place, TabularPlace, digest
-from .rollout import Access
+from .rollout import EnvAccess
 from .sampling import ages
-from .sources import source_of
+from .sources import shared_env
 
 _STEPS_OF_A_CHECK = 5000
 _MOST_STATES_NAMED = 8
 # Right tables stay well inside this many standard deviations, plus as many counts, in every cell.
-_LEEWAY = 6
+_TOLERANCE = 6
 
 
 class PublishedPlace(TabularPlace):
@@ -79,7 +79,7 @@ class SteppedPlace(LivePlace, TabularPlace):
     can_be_sent = False  # Its wrappers may be recording a video.
     exam_walker, context_table = TabularPlace.exam_walker, TabularPlace.context_table
 
-    def __init__(self, access: Access, tables: TabularPlace) -> None:
+    def __init__(self, access: EnvAccess, tables: TabularPlace) -> None:
         super().__init__(access, tables.conditions)
         self._tables, self._world, self.rules = tables, tables.world, tables.rules
 
@@ -92,11 +92,11 @@ class SteppedPlace(LivePlace, TabularPlace):
 
 
 def env_place(given: Any, conditions: Conditions, coding: Coding | None) -> Place:
-    """`coding` is an agent's. It is used if it fits the env's observations."""
-    source = source_of(given)
+    """The place for an env or its id. A trained agent's `coding` is used if it fits the env."""
+    source = shared_env(given)
     env = source.env
     with errors_named_for(source.name):
-        access = Access(source, Observations(env.observation_space), Actions(env.action_space))
+        access = EnvAccess(source, Observations(env.observation_space), Actions(env.action_space))
         source.check_wrappers_repeat()
     try:
         if place := _by_tables(env, access, conditions):
@@ -109,7 +109,7 @@ def env_place(given: Any, conditions: Conditions, coding: Coding | None) -> Plac
     return LivePlace(access, conditions, coding if fits else None, remark)
 
 
-def _by_tables(env: gymnasium.Env, access: Access, conditions: Conditions) -> Place | None:
+def _by_tables(env: gymnasium.Env, access: EnvAccess, conditions: Conditions) -> Place | None:
     """None if it has no tables. A ValueError says why those that it has cannot be used."""
     core: Any = env.unwrapped
     is_ours = isinstance(core, MazeEnv)
@@ -131,9 +131,9 @@ def _by_tables(env: gymnasium.Env, access: Access, conditions: Conditions) -> Pl
     if not is_ours and _may_ignore_its_tables(core):
         rng = np.random.default_rng(0)
         walker = SteppedPlace(access, tables).walker(rng)
-        trail = walker.walk(rng.integers(world.actions, size=_STEPS_OF_A_CHECK))
-        _check_against_steps(world, trail, tables.locate)
-        needs_steps |= not _pays_as_told(world, trail)
+        trajectory = walker.walk(rng.integers(world.actions, size=_STEPS_OF_A_CHECK))
+        _check_against_steps(world, trajectory, tables.locate)
+        needs_steps |= not _rewards_match(world, trajectory)
     return SteppedPlace(access, tables) if needs_steps else tables
 
 
@@ -150,45 +150,45 @@ def _world_of_poses(core: MazeEnv) -> World:
 
 
 def _may_ignore_its_tables(core: gymnasium.Env) -> bool:
-    """Gymnasium's own envs draw from theirs, and one with no `step` has nothing but them."""
+    """Gymnasium's own envs step by their tables. An env with no `step` has only its tables."""
     return not type(core).step.__module__.startswith("gymnasium.")
 
 
 def _check_against_steps(
-    world: World, trail: "agents.Trajectory", locate: Callable[[int], object]
+    world: World, trajectory: "agents.Trajectory", locate: Callable[[int], object]
 ) -> None:
     """Raise unless the starts, the moves and the endings are as the tables say."""
-    before, after = _states(world, trail)
-    was_cut, has_ended = trail.endings == agents.trajectory.TRUNCATED, trail.endings > 0
-    is_last = ages(trail.endings) + 1 == world.step_limit
+    before, after = _states(world, trajectory)
+    was_cut, has_ended = trajectory.endings == agents.trajectory.TRUNCATED, trajectory.endings > 0
+    is_last = ages(trajectory.endings) + 1 == world.step_limit
     if (was_cut & ~is_last).any():
         raise ValueError("it cuts episodes short by a rule of its own")
     openings = before[np.append(True, has_ended[:-1])]
-    if not _could_give(world.starts, world.start_chances, openings, len(world.moves)):
+    if not _is_plausible(world.starts, world.start_chances, openings, len(world.moves)):
         raise ValueError("its episodes do not start as initial_state_distrib says")
-    for state, action in np.unique(np.column_stack([before, trail.actions]), axis=0).tolist():
-        met = after[(before == state) & (trail.actions == action)]
-        if not _could_give(
+    for state, action in np.unique(np.column_stack([before, trajectory.actions]), axis=0).tolist():
+        met = after[(before == state) & (trajectory.actions == action)]
+        if not _is_plausible(
             world.moves[state, action], world.chances[state, action], met, len(world.moves)
         ):
             raise ValueError(f"its steps from state {locate(state)} do not follow P")
 
 
-def _pays_as_told(world: World, trail: "agents.Trajectory") -> bool:
-    before, after = _states(world, trail)
-    is_taken = world.moves[before, trail.actions] == after[:, None]
-    is_paid = np.isclose(world.rewards[before, trail.actions], trail.rewards[:, None])
+def _rewards_match(world: World, trajectory: "agents.Trajectory") -> bool:
+    before, after = _states(world, trajectory)
+    is_taken = world.moves[before, trajectory.actions] == after[:, None]
+    is_paid = np.isclose(world.rewards[before, trajectory.actions], trajectory.rewards[:, None])
     return bool((is_taken & is_paid).any(axis=1).all())
 
 
-def _states(world: World, trail: "agents.Trajectory") -> tuple[np.ndarray, np.ndarray]:
-    twins = world.sensors[0] * (trail.endings == agents.trajectory.TERMINATED)
-    return trail.observations[:, 0], trail.next_observations[:, 0] + twins
+def _states(world: World, trajectory: "agents.Trajectory") -> tuple[np.ndarray, np.ndarray]:
+    twins = world.sensors[0] * (trajectory.endings == agents.trajectory.TERMINATED)
+    return trajectory.observations[:, 0], trajectory.next_observations[:, 0] + twins
 
 
-def _could_give(states: np.ndarray, chances: np.ndarray, met: np.ndarray, size: int) -> bool:
+def _is_plausible(states: np.ndarray, chances: np.ndarray, met: np.ndarray, size: int) -> bool:
     expected = np.bincount(states, chances * len(met), size)
     counts = np.bincount(met, minlength=size)
     spread = np.sqrt(expected * np.abs(1 - expected / len(met)))
-    is_near = np.abs(counts - expected) <= _LEEWAY * (spread + 1)
+    is_near = np.abs(counts - expected) <= _TOLERANCE * (spread + 1)
     return bool(is_near.all() and expected[met].all())

@@ -13,7 +13,7 @@ from ...worlds.oracle import count_plans
 from ..our_agents import agents
 from ..settings import Conditions, Settings
 from .place import InteractivePlace, Place, digest
-from .rollout import Access, LiveWalker, Rollout
+from .rollout import EnvAccess, LiveWalker, Rollout
 from .sampling import ContextTable, sampled_table
 
 CODING_STEPS = 10_000
@@ -37,7 +37,11 @@ class LivePlace(InteractivePlace):
     noun = "env"
 
     def __init__(
-        self, access: Access, conditions: Conditions, coding: Coding | None = None, remark: str = ""
+        self,
+        access: EnvAccess,
+        conditions: Conditions,
+        coding: Coding | None = None,
+        remark: str = "",
     ) -> None:
         self._access, self._remark, self._has_agents_coding = access, remark, coding is not None
         Place.__init__(self, access.source.name, (), access.actions.count, conditions)
@@ -80,7 +84,7 @@ class LivePlace(InteractivePlace):
         return LiveWalker(self._access, self._coding, rng, step_limit)
 
     def raw_observation(self, walker: Any) -> Any:
-        return walker.shown
+        return walker.raw_observation
 
     def action_masks(self) -> Any:
         env = self._access.source.env
@@ -100,11 +104,16 @@ class LivePlace(InteractivePlace):
             f"{self.name} has {sensors}{origin}: {coding.in_words()}. {self._remark}".strip()
         )
 
-    def _probe(self, access: Access) -> str:
+    def _probe(self, access: EnvAccess) -> str:
         rng = np.random.default_rng(0)
         walker = LiveWalker(access, self._coding, rng)
-        trail = walker.walk(rng.integers(self.actions, size=_STEPS_OF_A_PROBE))
-        parts = trail.next_observations, trail.endings, trail.rewards.round(4), self.sensors
+        trajectory = walker.walk(rng.integers(self.actions, size=_STEPS_OF_A_PROBE))
+        parts = (
+            trajectory.next_observations,
+            trajectory.endings,
+            trajectory.rewards.round(4),
+            self.sensors,
+        )
         return digest(*(np.asarray(part, "<f8").tobytes() for part in parts))
 
 
@@ -122,7 +131,7 @@ def with_shared_coding(places: Sequence[Place]) -> list[Place]:
     return [*twins]
 
 
-def _sampled_coding(envs: Sequence[Access], bins: int) -> Coding:
+def _sampled_coding(envs: Sequence[EnvAccess], bins: int) -> Coding:
     """One coding for envs whose observations have the same layout."""
     source, observations, _ = envs[0]
     samples = [np.empty((0, len(observations.labels)))]
@@ -132,7 +141,7 @@ def _sampled_coding(envs: Sequence[Access], bins: int) -> Coding:
         return fit_coding(observations.labels, observations.numbered, np.concatenate(samples), bins)
 
 
-def _sample(access: Access, step_limit: int | None) -> np.ndarray:
+def _sample(access: EnvAccess, step_limit: int | None) -> np.ndarray:
     # No whole-number seed gives this stream, so it is apart from every run and every exam.
     rng = np.random.default_rng([2, 2, 2, 2, 2, step_limit or 0])
     rollout = Rollout(access, rng, step_limit)

@@ -118,7 +118,7 @@ def as_maze(place: Place) -> MazePlace:
 
 
 def maze_place(source: MazeSource, conditions: Conditions, legend: Legend = None) -> MazePlace:
-    """A maze that was opened lately gives the same place again, with all that it has kept."""
+    """The place for a maze. Recent places are reused, so that their tables are built only once."""
     maze = load_maze(source, legend)
     return MazePlace(maze, conditions, legend) if legend else _opened(maze, maze.name, conditions)
 

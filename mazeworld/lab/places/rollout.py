@@ -13,7 +13,7 @@ from ...worlds.coding import Coding
 from ...worlds.foreign.spaces import Actions, Observations
 from ..our_agents import agents
 from ..randomness import GlobalGenerators
-from .sources import Source, reset
+from .sources import SharedEnv, reset
 
 _GOES_ON, _TERMINATED, _TRUNCATED = (
     agents.trajectory.GOES_ON,
@@ -22,37 +22,46 @@ _GOES_ON, _TERMINATED, _TRUNCATED = (
 )
 
 
-class Access(NamedTuple):
+class EnvAccess(NamedTuple):
     """How to get an env and talk to it."""
 
-    source: Source
+    source: SharedEnv
     observations: Observations
     actions: Actions
 
 
 class Rollout:
-    """Episodes one after the other. Each has a seed of its own, so if the env has been moved, or
-    is a new one after a copy, the present episode can be played again up to where it was.
+    """Steps an env through one episode after another, and keeps the numbers that it shows.
+
+    Each episode has a seed of its own. So if someone else has stepped the env, or the run was
+    copied, the present episode can be replayed up to where it was.
+
+    Args:
+        access: The env, and the way to read its spaces.
+        rng: Gives the episodes' seeds.
+        limit: The most steps in an episode.
     """
 
-    shown: Any
+    raw_observation: Any
     """The present observation, as the env gave it."""
 
-    def __init__(self, access: Access, rng: np.random.Generator, limit: int | None = None) -> None:
+    def __init__(
+        self, access: EnvAccess, rng: np.random.Generator, limit: int | None = None
+    ) -> None:
         self._access, self._limit = access, limit
         self._seeds = random.Random(int(rng.integers(2**63)))
         self._generators = GlobalGenerators(self._seeds.getrandbits(31))
         self._is_in_control = False
         self._episode: list[int] | None = None
         self._numbers = np.empty((1, len(access.observations.labels)))
-        self._present = self._opening = self._checksum = self._seed = 0
+        self._present = self._episode_start = self._checksum = self._seed = 0
         self._log: list[Any] = []
         with self.in_control():
             self._reset(0)
 
     @property
     def numbers(self) -> np.ndarray:
-        """A line for each observation of this block of steps, those after resets too."""
+        """A row for each observation of this block of steps, those after resets too."""
         return self._numbers[: self._present + 1]
 
     @contextmanager
@@ -61,7 +70,7 @@ class Rollout:
         if self._is_in_control:
             yield
             return
-        with self._generators.lent(), self._access.source.stepped_by(self) as was_moved:
+        with self._generators.in_use(), self._access.source.stepped_by(self) as was_moved:
             if was_moved:
                 self._return_to_episode()
             self._is_in_control = True
@@ -71,63 +80,66 @@ class Rollout:
                 self._is_in_control = False
 
     def begin_block(self, steps: int) -> None:
+        """Make room for this many steps, and forget all observations but the present one."""
         earlier = self.numbers
-        self._checksum = zlib.crc32(earlier[self._opening : -1].data, self._checksum)
+        self._checksum = zlib.crc32(earlier[self._episode_start : -1].data, self._checksum)
         self._numbers = np.empty((2 * steps + 1, earlier.shape[1]))
-        self._numbers[0], self._present, self._opening, self._log = earlier[-1], 0, 0, []
+        self._numbers[0], self._present, self._episode_start, self._log = earlier[-1], 0, 0, []
 
     def step(self, action: int) -> tuple[float, int]:
-        """The reward and the ending."""
+        """Take one action. Gives the reward, and how the episode ended, if it did."""
         source, observations, actions = self._access
         episode: Any = self._episode
-        self.shown, reward, terminated, truncated, _ = source.env.step(actions.own(action))
-        self._present = line = self._present + 1
-        self._numbers[line] = observations.numbers(self.shown)
+        self.raw_observation, reward, terminated, truncated, _ = source.env.step(
+            actions.own(action)
+        )
+        self._present = row = self._present + 1
+        self._numbers[row] = observations.numbers(self.raw_observation)
         episode.append(action)
         ending = _GOES_ON
         if terminated or truncated or len(episode) == self._limit:
             ending = _TERMINATED if terminated else _TRUNCATED
-            self._reset(line + 1)
+            self._reset(row + 1)
         reward = float(reward)
         self._log += action, reward, ending
         return reward, ending
 
     def take(self, actions: np.ndarray) -> None:
-        """All these actions, as one block."""
+        """Take all these actions, as one block."""
         with self.in_control():
             self.begin_block(len(actions))
             for action in actions.tolist():
                 self.step(action)
 
-    def _reset(self, line: int) -> None:
+    def _reset(self, row: int) -> None:
         self._seed, self._episode = self._seeds.getrandbits(31), []
-        self.shown, _ = reset(self._access.source.env, self._seed)
-        self._numbers[line] = self._access.observations.numbers(self.shown)
-        self._present, self._opening, self._checksum = line, line, 0
+        self.raw_observation, _ = reset(self._access.source.env, self._seed)
+        self._numbers[row] = self._access.observations.numbers(self.raw_observation)
+        self._present, self._episode_start, self._checksum = row, row, 0
 
     def _return_to_episode(self) -> None:
         if self._episode is None:
             return
         source, observations, actions = self._access
-        line, checksum = np.empty(self._numbers.shape[1]), 0
+        row, checksum = np.empty(self._numbers.shape[1]), 0
         for action in [None, *self._episode]:
             moved = (
                 reset(source.env, self._seed)
                 if action is None
                 else source.env.step(actions.own(action))
             )
-            self.shown = moved[0]
-            line[:] = observations.numbers(self.shown)
-            checksum = zlib.crc32(line.data, checksum)
-        if checksum != zlib.crc32(self.numbers[self._opening :].data, self._checksum):
+            self.raw_observation = moved[0]
+            row[:] = observations.numbers(self.raw_observation)
+            checksum = zlib.crc32(row.data, checksum)
+        if checksum != zlib.crc32(self.numbers[self._episode_start :].data, self._checksum):
             raise ValueError(
                 f"this run cannot go on in {source.name}: it was copied, or something else has "
                 "used its env, and the same seed and actions do not bring the env back to where "
-                "it was. Give each run an env of its own, or let reset(seed=...) fix all its chance"
+                "it was. Give each run an env of its own, or let reset(seed=...) fix all its draws"
             )
 
     def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"shown": None, "_numbers": self.numbers}
+        return vars(self) | {"raw_observation": None, "_numbers": self.numbers}
 
 
 class LiveWalker(Rollout):
@@ -136,7 +148,7 @@ class LiveWalker(Rollout):
     state = agents.keys.NOTHING
 
     def __init__(
-        self, access: Access, coding: Coding, rng: np.random.Generator, limit: int | None = None
+        self, access: EnvAccess, coding: Coding, rng: np.random.Generator, limit: int | None = None
     ) -> None:
         super().__init__(access, rng, limit)
         self._coding = coding
@@ -149,9 +161,9 @@ class LiveWalker(Rollout):
         self.begin_block(steps)
 
         def step(action: int) -> tuple[tuple[int, ...], float, int, tuple[int, ...]]:
-            line = self._present + 1
+            row = self._present + 1
             reward, ending = self.step(action)
-            seen = self._readings(line).tolist()
+            seen = self._readings(row).tolist()
             return tuple(seen[0]), reward, ending, tuple(seen[-1])
 
         return step
@@ -172,6 +184,6 @@ class LiveWalker(Rollout):
         self.take(actions)
         return self.trail()
 
-    def _readings(self, first_line: int) -> np.ndarray:
+    def _readings(self, first_row: int) -> np.ndarray:
         with errors_named_for(self._access.source.name):
-            return self._coding.readings(self._numbers[first_line : self._present + 1])
+            return self._coding.readings(self._numbers[first_row : self._present + 1])

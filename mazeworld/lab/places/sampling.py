@@ -59,10 +59,15 @@ def draw_walks(
 
 
 def unbiased_plans(plans: np.ndarray, endings: np.ndarray) -> np.ndarray:
-    """Those lines of `plans_in` that a truncation would not have cut, had the episode gone on.
+    """Drop the plans that terminated, but would have been truncated if the episode had continued.
 
     Near a time limit, a plan is complete only if it terminates. To keep those would make
-    terminations look likelier than they are. Truncations that come by chance are matched by chance.
+    terminations look likelier than they are. Where truncations are random, plans are dropped with
+    the same probability.
+
+    Args:
+        plans: Rows as `plans_in` gives them.
+        endings: For each step, how its episode ended there.
     """
     columns, age = agents.trajectory, ages(endings)
     overrun = plans[:, columns.END] - plans[:, columns.OUTCOME]
@@ -111,13 +116,13 @@ def sampled_table(place: Any, settings: Settings) -> ContextTable:
             f"{samples:,} steps of {place.name} tried every plan in no context; "
             "raise the samples, or lower the memory or the horizon"
         )
-    lines = agents.questions.lines_at(taken.observations, taken.actions, whole[firsts[kept]], spec)
-    table = counter.answer(agents.Questions(spec, lines))
-    facts = {"samples": samples, "contexts_kept": len(lines), "contexts_met": len(keys)}
+    rows = agents.questions.lines_at(taken.observations, taken.actions, whole[firsts[kept]], spec)
+    table = counter.answer(agents.Questions(spec, rows))
+    facts = {"samples": samples, "contexts_kept": len(rows), "contexts_met": len(keys)}
     note = (
         f"The table of {place.name} is estimated from {samples:,} random steps. It keeps "
-        f"{len(lines):,} of the {len(keys):,} contexts that they met, and misses any rarer ones, "
+        f"{len(rows):,} of the {len(keys):,} contexts that they met, and misses any rarer ones, "
         "so these scores are no estimate of the exact ones."
     )
-    shape = len(lines), len(spec.plans), -1
-    return ContextTable(lines, table.reshape(shape), {"truth": "sampled"} | facts, note)
+    shape = len(rows), len(spec.plans), -1
+    return ContextTable(rows, table.reshape(shape), {"truth": "sampled"} | facts, note)

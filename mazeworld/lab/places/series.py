@@ -14,7 +14,7 @@ from .place import Place, digest
 from .replay import Replay
 from .sampling import ages
 
-LIVED_PERCENT = 70
+TRAINING_PERCENT = 70
 
 _FEWEST_ROWS = 10
 _MOST_STRAY_ROWS_BY_CHANCE = 6
@@ -22,9 +22,12 @@ _DIGITS_OF_A_CHANGE = 12
 
 
 class SeriesPlace(Place):
-    """The agent lives through the first part, and is asked about each later row.
+    """The agent learns from the first part of a series, and is asked about each later row.
 
-    A row with a missing value is a gap. `coding` is an agent's, and is used if it fits.
+    Args:
+        series: The values. A row with a missing value is a gap.
+        conditions: Give the number of bins, and whether to take differences.
+        coding: That of a trained agent. It is used if it fits.
     """
 
     noun = "series"
@@ -40,29 +43,33 @@ class SeriesPlace(Place):
         )
         values = _changes(series.values) if difference else series.values
         (rows,) = np.nonzero(np.isfinite(values).all(axis=1))
-        values, self._split = values[rows], len(rows) * LIVED_PERCENT // 100
-        self._goes_on = np.append(np.diff(rows) == 1, False)
+        values, self._split = values[rows], len(rows) * TRAINING_PERCENT // 100
+        self._has_next = np.append(np.diff(rows) == 1, False)
         """For each row that is there, whether the next one is too."""
-        (self._lived,) = np.nonzero(self._goes_on[: max(self._split - 1, 0)])
-        is_handed = coding is not None and _fits(coding, labels, difference)
+        (self._training_rows,) = np.nonzero(self._has_next[: max(self._split - 1, 0)])
+        has_agents_coding = coding is not None and _fits(coding, labels, difference)
         with errors_named_for(series.name):
-            if len(rows) < _FEWEST_ROWS or not len(self._lived):
+            if len(rows) < _FEWEST_ROWS or not len(self._training_rows):
                 raise ValueError(
                     f"it has {len(rows):,} rows with every value, of which "
-                    f"{self._goes_on.sum():,} follow the one before; at least {_FEWEST_ROWS} are "
+                    f"{self._has_next.sum():,} follow the one before; at least {_FEWEST_ROWS} are "
                     "needed, some of them with no gap between"
                 )
-            if coding is None or not is_handed:
+            if coding is None or not has_agents_coding:
                 fitted = fit_coding(labels, {}, values[: self._split], bins)
                 coding = replace(fitted, difference=difference)
-            origin = "what the agent learnt from" if is_handed else f"the first {LIVED_PERCENT}%"
+            origin = (
+                "what the agent learnt from"
+                if has_agents_coding
+                else f"the first {TRAINING_PERCENT}%"
+            )
             _check_later_rows(coding, values[self._split :], origin, series)
         super().__init__(series.name, coding.sizes, 1, conditions)
         self.coding, self._readings = coding, coding.readings(values)
         self.varying_sensors = np.ptp(self._readings, axis=0) > 0
         self.facts = {"coding": coding.as_json()}
-        self.default_steps = len(self._lived)
-        gaps = int((~self._goes_on).sum()) - 1
+        self.default_steps = len(self._training_rows)
+        gaps = int((~self._has_next).sum()) - 1
         self.note = (
             f"The agent lives through the first {self._split:,} rows, and is asked "
             f"about the other {len(rows) - self._split:,}."
@@ -75,10 +82,12 @@ class SeriesPlace(Place):
 
     @property
     def identity(self) -> str:
-        return digest(self._readings.astype("<i4").tobytes(), self._goes_on.tobytes())
+        return digest(self._readings.astype("<i4").tobytes(), self._has_next.tobytes())
 
     def walker(self, rng: np.random.Generator, state: int | None = None) -> "agents.Walker":
-        return Replay(self._trail(self._lived, np.append(np.diff(self._lived) > 1, True)))
+        return Replay(
+            self._trajectory(self._training_rows, np.append(np.diff(self._training_rows) > 1, True))
+        )
 
     def count_questions(self, settings: Settings) -> int:
         return len(self._readings) - self._split
@@ -89,8 +98,8 @@ class SeriesPlace(Place):
         """Each later row is asked from the row before. A lead-in may reach into the first part."""
         if settings.questions != Settings.questions:
             raise ValueError("questions is not for a series, as each later row is asked once")
-        memory, age = settings.memory, ages(~self._goes_on)
-        (asking,) = np.nonzero(self._goes_on & (age >= memory))
+        memory, age = settings.memory, ages(~self._has_next)
+        (asking,) = np.nonzero(self._has_next & (age >= memory))
         asking = asking[asking >= self._split - 1]
         if not len(asking):
             raise ValueError(
@@ -101,17 +110,17 @@ class SeriesPlace(Place):
         (openings,) = np.nonzero(in_stretch % self.conditions.walk_length == 0)
         questions = np.diff(openings, append=len(asking))
         firsts = asking[openings]
-        (last_rows,) = np.nonzero(~self._goes_on)
+        (last_rows,) = np.nonzero(~self._has_next)
         steps_to_gap = last_rows[last_rows.searchsorted(firsts)] - firsts
         lengths = memory + np.minimum(questions + settings.horizon - 1, steps_to_gap)
         is_last = np.zeros(lengths.sum(), np.bool_)
         is_last[lengths.cumsum() - 1] = True
         since_lead_in = ages(is_last) - memory
         is_asked = (since_lead_in >= 0) & (since_lead_in < questions.repeat(lengths))
-        trail = self._trail(firsts.repeat(lengths) + since_lead_in, is_last)
-        return trail, np.flatnonzero(is_asked)
+        trajectory = self._trajectory(firsts.repeat(lengths) + since_lead_in, is_last)
+        return trajectory, np.flatnonzero(is_asked)
 
-    def _trail(self, rows: np.ndarray, is_last: np.ndarray) -> "agents.Trajectory":
+    def _trajectory(self, rows: np.ndarray, is_last: np.ndarray) -> "agents.Trajectory":
         """The step from each of these rows to the next."""
         return agents.Trajectory(
             observations=self._readings[rows],

@@ -22,7 +22,7 @@ _STEPS_OF_A_REPEAT = 256
 _LAST_TO_STEP: "weakref.WeakValueDictionary[int, Any]" = weakref.WeakValueDictionary()
 
 
-class Source:
+class SharedEnv:
     """The user's env, or one made from an id. It is never copied, and an id is made only once,
     because a second env may differ from the first: its constructor may draw a random layout.
     """
@@ -72,7 +72,7 @@ class Source:
                     "it, freeze its running statistics, or let it draw from self.np_random"
                 )
 
-    def as_sent(self) -> "Source | None":
+    def as_sent(self) -> "SharedEnv | None":
         """What another process would get; None if that is known to differ."""
         import cloudpickle
 
@@ -89,15 +89,15 @@ class Source:
         return {(n, name): value for n, layer in numbered for name, value in vars(layer).items()}
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Source, (self._sent,)
+        return SharedEnv, (self._sent,)
 
     def __deepcopy__(self, memo: dict) -> Self:
         return self
 
 
-def source_of(env: Any) -> Source:
+def shared_env(env: Any) -> SharedEnv:
     if isinstance(env, gymnasium.Env):
-        return Source(env)
+        return SharedEnv(env)
     if not isinstance(env, str):
         raise ValueError(
             f"env must be a Gymnasium id, one Gymnasium env or a POMDP file, not {env!r}"
@@ -107,7 +107,7 @@ def source_of(env: Any) -> Source:
             with suppress(ImportError):
                 import_module(package)
     try:
-        return Source(env)
+        return SharedEnv(env)
     except (gymnasium.error.Error, ImportError, ValueError) as error:
         is_unknown = isinstance(error, gymnasium.error.UnregisteredEnv) and ":" not in env
         hint = f" If a package registers it, write PACKAGE:{env}" if is_unknown else ""
@@ -123,7 +123,7 @@ def reset(env: gymnasium.Env, seed: int) -> Any:
 
 def _repeats(env: gymnasium.Env) -> bool:
     def steps() -> list[Any]:
-        with GlobalGenerators(0).lent(), frozen_statistics(env):
+        with GlobalGenerators(0).in_use(), frozen_statistics(env):
             seen, has_ended = [], True
             for step in range(_STEPS_OF_A_REPEAT):
                 if has_ended:

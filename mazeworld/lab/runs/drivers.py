@@ -11,7 +11,7 @@ from .seeded_agent import SeededAgent
 
 
 class Driver:
-    """Moves an agent. It asks it nothing but what to do."""
+    """Has an agent act and learn. It never asks for a prediction."""
 
     block: int
     """The most steps that it should be asked to take at once."""
@@ -25,7 +25,7 @@ class Driver:
     def move(
         self, walker: "agents.Walker", steps: int, actions: np.ndarray | None, watch: Any
     ) -> "agents.Trajectory":
-        """Act and learn. `actions` overrule the agent's own, and `watch` hears of its learning."""
+        """Act and learn. `actions` overrule the agent's own, and `watch` is told of each step."""
         raise NotImplementedError
 
     def move_without_learning(
@@ -47,9 +47,9 @@ class BlockDriver(Driver):
     def move(
         self, walker: "agents.Walker", steps: int, actions: np.ndarray | None, watch: Any
     ) -> "agents.Trajectory":
-        trail = self._agent.walk_block(walker, steps, actions, True)
-        self._agent.learn_block(trail, watch)
-        return trail
+        trajectory = self._agent.walk_block(walker, steps, actions, True)
+        self._agent.learn_block(trajectory, watch)
+        return trajectory
 
     def move_without_learning(
         self, walker: "agents.Walker", steps: int, actions: np.ndarray | None
@@ -80,9 +80,9 @@ class StepDriver(Driver):
         self, walker: "agents.Walker", steps: int, actions: np.ndarray | None
     ) -> "agents.Trajectory":
         self._tell("missed_steps")
-        trail = self._steps(walker, steps, actions, lambda step: None, None)
+        trajectory = self._steps(walker, steps, actions, lambda step: None, None)
         self._history.clear()
-        return trail
+        return trajectory
 
     def _steps(
         self,

@@ -1,4 +1,4 @@
-"""A user's policy, which chooses the actions while the agent only looks on and learns."""
+"""A user's policy, which chooses the actions that the agent learns from."""
 
 import inspect
 import os
@@ -23,11 +23,11 @@ PolicySource = Any
 
 
 class PolicyError(AgentError):
-    """The policy failed, which is no fault of the agent that looks on."""
+    """The policy failed, which is no fault of the agent."""
 
 
 class BehaviorPolicy:
-    """With the same seed it takes the same steps, whichever agent looks on."""
+    """Chooses the actions in place of the agent. One seed gives the same steps for any agent."""
 
     def __init__(self, source: PolicySource, place: Place, seed: int) -> None:
         if not isinstance(place, InteractivePlace):
@@ -47,7 +47,7 @@ class BehaviorPolicy:
         """Take the steps. Gives a walker that takes them again, and their actions."""
         take, choose = walker.stepper(steps), self._choose
         spaces = [place.raw_actions.space, getattr(choose, "action_space", None)]
-        with self._generators.lent():
+        with self._generators.in_use():
             for _ in range(steps):
                 with (
                     as_agent_error(self.label, "policy", PolicyError),
@@ -64,8 +64,8 @@ class BehaviorPolicy:
                 except ValueError as error:
                     raise PolicyError(f"policy {self.label}: {error}") from None
                 self._is_at_a_start = bool(take(code)[2])
-        trail = walker.trail()
-        return Replay(trail, then=walker.observation), trail.actions
+        trajectory = walker.trail()
+        return Replay(trajectory, then=walker.observation), trajectory.actions
 
 
 class _Sb3Policy:

@@ -64,11 +64,11 @@ class SeededAgent(Model):
 
     def training(self) -> AbstractContextManager[None]:
         """It acts and learns inside this context."""
-        return nullcontext() if self.is_trusted else self._generators.lent()
+        return nullcontext() if self.is_trusted else self._generators.in_use()
 
     def evaluating(self) -> AbstractContextManager[None]:
         """What it draws in an exam is the same each time, and does not change its training."""
-        return nullcontext() if self.is_trusted else GlobalGenerators(self._exam_seed).lent()
+        return nullcontext() if self.is_trusted else GlobalGenerators(self._exam_seed).in_use()
 
 
 def label_of(source: AgentSource) -> str:
