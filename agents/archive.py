@@ -2,8 +2,6 @@
 
 import json
 import os
-import zipfile
-import zlib
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -13,7 +11,7 @@ import numpy as np
 from measures.atomic import atomic_write
 
 FORMATS = {"maze agent": 2, "Cid": 1}
-"""The format that is written, for each kind. A later one only adds to what can be stored."""
+"""The current format number of each kind of file. A newer format only adds fields."""
 FilePath = str | os.PathLike[str]
 
 
@@ -25,7 +23,15 @@ def write_archive(
     *,
     overwrite: bool = False,
 ) -> None:
-    """Save atomically: a failure leaves whatever was at `path` as it was."""
+    """Save settings and arrays atomically. A failure leaves any existing file unchanged.
+
+    Args:
+        path: The file to write.
+        kind: A key of `FORMATS`.
+        settings: Data that JSON can hold.
+        arrays: The arrays, by name.
+        overwrite: Whether to replace an existing file.
+    """
     header = json.dumps({"format": FORMATS[kind], "kind": kind, "settings": settings})
     contents: dict[str, Any] = {"header": np.array(header), **arrays}
     with atomic_write(path, overwrite=overwrite) as scratch, scratch.open("wb") as file:
@@ -33,13 +39,22 @@ def write_archive(
 
 
 def read_archive(path: FilePath, kind: str) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
-    """The settings and the arrays that `write_archive` saved."""
+    """Read a file that `write_archive` wrote.
+
+    Args:
+        path: The file to read.
+        kind: The key of `FORMATS` that the file must have been saved with.
+
+    Returns:
+        The settings, and the arrays by name.
+    """
     with Path(path).open("rb") as file:
         try:
             arrays = dict(np.lib.npyio.NpzFile(file, allow_pickle=False))
             header = json.loads(str(arrays.pop("header")))
             version, found, settings = header["format"], header["kind"], header["settings"]
-        except _DAMAGE:
+        # zipfile, zlib, numpy and json raise many types of error for a damaged file.
+        except Exception:
             raise ValueError(f"{path} is damaged, or is not a saved {kind}") from None
     if found != kind:
         raise ValueError(f"{path} holds a saved {found}, not a saved {kind}")
@@ -48,16 +63,3 @@ def read_archive(path: FilePath, kind: str) -> tuple[dict[str, Any], dict[str, n
             f"{path} has format {version}, and this mazeworld reads up to format {FORMATS[kind]}"
         )
     return settings, arrays
-
-
-# RuntimeError covers what zipfile raises for flags and methods that a damaged header names.
-_DAMAGE = (
-    zipfile.BadZipFile,
-    zlib.error,
-    EOFError,
-    KeyError,
-    OSError,
-    RuntimeError,
-    TypeError,
-    ValueError,
-)

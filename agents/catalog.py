@@ -1,23 +1,20 @@
-"""The built-in agents by name, and their files."""
+"""Make the built-in agents by name, and save and load them."""
 
-import difflib
-from collections.abc import Iterable
 from dataclasses import asdict
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from measures.checks import one_of
+
 from .archive import FilePath, read_archive, write_archive
 from .clones import Clones
 from .counts import Backoff, Counts
 from .curiosity import Curious
-from .interface import Spec
-from .learner import Learner
+from .interface import Part, Spec
+from .learner import Learner, Noise, Oracle, Persistence, RandomWalk, Script, Uniform
 from .mapper import Mapper
-from .part import Part
-from .policies import RandomWalk, Script
-from .predictors import Noise, Oracle, Persistence, Uniform
-from .qlearning import QLearning
+from .values import QLearning
 
 PARTS: dict[str, dict[str, type[Part]]] = {
     "predictor": {
@@ -31,10 +28,14 @@ PARTS: dict[str, dict[str, type[Part]]] = {
     "policy": {"random": RandomWalk, "script": Script, "curious": Curious, "qlearning": QLearning},
     "whole": {"clones": Clones, "mapper": Mapper},
 }
-"""By role. An agent is a predictor and a policy in a `Learner`, or one whole part."""
+"""The built-in classes, by role and name. An agent is either a `Learner`, which pairs a predictor
+with a policy, or a single "whole" part.
+"""
 
 
 class Entry(NamedTuple):
+    """A built-in agent: its parts, and sentences that say how it predicts and how it acts."""
+
     parts: dict[str, str]
     """The name of its part for each role."""
     predicting: str
@@ -66,14 +67,29 @@ _KIND = "maze agent"
 
 
 def make(name: str, spec: Spec, rng: np.random.Generator | int = 0, /, **options: Any) -> Any:
-    """A built-in agent. Options go to its parts, and `policy=NAME` swaps the way it acts."""
-    names = dict(BUILT_IN[_known(name, BUILT_IN, "agent")].parts)
+    """Make a built-in agent.
+
+    Args:
+        name: A key of `BUILT_IN`, such as "count".
+        spec: The sensors, actions, memory and horizon.
+        rng: A random generator, or a seed.
+        **options: Keyword arguments of the agent's parts. `policy=NAME` replaces its policy.
+
+    Returns:
+        The agent, which has learnt nothing yet.
+
+    Example:
+        >>> agent = make("count", Spec(sensors=(3, 3, 3, 3), actions=3), prior=0.5)
+    """
+    names = dict(BUILT_IN[one_of(name, "agent", BUILT_IN)].parts)
     if "policy" in names:
-        names["policy"] = _known(options.pop("policy", names["policy"]), PARTS["policy"], "policy")
+        names["policy"] = one_of(options.pop("policy", names["policy"]), "policy", PARTS["policy"])
     kinds = [PARTS[role][part] for role, part in names.items()]
     allowed = [option for kind in kinds for option in kind.option_names()]
+    if options and len(kinds) == 1 and not allowed:
+        raise ValueError(f"{name} has no options, but got {', '.join(options)}")
     for option in options:
-        _known(option, [*allowed, *names.keys() & {"policy"}], f"{name} option")
+        one_of(option, f"{name} option", [*allowed, *names.keys() & {"policy"}])
     parts = [
         kind(spec, stream, **{k: v for k, v in options.items() if k in kind.option_names()})
         for kind, stream in zip(kinds, np.random.default_rng(rng).spawn(len(kinds)), strict=True)
@@ -82,11 +98,18 @@ def make(name: str, spec: Spec, rng: np.random.Generator | int = 0, /, **options
 
 
 def can_save(agent: Any) -> bool:
+    """Return whether `agent` consists only of built-in parts, so that `save` accepts it."""
     return all(type(part) in PARTS[role].values() for role, part in _parts_of(agent).items())
 
 
 def save(agent: Any, path: FilePath, *, overwrite: bool = False) -> None:
-    """Save a built-in agent's options and all that it has learnt."""
+    """Save a built-in agent's options and everything that it has learnt.
+
+    Args:
+        agent: An agent made of built-in parts.
+        path: The .npz file to write.
+        overwrite: Whether to replace an existing file.
+    """
     if not can_save(agent):
         raise ValueError("only agents made of built-in parts can be saved")
     settings: dict[str, Any] = {"spec": asdict(agent.spec)}
@@ -102,7 +125,15 @@ def save(agent: Any, path: FilePath, *, overwrite: bool = False) -> None:
 
 
 def load(path: FilePath, rng: np.random.Generator | int = 0) -> Any:
-    """A saved agent. `rng` drives its choices from here on."""
+    """Load an agent that `save` wrote.
+
+    Args:
+        path: The .npz file.
+        rng: A random generator, or a seed, for the agent's future choices.
+
+    Returns:
+        The agent.
+    """
     settings, arrays = read_archive(path, _KIND)
     parts = []
     try:
@@ -120,7 +151,10 @@ def load(path: FilePath, rng: np.random.Generator | int = 0) -> Any:
 
 
 def saved_coding(path: FilePath) -> Any:
-    """A saved agent's `coding`: plain data, in which the lab notes how its sensors were coded."""
+    """Return the `coding` of the agent saved at `path`, or None.
+
+    The lab uses it to record how a data set's values were mapped to sensor readings.
+    """
     settings, _ = read_archive(path, _KIND)
     return settings.get("coding") if isinstance(settings, dict) else None
 
@@ -132,17 +166,8 @@ def _assembled(parts: list[Any], name: str) -> Any:
 
 
 def _parts_of(agent: Any) -> dict[str, Any]:
-    # A subclass's own methods and attributes would be lost, so it counts as an unknown whole.
+    # Saving would lose a subclass's own methods and attributes, so we return it whole. It is then
+    # not found in `PARTS`.
     if type(agent) is Learner:
         return {"predictor": agent.predictor, "policy": agent.policy}
     return {"whole": agent}
-
-
-def _known(name: Any, names: Iterable[str], kind: str) -> str:
-    names = list(names)
-    if name not in names:
-        nearest = difflib.get_close_matches(str(name).lower(), names)
-        hint = f"did you mean {' or '.join(nearest)}? " if nearest else ""
-        choices = f"the choices are {', '.join(names)}" if names else "there are none"
-        raise ValueError(f"unknown {kind} {name!r}; {hint}{choices}")
-    return name

@@ -6,25 +6,21 @@ from typing import NamedTuple
 import numpy as np
 from numpy import uint64 as unsigned
 
-from measures.checks import whole_number
+from measures.checks import Floats, Ints, whole_number
 from measures.jit import kernel, lean_kernel
 
-from .history import Examples
-from .index import Index, add, find, with_lines
-from .interface import Floats, Ints, Spec
-from .keys import NOTHING, possible_keys
-from .part import in_range, restored
-from .predictors import Predictor
-from .questions import Changes, Questions, Watch
-from .trajectory import END, OUTCOME, PLAN, START
+from .contexts import NOTHING, Changes, Index, Questions, Watch, add, find, possible_keys, with_rows
+from .interface import Spec, checked_array, in_range
+from .learner import Predictor
+from .trajectory import END, OUTCOME, PLAN, START, ExampleBlock
 
 
-class _Tally(NamedTuple):
-    """A counter's state, for its kernels."""
+class _CountTable(NamedTuple):
+    """The arrays and options of `Counts`, in the form that its kernels take."""
 
     slots: Ints
     counts: Floats
-    """[slot of a context, plan, sensors' values side by side and then their total]."""
+    """Shape (slots, plans, sum(sensors) + 1). The last column is the row's total."""
     first_columns: Ints
     sizes: Floats
     """For each column, how many values its sensor has."""
@@ -34,8 +30,8 @@ class _Tally(NamedTuple):
     forget: float
 
 
-class _Groups(NamedTuple):
-    """Watched contexts, grouped by the shortest ending that the counter tells apart."""
+class _ContextGroups(NamedTuple):
+    """The watched contexts, grouped by their key at the shortest depth that is counted."""
 
     keys: Ints
     numbers: Ints
@@ -44,10 +40,17 @@ class _Groups(NamedTuple):
 
 
 class Counts(Predictor):
-    """Predicts relative frequencies, and chance where it has seen nothing.
+    """Predicts the relative frequency of each reading after a context and a plan.
 
-    `prior` is added to every count. `forget` is the share of a row's counts that is dropped each
-    time the row is seen again. `memory` may be shorter than the measurement's.
+    It predicts uniformly for a pair that it has never seen.
+
+    Args:
+        spec: The sensors, actions, memory and horizon.
+        rng: A random generator, or a seed.
+        prior: A pseudo-count that is added to every count.
+        forget: The fraction of a row's counts that is dropped each time the row is seen again.
+        memory: The number of past steps to condition on. The default, and the limit, is
+            `spec.memory`.
     """
 
     def __init__(
@@ -70,10 +73,8 @@ class Counts(Predictor):
             )
         sensors = np.array(spec.sensors, dtype=np.int64)
         self._columns = sensors.cumsum() - sensors, sensors.repeat(sensors).astype(np.float64)
-        self._index, self._possible = (
-            Index(),
-            possible_keys(spec.sensors, spec.actions, self.memory),
-        )
+        self._index = Index()
+        self._possible = possible_keys(spec.sensors, spec.actions, self.memory)
         self._counts = np.zeros((0, len(spec.plans), sum(spec.sensors) + 1))
 
     @property
@@ -82,41 +83,46 @@ class Counts(Predictor):
         return self.memory
 
     @property
-    def _tally(self) -> _Tally:
+    def _table(self) -> _CountTable:
         arrays = self._index.table, self._counts, *self._columns
-        return _Tally._make((*arrays, self._shortest, self.memory, self.prior, self.forget))
+        return _CountTable._make((*arrays, self._shortest, self.memory, self.prior, self.forget))
 
     def answer(self, questions: Questions) -> Floats:
         answers = np.empty((len(questions.entries), sum(self.spec.sensors)))
-        _answer(self._tally, questions.keys, questions.entries, answers)
+        _answer(self._table, questions.keys, questions.entries, answers)
         return answers
 
     def watch(self, questions: Questions) -> Watch:
         return _GroupWatch(questions, self._shortest)
 
-    def learn(self, examples: Examples, watch: Watch | None) -> None:
+    def learn(self, examples: ExampleBlock, watch: Watch | None) -> None:
         depths = self.memory - self._shortest + 1
         self._index.reserve(min(len(examples.keys) * depths, self._possible))
         slots = _slots(examples.keys, self._index.table, self._shortest, self.memory)
-        self._counts = with_lines(self._counts, len(self._index))
-        groups, room = _NO_GROUPS, 0
+        self._counts = with_rows(self._counts, len(self._index))
+        groups, capacity = _NO_GROUPS, 0
         if isinstance(watch, _GroupWatch):
-            groups, room = watch.groups, len(examples.plans) * watch.most_changes
-        times, entries, fractions = _learn(self._tally, examples, slots, groups, room)
+            groups, capacity = watch.groups, len(examples.plans) * watch.most_changes
+        times, entries, fractions = _learn(self._table, examples, slots, groups, capacity)
         if watch:
-            above, below = fractions[:, : len(times)]
-            watch.changes = Changes(times, entries, np.divide(above, below, out=above))
+            numerators, denominators = fractions[:, : len(times)]
+            watch.changes = Changes(
+                times, entries, np.divide(numerators, denominators, out=numerators)
+            )
 
     def knowledge(self) -> dict[str, np.ndarray]:
         return {"keys": self._index.keys, "counts": self._counts[: len(self._index)]}
 
     def restore(self, knowledge: Mapping[str, np.ndarray]) -> None:
-        self._index = Index.restored(knowledge["keys"], self._possible)
-        self._counts = restored(knowledge["counts"], self._counts, len(self._index))
+        self._index = Index.from_saved(knowledge["keys"], self._possible)
+        self._counts = checked_array(knowledge["counts"], self._counts, len(self._index))
 
 
 class Backoff(Counts):
-    """Counts at every length of history, and predicts from the longest that it has evidence for."""
+    """Counts at every history length, and predicts from the longest one that has been seen.
+
+    It takes the same arguments as `Counts`.
+    """
 
     @property
     def _shortest(self) -> int:
@@ -130,51 +136,53 @@ class _GroupWatch(Watch):
         members = endings.argsort(kind="stable")
         ordered = endings[members]
         (starts,) = np.concatenate([[True], ordered[1:] != ordered[:-1], [True]]).nonzero()
-        self.groups = _Groups(questions.keys, Index(ordered[starts[:-1]]).table, starts, members)
+        self.groups = _ContextGroups(
+            questions.keys, Index(ordered[starts[:-1]]).table, starts, members
+        )
         self.most_changes = int((starts[1:] - starts[:-1]).max())
 
 
-_NO_GROUPS = _Groups(np.empty((0, 0), np.int64), Index().table, *np.empty((2, 0), np.int64))
+_NO_GROUPS = _ContextGroups(np.empty((0, 0), np.int64), Index().table, *np.empty((2, 0), np.int64))
 
 
 @lean_kernel
-def _best_slot(tally: _Tally, keys: Ints, plan: int) -> tuple[int, int]:
-    """The slot and the depth of the longest history with evidence. The slot may be NOTHING."""
-    for depth in range(tally.longest, tally.shortest - 1, -1):
-        slot = find(tally.slots, keys[depth])
-        if slot != NOTHING and tally.counts[slot, plan, -1] > 0:
+def _best_slot(table: _CountTable, keys: Ints, plan: int) -> tuple[int, int]:
+    """Return the slot and depth of the longest history with any counts, or NOTHING twice."""
+    for depth in range(table.longest, table.shortest - 1, -1):
+        slot = find(table.slots, keys[depth])
+        if slot != NOTHING and table.counts[slot, plan, -1] > 0:
             return slot, depth
     return NOTHING, NOTHING
 
 
 @kernel(inline="always")
 def _fractions(
-    counts: Floats, slot: int, plan: int, sizes: Floats, prior: float, out: Floats, line: int
+    counts: Floats, slot: int, plan: int, sizes: Floats, prior: float, out: Floats, row: int
 ) -> None:
-    """A line's numerators and denominators. Dividing them all in one pass later is faster."""
+    """Write one prediction's numerators and denominators. Dividing in bulk later is faster."""
     known = slot != NOTHING
-    row, at, width = (unsigned(slot), unsigned(plan)), unsigned(line), unsigned(len(sizes))
-    column, total = unsigned(0), counts[row[0], row[1], width] if known else 0.0
+    cell, at, width = (unsigned(slot), unsigned(plan)), unsigned(row), unsigned(len(sizes))
+    column, total = unsigned(0), counts[cell[0], cell[1], width] if known else 0.0
     while column < width:
-        out[0, at, column] = counts[row[0], row[1], column] + prior if known else 1.0
+        out[0, at, column] = counts[cell[0], cell[1], column] + prior if known else 1.0
         out[1, at, column] = total + prior * sizes[column] if known else sizes[column]
         column += unsigned(1)
 
 
 @kernel
-def _answer(tally: _Tally, keys: Ints, entries: Ints, answers: Floats) -> None:
-    fractions = np.empty((2, 1, len(tally.sizes)))
-    for line, entry in enumerate(entries):
-        context, plan = divmod(entry, tally.counts.shape[1])
-        slot, _ = _best_slot(tally, keys[context], plan)
-        _fractions(tally.counts, slot, plan, tally.sizes, tally.prior, fractions, 0)
+def _answer(table: _CountTable, keys: Ints, entries: Ints, answers: Floats) -> None:
+    fractions = np.empty((2, 1, len(table.sizes)))
+    for row, entry in enumerate(entries):
+        context, plan = divmod(entry, table.counts.shape[1])
+        slot, _ = _best_slot(table, keys[context], plan)
+        _fractions(table.counts, slot, plan, table.sizes, table.prior, fractions, 0)
         for column in range(answers.shape[1]):
-            answers[line, column] = fractions[0, 0, column] / fractions[1, 0, column]
+            answers[row, column] = fractions[0, 0, column] / fractions[1, 0, column]
 
 
 @kernel
 def _slots(keys: Ints, index: Ints, shortest: int, longest: int) -> Ints:
-    """[step, depth]: where the step's context is counted, or NOTHING if it is too short."""
+    """Return each step's slot at each depth, or NOTHING where its episode is too short."""
     slots = np.empty((len(keys), longest + 1), dtype=np.int64)
     for step in range(len(keys)):
         for depth in range(unsigned(shortest), unsigned(longest + 1)):
@@ -185,13 +193,14 @@ def _slots(keys: Ints, index: Ints, shortest: int, longest: int) -> Ints:
 
 @kernel
 def _learn(
-    tally: _Tally, examples: Examples, slots: Ints, groups: _Groups, room: int
+    table: _CountTable, examples: ExampleBlock, slots: Ints, groups: _ContextGroups, capacity: int
 ) -> tuple[Ints, Ints, Floats]:
-    _, counts, first_columns, sizes, shortest, longest, prior, forget = tally
+    """Count the examples. Return the time, entry and fractions of each changed answer."""
+    _, counts, first_columns, sizes, shortest, longest, prior, forget = table
     plans, keys, outcomes, earlier_steps = examples
     watched, group_index, starts, members = groups
-    times, entries = np.empty(room, dtype=np.int64), np.empty(room, dtype=np.int64)
-    fractions, changes, total = np.empty((2, room, len(sizes))), 0, unsigned(len(sizes))
+    times, entries = np.empty(capacity, dtype=np.int64), np.empty(capacity, dtype=np.int64)
+    fractions, changes, total = np.empty((2, capacity, len(sizes))), 0, unsigned(len(sizes))
     for e in range(len(plans)):
         start, plan = unsigned(plans[e, START]), unsigned(plans[e, PLAN])
         outcome = unsigned(plans[e, OUTCOME])
@@ -207,11 +216,11 @@ def _learn(
         group = find(group_index, keys[start, unsigned(shortest)])
         if group == NOTHING:
             continue
-        for place in range(starts[unsigned(group)], starts[unsigned(group + 1)]):
-            member, deepest = members[unsigned(place)], unsigned(longest)
+        for position in range(starts[unsigned(group)], starts[unsigned(group + 1)]):
+            member, deepest = members[unsigned(position)], unsigned(longest)
             best = slots[start, deepest]
             if watched[unsigned(member), deepest] != keys[start, deepest]:
-                best, best_depth = _best_slot(tally, watched[member], plans[e, PLAN])
+                best, best_depth = _best_slot(table, watched[member], plans[e, PLAN])
                 if best == NOTHING or best != slots[start, best_depth]:
                     continue
             times[changes] = plans[e, END] + 1 - earlier_steps

@@ -1,15 +1,18 @@
-"""What an agent is: three methods, and the few types that they use."""
+"""The agent interface, its data types, and the base class of the built-in agents."""
 
+import inspect
 import operator
+from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import product
-from typing import Any, NamedTuple, Protocol
+from numbers import Real
+from typing import Any, NamedTuple, Protocol, Self
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
-from measures.checks import sensor_sizes, whole_number
+from measures.checks import Ints, sensor_sizes, whole_number
 
 Observation = tuple[int, ...]
 """One reading for each sensor."""
@@ -18,14 +21,12 @@ Plan = tuple[int, ...]
 Context = tuple[Observation | int, ...]
 """(observation, action, ..., observation), oldest first, with `memory` actions in it."""
 
-Ints = NDArray[np.int64]
-Floats = NDArray[np.float64]
 
 MAX_PLANS = 1 << 20
 
 
 class Step(NamedTuple):
-    """One step of experience."""
+    """One step of experience: an observation, the action taken, and what followed."""
 
     observation: Observation
     action: int
@@ -34,47 +35,84 @@ class Step(NamedTuple):
     terminated: bool = False
     truncated: bool = False
     examples: tuple[tuple[Context, Plan, Observation], ...] = ()
-    """(context, plan, outcome) for each plan that this step completed: data to learn from."""
+    """A training example (context, plan, outcome) for each plan that this step completed."""
 
 
 class Agent(Protocol):
-    """Any object with these three methods is an agent. Three more are used where they exist:
+    """Any object with `act`, `learn` and `predict` is an agent.
 
-    - `changed()` returns the (context, plan) pairs whose predictions the last `learn` changed.
-      With it, an agent is measured at every step. Without, it is asked for everything each time.
+    Three optional methods are used if they exist:
+
+    - `changed()` returns the (context, plan) pairs whose predictions the last `learn` changed. It
+      lets the lab score every step without asking for every prediction again.
     - `predict_all(contexts, plans)` returns shape (contexts, plans, sensors, values) in one call.
     - `begin_episode()` is called before the first action in each episode and each maze.
 
-    An agent with a memory of its own has the two methods of `SequenceAgent` in place of `predict`.
+    An agent with its own recurrent state has the methods of `SequenceAgent` in place of `predict`.
     """
 
     def act(self, observation: Observation) -> int:
-        """Choose an action."""
+        """Return an action, from 0 to `spec.actions - 1`, for the current `observation`."""
 
     def learn(self, step: Step) -> None:
-        """Learn from one step. Not called while learning is off."""
+        """Learn from one `step`. This is not called while learning is off."""
 
     def predict(self, context: Context, plan: Plan) -> ArrayLike:
-        """Each sensor's distribution after `plan`, as (sensors, values). Changes nothing."""
+        """Predict the observation after a plan. This must not change the agent.
+
+        Args:
+            context: The recent observations and actions, oldest first.
+            plan: The actions to be taken.
+
+        Returns:
+            A distribution for each sensor, with shape (sensors, values).
+        """
 
 
 class SequenceAgent(Protocol):
-    """An agent that is shown many walks at once, a step at a time. It also acts and learns."""
+    """An agent that carries a state along a batch of walks. It also has `act` and `learn`."""
 
     def observe(self, state: Any, actions: Ints | None, observations: Ints) -> Any:
-        """The state after one more step. At the first, `state` and `actions` are None.
+        """Advance a batch of walks by one step.
 
-        `actions` has shape (walks,) and `observations` (walks, sensors). If the method has an
-        argument `running`, that is True for each walk that has not ended: shape (walks,).
+        If the method has an argument `running`, it gets a bool array of shape (walks,) that is True
+        for the walks that have not ended.
+
+        Args:
+            state: What the previous call returned, or None at the first step.
+            actions: The actions just taken, shape (walks,), or None at the first step.
+            observations: The new observations, shape (walks, sensors).
+
+        Returns:
+            The new state, which may be any object.
         """
 
     def forecast(self, state: Any, plans: list[Plan]) -> ArrayLike:
-        """Shape (walks, plans, sensors, values), or (walks, plans, sum(sensors))."""
+        """Predict the observation after each plan, for each walk.
+
+        Args:
+            state: What `observe` returned.
+            plans: The action sequences to predict for.
+
+        Returns:
+            Probabilities, shape (walks, plans, sensors, values) or (walks, plans, sum(sensors)).
+        """
 
 
 @dataclass(frozen=True)
 class Spec:
-    """What an agent is told about its world and about the questions that it will be asked."""
+    """What an agent is told about its world and about the questions that it will be asked.
+
+    Args:
+        sensors: The number of values of each sensor.
+        actions: The number of actions.
+        memory: The number of past steps in a context.
+        horizon: The largest number of actions in a plan.
+
+    Example:
+        >>> Spec(sensors=(2,), actions=2, horizon=2).plans[:3]
+        [(0,), (1,), (0, 0)]
+    """
 
     sensors: tuple[int, ...]
     """How many values each sensor can read."""
@@ -94,16 +132,17 @@ class Spec:
 
     @cached_property
     def plans(self) -> list[Plan]:
-        """Every plan, in table order."""
+        """Every plan, shortest first. Prediction tables use this order."""
         lengths = range(1, self.horizon + 1)
         return [plan for n in lengths for plan in product(range(self.actions), repeat=n)]
 
     @cached_property
     def plan_codes(self) -> dict[Plan, int]:
+        """The index of each plan in `plans`."""
         return {plan: code for code, plan in enumerate(self.plans)}
 
     def readings(self, observation: ArrayLike) -> list[int]:
-        """An observation as a list, once it is known to fit the sensors."""
+        """Check that `observation` fits the sensors, and return it as a list of ints."""
         readings = np.ravel(observation).tolist()
         if len(readings) != len(self.sensors):
             raise ValueError(f"{observation!r} is not a reading of {len(self.sensors)} sensors")
@@ -112,6 +151,7 @@ class Spec:
         return [int(reading) for reading in readings]
 
     def action_code(self, action: Any) -> int:
+        """Check that `action` is in range, and return it as an int."""
         try:
             code = operator.index(action)
         except TypeError:
@@ -121,57 +161,134 @@ class Spec:
             raise ValueError(f"action {action!r} is not a whole number from 0 to {last}")
         return code
 
-    def line_of(self, context: Context) -> list[int]:
-        """A checked context as one line: readings, action, readings and so on."""
+    def row_of(self, context: Context) -> list[int]:
+        """Check `context`, and flatten it to a list: readings, action, readings and so on."""
         if len(context) != 2 * self.memory + 1:
             raise ValueError(f"{context} is not a context with memory {self.memory}")
-        line = self.readings(context[0])
+        row = self.readings(context[0])
         for action, observation in zip(context[1::2], context[2::2], strict=True):
-            line += [self.action_code(action), *self.readings(observation)]
-        return line
+            row += [self.action_code(action), *self.readings(observation)]
+        return row
 
-    def context_of(self, line: list[int]) -> Context:
-        """The inverse of `line_of`."""
+    def context_of(self, row: list[int]) -> Context:
+        """Turn a flat `row` back into a context. This is the inverse of `row_of`."""
         width = len(self.sensors)
-        context: list[Observation | int] = [tuple(line[:width])]
-        for start in range(width, len(line), width + 1):
-            context += [line[start], tuple(line[start + 1 : start + 1 + width])]
+        context: list[Observation | int] = [tuple(row[:width])]
+        for start in range(width, len(row), width + 1):
+            context += [row[start], tuple(row[start + 1 : start + 1 + width])]
         return tuple(context)
 
 
 def has_method(agent: Any, method: str) -> bool:
-    """Whether an object has a method of this name."""
+    """Return whether `agent` has a callable attribute named `method`."""
     return callable(getattr(agent, method, None))
 
 
 def is_sequence_agent(agent: Any) -> bool:
-    """Whether it keeps a memory of its own along a walk."""
+    """Return whether `agent` has the methods of `SequenceAgent`."""
     return has_method(agent, "observe") and has_method(agent, "forecast")
 
 
 def learns_in_blocks(agent: Any) -> bool:
-    """Whether it acts, learns and names its changes many steps at a time, as a `Learner` does."""
+    """Return whether `agent` can act and learn many steps in one call, as a `Learner` can."""
     return has_method(agent, "walk_block")
 
 
 def reports_changes(agent: Any) -> bool:
-    """Whether it says which of its predictions each step changes."""
+    """Return whether `agent` reports which predictions each step changes."""
     return learns_in_blocks(agent) or (
         has_method(agent, "changed") and has_method(agent, "predict")
     )
 
 
 def has_fixed_spec(agent: Any) -> bool:
-    """Whether it is built as ours are: for one `spec` and `coding`, and able to give a `blank`."""
+    """Return whether `agent` is tied to one `spec` and has `blank`, like the built-in agents."""
     return has_method(agent, "blank") and (
         has_method(agent, "learn_block") or has_method(agent, "option_names")
     )
 
 
 def missing_methods(agent: Any) -> list[str]:
-    """What an object lacks to be an agent."""
+    """Return the names of the methods that `agent` lacks to be an agent."""
     missing = [method for method in ("act", "learn") if not has_method(agent, method)]
     if has_method(agent, "predict") or is_sequence_agent(agent):
         return missing
     pair = [method for method in ("observe", "forecast") if not has_method(agent, method)]
     return missing + (pair if len(pair) == 1 else ["predict"])
+
+
+class Part:
+    """The base class of built-in predictors, policies and whole agents.
+
+    A subclass's keyword-only arguments are its options. It must store each under the same name.
+
+    Args:
+        spec: The sensors, actions, memory and horizon.
+        rng: A random generator, or a seed.
+    """
+
+    name: str | None = None
+
+    def __init__(self, spec: Spec, rng: np.random.Generator | int = 0) -> None:
+        if not hasattr(spec, "plan_codes"):
+            raise ValueError(f"spec must be an agents.Spec, not {spec!r}")
+        self.spec = spec
+        self.rng = np.random.default_rng(rng)
+
+    @classmethod
+    @cache
+    def option_names(cls) -> tuple[str, ...]:
+        """Return the names of the constructor's keyword-only arguments."""
+        parameters = inspect.signature(cls).parameters.values()
+        return tuple(p.name for p in parameters if p.kind is p.KEYWORD_ONLY)
+
+    @property
+    def options(self) -> dict[str, Any]:
+        """The value of each option, by name."""
+        return {name: getattr(self, name) for name in self.option_names()}
+
+    def blank(self) -> Self:
+        """Return an untrained copy with the same options."""
+        blank = type(self)(self.spec, self.rng.spawn(1)[0], **self.options)
+        blank.name = self.name
+        return blank
+
+    def knowledge(self) -> dict[str, np.ndarray]:
+        """Return everything that has been learnt, as named arrays for saving."""
+        return {}
+
+    def restore(self, knowledge: Mapping[str, np.ndarray]) -> None:
+        """Load the arrays that `knowledge` returned. Raise ValueError if they are invalid."""
+
+
+def in_range(value: object, name: str, low: float, high: float) -> float:
+    """Return `value` as a float, if it is from `low` to `high`. Errors call it `name`."""
+    if not isinstance(value, Real) or not low <= float(value) <= high:
+        raise ValueError(f"{name} must be a number from {low} to {high}, not {value!r}")
+    return float(value)
+
+
+def checked_array(saved: np.ndarray, like: np.ndarray, rows: int) -> np.ndarray:
+    """Return `saved` if it is finite, has `rows` rows, and otherwise has the form of `like`."""
+    fits = saved.shape == (rows, *like.shape[1:]) and saved.dtype == like.dtype
+    if not fits or not np.isfinite(saved).all():
+        raise ValueError("its tables do not fit its settings")
+    return np.ascontiguousarray(saved)
+
+
+def disable_bypassing_methods(subclass: type, fast_methods: Mapping[str, tuple[str, ...]]) -> None:
+    """Set to None each inherited fast method that would bypass an override in a subclass.
+
+    Python does the same to `__hash__` in a class that overrides `__eq__`.
+
+    Args:
+        subclass: The class that is being defined.
+        fast_methods: For each fast method, the names of the methods that it does not call.
+    """
+    for fast_method, skipped in fast_methods.items():
+        for ancestor in subclass.__mro__:
+            if fast_method in vars(ancestor):
+                break
+            if any(name in vars(ancestor) for name in skipped):
+                setattr(subclass, fast_method, None)
+                break

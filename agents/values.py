@@ -1,85 +1,107 @@
-"""What the policies that learn share: a value for each action in each context that they met."""
+"""Policies that learn a value for each context and action: their base class, and Q-learning."""
 
 from collections.abc import Mapping
+from types import FunctionType
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from measures.checks import whole_number
+from measures.checks import Floats, Ints, probability, whole_number
 from measures.jit import kernel, lean_kernel
 
-from .index import Index, with_lines
-from .interface import Floats, Ints, Observation, Step
-from .keys import NOTHING, first_key, longer_key, possible_keys, weights_for
-from .part import in_range, restored
-from .policies import Policy
-from .trajectory import Trajectory, ending_of
-from .walk import Walker
+from .contexts import (
+    NOTHING,
+    Index,
+    add,
+    find,
+    first_key,
+    longer_key,
+    possible_keys,
+    slots_used,
+    weights_for,
+    with_rows,
+)
+from .interface import Observation, Spec, Step, checked_array, in_range
+from .learner import Policy
+from .trajectory import (
+    ACTION,
+    ENDING,
+    NEXT_OBS_ID,
+    OBS_ID,
+    TERMINATED,
+    StepBlock,
+    Trajectory,
+    Walker,
+    ending_of,
+    take_steps,
+)
 
 SLOTS_PER_STEP = 6
-"""The most new contexts that a policy may enter in one step."""
+"""The largest number of contexts that a policy may add to its tables in one step."""
 
-_MOST_LOOKBACK = 64
-_FIRST_ROOM = 256
+_MAX_LOOKBACK = 64
+_INITIAL_CAPACITY = 256
 
-# The lines of a `Whereabouts.keys`.
-HERE, THERE = range(2)
+# The rows of `ContextState.keys`.
+CURRENT, NEXT = range(2)
 
 
-class Whereabouts(NamedTuple):
-    """The context that a policy is in."""
+class ContextState(NamedTuple):
+    """The context that a policy is in, which the kernels update in place."""
 
     keys: Ints
-    """[HERE or THERE, depth]: its keys now, and after the step that it is learning from."""
+    """Shape (2, depths): the CURRENT keys, and the NEXT keys after the step being learnt."""
     last_action: Ints
-    """One number: NOTHING between `see` and the next action."""
+    """One element. It is NOTHING between `begin_step` and `end_step`."""
     earlier_weights: Ints
     action_weights: Ints
 
 
 @lean_kernel
-def look_ahead(where: Whereabouts, action: int, sight: int) -> None:
-    """Fill in the keys THERE, where this action has led to this sight."""
-    keys, _, of_earlier, of_action = where
-    keys[THERE, 0] = first_key(sight, of_action)
+def fill_next_keys(context: ContextState, action: int, obs_id: int) -> None:
+    """Compute the NEXT keys of `context`, given that `action` led to `obs_id`."""
+    keys, _, of_earlier, of_action = context
+    keys[NEXT, 0] = first_key(obs_id, of_action)
     for depth in range(1, keys.shape[1]):
-        keys[THERE, depth] = longer_key(
-            keys[HERE, depth - 1], action, sight, of_earlier[depth], of_action[depth]
+        keys[NEXT, depth] = longer_key(
+            keys[CURRENT, depth - 1], action, obs_id, of_earlier[depth], of_action[depth]
         )
 
 
 @lean_kernel
-def see(where: Whereabouts, sight: int) -> None:
-    """Bring the context up to date with what the last action led to."""
-    keys, action = where.keys, where.last_action[0]
-    where.last_action[0] = NOTHING
-    if action == NOTHING and keys[HERE, 0] == first_key(sight, where.action_weights):
+def begin_step(context: ContextState, obs_id: int) -> None:
+    """Extend `context` with the last action and the current observation, `obs_id`."""
+    keys, action = context.keys, context.last_action[0]
+    context.last_action[0] = NOTHING
+    if action == NOTHING and keys[CURRENT, 0] == first_key(obs_id, context.action_weights):
         return
     for depth in range(keys.shape[1] if action == NOTHING else 0):
-        keys[HERE, depth] = NOTHING
-    look_ahead(where, action, sight)
+        keys[CURRENT, depth] = NOTHING
+    fill_next_keys(context, action, obs_id)
     for depth in range(keys.shape[1]):
-        keys[HERE, depth] = keys[THERE, depth]
+        keys[CURRENT, depth] = keys[NEXT, depth]
 
 
 @lean_kernel
-def leave(where: Whereabouts, action: int, ending: int) -> None:
-    where.last_action[0] = action
-    for depth in range(where.keys.shape[1] if ending else 0):
-        where.keys[HERE, depth] = NOTHING
+def end_step(context: ContextState, action: int, ending: int) -> None:
+    """Record `action` in `context`, and clear the keys if `ending` ends the episode."""
+    context.last_action[0] = action
+    for depth in range(context.keys.shape[1] if ending else 0):
+        context.keys[CURRENT, depth] = NOTHING
 
 
 @kernel(inline="always")
-def depth_of(keys: Ints, line: int) -> int:
-    """How many past steps the context HERE or THERE holds."""
+def depth_of(keys: Ints, row: int) -> int:
+    """Return the number of past steps in `keys[row]`, where `row` is CURRENT or NEXT."""
     depth = keys.shape[1] - 1
-    while keys[line, depth] == NOTHING:
+    while keys[row, depth] == NOTHING:
         depth -= 1
     return depth
 
 
 @kernel(inline="always")
 def best_value(values: Floats, slot: int) -> float:
+    """Return the largest of `values[slot]`."""
     best = values[slot, 0]
     for action in range(1, values.shape[1]):
         best = max(best, values[slot, action])
@@ -87,41 +109,75 @@ def best_value(values: Floats, slot: int) -> float:
 
 
 @kernel(inline="always")
-def best_action(worth: Floats, proposal: int) -> int:
-    """For the proposal -1 - a, the action of highest worth, with ties broken from a on."""
+def best_action(scores: Floats, proposal: int) -> int:
+    """Return the action with the highest score. For `proposal` = -1 - a, ties break from a on."""
     action = first = -1 - proposal
-    for offset in range(1, len(worth)):
-        if worth[(first + offset) % len(worth)] > worth[action]:
-            action = (first + offset) % len(worth)
+    for offset in range(1, len(scores)):
+        if scores[(first + offset) % len(scores)] > scores[action]:
+            action = (first + offset) % len(scores)
     return action
 
 
-class ValuePolicy(Policy):
-    """Takes the action of highest value, or with probability `explore` a random one.
+# Placeholders in `_walk`, which `policy_kernels` replaces with a policy's own kernels.
+_choose: Any = None
+_update: Any = None
 
-    A subclass gives three kernels. Each takes the policy's `Whereabouts` and its `_model()`:
-    `_choose(..., proposal)`, `_update(..., action, reward, ending)`, and
-    `_walk(..., course, proposals, first, learning)`, which does both along a course from step
-    `first` until its tables are full, and gives the step that it has come to.
+
+def _walk(
+    context: ContextState, model: Any, block: StepBlock, proposals: Ints, first: int, learn: bool
+) -> int:
+    """Act and learn from step `first` until the tables are full. Return the step reached."""
+    log = block.log
+    for t in range(first, len(proposals)):
+        if slots_used(model.slots) + SLOTS_PER_STEP > len(model.values):
+            return t
+        begin_step(context, log[OBS_ID, -1])
+        log[ACTION, t] = action = _choose(context, model, proposals[t])
+        take_steps(block, t, t + 1)
+        if learn:
+            fill_next_keys(context, action, log[NEXT_OBS_ID, t])
+            _update(context, model, action, block.rewards[t], log[ENDING, t])
+        end_step(context, action, log[ENDING, t])
+    return len(proposals)
+
+
+def policy_kernels(choose: Any, update: Any) -> list[Any]:
+    """Build the three kernels of a `ValuePolicy` subclass.
+
+    Args:
+        choose: A kernel (context, model, proposal) that returns an action.
+        update: A kernel (context, model, action, reward, ending) that learns from one step.
+
+    Returns:
+        `choose`, `update`, and `_walk` compiled to call them, all as static methods.
+    """
+    # numba cannot cache a kernel that gets other kernels as arguments or through a closure. It can
+    # cache a copy of the function whose globals name them.
+    walk = FunctionType(_walk.__code__, globals() | {"_choose": choose, "_update": update})
+    return [staticmethod(compiled) for compiled in (choose, update, lean_kernel(walk))]
+
+
+class ValuePolicy(Policy):
+    """The base class of epsilon-greedy policies over contexts.
+
+    A subclass sets its kernels with `policy_kernels`, and returns their tables from `_model`.
     """
 
     _choose: Any
     _update: Any
     _walk: Any
     _saved: tuple[str, ...] = ("values",)
-    """The tables that do not follow from the others."""
+    """The tables that are saved. The others can be recomputed from them."""
 
     def _prepare(self, explore: float, discount: float, lookback: int, **more: np.ndarray) -> None:
-        """`more` are further tables with a line for each slot, and none as yet."""
-        self.explore = in_range(explore, "explore", 0, 1)
+        """Check the options and create the tables. `more` holds a subclass's own empty tables."""
+        self.explore = probability(explore, "explore")
         self.discount = in_range(discount, "discount", 0, 0.9999)
-        self.lookback = whole_number(lookback, "lookback", 0)
-        if self.lookback > _MOST_LOOKBACK:
-            raise ValueError(f"lookback can be at most {_MOST_LOOKBACK}, not {lookback}")
+        self.lookback = whole_number(lookback, "lookback", 0, _MAX_LOOKBACK)
         spec = self.spec
         self._sensor_weights, *weights = weights_for(spec.sensors, spec.actions, self.lookback)
         keys = np.full((2, self.lookback + 1), NOTHING, dtype=np.int64)
-        self._where = Whereabouts(keys, np.full(1, NOTHING, dtype=np.int64), *weights)
+        self._context = ContextState(keys, np.full(1, NOTHING, dtype=np.int64), *weights)
         self._index = Index()
         self._possible = possible_keys(spec.sensors, spec.actions, self.lookback)
         self._tables = {"values": np.zeros((0, spec.actions)), **more}
@@ -129,19 +185,21 @@ class ValuePolicy(Policy):
     def _model(self) -> tuple[Any, ...]:
         raise NotImplementedError
 
-    def _make_room(self) -> None:
-        """For one step at least. Growing only as needed keeps short runs quick."""
+    def _reserve(self) -> None:
+        """Grow the tables to hold at least one more step. Starting small keeps short runs fast."""
         used = len(self._index)
         if used + SLOTS_PER_STEP > len(self._tables["values"]):
-            room = max(2 * used, _FIRST_ROOM)
-            self._tables = {name: with_lines(table, room) for name, table in self._tables.items()}
+            capacity = max(2 * used, _INITIAL_CAPACITY)
+            self._tables = {
+                name: with_rows(table, capacity) for name, table in self._tables.items()
+            }
             self._index.reserve(len(self._tables["values"]) - used)
 
-    def _sight(self, observation: Any) -> int:
+    def _obs_id(self, observation: Any) -> int:
         return int(self._sensor_weights @ observation)
 
     def propose(self, steps: int) -> Ints:
-        """Random actions, and -1 - a where the best is to be taken; see `best_action`."""
+        """Return a random action a for each exploring step, and -1 - a for each greedy step."""
         draws = self.rng.random((steps, 2))
         actions = (draws[:, 0] * self.spec.actions).astype(np.int64)
         return np.where(draws[:, 1] < self.explore, actions, -1 - actions)
@@ -149,56 +207,114 @@ class ValuePolicy(Policy):
     def walk_block(
         self, walker: Walker, steps: int, actions: Ints | None, learning: bool
     ) -> Trajectory:
-        where, done = self._where, 0
+        context, done = self._context, 0
         proposals = self.propose(steps) if actions is None else actions
-        if lay_out := getattr(walker, "course", None):
-            course = lay_out(steps)
+        if begin_block := getattr(walker, "begin_block", None):
+            block = begin_block(steps)
             while done < steps:
-                self._make_room()
-                done = self._walk(where, self._model(), course, proposals, done, learning)
-            return walker.trail()
+                self._reserve()
+                done = self._walk(context, self._model(), block, proposals, done, learning)
+            return walker.trajectory()
         step, now = walker.stepper(steps), walker.observation
         for proposal in proposals.tolist():
-            self._make_room()
+            self._reserve()
             model = self._model()
-            see(where, self._sight(now))
-            action = self._choose(where, model, proposal)
+            begin_step(context, self._obs_id(now))
+            action = self._choose(context, model, proposal)
             after, reward, ending, now = step(action)
             if learning:
-                look_ahead(where, action, self._sight(after))
-                self._update(where, model, action, reward, ending)
-            leave(where, action, ending)
-        return walker.trail()
+                fill_next_keys(context, action, self._obs_id(after))
+                self._update(context, model, action, reward, ending)
+            end_step(context, action, ending)
+        return walker.trajectory()
 
     def act(self, observation: Observation) -> int:
-        see(self._where, self._sight(self.spec.readings(observation)))
-        action = self._choose(self._where, self._model(), int(self.propose(1)[0]))
-        leave(self._where, action, 0)
+        begin_step(self._context, self._obs_id(self.spec.readings(observation)))
+        action = self._choose(self._context, self._model(), int(self.propose(1)[0]))
+        end_step(self._context, action, 0)
         return action
 
     def learn(self, step: Step) -> None:
-        spec, where = self.spec, self._where
+        spec, context = self.spec, self._context
         before, after = map(spec.readings, (step.observation, step.next_observation))
         action, ending = spec.action_code(step.action), ending_of(step.terminated, step.truncated)
-        self._make_room()
-        where.last_action[0] = NOTHING
-        see(where, self._sight(before))
-        look_ahead(where, action, self._sight(after))
-        self._update(where, self._model(), action, float(step.reward), ending)
-        leave(where, action, ending)
+        self._reserve()
+        context.last_action[0] = NOTHING
+        begin_step(context, self._obs_id(before))
+        fill_next_keys(context, action, self._obs_id(after))
+        self._update(context, self._model(), action, float(step.reward), ending)
+        end_step(context, action, ending)
         if not ending:
-            see(where, self._sight(after))
+            begin_step(context, self._obs_id(after))
 
     def begin_episode(self) -> None:
-        self._where.keys[HERE] = NOTHING
+        self._context.keys[CURRENT] = NOTHING
 
     def knowledge(self) -> dict[str, np.ndarray]:
         used = {name: self._tables[name][: len(self._index)] for name in self._saved}
         return {"keys": self._index.keys, **used}
 
     def restore(self, knowledge: Mapping[str, np.ndarray]) -> None:
-        self._index = Index.restored(knowledge["keys"], self._possible)
+        self._index = Index.from_saved(knowledge["keys"], self._possible)
         used = len(self._index)
         for name, like in self._tables.items():
-            table = knowledge[name] if name in self._saved else with_lines(like[:0], used)
-            self._tables[name] = restored(table, like, used)
+            table = knowledge[name] if name in self._saved else with_rows(like[:0], used)
+            self._tables[name] = checked_array(table, like, used)
+
+
+class _QTable(NamedTuple):
+    slots: Ints
+    values: Floats
+    discount: float
+    rate: float
+
+
+@lean_kernel
+def _q_choose(context: ContextState, model: _QTable, proposal: int) -> int:
+    if proposal >= 0:
+        return proposal
+    slot = find(model.slots, context.keys[CURRENT, depth_of(context.keys, CURRENT)])
+    return -1 - proposal if slot == NOTHING else best_action(model.values[slot], proposal)
+
+
+@lean_kernel
+def _q_update(
+    context: ContextState, model: _QTable, action: int, reward: float, ending: int
+) -> None:
+    keys, values = context.keys, model.values
+    slot = add(model.slots, keys[CURRENT, depth_of(keys, CURRENT)])
+    successor = add(model.slots, keys[NEXT, depth_of(keys, NEXT)])
+    ahead = 0.0 if ending == TERMINATED else model.discount * best_value(values, successor)
+    values[slot, action] += model.rate * (reward + ahead - values[slot, action])
+
+
+class QLearning(ValuePolicy):
+    """A policy that seeks reward by one-step Q-learning.
+
+    Args:
+        spec: The sensors, actions, memory and horizon.
+        rng: A random generator, or a seed.
+        explore: The probability of a random action.
+        discount: The discount factor of future rewards.
+        rate: The learning rate.
+        lookback: The number of past steps in a state. The default is `spec.memory`.
+    """
+
+    _choose, _update, _walk = policy_kernels(_q_choose, _q_update)
+
+    def __init__(
+        self,
+        spec: Spec,
+        rng: np.random.Generator | int = 0,
+        *,
+        explore: float = 0.1,
+        discount: float = 0.9,
+        rate: float = 0.2,
+        lookback: int | None = None,
+    ) -> None:
+        super().__init__(spec, rng)
+        self.rate = in_range(rate, "rate", 0, 1)
+        self._prepare(explore, discount, spec.memory if lookback is None else lookback)
+
+    def _model(self) -> _QTable:
+        return _QTable(self._index.table, self._tables["values"], self.discount, self.rate)

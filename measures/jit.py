@@ -41,6 +41,9 @@ lean_kernel = partial(kernel, _nrt=False)
 the cost of a call that passes many arrays.
 """
 
+inner_kernel = partial(lean_kernel, no_cfunc_wrapper=True, no_cpython_wrapper=True)
+"""`lean_kernel` for a function that only other kernels call. It compiles faster."""
+
 
 def _values_used(function: Callable[..., Any]) -> list[Any]:
     """The globals that a function names, also as `module.name`, with its defaults and types."""

@@ -169,14 +169,14 @@ def test_a_setting_of_the_exam(tmp_path):
     assert "--walks-seed" in help_of_play.partition("Exam:")[2].partition("Curves:")[0]
 
 
-class Constant(agents.predictors.Predictor):
+class Constant(agents.learner.Predictor):
     def __init__(self, spec, rng=0, *, reading=0):
         super().__init__(spec, rng)
         self.reading = reading
 
     def answer(self, questions):
         readings = np.full((len(questions.entries), len(self.spec.sensors)), self.reading)
-        return agents.predictors.one_hot(readings, self.spec.sensors)
+        return agents.learner.one_hot(readings, self.spec.sensors)
 
 
 def test_a_built_in_agent(monkeypatch, tmp_path):

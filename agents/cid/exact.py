@@ -4,24 +4,27 @@ import numpy as np
 
 from measures.checks import Floats
 
-MOST_TERMS = 2**25
-"""The limit on 2**(visible + smaller hidden group) × all units, which keeps memory under 1 GB."""
+MAX_TERMS = 2**25
+"""The limit on 2**(visible + smaller hidden group) × all units. It keeps memory under 1 GB."""
 
 
 class Enumeration:
-    """Lists the states of the visible units and of the smaller hidden group. Given those, the units
-    of the larger group are independent, so they are summed out in closed form.
+    """Exact inference by listing the states of the visible units and the smaller hidden group.
 
-    `couplings` is laid out as `Machine.parameters`, and is already divided by the temperature.
+    Given those, the units of the larger group are independent and are summed out in closed form.
+
+    Args:
+        couplings: `Machine.parameters` divided by the temperature.
+        visible: The number of visible units.
     """
 
     def __init__(self, couplings: Floats, visible: int) -> None:
         first, second = len(couplings) - 1, couplings.shape[1] - 1 - visible
         listed, units = visible + min(first, second), visible + first + second
-        if 2**listed * units > MOST_TERMS:
+        if 2**listed * units > MAX_TERMS:
             raise ValueError(
                 f"{visible} + {first} + {second} units are too many for an exact sum: 2^(visible + "
-                f"smaller hidden group) × all units must be at most {MOST_TERMS:,}"
+                f"smaller hidden group) × all units must be at most {MAX_TERMS:,}"
             )
         self._lists_middle = first < second
         states = _all_states(listed)
@@ -35,28 +38,39 @@ class Enumeration:
         else:
             self._fields = weights @ states + middle_biases[:, None]
             logs = outer_biases @ states
-        self._softened = np.maximum(self._fields, 0) + np.log1p(np.exp(-np.abs(self._fields)))
-        logs = (logs + self._softened.sum(axis=0)).reshape(2**visible, -1)
+        self._softplus = np.maximum(self._fields, 0) + np.log1p(np.exp(-np.abs(self._fields)))
+        logs = (logs + self._softplus.sum(axis=0)).reshape(2**visible, -1)
         self._hidden_given_visible, visible_logs = _normalize(logs)
         self.visible: Floats = _normalize(visible_logs)[0]
         """The probability of each visible pattern."""
 
     def correlations(self, pattern_weights: Floats) -> Floats:
-        """The correlations with the visible units clamped to each pattern, in a weighted sum."""
+        """Sum the correlations under each clamped visible pattern, weighted by
+        `pattern_weights`.
+        """
         shares = (pattern_weights[:, None] * self._hidden_given_visible).ravel()
-        means = np.exp(self._fields - self._softened)
+        means = np.exp(self._fields - self._softplus)
         middle, second = (self._hidden, means) if self._lists_middle else (means, self._hidden)
         return correlations(middle, np.concatenate([self._seen, second]), shares)
 
 
 def correlations(middle: np.ndarray, outer: np.ndarray, shares: Floats | None = None) -> Floats:
-    """The mean of middle × outer over states (the columns), laid out as `Machine.parameters`."""
+    """Average the products of middle and outer units over states.
+
+    Args:
+        middle: Shape (middle units, states).
+        outer: Shape (outer units, states).
+        shares: The weight of each state. By default they are equal.
+
+    Returns:
+        An array laid out like `Machine.parameters`.
+    """
     weighted = with_bias(outer) * (1 / outer.shape[1] if shares is None else shares)
     return with_bias(middle) @ weighted.T
 
 
 def with_bias(states: np.ndarray) -> Floats:
-    """`states`, of shape (units, states), and below them a unit that is always on."""
+    """Append a row of ones to `states`, shape (units, states)."""
     return np.concatenate([states, np.ones((1, states.shape[1]))])
 
 

@@ -46,8 +46,8 @@ def _draw_side(
         bias, row = biases[unit], drawn[unit]
         for n in range(len(row)):
             key += _GOLDEN_STEP
-            chance = _uniform(key)
-            row[n] = chance < (np.float32(1) - chance) * _odds(row[n] + bias)
+            uniform = _uniform(key)
+            row[n] = uniform < (np.float32(1) - uniform) * _odds(row[n] + bias)
     return key
 
 
@@ -63,10 +63,15 @@ def _copy(source: np.ndarray, start: int, target: np.ndarray, to: int, chains: i
 def run_chains(
     couplings: Singles, middle: Bits, outer: Bits, clamped: int, sweeps: int, key: np.uint64
 ) -> None:
-    """Update `middle` and `outer`, of shape (units, chains), in place, `sweeps` times each.
+    """Run Gibbs sampling in place.
 
-    `couplings` is laid out as `Machine.parameters`, and is already divided by the temperature.
-    The first `clamped` outer units keep their values. `key` fixes the random numbers.
+    Args:
+        couplings: `Machine.parameters` divided by the temperature.
+        middle: The middle units, shape (units, chains).
+        outer: The outer units, shape (units, chains).
+        clamped: How many of the first outer units keep their values.
+        sweeps: How many times each unit is drawn.
+        key: The seed of the random numbers.
     """
     to_middle, middle_biases = couplings[:-1, :-1].copy(), couplings[:-1, -1].copy()
     to_outer, outer_biases = to_middle.T[clamped:].copy(), couplings[-1, clamped:-1]

@@ -1,4 +1,8 @@
-"""Cid (Rose 2013): a Boltzmann machine that looks at his universe by day and dreams by night."""
+"""Cid (Rose 2013): a Boltzmann machine trained by persistent contrastive divergence.
+
+The paper's words are kept. A *look* is a training sample, a *day* is one batch of looks, a *lesson*
+is one gradient step, and a *dream* is a sample from the model's own Gibbs chains.
+"""
 
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
@@ -12,30 +16,29 @@ from measures.checks import Floats, positive, whole_number
 from ..archive import FilePath, read_archive, write_archive
 from .exact import correlations, with_bias
 from .gibbs import Bits
-from .machine import Machine, Seed, bits
-from .threads import one_thread
+from .machine import Machine, Seed, bits, one_thread
 
 _CHAINS = 1024
 _CLAMPED_SWEEPS = 8
-_HOTTEST = 1e250  # The weights are of this size, and must not overflow.
-# Without it the weights grow until no chain can leave the pattern that it is in.
+_MAX_TEMP = 1e250  # The weights are of this size, and must not overflow.
+# Without weight decay, the weights grow until no chain can leave its current pattern.
 _WEIGHT_DECAY = 1e-4
-_MOMENTUM, _SQUARES_MEMORY, _GRADIENT_FLOOR = 0.8, 0.9, 3e-4
+_MOMENTUM, _SQUARES_DECAY, _GRADIENT_FLOOR = 0.8, 0.9, 3e-4
 _STATE = ("parameters", "_mean", "_square", "_chains")
 
 
 @dataclass(frozen=True)
 class Schedule:
-    """How Cid learns."""
+    """Cid's training settings."""
 
     lessons: int = 10
-    """The changes to his weights in one night. Each uses its own share of the day's looks."""
+    """The gradient steps in one day. Each uses its own share of the day's looks."""
     rate: float = 0.025
-    """About how far a weight can move in one early lesson, in units of the temperature."""
+    """The initial learning rate: about how far one step moves a weight, divided by temperature."""
     settling: float = 14.0
     """The rate on day d is rate / (1 + (d / settling)**2)."""
     sweeps: int = 5
-    """How many Gibbs sweeps each of his 1,024 dreams goes on for in a lesson."""
+    """The Gibbs sweeps that each of the 1,024 persistent chains takes in one gradient step."""
 
     def __post_init__(self) -> None:
         for name in ("lessons", "sweeps"):
@@ -45,10 +48,22 @@ class Schedule:
 
 
 class Cid(Machine):
-    """Learns by the Boltzmann rule: correlations with the visible units clamped to what he saw,
-    minus correlations while he dreams. He is born with random weights and biases.
+    """A Boltzmann machine that learns a distribution over binary patterns.
 
-    Those and all their changes are in units of the temperature, so he learns alike at any.
+    The gradient is the correlations with the visible units clamped to the data, minus the
+    correlations when running free. The random initial weights and all updates scale with the
+    temperature, so learning is the same at any temperature.
+
+    Args:
+        layers: The sizes of the visible group and the two hidden groups.
+        temperature: The positive number that divides the energy.
+        schedule: The training settings. The default is `Schedule()`.
+        seed: A seed or a random generator.
+
+    Example:
+        >>> cid = Cid(layers=(1, 4, 4))
+        >>> cid.learn([[0], [1], [1], [1]])
+        >>> probabilities = cid.distribution()
     """
 
     def __init__(
@@ -60,8 +75,8 @@ class Cid(Machine):
         seed: Seed = 0,
     ) -> None:
         super().__init__(layers, temperature)
-        if self.temperature > _HOTTEST:
-            raise ValueError(f"temperature must be at most {_HOTTEST:g}, not {temperature:g}")
+        if self.temperature > _MAX_TEMP:
+            raise ValueError(f"temperature must be at most {_MAX_TEMP:g}, not {temperature:g}")
         self.schedule = schedule or Schedule()
         self.days = 0
         self._rng = np.random.default_rng(np.random.default_rng(seed).integers(2**63))
@@ -74,32 +89,49 @@ class Cid(Machine):
 
     @one_thread()
     def learn(self, looks: ArrayLike) -> None:
-        """One day and night, from `looks` of shape (looks, visible) and Gibbs sampling alone."""
+        """Train for one day, using Gibbs sampling.
+
+        Args:
+            looks: The day's samples: zeros and ones, shape (looks, visible).
+        """
         seen = bits(looks, self.layers[0], "looks")
         lessons, rng = self.schedule.lessons, self._rng
         for lesson in range(lessons):
-            # Strided, so that sorted looks teach as well as shuffled ones.
+            # A strided slice makes sorted samples work as well as shuffled ones.
             share = seen[lesson % len(seen) :: lessons]
             outer = np.empty((len(self._chains), len(share)), np.uint8)
             outer[: self.layers[0]] = share.T
             outer[self.layers[0] :] = rng.random((self.layers[2], len(share))) < 0.5
-            awake = correlations(self._run(outer, _CLAMPED_SWEEPS, rng, clamped=True), outer)
-            dreamt = self._run(self._chains, self.schedule.sweeps, rng, clamped=False)
-            contrast = awake - correlations(dreamt, self._chains)
+            positive_phase = correlations(
+                self._run(outer, _CLAMPED_SWEEPS, rng, clamped=True), outer
+            )
+            free_middle = self._run(self._chains, self.schedule.sweeps, rng, clamped=False)
+            contrast = positive_phase - correlations(free_middle, self._chains)
             contrast[:-1, :-1] -= _WEIGHT_DECAY * self._couplings()[:-1, :-1]
-            self._resample(dreamt, self._adjust(contrast))
+            self._resample(free_middle, self._adam_step(contrast))
         self.days += 1
 
     @one_thread()
     def learn_exactly(self, probabilities: ArrayLike) -> None:
-        """One day and night, with exact expectations under the universe's true `probabilities`."""
+        """Train for one day, using exact expectations.
+
+        Args:
+            probabilities: The true distribution over patterns, shape (2**visible,).
+        """
         for _ in range(self.schedule.lessons):
-            self._adjust(self._exact_contrast(probabilities))
+            self._adam_step(self._exact_contrast(probabilities))
         self.days += 1
 
     def dream(self, count: int = 1, sweeps: int = 100, *, seed: Seed = 0) -> Bits:
-        """`count` states of all units, each `sweeps` on from where one of last night's dreams
-        ended. This changes nothing in him.
+        """Sample from the model by continuing copies of its persistent chains. Cid is unchanged.
+
+        Args:
+            count: The number of samples.
+            sweeps: The Gibbs sweeps for each sample.
+            seed: A seed or a random generator.
+
+        Returns:
+            The states of all units, shape (count, units).
         """
         rng, (visible, first, _) = np.random.default_rng(seed), self.layers
         outer = self._chains.T[rng.integers(_CHAINS, size=whole_number(count, "count", 1))]
@@ -107,7 +139,12 @@ class Cid(Machine):
         return self.gibbs(np.insert(outer, [visible] * first, 0, axis=1), sweeps, seed=rng)
 
     def save(self, path: FilePath, *, overwrite: bool = False) -> None:
-        """Write an .npz file, from which he goes on exactly as he would have here."""
+        """Save the whole training state, so that a loaded copy continues identically.
+
+        Args:
+            path: The .npz file to write.
+            overwrite: Whether to replace an existing file.
+        """
         settings = {
             "layers": self.layers,
             "temperature": float(self.temperature),
@@ -121,7 +158,7 @@ class Cid(Machine):
 
     @classmethod
     def load(cls, path: FilePath) -> Self:
-        """The Cid that `save` wrote."""
+        """Return the Cid that `save` wrote to `path`."""
         settings, arrays = read_archive(path, "Cid")
         try:
             schedule = Schedule(**settings["schedule"])
@@ -139,24 +176,24 @@ class Cid(Machine):
             raise ValueError(f"{path} is a damaged Cid: {error}") from None
         return cid
 
-    def _adjust(self, contrast: Floats) -> Floats:
+    def _adam_step(self, contrast: Floats) -> Floats:
         """One step of Adam (Kingma and Ba 2015), taken as if the units were -1/2 and +1/2."""
         contrast[:-1] -= contrast[-1] / 2
         contrast[:, :-1] -= contrast[:, -1:] / 2
         self._lessons += 1
         self._mean += (1 - _MOMENTUM) * (contrast - self._mean)
-        self._square += (1 - _SQUARES_MEMORY) * (contrast**2 - self._square)
-        size = np.sqrt(self._square / (1 - _SQUARES_MEMORY**self._lessons)) + _GRADIENT_FLOOR
+        self._square += (1 - _SQUARES_DECAY) * (contrast**2 - self._square)
+        size = np.sqrt(self._square / (1 - _SQUARES_DECAY**self._lessons)) + _GRADIENT_FLOOR
         rate = self.schedule.rate / (1 + (self.days / self.schedule.settling) ** 2)
         step = _from_centred(rate * self._mean / size)
         self.parameters += self.temperature * step
         return step
 
     def _resample(self, middle: Bits, step: Floats) -> None:
-        """Copy the dreams that `step` made likelier, and drop those that it made less likely.
+        """Resample the chains in proportion to how much more likely `step` made their states.
 
-        Chains seldom cross between far-apart patterns. Left to catch up by themselves, they would
-        go on asking for a change that has been made, and the weights would swing to and fro.
+        Chains rarely move between distant patterns. Without resampling they would lag behind the
+        weights, and the weights would oscillate.
         """
         gains = (with_bias(middle) * (step @ with_bias(self._chains))).sum(axis=0)
         shares = np.exp(gains - gains.max()).cumsum()

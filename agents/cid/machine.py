@@ -1,42 +1,66 @@
 """A Boltzmann machine in three groups: visible units, a first hidden group and a second."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from functools import cache
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+from threadpoolctl import ThreadpoolController
 
 from measures.checks import Floats, positive, whole_number
 from measures.distributions import distributions
 
 from .exact import Enumeration
 from .gibbs import Bits, run_chains
-from .threads import one_thread
 
-MOST_UNITS = 4096
+MAX_UNITS = 4096
 Seed = int | np.random.Generator | np.random.SeedSequence
 
-# A brain is long frozen at this weight over temperature, and its sums still fit in a float32.
-_FROZEN = 1e30
+# At this ratio of weight to temperature, sampling is deterministic and sums still fit in a float32.
+_MAX_COUPLING = 1e30
+
+
+@cache
+def _controller() -> ThreadpoolController:
+    # numba uses SciPy's BLAS, which must be loaded before the controller can find it.
+    import scipy.linalg  # noqa: F401
+
+    return ThreadpoolController()
+
+
+@contextmanager
+def one_thread() -> Iterator[None]:
+    """Limit BLAS to one thread.
+
+    The matrix products here are many and small. Threads gain little on them, and on a busy machine
+    they mostly wait for each other.
+    """
+    with _controller().limit(limits=1, user_api="blas"):
+        yield
 
 
 class Machine:
-    """Units are 0 or 1, and a state's probability is proportional to exp(-E / temperature), where
-    -E = visible @ U @ first + first @ W @ second + biases @ units.
+    """A Boltzmann machine with binary units in three groups.
 
-    `weights` and `biases` can be changed in place. A state lists the visible units, then the first
-    hidden group, then the second. Pattern `i` of the visible units is `i` written in binary.
+    A state's probability is proportional to exp(-E / temperature), where -E = visible @ U @ first +
+    first @ W @ second + biases @ units. A state lists the visible units, then the first hidden
+    group, then the second. Pattern `i` of the visible units is `i` written in binary. `weights` and
+    `biases` can be changed in place.
+
+    Args:
+        layers: The sizes of the visible group and the two hidden groups.
+        temperature: The positive number that divides the energy.
     """
 
     def __init__(self, layers: Sequence[int] = (1, 4, 4), temperature: float = 1.0) -> None:
         if np.ndim(layers) != 1 or len(layers) != 3:
             raise ValueError(f"layers must be three sizes, such as (1, 4, 4), not {layers!r}")
         self.layers = visible, first, second = (
-            whole_number(layers[0], "the number of visible units", 1),
-            whole_number(layers[1], "the size of the first hidden group", 1),
-            whole_number(layers[2], "the size of the second hidden group", 0),
+            whole_number(layers[0], "the number of visible units", 1, MAX_UNITS),
+            whole_number(layers[1], "the size of the first hidden group", 1, MAX_UNITS),
+            whole_number(layers[2], "the size of the second hidden group", 0, MAX_UNITS),
         )
-        if max(self.layers) > MOST_UNITS:
-            raise ValueError(f"a group has at most {MOST_UNITS:,} units, not {max(self.layers):,}")
         self.temperature = positive(temperature, "temperature")
         self.parameters: Floats = np.zeros((first + 1, visible + second + 1))
         """[[U.T, W, first biases], [visible biases, second biases, 0]]: a bias is the weight to
@@ -61,16 +85,30 @@ class Machine:
 
     @one_thread()
     def gradient(self, probabilities: ArrayLike) -> Floats:
-        """The exact gradient of KL(probabilities || distribution), shaped like `parameters`."""
+        """Compute the exact gradient of KL(probabilities || distribution).
+
+        Args:
+            probabilities: The target distribution over patterns, shape (2**visible,).
+
+        Returns:
+            An array shaped like `parameters`.
+        """
         return -self._exact_contrast(probabilities) / self.temperature
 
     @one_thread()
     def gibbs(
         self, states: ArrayLike, sweeps: int = 1, *, seed: Seed = 0, clamped: bool = False
     ) -> Bits:
-        """Where chains that begin in `states`, (chains, units), are after `sweeps` Gibbs sweeps.
+        """Run Gibbs sampling from the given states.
 
-        A sweep draws each unit once, but leaves the visible units as they are if `clamped`.
+        Args:
+            states: Zeros and ones, shape (chains, units).
+            sweeps: How many times each unit is drawn.
+            seed: A seed or a random generator.
+            clamped: Whether the visible units keep their values.
+
+        Returns:
+            The new states, shape (chains, units).
         """
         units = bits(states, sum(self.layers), "states").T
         visible, first, _ = self.layers
@@ -81,7 +119,9 @@ class Machine:
         return np.concatenate([outer[:visible], middle, outer[visible:]]).T
 
     def _run(self, outer: Bits, sweeps: int, rng: np.random.Generator, clamped: bool) -> Bits:
-        """Move the chains `outer`, (units, chains), on in place. Returns their middle units."""
+        """Advance the chains `outer`, shape (units, chains), in place. Return their middle
+        units.
+        """
         middle = np.empty((self.layers[1], outer.shape[1]), np.uint8)
         couplings = self._couplings().astype(np.float32)
         key = rng.integers(2**64, dtype=np.uint64)
@@ -97,15 +137,19 @@ class Machine:
         return states.correlations(wanted / wanted.sum() - states.visible)
 
     def _couplings(self) -> Floats:
-        """The parameters over the temperature."""
+        """Return the parameters divided by the temperature."""
         largest = np.abs(self.parameters).max()
         if not np.isfinite(largest):
             raise ValueError("the weights and biases must all be finite")
-        return self.parameters / max(positive(self.temperature, "temperature"), largest / _FROZEN)
+        return self.parameters / max(
+            positive(self.temperature, "temperature"), largest / _MAX_COUPLING
+        )
 
 
 def bits(values: ArrayLike, width: int, name: str) -> NDArray[np.uint8]:
-    """`values` as bytes, once they are known to be rows of `width` zeros and ones."""
+    """Return `values` as uint8, if they are rows of `width` zeros and ones. Errors call it
+    `name`.
+    """
     rows = np.asarray(values)
     if rows.ndim != 2 or rows.shape[1] != width or not len(rows):
         raise ValueError(f"{name} must have shape (1 or more, {width}), not {rows.shape}")

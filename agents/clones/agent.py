@@ -6,10 +6,9 @@ from dataclasses import astuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from measures.checks import whole_number
+from measures.checks import Floats, whole_number
 
-from ..interface import Floats, Observation, Plan, Spec, Step
-from ..part import Part, in_range, restored
+from ..interface import Observation, Part, Plan, Spec, Step, checked_array, in_range
 from .experience import ORIGIN, Experience, Record
 from .forecasting import Forecaster, Walks
 from .graph import Graph
@@ -145,12 +144,12 @@ class Clones(Part):
         }
 
     def restore(self, knowledge: Mapping[str, np.ndarray]) -> None:
-        experience = Experience.restored(self.spec, knowledge)
+        experience = Experience.from_saved(self.spec, knowledge)
         _, actions, symbols, meanings = experience.record()
         path, homes = (
-            restored(knowledge[k], symbols, knowledge[k].size) for k in ("path", "homes")
+            checked_array(knowledge[k], symbols, knowledge[k].size) for k in ("path", "homes")
         )
-        steps, met = restored(knowledge["counted"], symbols, 2).tolist()
+        steps, met = checked_array(knowledge["counted"], symbols, 2).tolist()
         if not (
             len(path) <= steps <= len(symbols)
             and max(symbols[:steps].max(initial=0), homes.max(initial=1)) < met <= len(meanings)
@@ -160,7 +159,7 @@ class Clones(Part):
             and np.array_equal(meanings[homes[path], -1], meanings[symbols[: len(path)], -1])
         ):
             raise ValueError("its clones do not fit its steps")
-        self._schedule = Schedule.restored(knowledge["schedule"])
+        self._schedule = Schedule.from_saved(knowledge["schedule"])
         self._experience = experience
         counted = Record(self.spec, actions[:steps], symbols[:steps], meanings[:met])
         self._take_up(Graph(counted, path, homes))

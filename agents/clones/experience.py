@@ -5,8 +5,9 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from ..interface import Ints, Observation, Spec, Step
-from ..part import restored
+from measures.checks import Ints
+
+from ..interface import Observation, Spec, Step, checked_array
 
 ORIGIN, UNKNOWN = 0, 1
 """The symbols of no observation: what precedes an episode, and whatever was never met."""
@@ -108,12 +109,12 @@ class Experience:
         return self._record, path, np.searchsorted(kept, homes)
 
     @classmethod
-    def restored(cls, spec: Spec, knowledge: Mapping[str, np.ndarray]) -> Self:
+    def from_saved(cls, spec: Spec, knowledge: Mapping[str, np.ndarray]) -> Self:
         experience = cls(spec)
         steps, like = knowledge["actions"].size, experience.record()
-        actions = restored(knowledge["actions"], like.actions, steps)
-        symbols = restored(knowledge["symbols"], like.symbols, steps)
-        meanings = restored(knowledge["meanings"], like.meanings, len(knowledge["meanings"]))
+        actions = checked_array(knowledge["actions"], like.actions, steps)
+        symbols = checked_array(knowledge["symbols"], like.symbols, steps)
+        meanings = checked_array(knowledge["meanings"], like.meanings, len(knowledge["meanings"]))
         met = meanings[2:]
         if not (
             np.array_equal(meanings[:2], like.meanings[:2])

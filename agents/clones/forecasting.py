@@ -7,10 +7,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
 
-from measures.jit import kernel
+from measures.checks import Floats, Ints
+from measures.jit import kernel, lean_kernel
 
-from ..interface import Floats, Ints, Plan
-from .compiling import lean_kernel
+from ..interface import Plan
 from .experience import ENDED, GOING, ORIGIN, UNKNOWN
 from .graph import Graph
 from .model import Model

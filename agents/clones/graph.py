@@ -5,7 +5,8 @@ from functools import cached_property, lru_cache
 import numpy as np
 from scipy.special import gammaln
 
-from ..interface import Floats, Ints
+from measures.checks import Floats, Ints
+
 from .experience import ORIGIN, RESET, Record
 from .model import Wiring
 

@@ -9,8 +9,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ..interface import Floats, Ints
-from .compiling import inner_kernel, lean_kernel
+from measures.checks import Floats, Ints
+from measures.jit import inner_kernel, lean_kernel
+
 from .graph import Graph, score_tables
 
 _CONFLICT = 8.0

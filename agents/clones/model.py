@@ -4,7 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..interface import Floats, Ints
+from measures.checks import Floats, Ints
+
 from .experience import GOING, UNKNOWN, Record
 
 MOST_CONFUSABLE = 512

@@ -4,10 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from measures.jit import kernel
+from measures.checks import Floats, Ints
+from measures.jit import kernel, lean_kernel
 
-from ..interface import Floats, Ints
-from .compiling import lean_kernel
 from .model import Model
 
 _ROOM = 1 << 18

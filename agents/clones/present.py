@@ -6,7 +6,8 @@ from scipy import sparse
 from scipy.sparse.csgraph import dijkstra
 from scipy.special import betaln
 
-from ..interface import Floats
+from measures.checks import Floats
+
 from .experience import ORIGIN
 from .graph import Graph
 from .model import Model, model_of

@@ -11,10 +11,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from measures.jit import kernel
+from measures.checks import Floats, Ints
+from measures.jit import inner_kernel, kernel, lean_kernel
 
-from ..interface import Floats, Ints
-from .compiling import inner_kernel, lean_kernel
 from .graph import Graph, score_tables
 
 _NOVELTY = 0.01

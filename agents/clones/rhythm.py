@@ -7,7 +7,8 @@ own. So the copies are made from the finished graph, and share all but what the 
 import numpy as np
 from scipy.special import expit, gammaln
 
-from ..interface import Floats, Ints
+from measures.checks import Floats, Ints
+
 from .experience import ORIGIN
 from .graph import Graph
 from .model import Wiring

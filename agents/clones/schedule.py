@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from ..part import restored
+from ..interface import checked_array
 
 _FIRST_SEARCH = 40
 _COUNT_EVERY = 0.01
@@ -28,8 +28,8 @@ class Schedule:
     budget: float = 0.0
 
     @classmethod
-    def restored(cls, saved: np.ndarray) -> Self:
-        *steps, rate, budget = restored(saved, np.zeros(0), len(fields(cls))).tolist()
+    def from_saved(cls, saved: np.ndarray) -> Self:
+        *steps, rate, budget = checked_array(saved, np.zeros(0), len(fields(cls))).tolist()
         now, next_count, searched, upset = map(int, steps)
         if not (0 <= min(searched, upset) <= max(searched, upset) <= now and next_count <= 2 * now):
             raise ValueError("its schedule is out of order")

@@ -6,7 +6,8 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import breadth_first_order
 
-from ..interface import Floats
+from measures.checks import Floats
+
 from .experience import ORIGIN
 from .graph import Graph
 from .merging import merge

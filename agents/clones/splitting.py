@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from measures.checks import Floats, Ints
 from measures.jit import kernel
 
-from ..interface import Floats, Ints
 from .graph import Graph
 
 _PARTS = 2

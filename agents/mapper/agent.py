@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..interface import Floats, Observation, Plan, Spec, Step
-from ..part import Part
+from measures.checks import Floats
+
+from ..interface import Observation, Part, Plan, Spec, Step
 from .beam import rates
 from .charts import Chart, recognise, with_chart
 from .geometry import ACTIONS, READINGS, SENSORS, UNKNOWN, Cells, Geometry, Pose

@@ -13,9 +13,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from measures.checks import Floats, Ints
 from measures.jit import kernel
 
-from ..interface import Floats, Ints
 from .geometry import KINDS, SENSORS, UNKNOWN
 
 Evidence = NDArray[np.float32]

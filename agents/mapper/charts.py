@@ -5,7 +5,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy import fft
 
-from ..interface import Floats
+from measures.checks import Floats
+
 from .geometry import DOOR, HEADINGS, KINDS, UNKNOWN, Cells, Pose
 
 MOST_CHARTS = 64

@@ -2,9 +2,9 @@
 
 from typing import NamedTuple
 
-from measures.jit import kernel
+from measures.checks import Ints
+from measures.jit import lean_kernel
 
-from ..interface import Ints
 from .beam import GUESSES, Beam, likeliest, place_of
 from .geometry import FRONT, HEADINGS, JUMP, LEFT, OPEN, RIGHT, UNKNOWN, Geometry
 
@@ -37,7 +37,7 @@ class Wish(NamedTuple):
     """Cells that were last seen before this step count as new."""
 
 
-@kernel(_nrt=False)
+@lean_kernel
 def _cell(beam: Beam, guess: int, row: int, column: int) -> tuple[int, float]:
     rows, columns = beam.last_seen.shape
     if not (0 <= row < rows and 0 <= column < columns):
@@ -48,7 +48,7 @@ def _cell(beam: Beam, guess: int, row: int, column: int) -> tuple[int, float]:
     return likeliest(beam.evidence[row, column], beam.prior)
 
 
-@kernel(_nrt=False)
+@lean_kernel
 def _dissent(beam: Beam, ahead: Ints, best: int, row: int, column: int) -> float:
     """The weight of the guesses by which the way to this cell leads to one of another kind."""
     poses, dissent = beam.poses, 0.0
@@ -66,7 +66,7 @@ def _dissent(beam: Beam, ahead: Ints, best: int, row: int, column: int) -> float
     return dissent
 
 
-@kernel(_nrt=False)
+@lean_kernel
 def next_action(
     beam: Beam, geometry: Geometry, search: Search, wish: Wish, best: int
 ) -> tuple[int, bool]:

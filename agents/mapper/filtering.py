@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from measures.jit import kernel
+from measures.checks import Floats, Ints
+from measures.jit import kernel, lean_kernel
 
-from ..interface import Floats, Ints
 from .geometry import ACTIONS, READINGS, SENSORS
 from .models import SIGHTS, Indices, Model
 
@@ -43,7 +43,7 @@ def _grown(array: np.ndarray, used: int, length: int) -> np.ndarray:
     return larger
 
 
-@kernel(_nrt=False)
+@lean_kernel
 def _scatter(model: Model, likelihood: Floats, dense: Floats, touched: Indices) -> int:
     """Believe in every state that could show what is seen. Returns how many there are."""
     count = 0
@@ -112,7 +112,7 @@ def advance(
     return Beliefs(ends, states[: ends[-1]], chances[: ends[-1]], trust), likelihoods
 
 
-@kernel(_nrt=False)
+@lean_kernel
 def _expect(forecasts: NDArray[np.float32], beliefs: Beliefs, walk: int, row: Floats) -> None:
     for j in range(_ROW):
         row[j] = 0.0

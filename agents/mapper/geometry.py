@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ..interface import Floats, Ints
+from measures.checks import Floats, Ints
 
 Cells = NDArray[np.int8]
 """A map: each cell's kind, in the maze's own numbers, or UNKNOWN."""

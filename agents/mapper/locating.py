@@ -11,7 +11,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..interface import Floats, Ints, Plan
+from measures.checks import Floats, Ints
+
+from ..interface import Plan
 from .charts import Chart
 from .filtering import Beliefs, News, advance, blend
 from .geometry import ACTIONS, READINGS, SENSORS, Geometry

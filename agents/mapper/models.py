@@ -11,7 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import ndimage, sparse
 
-from ..interface import Floats, Ints
+from measures.checks import Floats, Ints
+
 from .charts import Chart
 from .geometry import (
     ACTIONS,

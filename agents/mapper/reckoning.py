@@ -2,9 +2,9 @@
 
 from typing import NamedTuple
 
-from measures.jit import kernel
+from measures.checks import Floats
+from measures.jit import kernel, lean_kernel
 
-from ..interface import Floats
 from .beam import GUESSES, WINDOW, Beam, Branches, Evidence, likeliest, place_of, rates
 from .geometry import (
     DOOR,
@@ -60,7 +60,7 @@ def _fingerprint(place: int, kind: int) -> int:
     return 0 if kind == UNKNOWN else (mixed ^ (mixed >> 29)) * 0x1B03738712FAD5C9
 
 
-@kernel(_nrt=False)
+@lean_kernel
 def _hold(beam: Beam, best: int, row: int, column: int) -> int:
     """Bring a cell into the windows. The one that leaves is settled as the best guess has it."""
     place = place_of(row, column)
@@ -74,7 +74,7 @@ def _hold(beam: Beam, best: int, row: int, column: int) -> int:
     return place
 
 
-@kernel(_nrt=False)
+@lean_kernel
 def _revise(
     old: Evidence, new: Evidence, prior: Floats, geometry: Geometry, event: Event, how: Sighting
 ) -> tuple[float, float, float]:
@@ -108,7 +108,7 @@ def _revise(
     return after / before, misread / after, tried / after
 
 
-@kernel(_nrt=False)
+@lean_kernel
 def branch(beam: Beam, into: Branches, geometry: Geometry, event: Event, best: int) -> None:
     """Weigh both futures of each guess by how well they explain the event."""
     for line in range(2 * GUESSES):
@@ -148,7 +148,7 @@ def branch(beam: Beam, into: Branches, geometry: Geometry, event: Event, best: i
             into.tallies[line, tally] = beam.tallies[guess, tally] * _FADING + more
 
 
-@kernel(_nrt=False)
+@lean_kernel
 def favor_exact(beam: Beam, branches: Branches, line: int, readings: tuple[int, ...]) -> bool:
     """Keep the future in which nothing has ever erred in the lead, unless it reads a cell
     differently than before. Returns whether it still stands.
@@ -167,7 +167,7 @@ def favor_exact(beam: Beam, branches: Branches, line: int, readings: tuple[int, 
     return True
 
 
-@kernel(_nrt=False)
+@lean_kernel
 def look_around(beam: Beam, geometry: Geometry, time: int, best: int) -> tuple[int, bool]:
     """Mark the cells in sight as seen. Returns a sensor that faces a door (or else UNKNOWN), and
     whether any guess is within the margin.

@@ -2,9 +2,8 @@
 
 import numpy as np
 
+from measures.checks import Floats
 from measures.jit import kernel
-
-from ..interface import Floats
 
 LONGEST_PERIOD = 128
 

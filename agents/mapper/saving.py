@@ -5,8 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..interface import Floats
-from ..part import restored
+from measures.checks import Floats
+
+from ..interface import checked_array
 from .beam import CHECKS, MISREADINGS, SLIPS, TALLIES, TRIES
 from .charts import Chart
 from .geometry import HEADINGS, KINDS, UNKNOWN
@@ -42,12 +43,12 @@ def no_knowledge() -> Knowledge:
 def knowledge_in(saved: Mapping[str, np.ndarray]) -> Knowledge:
     """What `Knowledge.arrays` gave, once it is known to be sound."""
     like = no_knowledge().arrays()
-    frames = restored(saved["frames"], like["frames"], saved["frames"].size // 5)
+    frames = checked_array(saved["frames"], like["frames"], saved["frames"].size // 5)
     sides, poses = frames[:, :2], frames[:, 2:]
     if (poses < 0).any() or (poses[:, :2] >= sides).any() or (poses[:, 2] >= HEADINGS).any():
         raise ValueError("it stands outside one of its maps")
     sizes = [rows * columns for rows, columns in sides.tolist()]
-    cells = restored(saved["cells"], like["cells"], sum(sizes))
+    cells = checked_array(saved["cells"], like["cells"], sum(sizes))
     if ((cells < UNKNOWN) | (cells >= KINDS)).any():
         raise ValueError("its maps hold cells of no known kind")
     pieces = np.split(cells.copy(), np.cumsum(sizes, dtype=np.int64))
@@ -58,11 +59,11 @@ def knowledge_in(saved: Mapping[str, np.ndarray]) -> Knowledge:
         )
     ]
 
-    tallies = restored(saved["tallies"], like["tallies"], TALLIES)
+    tallies = checked_array(saved["tallies"], like["tallies"], TALLIES)
     errors, chances = tallies[[SLIPS, MISREADINGS]], tallies[[TRIES, CHECKS]]
     if not ((errors >= 0) & (errors <= chances + 1e-6) & (chances < _MOST_TALLIED)).all():
         raise ValueError("its tallies of slips and misreadings are impossible")
-    (period,) = restored(saved["period"], like["period"], 1).tolist()
+    (period,) = checked_array(saved["period"], like["period"], 1).tolist()
     if not 0 <= period <= LONGEST_PERIOD:
         raise ValueError(f"its doors' period is not from 0 to {LONGEST_PERIOD}")
     return Knowledge(charts, tallies.copy(), period)

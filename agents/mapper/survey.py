@@ -4,7 +4,9 @@ import math
 
 import numpy as np
 
-from ..interface import Floats, Ints, Observation
+from measures.checks import Floats, Ints
+
+from ..interface import Observation
 from .beam import GUESSES, NEVER, WINDOW, adopt, blank_beam, blank_branches, rates, thin
 from .charts import Chart, overlap
 from .exploring import NOWHERE, Search, Wish, next_action

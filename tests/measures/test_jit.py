@@ -29,7 +29,7 @@ def test_a_cached_kernel_follows_a_constant_in_another_file(tmp_path, definition
 
 
 def test_an_unchanged_kernel_keeps_its_name_in_another_process():
-    code = "from agents.walk import take_steps; print(take_steps.__qualname__)"
+    code = "from agents.trajectory import take_steps; print(take_steps.__qualname__)"
     assert python(code) == python(code)
 
 

@@ -122,7 +122,7 @@ class PredictAdapter(Adapter):
         if not agents.has_method(self.agent, "predict_all"):
             return [self.ask(*pair) for pair in questions.pairs]
         answer = self.agent.predict_all(list(questions.contexts), list(self.spec.plans))
-        table = self._batch(answer, "predict_all", len(questions.lines))
+        table = self._batch(answer, "predict_all", len(questions.rows))
         return table.reshape(-1, self._width)[questions.entries]
 
 

@@ -91,7 +91,7 @@ class EvaluationSet:
     def contexts(self) -> np.ndarray:
         """For each question, its last `memory` steps as one row of readings and actions."""
         observations, actions, asked, _ = self.histories
-        return agents.questions.lines_at(observations, actions, asked, self.spec)
+        return agents.contexts.rows_at(observations, actions, asked, self.spec)
 
     def new_tracker(self) -> measures.Tracker:
         """A tracker of this set's score, which starts from uniform predictions."""
@@ -160,7 +160,7 @@ class MergedQuestions:
         """
         questions, found = self.questions, []
         for rows in self.rows:
-            own = np.full(len(questions.lines) * len(questions.spec.plans), -1)
+            own = np.full(len(questions.rows) * len(questions.spec.plans), -1)
             own[questions.entries[rows]] = np.arange(len(rows))
             found.append(None if np.array_equal(own, np.arange(len(own))) else own)
         return found

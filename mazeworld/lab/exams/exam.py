@@ -131,7 +131,7 @@ class TableSet(EvaluationSet):
     """Every plan in each context of a table."""
 
     def __init__(self, spec: "agents.Spec", table: ContextTable) -> None:
-        observations, actions = agents.questions.as_steps(table.contexts, spec)
+        observations, actions = agents.contexts.as_steps(table.contexts, spec)
         asked = np.arange(spec.memory, len(actions), spec.memory + 1)
         ages = np.full(len(asked), spec.memory)
         super().__init__(spec, Histories(observations, actions, asked, ages))

@@ -41,7 +41,7 @@ class KernelTracker:
         self.block = max(_PROBABILITIES_IN_A_BLOCK // per_step, 1)
         self._none = self._watch.changes
 
-    def watch(self, steps: int, times: np.ndarray) -> "agents.questions.Watch":
+    def watch(self, steps: int, times: np.ndarray) -> "agents.contexts.Watch":
         return self._watch
 
     def changes(self) -> "agents.Changes":

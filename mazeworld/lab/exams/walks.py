@@ -99,7 +99,7 @@ class OutcomeWalks(Walks):
 
     @cached_property
     def truth(self) -> np.ndarray:
-        return agents.predictors.one_hot(self._outcomes, self.spec.sensors)
+        return agents.learner.one_hot(self._outcomes, self.spec.sensors)
 
     @cached_property
     def baselines(self) -> dict[str, Score[float]]:
@@ -107,7 +107,7 @@ class OutcomeWalks(Walks):
         present = self.histories.asked[distinct.entries // len(self.spec.plans)]
         predictions = {
             "base rates": np.average(distinct.truth, 0, distinct.repeats),
-            "persistence": agents.predictors.one_hot(
+            "persistence": agents.learner.one_hot(
                 self.histories.observations[present], self.spec.sensors
             ),
         }

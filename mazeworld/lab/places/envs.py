@@ -88,7 +88,7 @@ class SteppedPlace(LivePlace, TabularPlace):
         return digest(self._tables.identity.encode(), super().identity.encode())
 
     def locate(self, state: int) -> Any:
-        return state if state == agents.keys.NOTHING else self._tables.locate(state)
+        return state if state == agents.contexts.NOTHING else self._tables.locate(state)
 
 
 def env_place(given: Any, conditions: Conditions, coding: Coding | None) -> Place:

@@ -76,7 +76,7 @@ class LivePlace(InteractivePlace):
         return super().spec(settings)
 
     def walker(self, rng: np.random.Generator, state: int | None = None) -> "agents.Walker":
-        if state not in (None, agents.keys.NOTHING):
+        if state not in (None, agents.contexts.NOTHING):
             raise ValueError(f"{self.name} is stepped itself, so only it can choose where to start")
         return LiveWalker(self._access, self._coding, rng)
 

@@ -11,7 +11,7 @@ class Replay:
     `then` is what it sees after the last step: by default, the first observation.
     """
 
-    state = agents.keys.NOTHING
+    state = agents.contexts.NOTHING
 
     def __init__(
         self, trajectory: "agents.Trajectory", then: tuple[int, ...] | None = None
@@ -23,7 +23,7 @@ class Replay:
         self._block, self._next = np.arange(0), 0
         self.observation: tuple[int, ...] = tuple(trajectory.observations[0].tolist())
 
-    def stepper(self, steps: int) -> "agents.walk.Stepper":
+    def stepper(self, steps: int) -> "agents.trajectory.Stepper":
         self._block = self._ahead(steps)
         trajectory = self._taking()
         after, now = (
@@ -35,7 +35,7 @@ class Replay:
         )
         return lambda action: next(outcomes)
 
-    def trail(self) -> "agents.Trajectory":
+    def trajectory(self) -> "agents.Trajectory":
         if len(self._block):
             self._next = (self._block[-1] + 1) % self._trajectory.steps
             self.observation = tuple(self._upcoming[self._block[-1]].tolist())
@@ -43,7 +43,7 @@ class Replay:
 
     def walk(self, actions: np.ndarray) -> "agents.Trajectory":
         self._block = self._ahead(len(actions))
-        return self.trail()
+        return self.trajectory()
 
     def _ahead(self, steps: int) -> np.ndarray:
         return (self._next + np.arange(steps)) % self._trajectory.steps

@@ -145,7 +145,7 @@ class Rollout:
 class LiveWalker(Rollout):
     """A `Walker` that steps the env itself."""
 
-    state = agents.keys.NOTHING
+    state = agents.contexts.NOTHING
 
     def __init__(
         self, access: EnvAccess, coding: Coding, rng: np.random.Generator, limit: int | None = None
@@ -157,7 +157,7 @@ class LiveWalker(Rollout):
     def observation(self) -> tuple[int, ...]:
         return tuple(self._readings(self._present)[0].tolist())
 
-    def stepper(self, steps: int) -> "agents.walk.Stepper":
+    def stepper(self, steps: int) -> "agents.trajectory.Stepper":
         self.begin_block(steps)
 
         def step(action: int) -> tuple[tuple[int, ...], float, int, tuple[int, ...]]:
@@ -168,7 +168,7 @@ class LiveWalker(Rollout):
 
         return step
 
-    def trail(self) -> "agents.Trajectory":
+    def trajectory(self) -> "agents.Trajectory":
         actions, endings = (np.array(self._log[first::3], np.int64) for first in (0, 2))
         has_ended, readings = endings != _GOES_ON, self._readings(0)
         before = np.arange(len(actions)) + has_ended.cumsum() - has_ended
@@ -182,7 +182,7 @@ class LiveWalker(Rollout):
         if len(actions) and not 0 <= actions.min() <= actions.max() < self._access.actions.count:
             raise ValueError("the policy proposed an action that the world does not have")
         self.take(actions)
-        return self.trail()
+        return self.trajectory()
 
     def _readings(self, first_row: int) -> np.ndarray:
         with errors_named_for(self._access.source.name):

@@ -98,7 +98,7 @@ def sampled_table(place: Any, settings: Settings) -> ContextTable:
     # No whole-number seed gives this stream, so no run can replay the walk that it is judged by.
     policy_rng, env_rng = np.random.default_rng([1, 1, 1, 1, 1]).spawn(2)
     taken = place.walker(env_rng).walk(agents.RandomWalk(spec, policy_rng).propose(samples))
-    examples = agents.history.History(spec).examples(taken)
+    examples = agents.trajectory.History(spec).examples(taken)
     examples = examples._replace(plans=unbiased_plans(examples.plans, taken.endings))
     whole = np.flatnonzero(ages(taken.endings) >= spec.memory)
     keys, firsts = np.unique(examples.keys[whole, -1], return_index=True)
@@ -116,7 +116,7 @@ def sampled_table(place: Any, settings: Settings) -> ContextTable:
             f"{samples:,} steps of {place.name} tried every plan in no context; "
             "raise the samples, or lower the memory or the horizon"
         )
-    rows = agents.questions.lines_at(taken.observations, taken.actions, whole[firsts[kept]], spec)
+    rows = agents.contexts.rows_at(taken.observations, taken.actions, whole[firsts[kept]], spec)
     table = counter.answer(agents.Questions(spec, rows))
     facts = {"samples": samples, "contexts_kept": len(rows), "contexts_met": len(keys)}
     note = (

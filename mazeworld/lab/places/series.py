@@ -128,8 +128,8 @@ class SeriesPlace(Place):
             rewards=np.zeros(len(rows)),
             next_observations=self._readings[rows + 1],
             endings=is_last.astype(np.int64) * agents.trajectory.TRUNCATED,
-            states=np.full(len(rows), agents.keys.NOTHING),
-            next_states=np.full(len(rows), agents.keys.NOTHING),
+            states=np.full(len(rows), agents.contexts.NOTHING),
+            next_states=np.full(len(rows), agents.contexts.NOTHING),
         )
 
 

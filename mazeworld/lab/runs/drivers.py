@@ -65,7 +65,7 @@ class StepDriver(Driver):
 
     def __init__(self, model: SeededAgent) -> None:
         super().__init__(model)
-        self._history = agents.history.StepHistory(model.spec)
+        self._history = agents.trajectory.StepHistory(model.spec)
 
     def begin_episode(self) -> None:
         self._history.clear()
@@ -111,7 +111,7 @@ class StepDriver(Driver):
                     watch(time)
                 if ending:
                     self._tell("begin_episode")
-        return walker.trail()
+        return walker.trajectory()
 
     def _checked(self, action: Any) -> int:
         try:

@@ -88,7 +88,7 @@ class VisitedStates:
 
     def arrive(self, place: Place, state: int, replacing: Any = None) -> None:
         """A walk begins. After a change, visits count for the states that look the same."""
-        if not isinstance(place, TabularPlace) or state == agents.keys.NOTHING:
+        if not isinstance(place, TabularPlace) or state == agents.contexts.NOTHING:
             return
         shown, flags = place.world.observations, self.flags.pop(replacing or place, None)
         if flags is None or len(flags) != len(shown):

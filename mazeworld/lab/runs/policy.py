@@ -64,7 +64,7 @@ class BehaviorPolicy:
                 except ValueError as error:
                     raise PolicyError(f"policy {self.label}: {error}") from None
                 self._is_at_a_start = bool(take(code)[2])
-        trajectory = walker.trail()
+        trajectory = walker.trajectory()
         return Replay(trajectory, then=walker.observation), trajectory.actions
 
 

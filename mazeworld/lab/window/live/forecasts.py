@@ -83,7 +83,7 @@ class TableOutlook(Outlook):
         if self.steps < memory:
             return Forecast()
         now, actions = np.array([len(self._actions)]), np.append(self._actions, 0)
-        (context,) = agents.questions.lines_at(self._observations, actions, now, run.spec)
+        (context,) = agents.contexts.rows_at(self._observations, actions, now, run.spec)
         questions = run.scorer.sets[run.places.index(run.place)]
         if not len(found := np.flatnonzero((questions.contexts == context).all(axis=1))):
             return Forecast()

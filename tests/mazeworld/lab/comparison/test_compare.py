@@ -293,7 +293,7 @@ def test_an_agent_that_raises_costs_only_its_own_runs(cli, tmp_path, no_figures)
 @pytest.mark.parametrize(
     ("arguments", "words"),
     [
-        ("--agent=count --agent=curios", "did you mean curious"),
+        ("--agent=count --agent=curios", "did you mean 'curious'"),
         ("--seeds=0", "--seeds"),
         ("--seeds=9999999", "the limit is"),
         ("--steps=0", "steps"),

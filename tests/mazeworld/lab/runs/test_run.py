@@ -195,7 +195,7 @@ def test_the_table_sets_the_oracle_beside_the_agent(cli):
     ("arguments", "words"),
     [
         ("--maze=sqare", "square"),
-        ("--agent=cont", "did you mean count"),
+        ("--agent=cont", "did you mean 'count'"),
         ("--agent=count:pryor=1", "prior"),
         ("--agent=count:prior=-1", "prior must be"),
         ("--agent=count:prior", "name=value"),

@@ -118,7 +118,7 @@ def test_contexts_of_any_size_are_counted_apart(seed, memory, horizon, values):
     rng, spec = np.random.default_rng(seed), agents.Spec((2,) * 69 + (values,), 2, memory, horizon)
     sights = [tuple(row) for row in np.eye(70, dtype=int)[[0, 1, 69]].tolist()]
     ours, theirs = agents.make("curious", spec), plain.Counter(spec, rng)
-    history, now = agents.history.StepHistory(spec), sights[0]
+    history, now = agents.trajectory.StepHistory(spec), sights[0]
     for _ in range(30):
         action, after = ours.act(now), sights[rng.integers(3)]
         ending = rng.choice(3, p=[0.8, 0.1, 0.1])
