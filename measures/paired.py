@@ -101,7 +101,7 @@ def paired_bootstrap(
     if reason:
         return Paired([Interval(s, math.nan, math.nan) for s in skills.tolist()], margins, reason)
 
-    sums = np.array([np.bincount(unit, line) for line in table])
+    sums = np.array([np.bincount(unit, row) for row in table], np.float64)
     sample = _Resamples(sums[-1], draw_counts(rng, _RESAMPLES, sums.shape[1]), series is not None)
     std_errors, ts = sample.studentized(sums[:-1])
     # A resample that repeats one value has no t.

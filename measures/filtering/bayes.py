@@ -1,6 +1,5 @@
 """The Bayes filter: the belief over states after a history, and the forecast that follows."""
 
-from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -8,9 +7,8 @@ from numpy.typing import ArrayLike
 
 from ..checks import Floats, Ints, contiguous, indices, whole_number, whole_numbers
 from ..distributions import distributions
-from .kernels import NO_ACTION, Steps, Workspace, advance, fill_forecast, new_workspace
+from .kernels import NO_ACTION, Workspace, advance, fill_forecast
 from .tables import (
-    MAX_HORIZON,
     NO_FORECASTS,
     ForecastTable,
     WorldTables,
@@ -19,6 +17,7 @@ from .tables import (
     world_tables,
 )
 
+MAX_HORIZON = 64
 MAX_WORK = 20_000_000_000
 """The limit for one call: possible states times outcomes of an action, summed over the steps."""
 
@@ -30,16 +29,16 @@ class Belief(NamedTuple):
     chances: Floats
 
 
-@dataclass
 class _FilterState:
-    """The current belief and the progress of one call to the filter."""
+    """The current belief and the progress of one call to the filter, which takes `steps` steps."""
 
-    space: Workspace
-    steps: int
-    table: ForecastTable = NO_FORECASTS
-    size: int = 0
-    done: int = 0
-    work: int = 0
+    def __init__(self, tables: WorldTables, steps: int, table: ForecastTable) -> None:
+        self.tables, self.steps, self.table = tables, steps, table
+        self.size = self.done = self.work = 0
+        room = len(tables.moves) + 1  # The kernels write one slot ahead, which avoids a branch.
+        states, touched = np.empty((2, room), np.uint32)
+        likelihoods = np.empty(len(tables.emissions))
+        self.space = Workspace(states, np.empty(room), np.zeros(room), touched, likelihoods)
 
     def set_belief(self, states: np.ndarray, chances: Floats) -> None:
         self.size = len(states)
@@ -48,15 +47,29 @@ class _FilterState:
     def get_belief(self) -> tuple[np.ndarray, Floats]:
         return self.space.states[: self.size].copy(), self.space.chances[: self.size].copy()
 
-    def check_work(self) -> None:
-        """Refuse a call that is on course to exceed MAX_WORK, judging by its first 2%."""
-        expected = self.work * self.steps // self.done
-        if self.work > MAX_WORK // 50 and expected > MAX_WORK:
-            raise ValueError(
-                f"the Bayes filter would follow about {expected:.1e} moves of a possible state in "
-                f"these {self.steps:,} steps, and its limit is {MAX_WORK:.0e}; "
-                "use fewer steps or a smaller world"
+    def advance(self, actions: Ints, seen: Ints, rows: Floats, name: str, step: int | None) -> None:
+        """Filter along a walk. Errors call it `name`, and count its steps from `step`."""
+        at = 0
+        while at < len(actions):
+            rest = actions[at:], seen[at:]
+            self.size, steps, work = advance(
+                self.tables, self.table, self.space, self.size, rest, rows[at:]
             )
+            at, self.done, self.work = at + steps, self.done + steps, self.work + work
+            if not self.size:
+                where = "this step" if step is None else f"step {step + at}"
+                raise ValueError(
+                    f"{name} is impossible at {where}: no state that it can be in shows "
+                    f"{seen[at].tolist()}{' and goes on' if self.tables.terminal.any() else ''}"
+                )
+            # The cost depends on how large the beliefs stay, so estimate it from the first 2%.
+            expected = self.work * self.steps // self.done
+            if self.work > MAX_WORK // 50 and expected > MAX_WORK:
+                raise ValueError(
+                    f"the Bayes filter would follow about {expected:.1e} moves of a possible state "
+                    f"in these {self.steps:,} steps, and its limit is {MAX_WORK:.0e}; "
+                    "use fewer steps or a smaller world"
+                )
 
 
 class BayesFilter:
@@ -91,11 +104,9 @@ class BayesFilter:
             action: The index of the action taken.
             observation: Shape (sensors,): the readings that followed.
         """
-        seen = _checked_observations(self._tables, observation, 1)
-        walk = Steps(_checked_actions(self._tables, action, ()).reshape(1), seen[None])
-        return self._final_belief(
-            _checked_belief(self._tables, belief, "the belief"), walk, first_step=None
-        )
+        seen = _checked_observations(self._tables, observation, 1)[None]
+        taken = _checked_actions(self._tables, action, ()).reshape(1)
+        return self._final_belief(_checked_belief(self._tables, belief), taken, seen, None)
 
     def update_all(self, belief: Belief, actions: ArrayLike, observations: ArrayLike) -> Belief:
         """Return the belief after several more steps.
@@ -106,10 +117,8 @@ class BayesFilter:
             observations: Shape (steps, sensors): the readings that followed each action.
         """
         seen = _checked_observations(self._tables, observations, 2)
-        walk = Steps(_checked_actions(self._tables, actions, (len(seen),)), seen)
-        return self._final_belief(
-            _checked_belief(self._tables, belief, "the belief"), walk, first_step=1
-        )
+        taken = _checked_actions(self._tables, actions, (len(seen),))
+        return self._final_belief(_checked_belief(self._tables, belief), taken, seen, 1)
 
     def belief(self, observations: ArrayLike, actions: ArrayLike) -> Belief:
         """Return the belief after a whole history.
@@ -119,10 +128,8 @@ class BayesFilter:
             actions: Shape (steps - 1,): the action between each two observations.
         """
         seen = _checked_observations(self._tables, observations, 2)
-        walk = Steps(
-            np.append(NO_ACTION, _checked_actions(self._tables, actions, (len(seen) - 1,))), seen
-        )
-        return self._final_belief(self._prior, walk, first_step=0)
+        taken = _checked_actions(self._tables, actions, (len(seen) - 1,))
+        return self._final_belief(self._prior, np.append(NO_ACTION, taken), seen, 0)
 
     def forecast(self, belief: Belief, horizon: int = 1) -> Floats:
         """Predict what each sensor will read at the end of each plan.
@@ -134,8 +141,8 @@ class BayesFilter:
         Returns:
             Shape (plans, sum(sensors)): the sensors' distributions, side by side.
         """
-        state = _FilterState(new_workspace(self._tables), 1, self._forecast_table(horizon))
-        state.set_belief(*_checked_belief(self._tables, belief, "the belief"))
+        state = _FilterState(self._tables, 1, self._forecast_table(horizon))
+        state.set_belief(*_checked_belief(self._tables, belief))
         row = np.empty(state.table.rows.shape[1])
         fill_forecast(state.table, state.space, state.size, row)
         return row.reshape(-1, self._tables.sensors.sum())
@@ -163,7 +170,7 @@ class BayesFilter:
         ends, table = np.cumsum([0, *lengths]).tolist(), self._forecast_table(horizon)
         check_size(ends[-1] * table.rows.shape[1], f"{ends[-1]:,} forecasts hold")
         rows = np.empty((ends[-1], table.rows.shape[1]))
-        state = _FilterState(new_workspace(self._tables), len(rows), table)
+        state = _FilterState(self._tables, len(rows), table)
         # The first step is the costliest, so walks with the same first observation share it.
         beginning_with: dict[bytes, list[int]] = {}
         for walk in np.flatnonzero(lengths).tolist():
@@ -171,47 +178,25 @@ class BayesFilter:
         for walks in beginning_with.values():
             one, first_row = walks[0], rows[ends[walks[0]] :][:1]
             state.set_belief(*self._prior)
-            self._advance(
-                state, Steps(np.array([NO_ACTION]), seen[one, :1]), first_row, f"walk {one}", 0
-            )
+            state.advance(np.array([NO_ACTION]), seen[one, :1], first_row, f"walk {one}", 0)
             start, state.done = state.get_belief(), state.done + len(walks) - 1
             for walk in walks:
                 own = rows[ends[walk] : ends[walk + 1]]
                 own[0] = first_row[0]
                 if len(own) > 1:
                     state.set_belief(*start)
-                    rest = Steps(taken[walk, : len(own) - 1], seen[walk, 1 : len(own)])
-                    self._advance(state, rest, own[1:], f"walk {walk}", 1)
+                    rest = taken[walk, : len(own) - 1], seen[walk, 1 : len(own)]
+                    state.advance(*rest, own[1:], f"walk {walk}", 1)
         width = self._tables.sensors.sum()
         return rows.reshape(len(rows), rows.shape[1] // width, width)
 
-    def _final_belief(self, belief: tuple, walk: Steps, first_step: int | None) -> Belief:
-        state = _FilterState(new_workspace(self._tables), len(walk.actions))
+    def _final_belief(self, belief: tuple, actions: Ints, seen: Ints, step: int | None) -> Belief:
+        state = _FilterState(self._tables, len(actions), NO_FORECASTS)
         state.set_belief(*belief)
-        self._advance(state, walk, NO_FORECASTS.rows, "the walk", first_step)
+        state.advance(actions, seen, NO_FORECASTS.rows, "the walk", step)
         states, chances = state.get_belief()
         order = np.argsort(states)
         return Belief(states[order].astype(np.int64), chances[order])
-
-    def _advance(
-        self, state: _FilterState, walk: Steps, rows: Floats, name: str, step: int | None
-    ) -> None:
-        """Filter along `walk`. Errors call it `name`, and count its steps from `step`."""
-        at = 0
-        while at < len(walk.actions):
-            rest = Steps(walk.actions[at:], walk.observations[at:])
-            state.size, steps, work = advance(
-                self._tables, state.table, state.space, state.size, rest, rows[at:]
-            )
-            at, state.done, state.work = at + steps, state.done + steps, state.work + work
-            if not state.size:
-                where = "this step" if step is None else f"step {step + at}"
-                raise ValueError(
-                    f"{name} is impossible at {where}: no state that it can be in shows "
-                    f"{walk.observations[at].tolist()}"
-                    + (" and goes on" if self._tables.terminal.any() else "")
-                )
-            state.check_work()
 
     def _forecast_table(self, horizon: int) -> ForecastTable:
         if whole_number(horizon, "horizon", 1, MAX_HORIZON) not in self._forecast_tables:
@@ -219,7 +204,7 @@ class BayesFilter:
         return self._forecast_tables[horizon]
 
 
-def _checked_belief(tables: WorldTables, belief: Any, name: str) -> tuple[np.ndarray, Floats]:
+def _checked_belief(tables: WorldTables, belief: Any, name: str = "the belief") -> Belief:
     """Return the states with a probability above 0, and their probabilities."""
     if not isinstance(belief, tuple | list) or len(belief) != 2:
         raise ValueError(f"{name} must be a pair (states, chances)")
@@ -227,12 +212,11 @@ def _checked_belief(tables: WorldTables, belief: Any, name: str) -> tuple[np.nda
     chances = distributions(belief[1], f"{name}'s chances")
     if states.ndim != 1 or states.shape != chances.shape:
         raise ValueError(f"{name} must have one chance for each of its states")
-    if len(states) > len(
-        tables.moves
-    ):  # Some states are repeated, which would overflow the workspace.
+    if len(states) > len(tables.moves):  # Repeated states would overflow the workspace.
         chances = np.bincount(states, chances).astype(np.float64)
         states = np.arange(len(chances))
-    return (states, chances) if chances.all() else (states[chances > 0], chances[chances > 0])
+    possible = slice(None) if chances.all() else chances > 0
+    return Belief(states[possible], chances[possible])
 
 
 def _checked_walks(

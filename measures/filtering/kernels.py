@@ -30,22 +30,6 @@ class Workspace(NamedTuple):
     likelihoods: Floats
 
 
-class Steps(NamedTuple):
-    """Each action, and the observation that follows it."""
-
-    actions: Ints
-    observations: Ints
-
-
-def new_workspace(tables: WorldTables) -> Workspace:
-    """Allocate a workspace that can hold any belief over the states of `tables`."""
-    room = len(tables.moves) + 1  # The loops write one slot ahead, which avoids a branch.
-    states, touched = np.empty((2, room), np.uint32)
-    return Workspace(
-        states, np.empty(room), np.zeros(room), touched, np.empty(len(tables.emissions))
-    )
-
-
 @kernel(inline="always")
 def _add(mass: Floats, touched: States, count: unsigned, place: int, prob: float) -> unsigned:
     touched[count] = place
@@ -145,13 +129,13 @@ def fill_forecast(forecasts: ForecastTable, space: Workspace, size: int, row: Fl
 @kernel
 def advance(
     tables: WorldTables,
-    forecasts: ForecastTable,
+    table: ForecastTable,
     space: Workspace,
     size: int,
-    walk: Steps,
+    walk: tuple,
     rows: Floats,
 ) -> tuple[int, int, int]:
-    """Update the belief of `size` states in `space` with each step of `walk`.
+    """Update the belief of `size` states in `space` along `walk`: (actions, observations).
 
     Unless `rows` is empty, each step writes its forecast into one of them.
 
@@ -159,15 +143,15 @@ def advance(
         The new size, the number of steps taken and the work done. The kernel returns early after
         much work, so that Python can handle Ctrl-C, and with size 0 at an impossible step.
     """
-    work = 0
-    for step in range(len(walk.actions)):
+    (actions, observations), work = walk, 0
+    for step in range(len(actions)):
         if work > _WORK_PER_CALL:
             return size, step, work
         work += size * tables.moves.shape[2]
-        count = _predict(tables, space, size, walk.actions[step])
-        size = _condition(tables, space, count, walk.observations[step])
+        count = _predict(tables, space, size, actions[step])
+        size = _condition(tables, space, count, observations[step])
         if not size:
             return size, step, work
         if len(rows):
-            fill_forecast(forecasts, space, size, rows[step])
-    return size, len(walk.actions), work
+            fill_forecast(table, space, size, rows[step])
+    return size, len(actions), work

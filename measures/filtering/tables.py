@@ -16,6 +16,9 @@ from ..partition import refine
 
 States = NDArray[np.uint32]
 
+MAX_PROBABILITIES = 100_000_000
+_PROBABILITIES_PER_BATCH = 1 << 18
+
 
 class WorldTables(NamedTuple):
     """Action `a` in state `s` leads to `moves[s, a, k]` with probability `chances[s, a, k]`."""
@@ -65,12 +68,6 @@ def world_tables(world: Any) -> WorldTables:
         contiguous(emissions.reshape(-1, sum(sensors)), np.float64),
         np.array(sensors, dtype=np.int64),
     )
-
-
-MAX_PROBABILITIES = 100_000_000
-MAX_HORIZON = 64
-
-_PROBABILITIES_PER_BATCH = 1 << 18
 
 
 class ForecastTable(NamedTuple):

@@ -40,10 +40,7 @@ def why_tables_may_differ(env: gymnasium.Env) -> str:
         if vars(layer).keys() & _DYNAMICS:
             return f"{type(layer).__name__} has had its step or reset replaced"
     for wrapper in outer:
-        is_known = all(
-            _passes_through(kind) or kind in _NEED_STEPS for kind in _defining_classes(wrapper)
-        )
-        if not is_known or _spaces(wrapper) != _spaces(core):
+        if not _is_known(wrapper, _NEED_STEPS) or _spaces(wrapper) != _spaces(core):
             return f"the wrapper {type(wrapper).__name__} may change what it shows"
     kinds = [kind for kind in type(core).__mro__ if kind not in gymnasium.Env.__mro__]
     methods = Counter(
@@ -59,10 +56,8 @@ def why_tables_may_differ(env: gymnasium.Env) -> str:
 
 def must_be_stepped(env: gymnasium.Env) -> bool:
     """Whether `env` changes rewards, records video or has action masks, which need real steps."""
-    needs_steps = any(
-        kind in _NEED_STEPS for wrapper in layers(env)[:-1] for kind in _defining_classes(wrapper)
-    )
-    return needs_steps or has_masks(env)
+    kinds = {kind for wrapper in layers(env)[:-1] for kind in _defining_classes(wrapper)}
+    return not kinds.isdisjoint(_NEED_STEPS) or has_masks(env)
 
 
 def has_masks(env: gymnasium.Env) -> bool:
@@ -72,13 +67,7 @@ def has_masks(env: gymnasium.Env) -> bool:
 
 def unknown_wrappers(env: gymnasium.Env) -> list[gymnasium.Wrapper]:
     """The wrappers of `env` that may change observations or rewards, from the outside in."""
-    return [
-        wrapper
-        for wrapper in layers(env)[:-1]
-        if not all(
-            _passes_through(kind) or kind in _RENDERING for kind in _defining_classes(wrapper)
-        )
-    ]
+    return [wrapper for wrapper in layers(env)[:-1] if not _is_known(wrapper, _RENDERING)]
 
 
 @contextmanager
@@ -107,8 +96,10 @@ def _defining_classes(wrapper: gymnasium.Wrapper) -> list[type]:
     ]
 
 
-def _passes_through(kind: type) -> bool:
-    return kind in _PASS_THROUGH or kind.__module__ in _PASS_THROUGH_MODULES
+def _is_known(wrapper: gymnasium.Wrapper, allowed: tuple[type, ...]) -> bool:
+    """Whether its `step` and `reset` come from classes that change nothing, or `allowed` ones."""
+    others = set(_defining_classes(wrapper)).difference(_PASS_THROUGH, allowed)
+    return all(kind.__module__ in _PASS_THROUGH_MODULES for kind in others)
 
 
 def _spaces(env: Any) -> tuple[Any, Any]:
