@@ -1,6 +1,5 @@
 import math
 import pickle
-from dataclasses import astuple
 from itertools import product
 
 import numpy as np
@@ -59,14 +58,15 @@ def test_online_scores_equal_fresh_ones_bit_for_bit_in_any_blocks(seed, sensors,
         now = (start <= times) & (times < start + block)
         marks = np.arange(start, min(start + block, 300))
         score = tracker.follow(times[now], entries[now], new[now], marks)
-        found |= dict(zip(marks, np.transpose(np.broadcast_arrays(*astuple(score))), strict=True))
+        metrics = np.broadcast_arrays(*score.as_dict().values())
+        found |= dict(zip(marks, np.transpose(metrics), strict=True))
     for mark in (0, 150, 299):
         lines = np.tile(np.repeat(1 / np.array(sensors), sensors), (size, 1))
         for change in np.flatnonzero((times <= mark) & (entries >= 0)):
             lines[entries[change]] = new[change]
         scratch = fresh.copy()
         scratch.replace(lines)
-        assert np.array_equal(found[mark], astuple(scratch.score), equal_nan=True)
+        assert np.array_equal(found[mark], [*scratch.score.as_dict().values()], equal_nan=True)
     assert tracker.score == scratch.score and len(pickle.dumps(tracker)) == kept
 
 

@@ -4,9 +4,9 @@ Only wrappers that are known to be harmless are accepted. Sampling steps cannot 
 one is harmless, as it may act in only one state, or once in a million steps.
 """
 
-from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import combinations
 from typing import Any
 
 import gymnasium
@@ -43,12 +43,13 @@ def why_tables_may_differ(env: gymnasium.Env) -> str:
         if not _is_known(wrapper, _NEED_STEPS) or _spaces(wrapper) != _spaces(core):
             return f"the wrapper {type(wrapper).__name__} may change what it shows"
     kinds = [kind for kind in type(core).__mro__ if kind not in gymnasium.Env.__mro__]
-    methods = Counter(
-        name for kind in kinds for name in vars(kind) if callable(getattr(kind, name, 0))
-    )
-    for name, definitions in methods.items():
-        if definitions > 1 and not name.startswith(_NOT_DYNAMICS):
-            return f"the subclass {type(core).__name__} has its own {name}"
+    for kind, base in combinations(kinds, 2):
+        if kind.__module__.startswith("mazeworld."):  # Our envs build their tables themselves.
+            continue
+        for name in filter(vars(base).__contains__, vars(kind)):
+            is_method = callable(getattr(kind, name, 0)) and callable(getattr(base, name, 0))
+            if is_method and not name.startswith(_NOT_DYNAMICS):
+                return f"the subclass {type(core).__name__} has its own {name}"
     if getattr(core, "fickle_passenger", False):
         return "they leave out the fickle passenger"
     return ""
