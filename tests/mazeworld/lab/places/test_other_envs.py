@@ -214,8 +214,8 @@ def test_whatever_might_show_something_else_is_not_trusted():
             return self.env.step(0 if self.np_random.random() < 1e-9 else action)
 
     class Blind(type(gymnasium.make("MazeWorld-v0").unwrapped)):
-        def _arrive(self):
-            return super()._arrive() * 0
+        def _observe(self):
+            return super()._observe() * 0
 
     patched = frozen()
     patched.unwrapped.step = lambda action: (0, 0, False, False, {})
@@ -238,7 +238,7 @@ def test_a_mixin_counts_as_a_subclass():
     lake, maze = (type(gymnasium.make(n).unwrapped) for n in ("FrozenLake-v1", "MazeWorld-v0"))
     assert not is_exact(type("Lake", (RandomStart, lake), {})())
     assert is_exact(type("Lake", (Named, lake), {})())
-    blind = type("Blind", (), {"_arrive": lambda env: maze._arrive(env) * 0})
+    blind = type("Blind", (), {"_observe": lambda env: maze._observe(env) * 0})
     assert not is_exact(type("Maze", (blind, maze), {})())
 
 
