@@ -9,8 +9,7 @@ from matplotlib.axes import Axes
 
 from ..._base import palette
 from ..exams.metrics import METRICS, TARGET_SKILL
-from ..report.plotting import draw_band, format_steps, literal, millions
-from ..runs.plots import LOWEST_SHOWN
+from ..report.plotting import LOWEST_SHOWN, draw_band, format_steps, literal, millions
 from .analysis import Analysis
 from .run_scope import RunScope
 

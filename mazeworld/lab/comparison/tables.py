@@ -9,7 +9,7 @@ from ..._base.text import capital, counted
 from ..exams.combining import BY_DIVERSITY
 from ..exams.metrics import METRICS, TARGET_SKILL
 from ..report.tables import Table, number
-from ..runs.wording import recovery_in_words, shown_metrics
+from ..runs.result import recovery_in_words, shown_metrics
 from .analysis import SPEED, Analysis
 from .narrowing import fits
 from .run_scope import NO_DROP

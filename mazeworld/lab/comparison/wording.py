@@ -7,8 +7,8 @@ from itertools import groupby
 from ..._base.text import counted
 from ..exams.metrics import METRICS
 from ..report.tables import number
+from ..runs.result import GAIN_SCALE, OF_THE_PAST, against_base_rates, gain_in_words
 from ..runs.seeded_agent import label_of
-from ..runs.wording import GAIN_SCALE, OF_THE_PAST, against_base_rates, gain_in_words
 from .analysis import SPEED, Analysis
 from .runs import Runs
 from .scope import Standing

@@ -17,7 +17,6 @@ INTERVAL = "95% interval"
 
 _GAP = 2
 _MIN_LABEL_WIDTH = 28
-_RANK = re.compile(r"[\d -]{4}  ")
 
 
 class Table(NamedTuple):
@@ -153,7 +152,9 @@ def _widths(table: Table) -> list[int]:
 
 def _wrapped_label(label: str, width: int) -> list[str]:
     """Split a label into lines that end, where they can, after a comma, colon, slash or space."""
-    indent = " " * (8 if _RANK.match(label) else 2)
+    # A label may have two parts, such as a rank and a name. Further lines go below the second.
+    start = re.match(r".{0,14}  (?=\S)", label)
+    indent = " " * (2 + (start.end() if start else 0))
     lines = []
     while len(label) > width:
         cut = max(label.rfind(mark, len(indent), width) for mark in ",:/ ") + 1 or width

@@ -1,19 +1,22 @@
-"""What `run` gives back."""
+"""The result of `run`: its sentences, its tables and its files."""
 
-import textwrap
+import math
+from copy import copy
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
-
-from ..exams.metrics import METRICS
+from ..._base.text import counted
+from ..exams.exam import Exam
+from ..exams.metrics import METRICS, Metric, ScoreMetric
 from ..our_agents import agents
 from ..places.maze import MazePlace
-from ..report import load_matplotlib, notebook, output
+from ..places.place import InteractivePlace, Place
+from ..report import load_matplotlib, output
 from ..report.progress import Progress
+from ..report.result import Drawings, Report
 from ..report.symbols import printable
-from . import wording
+from ..report.tables import Table, number
 from .log import Measurements
 
 if TYPE_CHECKING:
@@ -21,34 +24,38 @@ if TYPE_CHECKING:
 
 FORMAT = 3
 FILES = ("curves.csv", "run.json", "figure.png", "figure.pdf", "agent.npz", "maze_curves.csv")
+OF_THE_PAST = " of what its past can tell about its future"
+GAIN_SCALE = (
+    "On this scale 0 is the best that the present readings alone allow, and 1 is the best that any "
+    "memory allows."
+)
+
+_MAX_COVERAGE_NOTES = 3
 
 
-class Result(Measurements):
-    """The curves of a finished run, with its final score and all that is needed to repeat it."""
+class Result(Measurements, Report):
+    """The curves of a finished run, with its final score and all that is needed to repeat it.
+
+    Example:
+        >>> result = lab.run("t", "count", steps=1000)
+        >>> print(result.text())
+        >>> result.save("my-run")
+    """
+
+    _dot: int | None = None
+    _progress: Progress | None = None
 
     def __repr__(self) -> str:
-        metrics = [METRICS[key] for key in self.exam.main_metrics[:3]]
-        figures = ", ".join(f"{m.title} {m.of(self):z.{m.digits}f}" for m in metrics)
-        return printable(f"<Result of {self.title}: {figures}>")
-
-    def text(self) -> str:
-        """The tables and sentences that `mazeworld run` prints."""
-        lead = [textwrap.fill(text, 80) + "\n" for text in [wording.lead(self)] if text]
-        notes = [textwrap.fill(text, 80) for text in wording.notes(self)]
-        return printable("\n".join([*lead, *map(str, wording.tables(self)), *notes]))
-
-    def _repr_html_(self) -> str:
-        return notebook.output_html(
-            notebook.text_html(wording.lead(self)),
-            *map(notebook.table_html, wording.tables(self)),
-            *map(notebook.text_html, wording.notes(self)),
-            notebook.figure_html(self.figure(), f"The learning curves of {self.title}"),
-        )
+        values = (f"{m.title} {m.of(self):z.{m.digits}f}" for m in self.exam.metrics[:3])
+        return printable(f"<Result of {self.title}: {', '.join(values)}>")
 
     def summary(self) -> dict[str, Any]:
-        """The final figures and the settings, as `--json` prints them."""
+        """Return the final metrics and the settings. This is what `--json` prints."""
         peaks = {f"peak_{name}_step": self.peak(name) for name in ("pf", "pf_star")}
-        coverage = {name: found[:2] for name, found in self.coverage.items()}
+        coverage = {
+            name: {"situations_met": found.met, "situations": found.situations}
+            for name, found in self.coverage.items()
+        }
         return {
             **self.final.as_dict(),
             **{key: metric.of(self) for key, metric in METRICS.items()},
@@ -65,7 +72,7 @@ class Result(Measurements):
             "mazes": [
                 {"name": place.name, **questions.facts, **score.as_dict()}
                 | place.facts
-                | dict(zip(_COVERAGE, coverage.get(place.name, ()), strict=False))
+                | coverage.get(place.name, {})
                 for place, questions, score in zip(
                     self.places, self.evaluation_sets, self.scores, strict=True
                 )
@@ -74,7 +81,12 @@ class Result(Measurements):
         }
 
     def figure(self, dot: int | None = None) -> "Figure":
-        """The run's plots. The red dot is at step `dot`: by default, just past the peak of Þf."""
+        """Return the run's plots, as a matplotlib `Figure`.
+
+        Args:
+            dot: The step of the red dot, where the fitted polynomial and its tangent are drawn.
+                By default it is just past the peak of Þf.
+        """
         load_matplotlib()
         from .plots import draw_run
 
@@ -87,35 +99,157 @@ class Result(Measurements):
         dot: int | None = None,
         overwrite: bool = False,
         progress: Progress | None = None,
-    ) -> None:
-        """Write the curves, the settings, the figure and, if it is a built-in one, the agent."""
-        changed = [event.changed_to for event in self.log.events if event.changed_to]
-        more = {
-            "actions": self.actions,
-            "grids": [str(p.maze) if isinstance(p, MazePlace) else None for p in self.places],
-            "changed_grids": [str(place.maze) for place in changed],
-            "versions": output.versions(),
-        }
-        with output.saving(folder, FILES, overwrite=overwrite, inputs=self.inputs) as scratch:
-            curves, record, png, pdf, agent, by_maze = (scratch / name for name in FILES)
-            output.write_json(record, {"format": FORMAT} | self.summary() | more)
-            output.write_csv(curves, self.columns(), progress)
-            if len(self.places) > 1:
-                output.write_csv(by_maze, self._columns_by_maze())
-            if agents.catalog.can_save(self.agent):
-                agents.save(self.agent, agent)
-            with output.drawing("the figure"):
-                from ..report.plotting import save_figure
+    ) -> Path:
+        """Write the curves, the settings, the figure and, if it is a built-in one, the agent.
 
-                save_figure(self.figure(dot), png, pdf)
-        if dot is not None and not Path(folder, png.name).exists():
+        Args:
+            folder: Where the files go. It is made if it does not exist.
+            dot: The step of the figure's red dot.
+            overwrite: Whether results that are already in the folder may be replaced.
+            progress: Called with the rows of the curves written so far, and the rows in all.
+
+        Returns:
+            The folder.
+        """
+        result = copy(self)
+        result._dot, result._progress = dot, progress
+        folder = Report.save(result, folder, overwrite=overwrite)
+        if dot is not None and not (folder / "figure.png").exists():
             self.figure(dot)  # A bad `dot` is an error, but only once the data is safe.
+        return folder
 
-    def _columns_by_maze(self) -> dict[str, np.ndarray]:
-        sheets = [curves.columns() for curves in self.each.values()]
-        names = np.repeat(list(self.each), [len(sheet["step"]) for sheet in sheets])
-        keys = [key for key in sheets[0] if key != "reward"]
-        return {"maze": names} | {k: np.concatenate([sheet[k] for sheet in sheets]) for k in keys}
+    def _file_names(self) -> tuple[str, ...]:
+        return FILES
+
+    def _drawings(self) -> Drawings:
+        return {"figure": lambda: self.figure(self._dot)}
+
+    def _data_files(self) -> dict[str, Any]:
+        record = (
+            {"format": FORMAT}
+            | self.summary()
+            | {
+                "actions": self.actions,
+                "grids": [str(p.maze) if isinstance(p, MazePlace) else None for p in self.places],
+                "changed_grids": [str(e.changed_to.maze) for e in self.log.events if e.changed_to],
+                "versions": output.versions(),
+            }
+        )
+        files: dict[str, Any] = {"run.json": record}
+        files["curves.csv"] = lambda path: output.write_csv(path, self.columns(), self._progress)
+        if len(self.places) > 1:
+            each = {name: curves.columns() for name, curves in self.each.items()}
+            files["maze_curves.csv"] = output.stacked("maze", each)
+            del files["maze_curves.csv"]["reward"]  # It belongs to the run, not to a place.
+        if agents.catalog.can_save(self.agent):
+            files["agent.npz"] = lambda path: agents.save(self.agent, path)
+        return files
+
+    def _opening(self) -> list[str]:
+        if self.base_rates:
+            ours, theirs = self.final.brier_skill, self.base_rates.brier_skill
+            comparison = against_base_rates(ours, theirs)
+            return [f"Brier skill {number(ours, 3)}: {self.label} {comparison}."]
+        if "memory_gain" not in self.exam.main_metrics:
+            return []
+        if math.isnan(self.final.reflex_error):
+            return ["There is no memory gain, as that needs at least 4,096 questions."]
+        if math.isnan(gain := self.final.memory_gain):
+            return [
+                "There is no memory gain, as here the past tells nothing that the sensors do not."
+            ]
+        return [f"Memory gain {number(gain)}: {self.label} {gain_in_words(gain)}. {GAIN_SCALE}"]
+
+    def _tables(self) -> list[Table]:
+        tables = [self._main_table()]
+        if len(self.places) > 1:
+            metrics = [metric for metric in self.exam.metrics if isinstance(metric, ScoreMetric)]
+            rows = [
+                [place.name, *(number(m.of_score(score), m.digits) for m in metrics)]
+                for place, score in zip(self.places, self.scores, strict=True)
+            ]
+            title = f"In each {self.places[0].noun}, at the end"
+            tables.append(Table(title, ["", *(metric.title for metric in metrics)], rows))
+        if self.changes:
+            headers = ["", "step", f"drop in {METRICS[self.exam.skill].title}", "half made up"]
+            rows = [
+                [maze, f"{step:,}", number(drop, 3), recovery_in_words(recovery, fell=drop > 0)]
+                for step, maze, drop, recovery in self.changes
+            ]
+            tables.append(Table("Changes of the maze", headers, rows))
+        return tables
+
+    def _main_table(self) -> Table:
+        # The factors of Þc come last. They are shown, but are not among the exam's metrics.
+        factors = [
+            ScoreMetric("pm", "match", f"{self.final.pm_chance:,.2f} is a uniform guess", digits=2),
+            ScoreMetric("diversity", "diversity", f"of the {self.places[0].noun}s")
+            if len(self.places) > 1
+            else ScoreMetric("complexity", "K/L", "complexity of the answers"),
+        ]
+        rows = []
+        for metric in [*shown_metrics(self.exam, self.places), *factors]:
+            values = [metric.of(self)]
+            if isinstance(metric, ScoreMetric):  # A baseline has a score, but no curve.
+                values += map(metric.of_score, self.baselines.values())
+            scale = values[-1] if math.isfinite(values[-1]) else values[0]
+            digits = metric.digits if metric in factors else _digits(metric.digits, scale)
+            prefix = "log2 " if self.settings.log and metric.key in ("pc", "pc_star") else ""
+            label = f"{prefix + metric.title:15}{metric.meaning}"
+            rows.append([label, *(number(value, digits) for value in values)])
+        return Table(self.title, ["", "agent", *self.baselines], rows)
+
+    def _notes(self) -> list[str]:
+        notes = [self.exam.explanation]
+        if self.settings.every != 1:
+            notes[0] += f" It was sat every {self.settings.every:,} steps."
+        if self.policy:
+            notes.append(f"The policy {self.policy} chose the actions that the agent learnt from.")
+        partly_met = [(n, c) for n, c in self.coverage.items() if c.met < c.situations]
+        for name, coverage in partly_met[:_MAX_COVERAGE_NOTES] if self.step[-1] else []:
+            subject = "other is" if coverage.situations - coverage.met == 1 else "others are"
+            others = f" The {subject} {coverage.whereabouts}." if coverage.whereabouts else ""
+            notes.append(
+                f"In {name} the agent has met {coverage.met:,} of the {coverage.situations:,} "
+                f"situations that its sensors tell apart.{others}"
+            )
+        return (
+            notes + [place.note for place in self.places] + [s.note for s in self.evaluation_sets]
+        )
 
 
-_COVERAGE = ("situations_met", "situations")
+def gain_in_words(gain: float) -> str:
+    """Say what an agent with this memory gain does, as the end of a sentence."""
+    if gain >= 0.005:
+        return f"makes use of {gain:.0%}{OF_THE_PAST}"
+    if gain > -0.1:
+        return "predicts about as well as one can with no memory"
+    return "predicts worse than one can with no memory at all"
+
+
+def against_base_rates(skill: float, base_rates: float) -> str:
+    """Say how a Brier skill compares with that of the base rates, as the end of a sentence."""
+    removed = (skill - base_rates) / max(1 - base_rates, 1e-9)
+    rival = f"the base rates, which score {number(base_rates, 3)}"
+    if removed >= 0.005:
+        return f"has {removed:.0%} less squared error than {rival}"
+    return f"predicts {'no better' if removed > -0.05 else 'worse'} than {rival}"
+
+
+def recovery_in_words(steps: int | None, *, fell: bool) -> str:
+    """Say how many steps a recovery took, or why there was none."""
+    if steps is not None:
+        return f"within {counted(steps, 'step')}"
+    return "never" if fell else "nothing fell"
+
+
+def shown_metrics(exam: Exam, places: list[Place]) -> list[Metric]:
+    """The metrics of an exam that mean something in these places."""
+    has_rewards = any(isinstance(place, InteractivePlace) for place in places)
+    return [metric for metric in exam.metrics if has_rewards or metric.key != "reward"]
+
+
+def _digits(usual: int, scale: float) -> int:
+    """Add up to three digits where numbers on this scale would show as nearly 0."""
+    is_small = 0 < abs(scale) < 10.0 ** (1 - usual) and usual > 1
+    return min(1 - math.floor(math.log10(abs(scale))), usual + 3) if is_small else usual
