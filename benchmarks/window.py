@@ -43,7 +43,7 @@ def under_load(job, player, window):
     with player.running():
         steps, frames, began = run.steps, 0, time.perf_counter()
         while (seconds := time.perf_counter() - began) < SECONDS:
-            loop.hand_over(pygame.event.get(), player, window)
+            loop.dispatch(pygame.event.get(), player, window)
             loop.paint(player, window)
             clock.tick(loop.FRAMES_PER_SECOND)
             frames += 1

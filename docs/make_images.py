@@ -11,10 +11,10 @@ import pygame
 from mazeworld import lab
 from mazeworld.lab.cid import CidTraining
 from mazeworld.lab.report.plotting import save_figure
-from mazeworld.lab.window.cid_player import CidPlayer
+from mazeworld.lab.window.cid import CidPlayer
 from mazeworld.lab.window.controls import Player
 from mazeworld.lab.window.live.session import Session
-from mazeworld.lab.window.toolkit.film import film
+from mazeworld.lab.window.recording import animate
 from mazeworld.lab.window.toolkit.pen import SMALLEST_SIZE
 
 IMAGES = Path(__file__).parent / "images"
@@ -42,7 +42,7 @@ def story(worker):
 
 
 player = Player(Session(["perfect:7x9:doors=0.15"], "mapper", every=20))
-film(player, story(player.worker)).save(IMAGES / "play.gif", overwrite=True)
+animate(player, story(player.worker)).save(IMAGES / "play.gif", overwrite=True)
 
 save_figure(lab.run().figure(), IMAGES / "run.png")
 save_figure(lab.run("x", "clones", 20_000).figure(), IMAGES / "run-walks.png")
@@ -50,6 +50,6 @@ save_figure(lab.compare(exam="walks").figure(), IMAGES / "walks.png")
 save_figure(lab.compare(seeds=30).figures()["curves"], IMAGES / "compare.png")
 
 cid, surface = CidPlayer(lambda: CidTraining("bars")), pygame.Surface(SMALLEST_SIZE, depth=32)
-cid.live(50)
+cid.train(50)
 cid.draw(surface)
 pygame.image.save(surface, IMAGES / "cid.png")

@@ -76,21 +76,25 @@ def cid(
 
 
 def _show(
-    birth: "Callable[[], CidTraining]", days: int | None, record: Path | None, overwrite: bool
+    new_training: "Callable[[], CidTraining]",
+    days: int | None,
+    record: Path | None,
+    overwrite: bool,
 ) -> None:
     from ...envs.rendering import require_display
-    from ..window.cid_player import CidPlayer
-    from ..window.toolkit import film, loop
+    from ..window import recording
+    from ..window.cid import CidPlayer
+    from ..window.toolkit import loop
 
     if record is None:
         require_display("leave out --watch, or use --record FILE.gif")
-        loop.show(CidPlayer(birth, days))
+        loop.show(CidPlayer(new_training, days))
         return
-    player = CidPlayer(birth, days)
-    player.speed = film.pace_of(player.days)
+    player = CidPlayer(new_training, days)
+    player.speed = recording.steps_per_second(player.days)
     with progress_bar("Recording") as progress:
-        moments = film.spread(player.days, player.live, progress)
-        film.save_film(lambda: film.film(player, moments), record, overwrite=overwrite)
+        updates = recording.advance_by_frames(player.days, player.train, progress)
+        recording.save_gif(lambda: recording.animate(player, updates), record, overwrite=overwrite)
     note(f"Saved {record}.")
 
 

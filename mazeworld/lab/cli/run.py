@@ -177,7 +177,7 @@ def play(
     if record is None and steps is not None:
         raise ValueError("--steps says how much to record, so it needs --record FILE.gif")
     from ...envs.rendering import require_display
-    from ..window.toolkit import film, loop
+    from ..window.toolkit import loop
 
     if record is None:
         require_display("use `mazeworld run` for figures, or --record FILE.gif for an animation")
@@ -190,8 +190,9 @@ def play(
     if record is None:
         loop.show(Player(Session(maze or (), agent, seed, **settings), speed=speed, folder=out))
         return
-    first, total = next(iter(options.mazes(maze, legend) or ()), None), steps or recording.STEPS
+    first = (options.mazes(maze, legend) or [None])[0]
+    total = steps or recording.DEFAULT_STEPS
     with progress_bar("Recording") as progress:
         make = partial(recording.record, first, agent, total, seed, progress=progress, **settings)
-        film.save_film(make, record, overwrite=overwrite)
+        recording.save_gif(make, record, overwrite=overwrite)
     note(f"Saved {record}.")

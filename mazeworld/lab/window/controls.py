@@ -3,27 +3,39 @@
 from collections.abc import Callable
 from contextlib import AbstractContextManager
 from functools import partial
+from itertools import count
 from pathlib import Path
 
 import numpy as np
 import pygame
+from PIL import Image
 
-from ...mazes.maze import EMPTY
-from .commands import Commands
-from .live.editing import Cell, Stroke
-from .live.session import Session
-from .live.worker import Notice, Worker
-from .panels.display import Display
-from .panels.maze_panel import CONTENTS
-from .screen import draw_screen
+from ..._base.inputs import writing
+from ...mazes.drawing import pixels
+from ...mazes.maze import EMPTY, Maze
+from ...mazes.rules import JUMP, LEFT, RIGHT
+from ..our_agents import agents
+from ..report import output
+from ..runs.seeded_agent import label_of
+from .live.session import MORE_MAZES, Cell, Session, Stroke
+from .live.worker import Job, Notice, Worker, error_message
+from .panels.display import SPEEDS, Display, next_of
+from .panels.maze_panel import CONTENTS, TOOLS
+from .screen import draw_screen, short_name
+from .toolkit.loop import App
 from .toolkit.pen import Point
+from .toolkit.widgets import Choice, Command, Widgets
 
+_EXAMS = {
+    "table": "What follows each situation? Memory is of no use.",
+    "walks": "What comes next on a walk? Memory helps.",
+}
 _SECONDS_OF_A_NOTICE = 5.0
-_ZOOM_OF_A_NOTCH = 1.2
-_PAN_OF_A_NOTCH = 30
+_ZOOM_PER_WHEEL_STEP = 1.2
+_PAN_PER_WHEEL_STEP = 30
 
 
-class Player:
+class Player(App):
     """A session with its screen and its controls. The keys W, S and C save in `folder`."""
 
     title = "mazeworld"
@@ -31,8 +43,7 @@ class Player:
     def __init__(self, session: Session, *, speed: float = 30, folder: Path = Path()) -> None:
         self.session, self.worker = session, Worker(session, speed)
         self.display = Display(self.worker.scene, session.run.settings.half_window or 1)
-        self.commands = Commands(self.worker, self.display, folder)
-        self.ui = self.commands.ui
+        self.folder, self.ui = folder, Widgets(self._commands())
         self._drag: Callable[[Point], None] | None = None
         self._notice_seconds = 0.0
         self._notice: Notice | None = None
@@ -56,25 +67,25 @@ class Player:
             self.display.dot = None
             self.display.half_window = self.display.scene.settings.half_window or 1
         notice = self._notice if self._notice_seconds < _SECONDS_OF_A_NOTICE else None
-        with self.worker.giving_way():
+        with self.worker.suspended():
             draw_screen(self.ui, surface, self.worker, self.display, notice)
 
     def handle(self, event: pygame.Event) -> bool:
         last = self.ui.mouse
-        self.ui.takes_repeats = not self.worker.has_jobs  # A held key must not outrun the agent.
+        self.ui.takes_repeats = not self.worker.has_jobs  # Or a held key would fill the queue.
         if self.ui.handle(event):
             return True
         if event.type == pygame.MOUSEBUTTONDOWN and event.button <= pygame.BUTTON_RIGHT:
-            self._let_go()
+            self._end_drag()
             self._click(event.pos, event.button)
         elif event.type == pygame.MOUSEMOTION and self._drag:
             self._drag(last)
         elif event.type == pygame.MOUSEBUTTONUP and event.button <= pygame.BUTTON_RIGHT:
-            self._let_go()
+            self._end_drag()
         elif event.type == pygame.MOUSEWHEEL and self.display.camera.placed.collidepoint(last):
-            self.display.camera.zoom(_ZOOM_OF_A_NOTCH**event.precise_y, last)
+            self.display.camera.zoom(_ZOOM_PER_WHEEL_STEP**event.precise_y, last)
             if event.precise_x:
-                self.display.camera.pan(-_PAN_OF_A_NOTCH * event.precise_x, 0)
+                self.display.camera.pan(-_PAN_PER_WHEEL_STEP * event.precise_x, 0)
         elif event.type == pygame.DROPFILE:
             self.worker.send(partial(self.session.open_maze, Path(event.file)))
         else:
@@ -88,7 +99,7 @@ class Player:
                 self.worker.scene.timeline, chart.x_at(self.ui.mouse[0])
             )
         elif display.overview.collidepoint(point):
-            self._drag = partial(self._steer, display.overview)
+            self._drag = partial(self._look_at_mouse, display.overview)
         elif display.camera.placed.collidepoint(point):
             self._use(self._tool_for(button), display.camera.cell_at(point))
         if self._drag:
@@ -117,13 +128,139 @@ class Player:
         if self.display.stroke and (cell := self.display.camera.cell_at(self.ui.mouse)):
             self.display.stroke.extend_to(cell)
 
-    def _steer(self, overview: pygame.Rect, _: Point) -> None:
+    def _look_at_mouse(self, overview: pygame.Rect, _: Point) -> None:
         shares = np.subtract(self.ui.mouse, overview.topleft) / overview.size
         self.display.camera.look_at(shares[::-1] * self.display.scene.maze.grid.shape)
 
-    def _let_go(self) -> None:
+    def _end_drag(self) -> None:
         """A whole drag is one edit."""
         if stroke := self.display.stroke:
             self.worker.send(partial(self.session.paint, stroke))
         self._drag = self.display.stroke = None
         self.worker.is_held = False
+
+    def _commands(self) -> dict[str, Command]:
+        """What each button and key does. A button names its command."""
+        session, worker, display, job = self.session, self.worker, self.display, self._job
+        commands = {
+            "explore": Command(self._toggle_exploring, "p return"),
+            "step": Command(partial(self._by_hand, session.step_once), "n", True),
+            "slower": Command(partial(self._change_speed, -1), "-"),
+            "faster": Command(partial(self._change_speed, 1), "+ ="),
+            "left": Command(partial(self._drive, LEFT), "left", True),
+            "jump": Command(partial(self._drive, JUMP), "up space", True),
+            "right": Command(partial(self._drive, RIGHT), "right", True),
+            "drop": Command(job(session.drop), "d"),
+            "learning": Command(job(session.toggle_learning), "l"),
+            "forget": Command(job(session.forget), "f"),
+            "sweep": Command(job(self._toggle_sweep), "o"),
+            "undo": Command(job(session.undo), "u"),
+            "next maze": Command(job(lambda: session.choose_maze(session.maze_index + 1)), "m"),
+            "last maze": Command(job(lambda: session.choose_maze(session.maze_index - 1)), "M"),
+            "next agent": Command(job(lambda: session.choose_agent(session.agent_index + 1)), "a"),
+            "last agent": Command(job(lambda: session.choose_agent(session.agent_index - 1)), "A"),
+            "other exam": Command(job(self._choose_other_exam), "e"),
+            "zoom in": Command(partial(display.camera.zoom, 1.5), "z", True),
+            "zoom out": Command(partial(display.camera.zoom, 1 / 1.5), "x", True),
+            "view": Command(display.camera.toggle_whole, "v"),
+            "overlay": Command(display.toggle_overlay, "k"),
+            "narrower": Command(partial(display.change_window, -1), "["),
+            "wider": Command(partial(display.change_window, 1), "]"),
+            "earlier": Command(lambda: display.nudge_dot(worker.scene.timeline, -1), ",", True),
+            "later": Command(lambda: display.nudge_dot(worker.scene.timeline, 1), ".", True),
+            "now": Command(partial(setattr, display, "dot", None), "end"),
+            "agents": Command(lambda: self.ui.open_menu("agents", self._agents())),
+            "mazes": Command(lambda: self.ui.open_menu("mazes", self._mazes())),
+            "exams": Command(lambda: self.ui.open_menu("exams", self._exams())),
+            "saves": Command(lambda: self.ui.open_menu("saves", self._saves())),
+        }
+        for number, tool in enumerate(TOOLS, start=1):
+            commands[tool] = Command(partial(setattr, display, "tool", tool), str(number))
+        for key, choice in zip("wsc", self._saves(), strict=True):
+            commands[choice.label] = Command(choice.do, key)
+        return commands
+
+    def _job(self, function: Callable[..., str | None], *arguments: object) -> Callable[[], None]:
+        """A callback that has the worker's thread call this function."""
+        return partial(self.worker.send, partial(function, *arguments))
+
+    def _drive(self, action: int) -> None:
+        self._by_hand(partial(self.session.advance, 1, action))
+
+    def _choose_other_exam(self) -> str | None:
+        current = self.session.run.settings.exam
+        return self.session.choose_exam(next(name for name in _EXAMS if name != current))
+
+    def _agents(self) -> list[Choice]:
+        session, choices = self.session, []
+        for index, source in enumerate(session.agents):
+            entry = agents.catalog.BUILT_IN.get(label_of(source).partition(":")[0])
+            choose = self._job(session.choose_agent, index)
+            note, label = entry.description if entry else "Yours.", short_name(label_of(source))
+            choices.append(Choice(label, note, choose, index == session.agent_index))
+        return choices
+
+    def _mazes(self) -> list[Choice]:
+        session, choices = self.session, []
+        for index, source in enumerate(list(session.mazes)):
+            name = short_name(source.name if isinstance(source, Maze) else str(source))
+            choose = self._job(session.choose_maze, index)
+            choices.append(
+                Choice(name, MORE_MAZES.get(name, "Yours."), choose, index == session.maze_index)
+            )
+        return choices
+
+    def _exams(self) -> list[Choice]:
+        now = self.worker.scene.settings.exam
+        return [
+            Choice(name, note, self._job(self.session.choose_exam, name), name == now)
+            for name, note in _EXAMS.items()
+        ]
+
+    def _saves(self) -> list[Choice]:
+        saves = [
+            ("The maze", "as text. Key: W", "maze.txt", self._write_maze),
+            ("A screenshot", "as PNG. Key: S", "screenshot.png", self._write_screenshot),
+            ("The curves", "as CSV. Key: C", "curves.csv", self._write_curves),
+        ]
+        return [
+            Choice(label, note, partial(self._save, name, write))
+            for label, note, name, write in saves
+        ]
+
+    def _by_hand(self, job: Job) -> None:
+        self.worker.exploring = False
+        self.worker.send(job)
+
+    def _toggle_exploring(self) -> None:
+        self.worker.exploring = not self.worker.exploring
+
+    def _toggle_sweep(self) -> None:
+        self.session.toggle_sweep()
+        if self.session.sweep:
+            self.worker.exploring = True
+
+    def _change_speed(self, direction: int) -> None:
+        self.worker.speed = next_of(SPEEDS, self.worker.speed, direction)
+
+    def _save(self, name: str, write: Callable[[Path], None]) -> None:
+        stem, suffix = name.split(".")
+        paths = (self.folder / f"{stem}-{number}.{suffix}" for number in count(1))
+        try:
+            write(path := next(path for path in paths if not path.exists()))
+            self.worker.notice = Notice(f"Saved {path}.")
+        except (ValueError, OSError) as error:
+            self.worker.notice = Notice(f"Could not save {error_message(error)}", is_error=True)
+
+    def _write_maze(self, path: Path) -> None:
+        self.worker.scene.maze.save(path)
+
+    def _write_screenshot(self, path: Path) -> None:
+        picture = self.ui.pen.surface.copy()  # Drawn again, because the last frame may show a menu.
+        draw_screen(self.ui, picture, self.worker, self.display, None)
+        with writing(path) as scratch:
+            Image.fromarray(pixels(picture)).save(scratch)
+
+    def _write_curves(self, path: Path) -> None:
+        record = self.worker.scene.timeline.record
+        output.write_csv(path, record.curves(half_window=self.display.half_window).columns())

@@ -1,46 +1,141 @@
-"""`record`: a film of the window, with no window."""
+"""Films a view as a GIF. It needs no display."""
 
-from collections.abc import Iterator
-from typing import Any
+import io
+import os
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Unpack
+
+import numpy as np
+import pygame
+from PIL import Image
 
 from measures.checks import whole_number
 
-from ..._base.inputs import protecting_inputs
+from ..._base.inputs import inputs_so_far, protecting_inputs, writing
 from ...mazes.catalog import MazeSource
+from ...mazes.drawing import pixels
 from ...mazes.formats import Legend
+from ..report import notebook
 from ..report.progress import Progress, progress_callback
 from ..runs.experiment import Changes, checked_changes
 from ..runs.seeded_agent import AgentSource
-from ..settings import split_options
+from ..settings import Options, shows_options, split_options
 from .controls import Player
 from .live.session import Session
 from .screen import short_name
-from .toolkit.film import Animation, film, pace_of, spread
+from .toolkit.loop import App
+from .toolkit.pen import SMALLEST_SIZE
 
-STEPS = 600
+_FRAMES_PER_SECOND = 10
+_LAST_MILLISECONDS = 2500
+_COLORS = 250
+_MOST_FRAMES = 120
+DEFAULT_STEPS = 600
 
 
+@dataclass(frozen=True, repr=False)
+class Animation:
+    """It plays when it ends a notebook's cell."""
+
+    gif: bytes
+    """The contents of its file."""
+    title: str
+    inputs: frozenset[Path] = field(default_factory=inputs_so_far, kw_only=True, compare=False)
+    """The files that it was computed from, which `save` never replaces."""
+
+    def save(self, path: str | os.PathLike[str], *, overwrite: bool = False) -> None:
+        with (
+            protecting_inputs(self.inputs),
+            writing(_gif_path(path), overwrite=overwrite) as scratch,
+        ):
+            scratch.write_bytes(self.gif)
+
+    def __repr__(self) -> str:
+        return f"<Animation of {self.title}>"
+
+    def _repr_html_(self) -> str:
+        return notebook.picture_html(self.gif, self.title, SMALLEST_SIZE[0], "gif")
+
+
+def save_gif(make: Callable[[], Animation], path: Path, *, overwrite: bool = False) -> None:
+    """A path that cannot be written is refused before the filming."""
+    with writing(_gif_path(path), overwrite=overwrite) as scratch:
+        scratch.touch()
+        scratch.write_bytes(make().gif)
+
+
+def steps_per_second(total: int) -> int:
+    """How many steps a second a film of this many steps shows."""
+    return round(_FRAMES_PER_SECOND * max(total / _MOST_FRAMES, 1))
+
+
+def advance_by_frames(
+    total: int, advance: Callable[[int], object], progress: Progress | None = None
+) -> Iterator[None]:
+    """Moments for `film`: the start, and then `total` steps shared out over the frames."""
+    edges = np.linspace(0, total, min(total, _MOST_FRAMES) + 1).round().astype(int)
+    for done, steps in zip(edges.tolist(), np.diff(edges, prepend=0).tolist(), strict=True):
+        advance(steps)
+        if progress:
+            progress(done, total)
+        yield
+
+
+def animate(app: App, updates: Iterable[object], title: str = "") -> Animation:
+    """A frame for each item of `updates`, which moves the view on."""
+    surface, frames = pygame.Surface(SMALLEST_SIZE, depth=32), []
+    for _ in updates:
+        app.draw(surface)
+        frames.append(Image.fromarray(pixels(surface)))
+    # One palette for all frames leaves unchanged pixels unchanged, which keeps the file small.
+    colors = _palette(frames[::-1][:: len(frames) // 6 + 1])
+    first, *rest = (each.quantize(palette=colors, dither=Image.Dither.NONE) for each in frames)
+    durations = [1000 // _FRAMES_PER_SECOND] * len(rest) + [_LAST_MILLISECONDS]
+    file = io.BytesIO()
+    first.save(file, "GIF", save_all=True, append_images=rest, duration=durations, loop=0)
+    return Animation(file.getvalue(), title or app.title)
+
+
+def _gif_path(path: str | os.PathLike[str]) -> Path:
+    if Path(path).suffix.lower() != ".gif":
+        raise ValueError(f"a recording is a GIF, so its name must end in .gif, unlike {path}")
+    return Path(path)
+
+
+def _palette(frames: list[Image.Image]) -> Image.Image:
+    """The commonest colours exactly, and as many again that cover the rest."""
+    sample = Image.fromarray(np.vstack([np.asarray(each) for each in frames]))
+    counted: Any = sample.getcolors(sample.width * sample.height)
+    common = [part for _, color in sorted(counted)[-_COLORS // 2 :] for part in color]
+    colors = sample.quantize(_COLORS // 2, Image.Quantize.MAXCOVERAGE)
+    colors.putpalette(common + (colors.getpalette() or []))
+    return colors
+
+
+@shows_options(without=["samples", "envs", "series"])
 @protecting_inputs()
 def record(
     maze: MazeSource | None = None,
     agent: AgentSource = "count",
-    steps: int = STEPS,
+    steps: int = DEFAULT_STEPS,
     seed: int = 0,
     *,
     changes: Changes | None = None,
     legend: Legend = None,
     progress: Progress | bool | None = None,
-    **settings: Any,
+    **options: Unpack[Options],
 ) -> Animation:
     """An animation of an agent learning one maze, as `mazeworld play` shows it.
 
     It plays in a notebook, and `save` writes it as a GIF. `changes` and `settings` are as
     for `run`.
     """
-    split_options(settings)
+    split_options(options)
     mazes, steps = () if maze is None else [maze], whole_number(steps, "steps", 1)
-    session = Session(mazes, agent, seed, legend=legend, planned_steps=steps, **settings)
-    player = Player(session, speed=pace_of(steps))
+    session = Session(mazes, agent, seed, legend=legend, planned_steps=steps, **options)
+    player = Player(session, speed=steps_per_second(steps))
     run, due = session.run, checked_changes(changes, [session.run.place], steps)
 
     def advance(more: int) -> None:
@@ -50,8 +145,8 @@ def record(
             session.change(due.pop(step))
         session.advance(stop - run.steps)
 
-    def moments() -> Iterator[None]:
-        for _ in spread(steps, advance, progress_callback(progress, "Recording")):
+    def updates() -> Iterator[None]:
+        for _ in advance_by_frames(steps, advance, progress_callback(progress, "Recording")):
             if run.steps == steps:
                 run.scorer.verify()
                 session.examine()
@@ -59,4 +154,4 @@ def record(
             yield
 
     title = f"{run.label} in {short_name(session.maze.name)}, {steps:,} steps"
-    return film(player, moments(), title)
+    return animate(player, updates(), title)

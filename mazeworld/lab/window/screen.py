@@ -15,7 +15,7 @@ from .panels.display import Display
 from .panels.forecast_panel import draw_forecast
 from .panels.maze_panel import draw_map, draw_maze
 from .toolkit.pen import columns, cut, rows
-from .toolkit.widgets import Button, Widgets
+from .toolkit.widgets import HELP, Button, Widgets
 
 _SECONDS_BEFORE_SAYING_BUSY = 0.7
 
@@ -28,7 +28,7 @@ def draw_screen(
     gap, foot = pen.px(10), pen.px(32)
     cards = cut(area, top=pen.px(50), bottom=foot + pen.px(28))
     upper, lower = rows(cards, [0.64, 0.36], gap)
-    if drawn := scene.mind.drawn_map:
+    if drawn := scene.outputs.drawn_map:
         left, middle, right = columns(upper, [0.39, 0.235, 0.375], gap)
     else:
         left, right = columns(upper, [0.46, 0.54], gap)
@@ -36,14 +36,14 @@ def draw_screen(
     if drawn:
         draw_map(pen, middle, drawn, max(display.camera.view.tile, pen.px(20)))
     draw_forecast(pen, right, scene)
-    draw_curves(ui, lower, scene, display)
+    draw_curves(ui, lower, display)
     _draw_header(ui, area.move_to(height=pen.px(42)), scene)
     _draw_controls(ui, cut(area, top=area.height - foot), worker, scene, display)
     line = Rect(area.left, cards.bottom, area.width, pen.px(28))
     if notice:
-        ui.status(line, notice.text, palette.RED if notice.is_refusal else palette.BLUE)
+        ui.status(line, notice.text, palette.RED if notice.is_error else palette.BLUE)
     else:
-        ui.status(line, _hint(worker, scene, display))
+        ui.status(line, _status(worker, scene, display))
     if fault := worker.fault:
         _draw_fault(ui, right, fault)
     ui.finish()
@@ -63,38 +63,18 @@ def _draw_header(ui: Widgets, area: Rect, scene: Scene) -> None:
     ui.chooser(agent, "agents", "agent", short_name(scene.label))
     ui.chooser(maze, "mazes", "maze", short_name(scene.maze.name))
     ui.chooser(exam, "exams", "exam", str(settings.exam))
-    skill = "brier_skill" if scene.cloud else "skill"
+    label, skill = ("Brier skill", "brier_skill") if scene.belief else ("skill", "skill")
     met, situations, _, whereabouts = scene.coverage
     others = f"The others are {whereabouts}." if met < situations else "It has met them all."
-    facts = [
-        ("step", f"{timeline.now:,}", "How many actions have been taken."),
-        ("reward", f"{scene.reward:,.0f}", "Jumps onto a reward. They do not count in any score."),
-        (
-            "Brier skill" if scene.cloud else "skill",
-            number(timeline.at(skill)[1], 3),
-            "How good its predictions are in the latest exam: 0 is guessing, and 1 is the oracle.",
-            palette.BLUE,
-        ),
-        (
-            "situations met",
-            f"{met} of {situations}",
-            f"A situation is one set of four readings. {others}",
-        ),
-        (
-            "memory, horizon",
-            f"{settings.memory}, {settings.horizon}",
-            "How many past steps a question shows, and how many actions ahead it asks. Set them "
-            "with --memory and --horizon.",
-        ),
-        (
-            "slip, noise",
-            f"{given.slip:.2g}, {given.sensor_noise:.2g}",
-            "The chance that an action does nothing, and that a sensor misreads. Set them with "
-            "--slip and --sensor-noise.",
-        ),
-    ]
-    for rect, fact in zip(rects, facts, strict=True):
-        ui.fact(rect, *fact)
+    values = {
+        "step": f"{timeline.now:,}",
+        "reward": f"{scene.reward:,.0f}",
+        label: number(timeline.at(skill)[1], 3),
+        "situations met": f"{met} of {situations}",
+        "memory, horizon": f"{settings.memory}, {settings.horizon}",
+        "slip, noise": f"{given.slip:.2g}, {given.sensor_noise:.2g}",
+    }
+    ui.facts(rects, values, {label: palette.BLUE}, others=others)
 
 
 def _draw_controls(ui: Widgets, area: Rect, worker: Worker, scene: Scene, display: Display) -> None:
@@ -142,28 +122,14 @@ def _draw_fault(ui: Widgets, rect: Rect, fault: str) -> None:
     pen.paragraph(advice, inside.move_to(top=below + pen.px(16)), 13.5, palette.MUTED)
 
 
-def _hint(worker: Worker, scene: Scene, display: Display) -> str:
-    if worker.seconds_busy > _SECONDS_BEFORE_SAYING_BUSY:
-        return "Waiting for the agent, or for its exam. What you ask for now comes next."
-    if scene.trial:
-        return (
-            "To find the truth, the oracle tallies what really follows each action, wherever "
-            "things look the same."
-        )
-    if display.dot is not None:
-        return (
-            f"The plots and their figures are held at step {display.dot:,}. Drag to move the dot."
-        )
-    if not scene.learning:
-        return "Learning is off: the agent moves, but its scores stand still."
-    if not worker.exploring:
-        return "Paused. Drive with the arrow keys or their buttons, or let the agent explore."
-    if scene.cloud:
-        return (
-            "Places that look the same can be told apart by remembering the way there. Press Help "
-            "for what each panel shows."
-        )
-    return (
-        "The agent is as intelligent as its predictions are good. Press Help for what each panel "
-        "shows."
-    )
+def _status(worker: Worker, scene: Scene, display: Display) -> str:
+    """The text of the status line: the first of these that applies."""
+    applies = {
+        "busy": worker.seconds_busy > _SECONDS_BEFORE_SAYING_BUSY,
+        "sweep": scene.trial,
+        "dot": display.dot is not None,
+        "not learning": not scene.learning,
+        "paused": not worker.exploring,
+    }
+    name = next((name for name in applies if applies[name]), scene.settings.exam)
+    return HELP["status"][name].format(dot=display.dot)

@@ -1,5 +1,6 @@
 """What an agent expects here and now, beside the truth. Each exam has its own kind of outlook."""
 
+from dataclasses import replace
 from functools import lru_cache
 from typing import Any, NamedTuple
 
@@ -7,19 +8,21 @@ import numpy as np
 
 import measures
 
+from ....worlds.oracle import Truth, sweep_world
 from ...exams.adapters import SequenceAdapter
 from ...exams.evaluation_set import EvaluationSet, Histories
 from ...exams.exam import TableSet
 from ...our_agents import agents
-from ...places.place import Coverage, KnownPlace
+from ...places.place import Coverage, KnownPlace, as_known
 from ...places.sampling import ContextTable
 from ...runs.run import Run
 from ...user_code import as_agent_error
 
-REMEMBERED_STEPS = 256
-"""How much of a walk is shown again to an agent that has learnt since it saw it."""
+_KEPT_STEPS = 256
+"""How many recent steps are kept, to replay to a sequence agent after it has learnt."""
 
-_REPLAYED_FOR_A_STEP = 8
+_REPLAYED_PER_STEP_LEARNT = 8
+_MOST_STATES_TO_TALLY_LIVE = 5000
 
 
 class Forecast(NamedTuple):
@@ -29,7 +32,7 @@ class Forecast(NamedTuple):
     true: np.ndarray | None = None
 
 
-class Outlook:
+class LiveForecaster:
     """Follows one walk, from where the run is now, in a place whose episodes never end.
 
     Make a new one when the place, the agent or the exam changes, or the agent is moved. What
@@ -37,26 +40,25 @@ class Outlook:
     """
 
     belief: measures.Belief | None = None
-    """Where the oracle thinks that the agent is, if the exam keeps that from it."""
+    """The Bayes filter's belief about the agent's state, in the walks exam."""
 
-    def __init__(self, run: Run, earlier: "Outlook | None" = None) -> None:
+    def __init__(self, run: Run, earlier: "LiveForecaster | None" = None) -> None:
         self._run, self.steps = run, 0
         self._observations = np.array([run.observation], np.int32)
         self._actions = np.empty(0, np.int64)
         self._coverage: Coverage | None = None
         self._place: Any = run.place
-        self._place: Any = run.place
-        self._agent, self._sights = run.agent, self._place.world.observations
+        self._agent, self._observation_ids = run.agent, self._place.world.observations
         self._met: np.ndarray = np.zeros(np.prod(run.spec.sensors), np.bool_)
         if earlier and earlier._agent is run.agent:
             self._met = earlier._met
-        self._met[self._sights[run.state]] = True
-        run.visited.listener = self._hear
+        self._met[self._observation_ids[run.state]] = True
+        run.visited.listener = self._on_steps
 
     @property
     def coverage(self) -> Coverage | None:
         """The same object, until the agent meets a new situation."""
-        self._coverage = self._coverage or self._place.coverage(self._met[self._sights])
+        self._coverage = self._coverage or self._place.coverage(self._met[self._observation_ids])
         return self._coverage
 
     def forecast(self) -> Forecast:
@@ -66,17 +68,17 @@ class Outlook:
         """The agent's skill for each observation, if the exam goes by those. Shape `sensors`."""
         return None
 
-    def _hear(self, trail: "agents.Trajectory") -> None:
-        self.steps += trail.steps
-        latest = trail.last(REMEMBERED_STEPS)
-        self._actions = np.append(self._actions, latest.actions)[-REMEMBERED_STEPS:]
+    def _on_steps(self, trajectory: "agents.Trajectory") -> None:
+        self.steps += trajectory.steps
+        latest = trajectory.last(_KEPT_STEPS)
+        self._actions = np.append(self._actions, latest.actions)[-_KEPT_STEPS:]
         seen = [self._observations[:-1], latest.observations[:1], latest.next_observations]
-        self._observations = np.concatenate(seen)[-REMEMBERED_STEPS - 1 :]
-        if not self._met[sights := self._sights[trail.next_states]].all():
-            self._met[sights], self._coverage = True, None
+        self._observations = np.concatenate(seen)[-_KEPT_STEPS - 1 :]
+        if not self._met[ids := self._observation_ids[trajectory.next_states]].all():
+            self._met[ids], self._coverage = True, None
 
 
-class TableOutlook(Outlook):
+class TableForecaster(LiveForecaster):
     def forecast(self) -> Forecast:
         """The rows of the present context. The exam has none for one that only noise makes."""
         run, memory = self._run, self._run.spec.memory
@@ -97,33 +99,33 @@ class TableOutlook(Outlook):
         shown = questions.histories.observations[
             questions.histories.asked[questions.entries // len(run.spec.plans)]
         ]
-        sights, chance = np.ravel_multi_index(tuple(shown.T), sensors), tracker.matches(chance=True)
+        ids, chance = np.ravel_multi_index(tuple(shown.T), sensors), tracker.matches(chance=True)
         gained, room = (
-            np.bincount(sights, best - chance, np.prod(sensors)) for best in (tracker.matches(), 1)
+            np.bincount(ids, best - chance, np.prod(sensors)) for best in (tracker.matches(), 1)
         )
         return np.divide(gained, room, out=np.zeros_like(room), where=room > 0).reshape(sensors)
 
 
-class WalksOutlook(Outlook):
+class WalksForecaster(LiveForecaster):
     """The filter and the agent are taken through the agent's own walk, as through the exam's."""
 
     belief: measures.Belief
 
-    def __init__(self, run: Run, earlier: Outlook | None = None) -> None:
+    def __init__(self, run: Run, earlier: LiveForecaster | None = None) -> None:
         super().__init__(run, earlier)
         self._filter = _filter_of(self._place)
         self.belief = self._filter.start(run.observation)
         self._state: Any = None
-        self._shown_until = self._lessons_since = 0
+        self._shown_until = self._steps_learnt = 0
 
     def forecast(self) -> Forecast:
         run, true = self._run, self._filter.forecast(self.belief)
         if self.steps < run.spec.memory:
             return Forecast(None, true)
         unseen, kept = self.steps - self._shown_until, len(self._actions)
-        # A state rests on what the agent knew when it was begun, so now and then it is begun anew.
-        if unseen > kept or self._lessons_since * _REPLAYED_FOR_A_STEP > kept:
-            self._state, self._lessons_since = None, 0
+        # Learning makes the agent's recurrent state stale, so it is rebuilt now and then.
+        if unseen > kept or self._steps_learnt * _REPLAYED_PER_STEP_LEARNT > kept:
+            self._state, self._steps_learnt = None, 0
         adapter, self._shown_until = run.scorer.adapter, self.steps
         if isinstance(adapter, SequenceAdapter):
             return Forecast(self._ask_from_state(adapter, unseen), true)
@@ -143,15 +145,17 @@ class WalksOutlook(Outlook):
             rows = adapter.forecast(self._state, 1)[0, : spec.actions]
         return adapter.checked(rows, lambda row: f"its own walk, plan {spec.plans[row]}")
 
-    def _hear(self, trail: "agents.Trajectory") -> None:
-        super()._hear(trail)
-        self.belief = self._filter.update_all(self.belief, trail.actions, trail.next_observations)
+    def _on_steps(self, trajectory: "agents.Trajectory") -> None:
+        super()._on_steps(trajectory)
+        self.belief = self._filter.update_all(
+            self.belief, trajectory.actions, trajectory.next_observations
+        )
         if self._run.learning:
-            self._lessons_since += trail.steps
+            self._steps_learnt += trajectory.steps
 
 
-def outlook_for(run: Run, earlier: Outlook | None = None) -> Outlook:
-    return {"table": TableOutlook, "walks": WalksOutlook}[run.exam.name](run, earlier)
+def forecaster_for(run: Run, earlier: LiveForecaster | None = None) -> LiveForecaster:
+    return {"table": TableForecaster, "walks": WalksForecaster}[run.exam.name](run, earlier)
 
 
 def forecast_in(run: Run, context: np.ndarray, true: np.ndarray) -> Forecast:
@@ -162,3 +166,52 @@ def forecast_in(run: Run, context: np.ndarray, true: np.ndarray) -> Forecast:
 
 
 _filter_of = lru_cache(maxsize=1)(KnownPlace.bayes_filter)
+
+
+class Trial(NamedTuple):
+    """One action that the sweep tries in one state."""
+
+    origin: int
+    action: int
+    state: int
+    """The state to draw: first the origin, and then the one that the action leads to."""
+    number: int
+    """The origin's position among the reachable states, from 1."""
+    states: int
+
+
+class Sweep:
+    """Each trial takes two beats: one in the state, and one where the action leads."""
+
+    def __init__(self, run: Run) -> None:
+        self._run, self._world = run, as_known(run.place).world
+        self.states = len(self._world.reachable)
+        self.frames, self.frame = self.states * self._world.actions * 2, 0.0
+        self._tally: tuple[int, Truth] | None = None
+
+    @property
+    def trial(self) -> Trial:
+        world = self._world
+        number, has_acted = divmod(int(self.frame), 2)
+        index, action = divmod(number, world.actions)
+        origin = int(world.reachable[index])
+        state = int(world.moves[origin, action, 0]) if has_acted else origin
+        return Trial(origin, action, state, index + 1, self.states)
+
+    def tally(self) -> Truth:
+        """The truth as far as the sweep has come. In a large world, all of it at once."""
+        states = self.trial.number if self.states <= _MOST_STATES_TO_TALLY_LIVE else self.states
+        if self._tally is None or self._tally[0] != states:
+            so_far = replace(self._world, reachable=self._world.reachable[:states])
+            self._tally = states, sweep_world(so_far)
+        return self._tally[1]
+
+    def forecast(self) -> Forecast:
+        """The tally for what the origin shows. An agent with memory cannot be asked about that."""
+        world, tally = self._world, self.tally()
+        context = np.array(np.unravel_index(world.observations[self.trial.origin], world.sensors))
+        rows = tally.probabilities[(tally.contexts == context).all(axis=1).argmax()]
+        true = rows.reshape(world.actions, -1)
+        if self._run.spec.memory:
+            return Forecast(None, true)
+        return forecast_in(self._run, context, true)

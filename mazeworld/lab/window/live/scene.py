@@ -13,25 +13,24 @@ from ...places.place import Coverage
 from ...runs.run import Run
 from ...settings import Conditions, Settings
 from ...user_code import as_agent_error
-from .forecasts import Forecast, Outlook, outlook_for
-from .sweep import Sweep
-from .timeline import Probes, Timeline
+from .forecasts import Forecast, LiveForecaster, Sweep, Trial, forecaster_for
+from .timeline import ExtraScores, Timeline
 
-_FAINTEST = 1e-3
-"""Of the likeliest state's chance. Under noise no state is ever ruled out."""
-_NEARLY_ALL = 0.95
-_FADING = 0.8
+_SMALLEST_SHOWN = 1e-3
+"""States below this share of the largest probability are hidden. With noise, none is ever 0."""
+_CREDIBLE_MASS = 0.95
+_VOTE_DECAY = 0.8
 
 
-class Cloud(NamedTuple):
+class PoseBelief(NamedTuple):
     """Where the Bayes filter thinks that the agent could be."""
 
     cells: np.ndarray
-    chances: np.ndarray
+    probabilities: np.ndarray
     poses: np.ndarray
-    pose_chances: np.ndarray
+    pose_probabilities: np.ndarray
     likely: int
-    """The fewest cells that hold nearly all of its belief."""
+    """The fewest cells that together hold 95% of the probability."""
 
 
 class DrawnMap(NamedTuple):
@@ -40,20 +39,11 @@ class DrawnMap(NamedTuple):
     pose: Pose | None
 
 
-class Trial(NamedTuple):
-    """Where the oracle sweep has come to."""
-
-    origin: Pose
-    action: int
-    number: int
-    states: int
-
-
-class Mind(NamedTuple):
+class AgentOutputs(NamedTuple):
     """The parts that the agent itself is asked for."""
 
     forecast: Forecast = Forecast()
-    knowledge: np.ndarray | None = None
+    skills: np.ndarray | None = None
     """For each kind of surroundings, its skill there from 0 to 1, over all headings."""
     drawn_map: DrawnMap | None = None
 
@@ -71,41 +61,54 @@ class Scene(NamedTuple):
     pose: Pose
     readings: tuple[int, ...]
     misread: dict[int, int]
+    """The wrong readings that noise has caused, by sensor."""
     visited: np.ndarray
     coverage: Coverage
     unmet: np.ndarray
     """The cells in which a situation waits that the agent has not met."""
     walked: int
     """The steps since the agent arrived, or its maze changed."""
-    cloud: Cloud | None
+    belief: PoseBelief | None
+    """The Bayes filter's belief. Only the walks exam has one."""
     trial: Trial | None
-    mind: Mind
+    """What the oracle sweep is trying, if one is running."""
+    swept_to: Pose | None
+    """The pose in which it tries that."""
+    outputs: AgentOutputs
     timeline: Timeline
 
 
-class Watcher:
+class SceneBuilder:
     """Makes the scenes of one walk, by one agent in one maze and exam."""
 
-    def __init__(self, run: Run, earlier: "Watcher | None" = None) -> None:
+    def __init__(self, run: Run, earlier: "SceneBuilder | None" = None) -> None:
         self._run = run
-        self._outlook: Outlook = outlook_for(run, earlier._outlook if earlier else None)
+        self._forecaster: LiveForecaster = forecaster_for(
+            run, earlier._forecaster if earlier else None
+        )
         self._place = cast(MazePlace, run.place)
         self._unmet: tuple[Coverage, np.ndarray] | None = None
-        self._knowledge: tuple[int, np.ndarray | None] | None = None
+        self._skills: tuple[int, np.ndarray | None] | None = None
         self._turns: int = earlier._turns if earlier else 0
         self._votes = np.zeros(4)
 
-    def _mind(self, sweep: Sweep | None, measured_at: int) -> Mind:
+    def _outputs(self, sweep: Sweep | None, measured_at: int) -> AgentOutputs:
         # Skills need an exam, so they are renewed only as often as the score is.
-        if self._knowledge is None or self._knowledge[0] != measured_at:
-            self._knowledge = measured_at, _knowledge(self._outlook)
-        return Mind((sweep or self._outlook).forecast(), self._knowledge[1], self._drawn_map())
+        if self._skills is None or self._skills[0] != measured_at:
+            skills = self._forecaster.skills()
+            if skills is not None:
+                skills = skills[tuple(np.moveaxis(READINGS, -1, 0))].mean(axis=1).clip(0, 1)
+            self._skills = measured_at, skills
+        return AgentOutputs(
+            (sweep or self._forecaster).forecast(), self._skills[1], self._drawn_map()
+        )
 
-    def scene(self, sweep: Sweep | None, probes: Probes, asks: bool = True) -> Scene:
+    def scene(self, sweep: Sweep | None, extra_scores: ExtraScores, asks: bool = True) -> Scene:
         """A sweep borrows the agent's picture without moving it."""
-        run, place, timeline = self._run, self._place, Timeline(self._run, probes)
-        state = sweep.state if sweep else run.state
-        true = place.readings(sweep.origin if sweep else state)
+        run, place, timeline = self._run, self._place, Timeline(self._run, extra_scores)
+        trial = sweep.trial if sweep else None
+        state = trial.state if trial else run.state
+        true = place.readings(trial.origin if trial else state)
         readings = true if sweep else run.observation
         coverage, unmet = self._coverage()
         return Scene(
@@ -123,32 +126,33 @@ class Watcher:
             visited=place.visited_cells(run.visited.flags[place]),
             coverage=coverage,
             unmet=unmet,
-            walked=self._outlook.steps,
-            cloud=self._cloud(),
-            trial=self._trial(sweep) if sweep else None,
-            mind=self._mind(sweep, timeline.measured_at) if asks else Mind(),
+            walked=self._forecaster.steps,
+            belief=self._pose_belief(),
+            trial=trial,
+            swept_to=place.locate(trial.origin) if trial else None,
+            outputs=self._outputs(sweep, timeline.measured_at) if asks else AgentOutputs(),
             timeline=timeline,
         )
 
-    def _trial(self, sweep: Sweep) -> Trial:
-        return Trial(self._place.locate(sweep.origin), sweep.action, sweep.tried + 1, sweep.states)
-
     def _coverage(self) -> tuple[Coverage, np.ndarray]:
-        coverage = self._outlook.coverage
+        coverage = self._forecaster.coverage
         assert coverage
         if self._unmet is None or self._unmet[0] is not coverage:
             poses = self._place.locate_all(coverage.unmet_states)
             self._unmet = coverage, self._by_cell(poses)[0]
         return self._unmet
 
-    def _cloud(self) -> Cloud | None:
-        if (belief := self._outlook.belief) is None:
+    def _pose_belief(self) -> PoseBelief | None:
+        if (belief := self._forecaster.belief) is None:
             return None
-        shows = belief.chances >= _FAINTEST * belief.chances.max()
-        poses, pose_chances = self._place.locate_all(belief.states[shows]), belief.chances[shows]
-        cells, chances = self._by_cell(poses, pose_chances)
-        likely = int((np.sort(chances)[::-1].cumsum() < _NEARLY_ALL).sum()) + 1
-        return Cloud(cells, chances, poses, pose_chances, likely)
+        shows = belief.chances >= _SMALLEST_SHOWN * belief.chances.max()
+        poses, pose_probabilities = (
+            self._place.locate_all(belief.states[shows]),
+            belief.chances[shows],
+        )
+        cells, probabilities = self._by_cell(poses, pose_probabilities)
+        likely = int((np.sort(probabilities)[::-1].cumsum() < _CREDIBLE_MASS).sum()) + 1
+        return PoseBelief(cells, probabilities, poses, pose_probabilities, likely)
 
     def _by_cell(
         self, poses: np.ndarray, weights: np.ndarray | None = None
@@ -166,20 +170,14 @@ class Watcher:
             cells, pose = run.agent.drawn_map()
             cells, pose = np.array(cells, np.int8, ndmin=2).clip(-1, 3), pose and Pose(*pose)
         if pose:
-            # By vote, or the map would spin whenever the agent mistook its heading for a step.
-            self._votes *= _FADING
+            # Recent steps vote, so that one wrong heading does not rotate the map.
+            self._votes *= _VOTE_DECAY
             self._votes[(pose.heading - run.pose.heading) % 4] += 1
             self._turns = int(self._votes.argmax())
         for _ in range(self._turns):
             cells = np.rot90(cells)
             pose = pose and Pose(len(cells) - 1 - pose.column, pose.row, (pose.heading - 1) % 4)
         return DrawnMap(cells, pose)
-
-
-def _knowledge(outlook: Outlook) -> np.ndarray | None:
-    if (skills := outlook.skills()) is None:
-        return None
-    return skills[tuple(np.moveaxis(READINGS, -1, 0))].mean(axis=1).clip(0, 1)
 
 
 @lru_cache(maxsize=1)

@@ -12,42 +12,44 @@ from measures import Score
 from ...runs.curves import curve_metrics
 from ...runs.run import Run
 
-_LEAST_GAP, _GAPS_IN_AN_AGE = 5, 4
-_MOST_PROBES = 1024
+_SMALLEST_GAP, _AGE_PER_GAP = 5, 4
+_MOST_EXTRA_SCORES = 1024
 _POINTS_ON_SHOW = 500
 
 _Steps = tuple[float, float]
 
 
-class Point(NamedTuple):
+class ScoreAtStep(NamedTuple):
     step: int
     score: Score[float]
 
 
-class Probes:
+class ExtraScores:
     """Scores that the record lacks: on both sides of each event, and often in the steps after it,
     when there is most to see. Asking never changes an agent, so the run's numbers stay the same.
     """
 
     def __init__(self, run: Run) -> None:
         self._run, self.began, self._events = run, run.steps, 0
-        self.points = deque([Point(run.steps, run.score)], maxlen=_MOST_PROBES)
+        self.points = deque([ScoreAtStep(run.steps, run.score)], maxlen=_MOST_EXTRA_SCORES)
         self._since = run.steps
 
     @property
     def due(self) -> float:
         """The step of the next. They thin out, until the record's points come as often."""
         latest = self.points[-1].step
-        gap = max(_LEAST_GAP, (latest - self._since) // _GAPS_IN_AN_AGE)
+        gap = max(_SMALLEST_GAP, (latest - self._since) // _AGE_PER_GAP)
         return latest + gap if gap < self._run.log.recorder.every else math.inf
 
     def take(self) -> None:
-        self.points.append(Point(self._run.steps, self._run.score))
+        self.points.append(ScoreAtStep(self._run.steps, self._run.score))
 
     def note_events(self) -> None:
         events = self._run.log.events
         for event in events[self._events :]:
-            self.points.extend(Point(event.step, score) for score in (event.before, event.after))
+            self.points.extend(
+                ScoreAtStep(event.step, score) for score in (event.before, event.after)
+            )
             self._since = event.step
         self._events = len(events)
 
@@ -55,14 +57,14 @@ class Probes:
 class Timeline:
     """What had been measured at one moment. It can be read while the run goes on."""
 
-    def __init__(self, run: Run, probes: Probes) -> None:
+    def __init__(self, run: Run, extra_scores: ExtraScores) -> None:
         log = run.log
-        self.record, self._probes = log.recorder.snapshot(), tuple(probes.points)
-        self.began, self.now, self.degree = probes.began, run.steps, run.settings.degree
+        self.record, self._extra_scores = log.recorder.snapshot(), tuple(extra_scores.points)
+        self.began, self.now, self.degree = extra_scores.began, run.steps, run.settings.degree
         self.labels = {event.step: event.label for event in log.events}
         self._oracles = [(self.began, log.first_oracle)]
         self._oracles += [(event.step, event.oracle) for event in log.events]
-        self.measured_at = max(self.now - self.now % self.record.every, self._probes[-1].step)
+        self.measured_at = max(self.now - self.now % self.record.every, self._extra_scores[-1].step)
 
     def whole(self, name: str) -> tuple[np.ndarray, np.ndarray]:
         """The steps and values of a curve, thinned to what a plot can show."""
@@ -74,11 +76,11 @@ class Timeline:
             return self.measured_at, float(self._whole[name][-1])
         step = max(step, self.began)
         near = self.record.curves(step - self.record.spacing(step), step)
-        probe = next((point for point in self._probes[::-1] if point.step <= step), None)
-        if len(near.step) and (probe is None or near.step[-1] > probe.step):
+        extra = next((point for point in self._extra_scores[::-1] if point.step <= step), None)
+        if len(near.step) and (extra is None or near.step[-1] > extra.step):
             return int(near.step[-1]), float(getattr(near, name)[-1])
-        probe = probe or self._probes[0]
-        return probe.step, getattr(probe.score, name)
+        extra = extra or self._extra_scores[0]
+        return extra.step, getattr(extra.score, name)
 
     def ceilings(self, name: str, span: _Steps) -> list[tuple[_Steps, float]]:
         """The oracle's figure in each stretch between two events."""
@@ -94,13 +96,14 @@ class Timeline:
         curves = self.record.curves()
         shown = slice(None, None, len(curves.step) // _POINTS_ON_SHOW + 1)
         parts = [(curves, shown), (self.record.curves(self.measured_at), slice(None))]
-        probed = {
-            name: [m.of_score(p.score) for p in self._probes] for name, m in curve_metrics().items()
+        extras = {
+            name: [m.of_score(p.score) for p in self._extra_scores]
+            for name, m in curve_metrics().items()
         }
-        probed["step"] = [point.step for point in self._probes]
+        extras["step"] = [point.step for point in self._extra_scores]
         columns = {
             name: np.concatenate([*(getattr(part, name)[some] for part, some in parts), values])
-            for name, values in probed.items()
+            for name, values in extras.items()
         }
         order = columns["step"].argsort(kind="stable")
         return {name: column[order] for name, column in columns.items()}

@@ -1,4 +1,4 @@
-"""Runs a session on a thread of its own, so that a slow agent or exam never holds up a frame."""
+"""Keeps a run at the chosen speed, in pieces so short that it can soon be interrupted."""
 
 import math
 import queue
@@ -6,29 +6,61 @@ import sys
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from typing import NamedTuple
 
 from ...user_code import AgentError
-from .pacing import Pacer
 from .session import Session
 
+_SECONDS_PER_BATCH = 0.002
+_LONGEST_CATCH_UP = 0.25
+_LARGEST_BATCH = 100_000
 Job = Callable[[], str | None]
-"""Does something to the session, and may have something to say."""
+"""Changes the session, and may return a message for the user."""
 
 _SECONDS_BETWEEN_SCENES = 1 / 70
-_WORK_FOR_A_SCENE = 2
+_STEPPING_PER_SCENE_COST = 2
 """Stepping gets at least this many times the time that making scenes does."""
-_SECONDS_BETWEEN_AUDITS = 3.0
+_SECONDS_BETWEEN_CHECKS = 3.0
 _SECONDS_BEFORE_EXAMINING = 0.2
-_SECONDS_OF_A_NAP = 0.004
+_IDLE_WAIT_SECONDS = 0.004
 _LONGEST_SWEEP, _SHORTEST_SWEEP = 30, 2
-_SECONDS_OF_A_THREADS_TURN = 0.0005
+_SWITCH_INTERVAL = 0.0005
+
+
+class Pacer:
+    def __init__(self) -> None:
+        self._steps_due, self._batch = 0.0, 1
+        self.pace = 0.0
+        """The steps a second that were really taken in the last second."""
+        self._steps, self._seconds = 0, 0.0
+
+    @property
+    def is_behind(self) -> bool:
+        return self._steps_due >= 1
+
+    def keep_up(self, advance: Callable[[int], None], speed: float, seconds: float) -> int:
+        """Take the steps that these seconds are worth, or one piece of them. Gives how many."""
+        self._steps_due = min(
+            speed * _LONGEST_CATCH_UP + 1, self._steps_due + speed * max(seconds, 1e-9)
+        )
+        self._seconds += seconds
+        if self._seconds >= 1:
+            self.pace, self._steps, self._seconds = self._steps / self._seconds, 0, 0.0
+        if not self.is_behind:
+            return 0
+        steps, began = int(min(self._steps_due, self._batch)), time.perf_counter()
+        advance(steps)
+        self._steps_due -= steps
+        self._steps += steps
+        fitting = steps * _SECONDS_PER_BATCH / max(time.perf_counter() - began, 1e-6)
+        self._batch = max(int(min(fitting, 2 * self._batch, _LARGEST_BATCH)), 1)
+        return steps
 
 
 class Notice(NamedTuple):
     text: str
-    is_refusal: bool = False
+    is_error: bool = False
 
 
 class Worker:
@@ -45,20 +77,20 @@ class Worker:
         self.scene, self.pacer = session.scene(), Pacer()
         self.notice: Notice | None = None
         self.fault = ""
-        """What the agent did wrong. It stands until the agent next does something right."""
+        """The agent's last error. The next job or step clears it."""
         self.crash: BaseException | None = None
         self._jobs: queue.SimpleQueue[Job | None] = queue.SimpleQueue()
         self._thread: threading.Thread | None = None
         self._may_go_on = threading.Event()
         self._may_go_on.set()
-        self._turn_began: float | None = None
+        self._busy_since: float | None = None
         self._is_shown, self._next_scene = True, 0.0
-        self._unaudited = self._idle = 0.0
+        self._unchecked = self._idle = 0.0
 
     @property
     def seconds_busy(self) -> float:
         """How long it has been at one piece of work."""
-        began = self._turn_began
+        began = self._busy_since
         return 0.0 if began is None else time.perf_counter() - began
 
     @property
@@ -92,14 +124,16 @@ class Worker:
             self._stop_for(error)
             self.scene = self.session.scene(asks=False)
         cost = time.perf_counter() - began
-        self._next_scene = began + max(_SECONDS_BETWEEN_SCENES, (1 + _WORK_FOR_A_SCENE) * cost)
+        self._next_scene = began + max(
+            _SECONDS_BETWEEN_SCENES, (1 + _STEPPING_PER_SCENE_COST) * cost
+        )
         self._is_shown = True
 
     @contextmanager
     def running(self) -> Iterator[None]:
-        # An agent in plain Python lets go of the interpreter only when its turn is up.
-        usual_turn = sys.getswitchinterval()
-        sys.setswitchinterval(_SECONDS_OF_A_THREADS_TURN)
+        # A short switch interval keeps an agent in plain Python from blocking the drawing.
+        usual_interval = sys.getswitchinterval()
+        sys.setswitchinterval(_SWITCH_INTERVAL)
         self._thread = threading.Thread(target=self._work, name="mazeworld run", daemon=True)
         self._thread.start()
         try:
@@ -109,10 +143,10 @@ class Worker:
             self._jobs.put(None)
             self._thread.join(1)  # An agent that hangs must not keep the window open.
             self._thread = None
-            sys.setswitchinterval(usual_turn)
+            sys.setswitchinterval(usual_interval)
 
     @contextmanager
-    def giving_way(self) -> Iterator[None]:
+    def suspended(self) -> Iterator[None]:
         """No new piece of work begins inside this block, so drawing has the interpreter."""
         self._may_go_on.clear()
         try:
@@ -123,23 +157,24 @@ class Worker:
     def _work(self) -> None:
         last = time.perf_counter()
         try:
-            while job := self._next_job():
+            while True:
+                is_exploring = self.exploring and not self.is_held and not self.session.sweep
+                may_wait = not (is_exploring and self.pacer.is_behind)
+                try:
+                    if (job := self._jobs.get(may_wait, _IDLE_WAIT_SECONDS)) is None:
+                        return
+                except queue.Empty:
+                    job = None
                 self._may_go_on.wait()
-                self._turn_began = now = time.perf_counter()
-                if job is _nothing:
+                self._busy_since = now = time.perf_counter()
+                if job:
+                    self._do(job)
+                else:
                     self.turn(now - last)
                     last = now
-                else:
-                    self._do(job)
-                self._turn_began = None
+                self._busy_since = None
         except BaseException as error:
             self.crash = error
-
-    def _next_job(self) -> Job | None:
-        hurries = self.exploring and not self.is_held and not self.session.sweep
-        with suppress(queue.Empty):
-            return self._jobs.get(not (hurries and self.pacer.is_behind), _SECONDS_OF_A_NAP)
-        return _nothing
 
     def _do(self, job: Job) -> None:
         self.fault, self._idle = "", 0.0
@@ -153,9 +188,9 @@ class Worker:
             return True
         except AgentError as error:
             self._stop_for(error)
-            self.session.begin_walk()  # It may have moved unseen.
+            self.session.begin_walk()  # The agent may have moved before it failed.
         except (ValueError, OSError) as error:
-            self.notice = Notice(refusal_of(error), is_refusal=True)
+            self.notice = Notice(error_message(error), is_error=True)
         return False
 
     def _stop_for(self, error: AgentError) -> None:
@@ -165,13 +200,13 @@ class Worker:
         session, self.fault = self.session, ""
         if sweep := session.sweep:
             self._is_shown = False
-            slowest, fastest = sweep.beats / _LONGEST_SWEEP, sweep.beats / _SHORTEST_SWEEP
+            slowest, fastest = sweep.frames / _LONGEST_SWEEP, sweep.frames / _SHORTEST_SWEEP
             return session.play_sweep(seconds * min(max(self.speed / 2, slowest), fastest))
         if self.pacer.keep_up(session.advance, self.speed, seconds):
             self._is_shown = False
-        self._unaudited += seconds
-        if self._unaudited > _SECONDS_BETWEEN_AUDITS:
-            self._unaudited = 0.0
+        self._unchecked += seconds
+        if self._unchecked > _SECONDS_BETWEEN_CHECKS:
+            self._unchecked = 0.0
             session.run.scorer.verify()
         return None
 
@@ -187,11 +222,7 @@ class Worker:
         return pace if self.exploring and is_short and not self.scene.trial else None
 
 
-def refusal_of(error: Exception) -> str:
+def error_message(error: Exception) -> str:
     if isinstance(error, OSError) and error.filename:
         return f"{error.filename}: {error.strerror}."
     return str(error)
-
-
-def _nothing() -> None:
-    pass

@@ -10,12 +10,10 @@ from ...._base import palette
 from ...report.tables import number
 from ...runs.curves import Curves
 from ...settings import fitting_half_window
-from ..live.scene import Scene
 from ..live.timeline import Timeline
 from ..toolkit.chart import Chart, Range
 from ..toolkit.pen import Pen, columns
 from ..toolkit.widgets import Button, Widgets
-from . import lessons
 from .display import Display
 
 _WINDOWS_ON_SHOW = 6
@@ -24,7 +22,7 @@ _LEAST_RISE_ON_SHOW = 5
 _SHORTEST_RUN_ON_SHOW = 200
 
 
-class _Stretch(NamedTuple):
+class _Detail(NamedTuple):
     """The steps around the red dot, in full."""
 
     span: Range
@@ -37,39 +35,35 @@ class _Stretch(NamedTuple):
         return math.nan if self.centre is None else self.curves.pf[self.centre]
 
 
-def draw_curves(ui: Widgets, rect: Rect, scene: Scene, display: Display) -> None:
+def draw_curves(ui: Widgets, rect: Rect, display: Display) -> None:
     rects = columns(rect, [1] * 3, ui.pen.px(10))
-    draw = {"table": _draw_table_plots, "walks": _draw_walks_plots}[str(scene.settings.exam)]
-    display.charts = draw(ui, rects, scene.timeline, display)
+    draw = {"table": _table_plots, "walks": _walks_plots}[str(display.scene.settings.exam)]
+    display.charts = draw(ui, rects, display)
 
 
-def _draw_table_plots(
-    ui: Widgets, rects: list[Rect], timeline: Timeline, display: Display
-) -> list[Chart]:
-    stretch, dot = _stretch(timeline, display), display.dot
-    if dot is not None and stretch.centre is not None:
-        dot = int(stretch.curves.step[stretch.centre])
+def _table_plots(ui: Widgets, rects: list[Rect], display: Display) -> list[Chart]:
+    timeline, detail, dot = display.scene.timeline, _detail_around_dot(display), display.dot
+    if dot is not None and detail.centre is not None:
+        dot = int(detail.curves.step[detail.centre])
     caption = "What it knows beyond chance, over the whole run."
     return [
-        _draw_crystallized(ui.pen, rects[0], timeline, stretch, dot),
-        _draw_fluid(ui, rects[1], timeline, stretch),
+        _draw_crystallized(ui.pen, rects[0], timeline, detail, dot),
+        _draw_fluid(ui, rects[1], timeline, detail),
         _draw_pc_star(ui.pen, rects[2], timeline, dot, caption),
     ]
 
 
-def _draw_walks_plots(
-    ui: Widgets, rects: list[Rect], timeline: Timeline, display: Display
-) -> list[Chart]:
-    pen, dot = ui.pen, display.dot
+def _walks_plots(ui: Widgets, rects: list[Rect], display: Display) -> list[Chart]:
+    pen, timeline, dot = ui.pen, display.scene.timeline, display.dot
     (step, skill), (_, pc) = timeline.at("brier_skill", dot), timeline.at("pc", dot)
     caption = f"All that it predicts. From the exam at step {step:,}."
-    inside = pen.card(rects[1], lessons.BRIER, caption, number(skill, 3))
+    inside = pen.card(rects[1], "Brier skill", caption, number(skill, 3))
     lowest = np.fmin.reduce(timeline.whole("brier_skill")[1], initial=0)
-    brier = _whole_run(pen, inside, timeline, (max(lowest, -3) - 0.02, 1.16), "Brier skill")
+    brier = _chart(pen, inside, timeline, (max(lowest, -3) - 0.02, 1.16), "Brier skill")
     brier.level(1, "the Bayes filter")
     brier.level(0, "chance")
     _draw_whole_curve(brier, timeline, "brier_skill", dot)
-    pf = _stretch(timeline, display).slope
+    pf = _detail_around_dot(display).slope
     others = f"Þc is {number(pc)}" + ("." if math.isnan(pf) else f", and Þf is {number(pf, 4)}.")
     return [
         _draw_gain(pen, rects[0], timeline, dot),
@@ -78,7 +72,8 @@ def _draw_walks_plots(
     ]
 
 
-def _stretch(timeline: Timeline, display: Display) -> _Stretch:
+def _detail_around_dot(display: Display) -> _Detail:
+    timeline = display.scene.timeline
     began, now, half_window = timeline.began, timeline.now, display.half_window
     focus = now if display.dot is None else display.dot
     spacing = timeline.record.spacing(focus - 2 * _WINDOWS_ON_SHOW * half_window)
@@ -89,21 +84,19 @@ def _stretch(timeline: Timeline, display: Display) -> _Stretch:
     curves = timeline.record.curves(span[0] - reach, last + reach, half_window=half_window)
     fitted = np.flatnonzero(~np.isnan(curves.pf))
     centre = int(fitted[np.abs(curves.step[fitted] - focus).argmin()]) if len(fitted) else None
-    return _Stretch(span, curves, centre)
+    return _Detail(span, curves, centre)
 
 
-def _chart(pen: Pen, rect: Rect, timeline: Timeline, x: Range, y: Range, label: str) -> Chart:
-    chart = Chart(pen, rect, x, y, ("step", label))
+def _chart(
+    pen: Pen, rect: Rect, timeline: Timeline, y: Range, label: str, x: Range | None = None
+) -> Chart:
+    chart = Chart(pen, rect, x or _whole_span(timeline), y, ("step", label))
     chart.events(list(timeline.labels.items()))
     return chart
 
 
 def _whole_span(timeline: Timeline) -> Range:
     return timeline.began, max(timeline.now, timeline.began + _SHORTEST_RUN_ON_SHOW)
-
-
-def _whole_run(pen: Pen, rect: Rect, timeline: Timeline, y: Range, label: str) -> Chart:
-    return _chart(pen, rect, timeline, _whole_span(timeline), y, label)
 
 
 def _draw_whole_curve(chart: Chart, timeline: Timeline, name: str, dot: int | None) -> None:
@@ -119,54 +112,56 @@ def _draw_ceilings(chart: Chart, ceilings: list[tuple[Range, float]]) -> None:
 
 
 def _draw_crystallized(
-    pen: Pen, rect: Rect, timeline: Timeline, stretch: _Stretch, dot: int | None
+    pen: Pen, rect: Rect, timeline: Timeline, detail: _Detail, dot: int | None
 ) -> Chart:
-    span, curves, centre = stretch
+    span, curves, centre = detail
     caption = "As published. Pure noise scores high on it too."
-    inside = pen.card(rect, lessons.PC, caption, number(timeline.at("pc", dot)[1]))
+    inside = pen.card(
+        rect, "Þc, crystallized intelligence", caption, number(timeline.at("pc", dot)[1])
+    )
     ceilings = timeline.ceilings("pc", span)
     top = max(curves.pc.max(initial=1), *(level for _, level in ceilings))
-    chart = _chart(pen, inside, timeline, span, (0, 1.16 * top), "Þc")
+    chart = _chart(pen, inside, timeline, (0, 1.16 * top), "Þc", span)
     _draw_ceilings(chart, ceilings)
     chart.line(curves.step, curves.pc, palette.BLUE)
     if centre is not None:
         fit, step = curves.fitted("pc", centre), curves.step[centre]
         ends = step + 1.4 * (fit.domain - step)
         chart.line(*fit.linspace(24), palette.RED, 3.5)
-        chart.line(ends, fit(step) + stretch.slope * (ends - step), palette.GREEN, 2.4)
+        chart.line(ends, fit(step) + detail.slope * (ends - step), palette.GREEN, 2.4)
         chart.dot(step, fit(step), palette.RED)
     return chart
 
 
-def _draw_fluid(ui: Widgets, rect: Rect, timeline: Timeline, stretch: _Stretch) -> Chart:
-    pen, (span, curves, centre) = ui.pen, stretch
+def _draw_fluid(ui: Widgets, rect: Rect, timeline: Timeline, detail: _Detail) -> Chart:
+    pen, (span, curves, centre) = ui.pen, detail
     reach = curves.fit.half_window
     caption = f"How fast Þc rises, over ±{reach:,} steps."
-    inside = pen.card(rect, lessons.PF, caption, number(stretch.slope, 3))
+    inside = pen.card(rect, "Þf, fluid intelligence", caption, number(detail.slope, 3))
     wider = Rect(0, 0, pen.px(26), pen.px(19)).move_to(right=inside.right, y=inside.y - pen.px(23))
     ui.button(wider.move(-pen.px(29), 0), Button("narrower", "−"))
     ui.button(wider, Button("wider", "+"))
-    # An axis that hugged the curve would blow up the jitter of a settled agent into waves.
+    # The axis has a minimum range, or the noise of a trained agent would look like a signal.
     least = _LEAST_RISE_ON_SHOW / reach
     low = np.fmin.reduce(curves.pf, initial=-least / 3)
     high = np.fmax.reduce(curves.pf, initial=least)
     margin = 0.1 * (high - low)
-    chart = _chart(pen, inside, timeline, span, (low - margin, high + margin), "Þf, per step")
+    chart = _chart(pen, inside, timeline, (low - margin, high + margin), "Þf, per step", span)
     chart.line(curves.step, curves.pf, palette.GREEN)
     if centre is None:
         chart.say(f"begins after {reach:,} steps")
     else:
-        chart.dot(curves.step[centre], stretch.slope, palette.RED)
+        chart.dot(curves.step[centre], detail.slope, palette.RED)
     return chart
 
 
 def _draw_pc_star(pen: Pen, rect: Rect, timeline: Timeline, dot: int | None, caption: str) -> Chart:
     step, value = timeline.at("pc_star", dot)
     _, ceiling = timeline.ceilings("pc_star", (step, step))[-1]
-    inside = pen.card(rect, lessons.PC_STAR, caption, f"{number(value)} of {number(ceiling)}")
+    inside = pen.card(rect, "Þc*, above chance", caption, f"{number(value)} of {number(ceiling)}")
     ceilings = timeline.ceilings("pc_star", _whole_span(timeline))
     top = max(1e-3, *(level for _, level in ceilings))
-    chart = _whole_run(pen, inside, timeline, (0, 1.16 * top), "Þc*")
+    chart = _chart(pen, inside, timeline, (0, 1.16 * top), "Þc*")
     _draw_ceilings(chart, ceilings)
     _draw_whole_curve(chart, timeline, "pc_star", dot)
     return chart
@@ -174,11 +169,11 @@ def _draw_pc_star(pen: Pen, rect: Rect, timeline: Timeline, dot: int | None, cap
 
 def _draw_gain(pen: Pen, rect: Rect, timeline: Timeline, dot: int | None) -> Chart:
     gain, caption = timeline.at("memory_gain", dot)[1], "How much it gets out of its past."
-    inside = pen.card(rect, lessons.GAIN, caption, number(gain, 3))
+    inside = pen.card(rect, "Memory gain", caption, number(gain, 3))
     # An untrained agent is far below 0, which would flatten all that comes later.
     lowest = np.fmin.reduce(timeline.whole("memory_gain")[1], initial=-0.3)
     lowest = max(lowest, np.fmin(2 * gain, -1))
-    chart = _whole_run(pen, inside, timeline, (1.05 * lowest, 1.17 - 0.17 * lowest), "memory gain")
+    chart = _chart(pen, inside, timeline, (1.05 * lowest, 1.17 - 0.17 * lowest), "memory gain")
     if math.isnan(gain):
         chart.say("none: too few questions, or the past is no help")
         return chart

@@ -1,25 +1,101 @@
-"""How the user has chosen to look at a run. None of it touches the run."""
+"""Which part of the maze is on show, and how large."""
 
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+import numpy as np
 from pygame import Rect
 
-from ..live.editing import Stroke
+from ....mazes.drawing import View
+from ....mazes.maze import Maze, Pose
 from ..live.scene import Scene
+from ..live.session import Cell, Stroke
 from ..live.timeline import Timeline
 from ..toolkit.chart import Chart
-from .camera import Camera
+from ..toolkit.pen import Pen, Point
 
+_SMALLEST_TILE, _FOLLOWING_TILE, _LARGEST_TILE = 10, 20, 84
+_FOLLOW_MARGIN = 0.3
+"""How much of the view the agent may cross before the view follows it."""
 SPEEDS = (1, 2, 5, 10, 30, 100, 300, 1000, 10_000, 100_000, math.inf)
 HALF_WINDOWS = (5, 10, 20, 50, 100, 200, 500)
+
+
+class Camera:
+    """Left alone it shows the whole maze, or follows the agent where cells would be too small."""
+
+    def __init__(self) -> None:
+        self.view, self.placed = View(0, 0, 1, 1, 1), Rect()
+        self._area, self._shape = Rect(), (0, 0)
+        self._centre, self._tiles = np.zeros(2), (1, 1)
+        self.reset()
+
+    @property
+    def is_automatic(self) -> bool:
+        return self._tile is None and self._follows
+
+    @property
+    def shows_all(self) -> bool:
+        return (self.view.rows - 2, self.view.columns - 2) == self._shape
+
+    def reset(self) -> None:
+        self._tile: float | None = None
+        self._follows = True
+
+    def aim(self, pen: Pen, area: Rect, maze: Maze, pose: Pose) -> View:
+        if maze.grid.shape != self._shape:
+            self.reset()
+        self._area, self._shape = area, maze.grid.shape
+        whole = View.fitting(maze.grid, area.size, (1, pen.px(_LARGEST_TILE)), pose).tile
+        self._tiles = whole, pen.px(_LARGEST_TILE)
+        usual = whole if whole >= pen.px(_SMALLEST_TILE) else pen.px(_FOLLOWING_TILE)
+        tile = round(np.clip(self._tile or usual, *self._tiles))
+        extent = np.array(area.size[::-1]) // tile
+        if self._follows:
+            has_strayed = np.abs(self._centre - pose[:2]) > _FOLLOW_MARGIN * extent
+            self._centre = np.where(has_strayed, pose[:2], self._centre)
+        self._centre = self._centre.clip(extent // 2 - 1, None)
+        self._centre = np.minimum(self._centre, np.add(self._shape, 1) - (extent + 1) // 2)
+        focus = Pose(*self._centre.round().astype(int).tolist())
+        self.view = View.fitting(maze.grid, area.size, (tile, tile), focus)
+        self.placed = Rect((0, 0), self.view.size).move_to(center=area.center)
+        return self.view
+
+    def cell_at(self, point: Point) -> Cell | None:
+        """None outside the maze, its outer wall included."""
+        if not self.placed.collidepoint(point):
+            return None
+        row, column = self.view.cell_at(point[0] - self.placed.x, point[1] - self.placed.y)
+        return (row, column) if 0 <= row < self._shape[0] and 0 <= column < self._shape[1] else None
+
+    def zoom(self, factor: float, about: Point | None = None) -> None:
+        """About a point, the cell under it stays there."""
+        old = self.view.tile
+        self._tile = float(np.clip((self._tile or old) * factor, *self._tiles))
+        if about and (cell := self.cell_at(about)) and round(self._tile) != old:
+            offset = np.subtract(about, self._area.center)[::-1]
+            self.look_at(cell - offset / round(self._tile))
+
+    def toggle_whole(self) -> None:
+        if not self.is_automatic:
+            self.reset()
+        elif not self.shows_all:
+            self._tile = self._tiles[0]
+
+    def pan(self, across: float, down: float) -> None:
+        """The maze moves by so many pixels."""
+        if not self.shows_all:
+            self.look_at(self._centre - np.array([down, across]) / self.view.tile)
+
+    def look_at(self, cell: np.ndarray) -> None:
+        self._centre, self._follows = np.array(cell, float), False
 
 
 @dataclass
 class Display:
     scene: Scene
-    """The one on show, to which a click refers."""
+    """The scene that was last drawn. Clicks refer to it."""
     half_window: int
     tool: str = "wall"
     shows_overlay: bool = True
@@ -38,10 +114,10 @@ class Display:
     def toggle_overlay(self) -> None:
         self.shows_overlay = not self.shows_overlay
 
-    def move_dot(self, timeline: Timeline, step: float | None) -> None:
+    def move_dot(self, timeline: Timeline, step: float) -> None:
         """Put the dot on a step. Past the last that has a whole window, it follows the run."""
-        follows = step is None or step >= timeline.now - self.half_window
-        self.dot = None if step is None or follows else max(int(step), timeline.began)
+        follows = step >= timeline.now - self.half_window
+        self.dot = None if follows else max(int(step), timeline.began)
 
     def nudge_dot(self, timeline: Timeline, direction: int) -> None:
         now = timeline.now - self.half_window if self.dot is None else self.dot

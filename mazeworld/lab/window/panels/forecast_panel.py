@@ -10,7 +10,6 @@ from ...._base import palette
 from ...._base.text import counted
 from ..live.scene import Scene
 from ..toolkit.pen import Pen, columns, cut, rows
-from . import lessons
 from .maze_panel import icon
 
 _ACTIONS = ("turn left", "turn right", "jump")
@@ -21,19 +20,17 @@ _ABOVE_BARS = 20
 
 
 def draw_forecast(pen: Pen, rect: Rect, scene: Scene) -> None:
-    predicted, true = (
-        None if part is None else part.reshape(_SHAPE) for part in scene.mind.forecast
-    )
+    predicted, true = (None if p is None else p.reshape(_SHAPE) for p in scene.outputs.forecast)
     matches = None
     if predicted is not None and true is not None:
         matches = 1 - measures.hellinger(predicted, true)
     mean = "" if matches is None else f"match {np.mean(matches):.2f}"
-    by_filter = scene.cloud and not scene.trial
-    title = lessons.FORECAST_IN_WALKS if by_filter else lessons.FORECAST
+    by_filter = scene.belief and not scene.trial
+    title = "Its predictions, on this walk" if by_filter else "Its predictions, here and now"
     inside = pen.card(rect, title, _caption(scene), mean)
-    y = inside.bottom - pen.px(6)
-    x = pen.key("the agent's probability", palette.BLUE, (inside.left, y))
-    pen.key("the Bayes filter's" if by_filter else "the oracle's", palette.ORANGE, (x, y))
+    oracle = "the Bayes filter's" if by_filter else "the oracle's"
+    colors = {"the agent's probability": palette.BLUE, oracle: palette.ORANGE}
+    pen.legend(colors, inside.left, inside.bottom - pen.px(6))
 
     grid, gap = cut(inside, pen.px(74), pen.px(38), 0, pen.px(42)), pen.px(8)
     when = "before" if scene.trial else "reads now"
@@ -53,7 +50,7 @@ def draw_forecast(pen: Pen, rect: Rect, scene: Scene) -> None:
 
 
 def _caption(scene: Scene) -> str:
-    memory, (predicted, true) = scene.settings.memory, scene.mind.forecast
+    memory, (predicted, true) = scene.settings.memory, scene.outputs.forecast
     if predicted is None and scene.trial:
         return "The oracle's tally so far, wherever things look like this."
     if predicted is None and scene.walked < memory:

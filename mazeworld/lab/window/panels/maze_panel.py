@@ -13,7 +13,6 @@ from ....mazes.maze import DOOR, EMPTY, REWARD, WALL, Pose
 from ..live.scene import DrawnMap, Scene
 from ..toolkit.pen import Pen, Point, columns, cut
 from ..toolkit.widgets import Button, Widgets
-from . import lessons
 from .display import Display
 from .maze_picture import CLOUD, maze_picture, overview, shades, unmet_mark
 
@@ -26,7 +25,7 @@ _ICON = 16
 
 def draw_maze(ui: Widgets, rect: Rect, scene: Scene, display: Display, can_undo: bool) -> None:
     pen, camera = ui.pen, display.camera
-    title = lessons.MAZE_IN_WALKS if scene.cloud else lessons.MAZE
+    title = "Where could it be?" if scene.belief else "The maze"
     inside = pen.card(rect, title, _caption(scene), "{} × {}".format(*scene.maze.grid.shape))
     above = cut(inside, bottom=pen.px(42))
     _draw_tools(ui, above.move_to(width=pen.px(92)), display, can_undo)
@@ -50,7 +49,7 @@ def draw_maze(ui: Widgets, rect: Rect, scene: Scene, display: Display, can_undo:
 def draw_map(pen: Pen, rect: Rect, drawn: DrawnMap, largest_tile: int) -> None:
     cells, pose = drawn
     known = f"{(cells >= 0).sum():,} cells"
-    inside = pen.card(rect, lessons.MAP, "Drawn from what it has sensed.", known)
+    inside = pen.card(rect, "Its own map", "Drawn from what it has sensed.", known)
     area = cut(inside, bottom=pen.px(42))
     pen.sheet(area, _UNKNOWN)
     room = area.inflate(-pen.px(8), -pen.px(8))
@@ -68,9 +67,9 @@ def draw_map(pen: Pen, rect: Rect, drawn: DrawnMap, largest_tile: int) -> None:
         draw_agent(picture, view, pose, sensors=False)
     pen.surface.blit(picture, room, room.move_to(center=picture.get_rect().center))
     upper, lower = _legend_lines(pen, inside)
-    pen.key("unknown", _UNKNOWN, upper)
+    pen.legend({"unknown": _UNKNOWN}, *upper)
     label = "where it thinks that it is" if pose else "It is not following a map now."
-    _key(pen, lower, icon("agent", pen.px(_ICON)) if pose else None, label)
+    _legend_entry(pen, lower, icon("agent", pen.px(_ICON)) if pose else None, label)
 
 
 @lru_cache(maxsize=64)
@@ -101,11 +100,11 @@ def icon(name: str, side: int) -> pygame.Surface:
 def _caption(scene: Scene) -> str:
     if trial := scene.trial:
         return f"The oracle tries each action in state {trial.number:,} of {trial.states:,}."
-    if cloud := scene.cloud:
+    if belief := scene.belief:
         steps = counted(scene.walked, "step")
-        if cloud.likely == 1:
+        if belief.likely == 1:
             return f"After {steps}, the Bayes filter knows which cell it is in."
-        return f"After {steps}, the Bayes filter has {cloud.likely:,} cells in mind."
+        return f"After {steps}, the Bayes filter has {belief.likely:,} cells in mind."
     met, situations, _, whereabouts = scene.coverage
     if met == situations:
         return "It senses four cells, S1 to S4, and nothing else."
@@ -138,7 +137,7 @@ def _legend_lines(pen: Pen, inside: Rect) -> tuple[Point, Point]:
     return (inside.left, inside.bottom - pen.px(26)), (inside.left, inside.bottom - pen.px(6))
 
 
-def _key(pen: Pen, at: Point, picture: pygame.Surface | None, label: str) -> Point:
+def _legend_entry(pen: Pen, at: Point, picture: pygame.Surface | None, label: str) -> Point:
     x, y = at
     if picture:
         x = pen.surface.blit(picture, picture.get_rect(midleft=at)).right + pen.px(5)
@@ -151,25 +150,25 @@ def _draw_legend(pen: Pen, inside: Rect, scene: Scene, display: Display) -> None
     if scene.conditions.sensor_noise:
         keys["misread"] = "misread"
     shows_overlay = display.shows_overlay and not scene.trial
-    if shows_overlay and not scene.cloud:
+    if shows_overlay and not scene.belief:
         keys["visited"] = "visited"
     if scene.maze.has_doors and scene.doors_open:
         keys["open door"] = "doors, now open"
     elif scene.maze.has_doors:
         keys["door"] = "doors, now shut"
     for name, label in keys.items():
-        at = _key(pen, at, icon(name, pen.px(_ICON)), label)
-    if shows_overlay and scene.cloud:
+        at = _legend_entry(pen, at, icon(name, pen.px(_ICON)), label)
+    if shows_overlay and scene.belief:
         _scale(pen, below, "where the filter thinks it is: unlikely", CLOUD, "sure")
     elif shows_overlay:
         below = _scale(pen, below, "predicts by chance", palette.SKY, "perfectly")
-        _key(pen, below, icon("unmet", pen.px(_ICON)), "a situation not met yet")
+        _legend_entry(pen, below, icon("unmet", pen.px(_ICON)), "a situation not met yet")
 
 
 def _scale(pen: Pen, at: Point, low: str, color: str, high: str) -> Point:
-    x, y = _key(pen, at, None, low)
+    x, y = _legend_entry(pen, at, None, low)
     scale = Rect(0, 0, pen.px(56), pen.px(12)).move_to(midleft=(x - pen.px(7), y))
     colors = shades(np.linspace(0, 1, scale.width), color)[:, None].repeat(scale.height, axis=1)
     pen.surface.blit(pygame.surfarray.make_surface(colors), scale)
     pygame.draw.rect(pen.surface, palette.LINE, scale, 1)
-    return _key(pen, (scale.right + pen.px(5), y), None, high)
+    return _legend_entry(pen, (scale.right + pen.px(5), y), None, high)

@@ -10,8 +10,8 @@ from ...._base import palette
 from ....mazes.cells import FORWARD
 from ....mazes.drawing import View, draw_agent, draw_cells, draw_starts, load_font
 from ....mazes.maze import EMPTY, REWARD, WALL, Maze
-from ..live.editing import Cell
-from ..live.scene import Cloud, Scene
+from ..live.scene import PoseBelief, Scene
+from ..live.session import Cell
 from .display import Display
 
 CLOUD, GUESS, UNMET = "#8E6FE0", "#46288F", palette.RED
@@ -20,7 +20,7 @@ _OUTSIDE, _HATCHING = "#28323C", "#3A4652"
 _SMALLEST_WITH_MARKS = 8
 _MOST_TO_RING, _MOST_TO_ENLARGE = 60, 1500
 _LIKELY = 0.1
-"""Of the likeliest guess's chance."""
+"""A cell or pose is marked if its probability is at least this share of the largest."""
 
 
 def maze_picture(scene: Scene, display: Display, view: View) -> pygame.Surface:
@@ -30,7 +30,7 @@ def maze_picture(scene: Scene, display: Display, view: View) -> pygame.Surface:
     picture = draw_cells(grid, view, floor, doors_open=scene.doors_open)
     _draw_outside(picture, view, grid.shape)
     has_room = view.tile >= _SMALLEST_WITH_MARKS
-    if shows_overlay and has_room and not scene.cloud:
+    if shows_overlay and has_room and not scene.belief:
         visited = view.crop(scene.visited, False) & (view.crop(grid, WALL) == EMPTY)
         _stamp(picture, view, np.argwhere(visited), visit_mark(view.tile))
         _stamp(picture, view, _in_view(view, scene.unmet)[0], unmet_mark(view.tile))
@@ -39,8 +39,8 @@ def maze_picture(scene: Scene, display: Display, view: View) -> pygame.Surface:
         draw_agent(picture, view, scene.pose, misread=scene.misread)
     else:
         _point_out(picture, scene, shows_overlay, (view.top, view.left), view.tile)
-    if shows_overlay and has_room and scene.cloud:
-        _draw_guesses(picture, view, scene.cloud)
+    if shows_overlay and has_room and scene.belief:
+        _draw_guesses(picture, view, scene.belief)
     return picture
 
 
@@ -70,39 +70,44 @@ def visit_mark(tile: int) -> pygame.Surface:
 @lru_cache(maxsize=8)
 def unmet_mark(tile: int) -> pygame.Surface:
     """A folded corner."""
-    large = pygame.Surface((4 * tile, 4 * tile), pygame.SRCALPHA)
-    large.fill((*pygame.Color(UNMET)[:3], 0))
     side, fold = 4 * tile, 6 * tile**0.5
-    pygame.draw.polygon(large, UNMET, [(side - fold, 0), (side, 0), (side, fold)])
-    return pygame.transform.smoothscale(large, (tile, tile))
+    return _smooth_polygon(tile, UNMET, [(side - fold, 0), (side, 0), (side, fold)])
 
 
 @lru_cache(maxsize=16)
 def guess_mark(tile: int, heading: int) -> pygame.Surface:
     """A pointer on the edge of a cell that a pose faces."""
-    large = pygame.Surface((4 * tile, 4 * tile), pygame.SRCALPHA)
-    large.fill((*pygame.Color(GUESS)[:3], 0))
     down, across = FORWARD[heading]
     ahead, aside = np.array([across, down]), np.array([down, across])
     corners = np.array([0.48 * ahead, 0.33 * ahead + 0.13 * aside, 0.33 * ahead - 0.13 * aside])
-    pygame.draw.polygon(large, GUESS, ((corners + 0.5) * 4 * tile).tolist())
+    return _smooth_polygon(tile, GUESS, ((corners + 0.5) * 4 * tile).tolist())
+
+
+def _smooth_polygon(tile: int, color: str, corners: list) -> pygame.Surface:
+    """The corners are in a picture four times as large, which is then scaled down."""
+    large = pygame.Surface((4 * tile, 4 * tile), pygame.SRCALPHA)
+    large.fill((*pygame.Color(color)[:3], 0))
+    pygame.draw.polygon(large, color, corners)
     return pygame.transform.smoothscale(large, (tile, tile))
 
 
 def _floor(scene: Scene, view: View, shows_overlay: bool) -> np.ndarray:
     levels, color = np.zeros((view.rows, view.columns)), palette.SKY
-    if scene.trial:
+    if scene.swept_to:
         down, across = np.indices(levels.shape)
         down, across = down + view.top, across + view.left
-        row, column, _ = scene.trial.origin
+        row, column, _ = scene.swept_to
         levels, color = 0.45 * ((down < row) | ((down == row) & (across < column))), palette.ORANGE
-    elif shows_overlay and scene.cloud:
-        cells, inside = _in_view(view, scene.cloud.cells)
-        chances, best = scene.cloud.chances[inside], scene.cloud.chances.max()
+    elif shows_overlay and scene.belief:
+        cells, inside = _in_view(view, scene.belief.cells)
+        probabilities, best = scene.belief.probabilities[inside], scene.belief.probabilities.max()
         # A wide cloud is pale, but never too pale to see.
-        levels[tuple(cells.T)], color = np.sqrt(chances / best) * (0.55 + 0.45 * best**0.5), CLOUD
-    elif shows_overlay and scene.mind.knowledge is not None:
-        skills = scene.mind.knowledge.take(view.crop(scene.surroundings, 0))
+        levels[tuple(cells.T)], color = (
+            np.sqrt(probabilities / best) * (0.55 + 0.45 * best**0.5),
+            CLOUD,
+        )
+    elif shows_overlay and scene.outputs.skills is not None:
+        skills = scene.outputs.skills.take(view.crop(scene.surroundings, 0))
         levels = (skills[..., 0] + skills[..., 1]) / 2
     floor = shades(levels, color)
     out_of_reach = ~view.crop(scene.maze.reachable, True) & (view.crop(scene.maze.grid, 0) != WALL)
@@ -120,11 +125,11 @@ def _draw_outside(picture: pygame.Surface, view: View, shape: tuple[int, ...]) -
         picture.blit(_hatched(picture.size, max(view.tile // 5, 6)), band, band)
 
 
-def _draw_guesses(picture: pygame.Surface, view: View, cloud: Cloud) -> None:
-    cells, inside = _in_view(view, cloud.poses[:, :2])
-    is_likely = cloud.pose_chances[inside] > _LIKELY * cloud.pose_chances.max()
+def _draw_guesses(picture: pygame.Surface, view: View, belief: PoseBelief) -> None:
+    cells, inside = _in_view(view, belief.poses[:, :2])
+    is_likely = belief.pose_probabilities[inside] > _LIKELY * belief.pose_probabilities.max()
     for heading in range(len(FORWARD)):
-        facing = cells[is_likely & (cloud.poses[inside, 2] == heading)]
+        facing = cells[is_likely & (belief.poses[inside, 2] == heading)]
         _stamp(picture, view, facing, guess_mark(view.tile, heading))
 
 
@@ -149,9 +154,13 @@ def _point_out(
 
     size = max(picture.size) ** 0.5 / 4
     if shows_overlay:
-        cloud = scene.cloud
-        cells = cloud.cells[cloud.chances > _LIKELY * cloud.chances.max()] if cloud else scene.unmet
-        points, color = pixels_of(cells), CLOUD if cloud else UNMET
+        belief = scene.belief
+        cells = (
+            belief.cells[belief.probabilities > _LIKELY * belief.probabilities.max()]
+            if belief
+            else scene.unmet
+        )
+        points, color = pixels_of(cells), CLOUD if belief else UNMET
         points = points[((points >= 0) & (points < picture.size)).all(axis=1)]
         if len(points) > _MOST_TO_ENLARGE and scale <= 1:
             pygame.surfarray.pixels3d(picture)[tuple(points.T)] = pygame.Color(color)[:3]
@@ -159,7 +168,7 @@ def _point_out(
             pygame.draw.circle(picture, color, point, max(size / 2, 1.5))
             if len(points) <= _MOST_TO_RING:
                 pygame.draw.aacircle(picture, color, point, 2 * size, max(round(size / 2), 1))
-        if not cloud and 0 < len(points) <= _MOST_TO_RING:
+        if not belief and 0 < len(points) <= _MOST_TO_RING:
             label, (x, y) = _unmet_label(round(2 * size) + 5), points[0].tolist()
             tag = label.get_rect(midtop=(x, y + 2.5 * size))
             if tag.bottom > picture.height:

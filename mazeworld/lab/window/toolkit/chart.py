@@ -48,13 +48,8 @@ class Chart:
             pen.text(label, 12, palette.MUTED, midtop=(place, area.bottom + pen.px(5)))
         pygame.draw.line(pen.surface, palette.MUTED, area.bottomleft, area.bottomright)
         pen.text(labels[0], 12, palette.MUTED, midbottom=(area.centerx, rect.bottom + pen.px(4)))
-        pen.text(
-            labels[1],
-            12,
-            palette.MUTED,
-            upright=True,
-            midleft=(rect.left - pen.px(3), area.centery),
-        )
+        beside = rect.left - pen.px(3), area.centery
+        pen.text(labels[1], 12, palette.MUTED, upright=True, midleft=beside)
 
     def at(self, x: ArrayLike, y: ArrayLike) -> np.ndarray:
         """The pixels of points, with shape (n, 2)."""

@@ -1,48 +1,56 @@
 """Shows a view in a window."""
 
-from contextlib import AbstractContextManager
-from typing import Protocol
+from contextlib import AbstractContextManager, nullcontext
 
 import numpy as np
 import pygame
 
 from .pen import DESIGN_SIZE, SMALLEST_SIZE
+from .widgets import Widgets
 
 FRAMES_PER_SECOND = 60
 _SECONDS_OF_A_STILL_FRAME = 0.25
 _SHARE_OF_A_LARGE_SCREEN = 0.75
 
 
-class Viewed(Protocol):
+class App:
+    """The contents of a window: its widgets, its state and its drawing."""
+
     title: str
+    ui: Widgets
 
     def running(self) -> AbstractContextManager[None]:
-        """Whatever goes on behind the view does so inside this block."""
+        """A context in which the app's background work runs, if it has any."""
+        return nullcontext()
 
     def handle(self, event: pygame.Event) -> bool:
-        """Whether it had a use for the event."""
+        """React to an event, and return whether it was used."""
+        return self.ui.handle(event)
 
     def tick(self, seconds: float) -> bool:
-        """Let time pass. Gives whether there is something new to draw."""
+        """Let time pass, and return whether there is something new to draw."""
+        raise NotImplementedError
 
-    def draw(self, surface: pygame.Surface) -> None: ...
+    def draw(self, surface: pygame.Surface) -> None:
+        """Draw one whole frame on the surface."""
+        raise NotImplementedError
 
 
-def show(viewed: Viewed) -> None:
+def show(app: App) -> None:
     """Run until Escape or the close button. Call `require_display` first."""
     desktop = np.array(pygame.display.get_desktop_sizes()[0])
     scale = max(_SHARE_OF_A_LARGE_SCREEN * min(desktop / DESIGN_SIZE), 1)
     size = np.minimum(np.multiply(DESIGN_SIZE, scale), desktop).clip(SMALLEST_SIZE).astype(int)
-    window = pygame.Window(viewed.title, size.tolist(), resizable=True, allow_high_dpi=True)
+    window = pygame.Window(app.title, size.tolist(), resizable=True, allow_high_dpi=True)
     try:
         window.minimum_size = SMALLEST_SIZE
         pygame.key.set_repeat(300, 50)
         clock, seconds, still = pygame.Clock(), 0.0, _SECONDS_OF_A_STILL_FRAME
-        with viewed.running():
-            while hand_over(events := pygame.event.get(), viewed, window):
+        with app.running():
+            while dispatch(events := pygame.event.get(), app, window):
                 still += seconds
-                if viewed.tick(seconds) or events or still >= _SECONDS_OF_A_STILL_FRAME:
-                    paint(viewed, window)
+                if app.tick(seconds) or events or still >= _SECONDS_OF_A_STILL_FRAME:
+                    paint(app, window)
                     still = 0.0
                 # pygame waits whole milliseconds, rounded down, so this is never under the rate.
                 seconds = clock.tick(FRAMES_PER_SECOND) / 1000
@@ -50,7 +58,7 @@ def show(viewed: Viewed) -> None:
         window.destroy()
 
 
-def hand_over(events: list[pygame.Event], viewed: Viewed, window: pygame.Window) -> bool:
+def dispatch(events: list[pygame.Event], app: App, window: pygame.Window) -> bool:
     """False if the user has asked to leave."""
     for event in events:
         if hasattr(event, "pos"):
@@ -59,18 +67,18 @@ def hand_over(events: list[pygame.Event], viewed: Viewed, window: pygame.Window)
             event.pos = tuple((scale * event.pos).astype(int).tolist())
         if event.type in (pygame.QUIT, pygame.WINDOWCLOSE):
             return False
-        is_used = viewed.handle(event)
+        is_used = app.handle(event)
         if not is_used and event.type == pygame.KEYDOWN and event.key == pygame.K_ESCAPE:
             return False
     return True
 
 
-def paint(viewed: Viewed, window: pygame.Window) -> None:
+def paint(app: App, window: pygame.Window) -> None:
     surface = window.get_surface()
     if (size := _picture_size(surface)) == surface.size:
-        viewed.draw(surface)
+        app.draw(surface)
     else:
-        viewed.draw(full := pygame.Surface(size, depth=32))
+        app.draw(full := pygame.Surface(size, depth=32))
         surface.blit(pygame.transform.smoothscale(full, surface.size))
     window.flip()
 

@@ -79,12 +79,12 @@ class Pen:
         """Forget the texts that something is about to hide."""
         self.texts = [entry for entry in self.texts if not entry[1].colliderect(rect)]
 
-    def card(self, rect: Rect, title: str, caption: str, figure: str = "") -> Rect:
-        """A white panel with a heading, a line that explains it and a figure. Gives its inside."""
+    def card(self, rect: Rect, title: str, caption: str, value: str = "") -> Rect:
+        """A white panel with a heading, a line that explains it and a value. Gives its inside."""
         self.sheet(rect)
         self.cards.append((title, rect))
         inside = rect.inflate(-self.px(24), -self.px(18))
-        taken = self.text(figure, 15, palette.BLUE, bold=True, topright=inside.topright).width
+        taken = self.text(value, 15, palette.BLUE, bold=True, topright=inside.topright).width
         self.text(title, 15, bold=True, room=inside.width - taken, topleft=inside.topleft)
         below = inside.left, inside.top + self.px(21)
         self.text(caption, 12.5, palette.MUTED, room=inside.width, topleft=below)
@@ -94,19 +94,18 @@ class Pen:
         """The same with no border, and quicker where it is large."""
         side = 2 * self.px(8)
         for corner in ("topleft", "topright", "bottomleft", "bottomright"):
-            self.box(
-                Rect(0, 0, side, side).move_to(**{corner: getattr(rect, corner)}), color, None, 8
-            )
+            square = Rect(0, 0, side, side).move_to(**{corner: getattr(rect, corner)})
+            self.box(square, color, None, 8)
         self.surface.fill(color, rect.inflate(-side, 0))
         for x in (rect.left, rect.right - side // 2):
             self.surface.fill(color, (x, rect.top + side // 2, side // 2, rect.height - side))
 
-    def key(self, label: str, color: str, midleft: tuple[int, int]) -> int:
-        """A colour and its meaning, for a legend. Gives the x at which the next may go."""
-        swatch = Rect(0, 0, self.px(11), self.px(11)).move_to(midleft=midleft)
-        pygame.draw.rect(self.surface, color, swatch, border_radius=self.px(2))
-        at = swatch.right + self.px(5), swatch.centery
-        return self.text(label, 12.5, palette.MUTED, midleft=at).right + self.px(14)
+    def legend(self, colors: dict[str, str], x: int, y: int) -> None:
+        for label, color in colors.items():
+            swatch = Rect(0, 0, self.px(11), self.px(11)).move_to(midleft=(x, y))
+            pygame.draw.rect(self.surface, color, swatch, border_radius=self.px(2))
+            at = swatch.right + self.px(5), swatch.centery
+            x = self.text(label, 12.5, palette.MUTED, midleft=at).right + self.px(14)
 
     def line(self, points: np.ndarray, color: str | pygame.Color, width: float = 2) -> None:
         """A smooth line through points with shape (n, 2). pygame's own are one pixel wide."""

@@ -1,26 +1,31 @@
 """Buttons, lists and help, for every view. They are drawn anew in each frame, and note where."""
 
+import tomllib
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import NamedTuple
 
 import pygame
 from pygame import Rect
 
 from ...._base import palette
-from .note import draw_note
 from .pen import Pen, Point, cut
+
+HELP = tomllib.loads((Path(__file__).parents[1] / "help.toml").read_text(encoding="utf-8"))
 
 _HOVERED, _CHOSEN = "#E8F2F9", "#D5E9F6"
 _DISABLED, _BORDER = "#AAB4BF", "#C5CDD6"
 _CHOICE_HEIGHT = 30
+_HELP_FILL = "#FFF9E8"
+_HELP_TEXT_SIZE = 14.5
+_HELP_FOOTER = "Point at another panel, or press Tab. H closes the help."
 
 
 class Command(NamedTuple):
     """Something that a button and its keys do."""
 
     do: Callable[[], object]
-    hint: str = ""
     keys: str = ""
     """pygame's names for them, or the characters that they type. A capital means with Shift."""
     repeats: bool = False
@@ -30,7 +35,7 @@ class Button(NamedTuple):
     command: str
     label: str
     key: str = ""
-    """Histories beside the label."""
+    """Shown beside the label."""
     is_on: bool = False
     is_enabled: bool = True
 
@@ -42,43 +47,41 @@ class Choice(NamedTuple):
     is_current: bool = False
 
 
-class Spot(NamedTuple):
+class HitArea(NamedTuple):
     """A place where the mouse gets a hint, and perhaps can click."""
 
     rect: Rect
-    command: Command | None
+    do: Callable[[], object] | None
     hint: str
 
 
 @dataclass
-class _Menu:
+class _OpenMenu:
     owner: str
     choices: Sequence[Choice]
     first: int = 0
 
 
 class Widgets:
-    def __init__(self, commands: Mapping[str, Command], lessons: Mapping[str, list[str]]) -> None:
-        """`lessons` has paragraphs that explain each card, by its title."""
-        self.pen, self._lessons = Pen(), lessons
-        helping = Command(self._toggle_help, "Explain each panel, or stop. Keys: H, ?", "h ? f1")
+    def __init__(self, commands: Mapping[str, Command]) -> None:
+        self.pen = Pen()
+        helping = Command(self._toggle_help, "h ? f1")
         onwards = Command(self._explain_next, keys="tab")
         self.commands = {**commands, "help": helping, "next help": onwards}
         self._explained = 0
-        self.spots: dict[str, Spot] = {}
+        self.spots: dict[str, HitArea] = {}
         self.mouse: Point = (-1, -1)
         self.helps, self._held_key = False, 0
-        self.menu: _Menu | None = None
+        self.menu: _OpenMenu | None = None
         self.takes_repeats = True
 
     @property
-    def hovered(self) -> Spot | None:
+    def hovered(self) -> HitArea | None:
         spots = reversed(self.spots.values())
         return next((spot for spot in spots if spot.rect.collidepoint(self.mouse)), None)
 
     def open_menu(self, owner: str, choices: Sequence[Choice]) -> None:
-        """A list beside the button of the command `owner`."""
-        self.menu = _Menu(owner, choices)
+        self.menu = _OpenMenu(owner, choices)
 
     def handle(self, event: pygame.Event) -> bool:
         """Whether the event was for a widget or a key."""
@@ -108,8 +111,7 @@ class Widgets:
         """Draw what lies on top."""
         if self.helps:
             cards = self.pen.cards
-            title, rect = cards[self._explained % len(cards)]
-            draw_note(self.pen, rect, title, self._lessons[title])
+            _draw_help(self.pen, *cards[self._explained % len(cards)])
         if self.menu:
             self._draw_menu(self.menu)
 
@@ -121,8 +123,8 @@ class Widgets:
             placed = icon.get_rect(midleft=(rect.left + pen.px(6), rect.centery))
             left = pen.surface.blit(icon, placed).right + pen.px(6)
         if button.key:
-            pen.text(button.key, 11.5, _DISABLED if color == _DISABLED else palette.MUTED,
-                     midright=(rect.right - pen.px(8), rect.centery))  # fmt: skip
+            key_color = palette.MUTED if button.is_enabled else _DISABLED
+            pen.text(button.key, 11.5, key_color, midright=(rect.right - pen.px(8), rect.centery))
         if button.key or icon:
             pen.text(button.label, 13.5, color, midleft=(left, rect.centery))
         else:
@@ -149,9 +151,13 @@ class Widgets:
         pen.text("▾", 15, palette.MUTED, midright=(rect.right - pen.px(9), rect.centery))
         self._labelled(cut(rect, pen.px(10), right=pen.px(24)), name, value, palette.INK)
 
-    def fact(self, rect: Rect, name: str, value: str, hint: str, color: str = palette.INK) -> None:
-        self.spots[name] = Spot(rect, None, hint)
-        self._labelled(cut(rect, right=self.pen.px(6)), name, value, color)
+    def facts(
+        self, rects: list[Rect], values: dict[str, str], colors: dict[str, str], **details: object
+    ) -> None:
+        for rect, (name, value) in zip(rects, values.items(), strict=True):
+            self.spots[name] = HitArea(rect, None, HELP["facts"][name].format(**details))
+            color = colors.get(name, palette.INK)
+            self._labelled(cut(rect, right=self.pen.px(6)), name, value, color)
 
     def status(self, area: Rect, text: str, color: str = palette.MUTED) -> None:
         """One line. Unless it has a colour, the hint for what is under the mouse goes first."""
@@ -167,14 +173,13 @@ class Widgets:
         pen.text(value, 15, color, bold=True, room=rect.width, topleft=at)
 
     def _frame(self, rect: Rect, name: str, is_on: bool, is_enabled: bool) -> None:
-        command = self.commands[name]
-        self.spots[name] = Spot(rect, command, command.hint)
+        self.spots[name] = HitArea(rect, self.commands[name].do, HELP["buttons"][name])
         is_hovered = is_enabled and not self.menu and rect.collidepoint(self.mouse)
         fill = _CHOSEN if is_on else _HOVERED if is_hovered else palette.PAPER
         border = palette.BLUE if is_on or is_hovered else _BORDER if is_enabled else palette.LINE
         self.pen.box(rect, fill, border)
 
-    def _draw_menu(self, menu: _Menu) -> None:
+    def _draw_menu(self, menu: _OpenMenu) -> None:
         pen, owner = self.pen, self.spots[menu.owner].rect
         whole, height, margin = pen.surface.get_rect(), pen.px(_CHOICE_HEIGHT), pen.px(6)
         fitting = (whole.height - pen.px(110)) // height
@@ -193,7 +198,7 @@ class Widgets:
         self.spots = {}
         for number, choice in enumerate(shown):
             line = cut(rect, margin, margin + number * height, margin).move_to(height=height)
-            self.spots[choice.label] = Spot(line, Command(choice.do), "")
+            self.spots[choice.label] = HitArea(line, choice.do, "")
             if choice.is_current or line.collidepoint(self.mouse):
                 pen.box(line, _CHOSEN if choice.is_current else _HOVERED)
             x, y = line.left + pen.px(10), line.centery
@@ -211,8 +216,8 @@ class Widgets:
 
     def _click(self) -> bool:
         spot, had_menu, self.menu = self.hovered, self.menu is not None, None
-        if spot and spot.command:
-            spot.command.do()
+        if spot and spot.do:
+            spot.do()
         return had_menu or spot is not None
 
     def _press(self, event: pygame.Event) -> bool:
@@ -232,3 +237,30 @@ class Widgets:
                         command.do()
                     return True
         return False
+
+
+def help_paragraphs(title: str) -> list[str]:
+    return [text.format_map(HELP["shared"]) for text in HELP["panels"][title]]
+
+
+def _draw_help(pen: Pen, title: str, card: Rect) -> None:
+    paragraphs = help_paragraphs(title)
+    whole, width, margin, gap = pen.surface.get_rect(), pen.px(470), pen.px(16), pen.px(9)
+    height = sum(pen.height(text, width - 2 * margin, _HELP_TEXT_SIZE) + gap for text in paragraphs)
+    note = Rect(card.left, card.top, width, height + 2 * margin + pen.px(44))
+    if card.top > note.height + 2 * gap:
+        note.midbottom = card.centerx, card.top - gap
+    elif card.left > width + 2 * gap and card.centerx > whole.centerx:
+        note.right = card.left - gap
+    else:
+        note.left = card.right + gap
+    note.clamp_ip(whole.inflate(-2 * gap, 0))
+    pygame.draw.rect(pen.surface, palette.ORANGE, card.inflate(4, 4), pen.px(3), pen.px(10))
+    pen.cover(note)
+    pen.box(note, _HELP_FILL, palette.ORANGE, 8)
+    inside = note.inflate(-2 * margin, -2 * margin)
+    pen.text(title, 15, bold=True, topleft=inside.topleft)
+    pen.text(_HELP_FOOTER, 12.5, palette.MUTED, bottomleft=inside.bottomleft)
+    top = inside.top + pen.px(27)
+    for text in paragraphs:
+        top = pen.paragraph(text, inside.move_to(top=top), _HELP_TEXT_SIZE) + gap

@@ -53,7 +53,7 @@ def test_escape_closes_the_help_before_the_window():
     user = User()
     user.press("?")
     assert user.reads("The hollow arrow")
-    assert loop.hand_over([key(pygame.K_ESCAPE)], user.player, None)
+    assert loop.dispatch([key(pygame.K_ESCAPE)], user.player, None)
     assert not user.reads("The hollow arrow")
 
 
@@ -63,7 +63,7 @@ def test_clicks_land_where_points_are_not_pixels(points, pixels):
     window = SimpleNamespace(size=points, get_surface=lambda: surface, flip=lambda: None)
     loop.paint(user.player, window)
     half = tuple(part // 2 for part in user.ui.spots["jump"].rect.center)
-    loop.hand_over([pygame.Event(pygame.MOUSEBUTTONDOWN, pos=half, button=1)], user.player, window)
+    loop.dispatch([pygame.Event(pygame.MOUSEBUTTONDOWN, pos=half, button=1)], user.player, window)
     assert user.scene.pose == (3, 2, 0)
 
 

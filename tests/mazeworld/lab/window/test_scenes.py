@@ -12,9 +12,9 @@ from hypothesis import strategies as st
 from mazeworld import lab, load_maze
 from mazeworld._base import palette
 from mazeworld.lab.cid.training import CidTraining
-from mazeworld.lab.window.cid_player import CidPlayer
+from mazeworld.lab.window.cid import CidPlayer
 from mazeworld.lab.window.live.session import CAPACITY, Session
-from mazeworld.lab.window.panels.lessons import LESSONS
+from mazeworld.lab.window.toolkit.widgets import help_paragraphs
 from tests import plain
 from tests.window_user import SIZES, User
 
@@ -24,7 +24,7 @@ DOORS = "..D.R/.#.#./^.D.."
 def test_knowledge_appears_in_unvisited_cells_that_look_the_same():
     user = User("#.#/#.#/#.#/#.#/#.#/#.#/#^#")
     user.press("up", "up", *["left"] * 4, *["right"] * 4)
-    known = user.scene.mind.knowledge[user.scene.surroundings[:, 1, 0]]
+    known = user.scene.outputs.skills[user.scene.surroundings[:, 1, 0]]
     assert not user.scene.visited[:4].any()
     assert known[1] == known[4] > 0.5 > known[0]
 
@@ -59,7 +59,7 @@ def test_the_forecast_is_for_the_present_context(memory):
     ]
     contexts, truth = plain.truth(maze, memory)
     row = contexts.index(tuple(past[-2 - 2 * memory : -1]))
-    predicted, true = user.scene.mind.forecast
+    predicted, true = user.scene.outputs.forecast
     np.testing.assert_allclose(true.ravel(), truth[row].ravel())
     counted = [*plain.counted(maze, actions, contexts, memory)][-1][row]
     np.testing.assert_allclose(predicted.ravel(), counted.ravel())
@@ -72,11 +72,11 @@ def test_the_cloud_is_the_poses_that_fit_the_walk_since_the_drop():
     fitting, sizes = list(plain.poses(maze)), []
     for action in [2, 0, 2, 2, 1, 2, 2, 1, 2, 2, 0, 2]:
         fitting = [p for p in fitting if plain.sense(maze.grid, p) == user.scene.readings]
-        cloud = user.scene.cloud
-        assert {*map(tuple, cloud.poses.tolist())} == {*map(tuple, fitting)}
-        shares = [np.mean([p[:2] == tuple(cell) for p in fitting]) for cell in cloud.cells]
-        np.testing.assert_allclose(cloud.chances, shares)
-        sizes.append(len(cloud.poses))
+        belief = user.scene.belief
+        assert {*map(tuple, belief.poses.tolist())} == {*map(tuple, fitting)}
+        shares = [np.mean([p[:2] == tuple(cell) for p in fitting]) for cell in belief.cells]
+        np.testing.assert_allclose(belief.probabilities, shares)
+        sizes.append(len(belief.poses))
         fitting = [plain.move(maze.grid, pose, action) for pose in fitting]
         user.press(("left", "right", "up")[action])
     assert sizes[0] > sizes[-1]
@@ -105,7 +105,7 @@ class Diarist:
         return np.full((state["walks"], len(plans), 4, 3), 1 / 3)
 
 
-def test_the_filter_hears_every_step_and_the_agent_is_shown_its_walk_bit_by_bit():
+def test_the_filter_gets_every_step_and_the_agent_is_shown_its_walk_bit_by_bit():
     conditions = {"slip": 0.1, "sensor_noise": 0.1}
     session = Session([DOORS], Diarist, questions=32, walk_length=8, **conditions)
     agent = session.run.agent
@@ -115,7 +115,7 @@ def test_the_filter_hears_every_step_and_the_agent_is_shown_its_walk_bit_by_bit(
     seen = [agent.steps[0].observation, *(step.next_observation for step in agent.steps)]
     bayes = lab.BayesFilter(DOORS, **conditions)
     belief = bayes.belief(seen, [step.action for step in agent.steps])
-    np.testing.assert_allclose(scene.mind.forecast.true, bayes.forecast(belief))
+    np.testing.assert_allclose(scene.outputs.forecast.true, bayes.forecast(belief))
 
     session.advance(1)
     session.scene()
@@ -148,7 +148,7 @@ def test_an_agents_own_map_is_turned_to_lie_like_the_maze(turns):
             return np.where(marked == 9, 0, marked), (row, column, (2 + turns) % 4)
 
     user = User(maze, agent=Cartographer)
-    cells, pose = user.scene.mind.drawn_map
+    cells, pose = user.scene.outputs.drawn_map
     assert (cells.tolist(), pose) == ([[0, 0, 2], [0, 1, -1]], maze.starts[0])
     assert "5 cells" in user.look()
 
@@ -220,7 +220,7 @@ def test_the_help_explains_the_panel_under_the_mouse_without_hiding_it(exam):
     for title, card in user.ui.pen.cards:
         user.post(pygame.MOUSEMOTION, pos=card.center)
         user.assert_tidy()
-        assert user.reads(" ".join(LESSONS[title]))
+        assert user.reads(" ".join(help_paragraphs(title)))
         assert all(entry in user.ui.pen.texts for entry in before if card.contains(entry[1]))
 
 
@@ -276,7 +276,7 @@ def test_watching_cid_changes_nothing_that_he_learns(universe):
         unwatched.advance()
     np.testing.assert_array_equal(player.training.history["kl"], unwatched.history["kl"])
     user.press("f")
-    assert (player.training.day, player.living) == (0, True)
+    assert (player.training.day, player.is_training) == (0, True)
 
 
 def test_the_picture_shows_each_cell_and_the_agent_where_they_are():

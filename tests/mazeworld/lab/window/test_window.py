@@ -187,7 +187,7 @@ def test_an_edit_that_cannot_be_made_is_refused_on_screen(cell, words):
     user.press("up", "up")
     user.click(cell)
     assert user.scene.maze == load_maze("t")
-    assert user.worker.notice.is_refusal
+    assert user.worker.notice.is_error
     assert any(words in text and text.endswith(".") for text in user.look())
 
 
@@ -198,7 +198,7 @@ def test_a_dropped_file_opens_or_says_why_not(tmp_path):
     for name in ("mine.txt", "empty.txt", "missing.txt"):
         user.post(pygame.DROPFILE, file=str(tmp_path / name))
         assert user.scene.maze == load_maze(">.R/.#.")
-        assert user.worker.notice.is_refusal == (name != "mine.txt")
+        assert user.worker.notice.is_error == (name != "mine.txt")
     user.choose("mazes", "t")
     user.choose("mazes", "mine")
     assert user.scene.maze == load_maze(">.R/.#.")
@@ -243,6 +243,6 @@ def test_saving_never_overwrites(tmp_path):
     assert load_maze(folder / "maze-2.txt") == load_maze("u")
     assert Image.open(folder / "screenshot-1.png").size == SIZES[0]
     np.testing.assert_allclose(pd.read_csv(folder / "curves-1.csv").pc, lab.run("u", steps=120).pc)
-    user.player.commands.folder = folder / "maze-1.txt"
+    user.player.folder = folder / "maze-1.txt"
     user.press("s")
     assert user.reads("Could not save")

@@ -1,6 +1,8 @@
-"""Draws Cid: his brain as he dreams, his dreams beside the universe, and KL and S0."""
+"""The state and the controls of `mazeworld cid --watch`."""
 
 import math
+from collections.abc import Callable
+from functools import partial
 from itertools import pairwise
 from pathlib import Path
 
@@ -12,53 +14,91 @@ from ..._base import palette
 from ..cid.colors import CID, COUNTER, OFF, ON, UNIT_KEY, UNIVERSE
 from ..cid.training import CidTraining
 from .toolkit.chart import Chart
+from .toolkit.loop import App
 from .toolkit.pen import Pen, columns, cut, rows
-from .toolkit.widgets import Button, Widgets
+from .toolkit.widgets import Button, Command, Widgets
 
+_DREAMS_A_SECOND = 8
+_SLOWEST, _FASTEST = 0.25, 32
 _MOST_UNITS, _MOST_PATTERNS = 32, 16
 _LOWEST_KL = 1e-18
-_BRAIN, _PATTERNS = "His brain", "The universe beside his dreams"
-
-LESSONS = {
-    _BRAIN: [
-        "Cid is a Boltzmann machine: units that are on or off, joined by weights. A positive "
-        "weight makes two units tend to be on together, and a negative one keeps them apart.",
-        "By day the universe sets his visible units. By night all his units run free, which is a "
-        "dream. He then changes each weight so that his dreams become more like his days.",
-        "The hidden units never see the universe. They let him capture how the visible ones go "
-        "together.",
-    ],
-    _PATTERNS: [
-        "A pattern is one way for the visible units to be on and off, as drawn under its bars.",
-        "Orange is how often the universe shows that pattern, and blue is how often Cid dreams it. "
-        "He understands his universe when the two agree.",
-        "The match, at the top, is 1 when they agree and 0 when they have nothing in common.",
-    ],
-    "KL": [
-        "The Kullback-Leibler divergence says how far his dreams are from the universe. It is 0 "
-        "when they agree, so lower is better. Each step of the axis is a power of ten.",
-        "The grey line simply counts the patterns that Cid has seen. It shows how much his looks "
-        "could tell him.",
-    ],
-    "S0": [
-        "S0 is 1 / KL, Rose's measure of intelligence. Higher is better, and a perfect "
-        "understanding would make it infinite.",
-        "Rose calls that Enlightenment. Here it means crossing the dashed line.",
-    ],
-}
 
 
-def draw_cid(
-    ui: Widgets,
-    surface: pygame.Surface,
-    training: CidTraining,
-    dream: np.ndarray,
-    days: int,
-    controls: list[tuple[Button | str, int]],
+class CidPlayer(App):
+    """Cid lives until his last day, and dreams on after it. `new_training` makes a new training."""
+
+    title = "mazeworld: Cid"
+    is_training: bool
+    dream: np.ndarray
+    _day_done: float
+    _dream_done: float
+
+    def __init__(self, new_training: Callable[[], CidTraining], days: int | None = None) -> None:
+        self._new_training, self.speed = new_training, 2.0
+        commands = {
+            "live": Command(self._toggle_training, "p return space"),
+            "one day": Command(self._train_one_day, "n"),
+            "slower": Command(partial(self._change_speed, 0.5), "-", True),
+            "faster": Command(partial(self._change_speed, 2), "+ =", True),
+            "restart": Command(self._restart, "f"),
+        }
+        self.ui = Widgets(commands)
+        self._restart()
+        self.days = days or self.training.usual_days
+
+    def tick(self, seconds: float) -> bool:
+        shown = self.dream
+        self._day_done += self.is_training * self.speed * seconds
+        if self._day_done >= 1:
+            self.train(1)
+        self._dream_done += _DREAMS_A_SECOND * seconds
+        if self._dream_done >= 1:
+            self._dream_done, self.dream = 0.0, self.training.dream()
+        return self.dream is not shown
+
+    def train(self, days: int) -> None:
+        for _ in range(days):
+            self.training.advance()
+        self._day_done, self.dream = 0.0, self.training.dream()
+        self.is_training &= self.training.day != self.days
+
+    def draw(self, surface: pygame.Surface) -> None:
+        controls: list[tuple[Button | str, int]] = [
+            (Button("live", "❚❚ Pause" if self.is_training else "▶ Live", "P"), 104),
+            (Button("one day", "One day", "N"), 92),
+            (Button("slower", "−"), 30),
+            (f"{self.speed:g} days/s", 100),
+            (Button("faster", "+"), 30),
+            (Button("restart", "Forget", "F"), 78),
+            ("", 0),
+            (Button("help", "Help", "H", self.ui.helps), 68),
+        ]
+        ui, px, area = self.ui, self.ui.pen.px, self.ui.begin(surface)
+        _draw_header(ui, area.move_to(height=px(42)), self.training)
+        ui.bar(cut(area, top=area.height - px(32)), controls)
+        _draw_panels(ui, area, self.training, self.dream, self.days)
+        ui.finish()
+
+    def _toggle_training(self) -> None:
+        self.is_training = not self.is_training
+
+    def _train_one_day(self) -> None:
+        self.is_training = False
+        self.train(1)
+
+    def _change_speed(self, factor: float) -> None:
+        self.speed = min(max(self.speed * factor, _SLOWEST), _FASTEST)
+
+    def _restart(self) -> None:
+        self.training, self.is_training = self._new_training(), True
+        self.dream = self.training.dream()
+        self._day_done = self._dream_done = 0.0
+
+
+def _draw_panels(
+    ui: Widgets, area: Rect, training: CidTraining, dream: np.ndarray, days: int
 ) -> None:
-    pen, history, area = ui.pen, training.history, ui.begin(surface)
-    _draw_header(ui, area.move_to(height=pen.px(42)), training)
-    ui.bar(cut(area, top=area.height - pen.px(32)), controls)
+    pen, history = ui.pen, training.history
     area = cut(area, top=pen.px(50), bottom=pen.px(60))
     hint = "Cid is as intelligent as his dreams are like his universe."
     ui.status(Rect(area.left, area.bottom, area.width, pen.px(28)), hint)
@@ -73,9 +113,8 @@ def draw_cid(
         ("KL", "Nats from the truth. Grey: a frequency counter.", 1, history["kl"][-1]),
         ("S0", "1 / KL, his intelligence. Dashes: Enlightenment.", -1, history["s0"][-1]),
     ]
-    for rect, (name, caption, sign, now) in zip(
-        columns(lower, [1, 1], pen.px(10)), panels, strict=True
-    ):
+    rects = columns(lower, [1, 1], pen.px(10))
+    for rect, (name, caption, sign, now) in zip(rects, panels, strict=True):
         inside = pen.card(rect, name, caption, f"{now:.3g}")
         shown = sign * np.concatenate([kl, counter[np.isfinite(counter)], [goal]])
         shown = shown[np.isfinite(shown)]
@@ -85,43 +124,22 @@ def draw_cid(
         for curve, color in ((counter, COUNTER), (kl, CID)):
             chart.line(np.arange(len(curve)), sign * curve, color)
         chart.dot(training.day, sign * kl[-1], CID)
-    ui.finish()
 
 
 def _draw_header(ui: Widgets, area: Rect, training: CidTraining) -> None:
     since, match = training.enlightened_on, training.history["match"][-1]
-    source = "expectations" if training.exact else "samples"
-    facts = [
-        (
-            "universe",
-            Path(training.universe.name).name,
-            "What he looks at. Set it with --universe.",
-        ),
-        ("learns from", source, "Samples are single looks and dreams; --exact uses their means."),
-        ("day", f"{training.day:,}", "He looks by day, and dreams by night."),
-        (
-            "match, 1 − H",
-            f"{match:.4f}",
-            "1 when his dreams agree with the universe.",
-            palette.BLUE,
-        ),
-        (
-            "Enlightenment",
-            "not yet" if since is None else f"since day {since:,}",
-            f"A KL under {training.threshold:g}.",
-            palette.MUTED if since is None else palette.GREEN,
-        ),
-    ]
+    values = {
+        "universe": Path(training.universe.name).name,
+        "learns from": "expectations" if training.exact else "samples",
+        "day": f"{training.day:,}",
+        "match, 1 − H": f"{match:.4f}",
+        "Enlightenment": "not yet" if since is None else f"since day {since:,}",
+    }
+    state_color = palette.MUTED if since is None else palette.GREEN
+    colors = {"match, 1 − H": palette.BLUE, "Enlightenment": state_color}
     title, *rects = columns(area, [400, 260, 160, 100, 140, 190], 0)
     ui.pen.text("Cid", 22, bold=True, midleft=(title.left + ui.pen.px(4), title.centery))
-    for rect, fact in zip(rects, facts, strict=True):
-        ui.fact(rect, *fact)
-
-
-def _draw_key(pen: Pen, inside: Rect, colors: dict[str, str]) -> None:
-    x = inside.left
-    for label, color in colors.items():
-        x = pen.key(label, color, (x, inside.bottom - pen.px(7)))
+    ui.facts(rects, values, colors, threshold=training.threshold)
 
 
 def _draw_brain(pen: Pen, rect: Rect, training: CidTraining, dream: np.ndarray) -> None:
@@ -129,8 +147,9 @@ def _draw_brain(pen: Pen, rect: Rect, training: CidTraining, dream: np.ndarray) 
     caption = "His units as he dreams. Stronger weights are darker."
     if max(layers) > _MOST_UNITS:
         caption = f"The first {_MOST_UNITS} units of each group, as he dreams."
-    inside = pen.card(rect, _BRAIN, caption, " + ".join(map(str, layers)))
-    _draw_key(pen, inside, UNIT_KEY | {"weight > 0": palette.BLUE, "weight < 0": palette.RED})
+    inside = pen.card(rect, "His brain", caption, " + ".join(map(str, layers)))
+    colors = UNIT_KEY | {"weight > 0": palette.BLUE, "weight < 0": palette.RED}
+    pen.legend(colors, inside.left, inside.bottom - pen.px(7))
     area = cut(inside, top=pen.px(24), bottom=pen.px(26))
     places = []
     for part, size, name in zip(
@@ -173,9 +192,10 @@ def _draw_patterns(pen: Pen, rect: Rect, training: CidTraining) -> None:
     if len(shown) < len(truth):
         rests = (max(1 - p[shown].sum(), 0) for p in (truth, dreamt))
         caption += " All others: {:.3f} in the universe, {:.3f} in dreams.".format(*rests)
-    inside = pen.card(rect, _PATTERNS, caption)
+    inside = pen.card(rect, "The universe beside his dreams", caption)
     icons = {f"visible unit {label}": color for label, color in UNIT_KEY.items()}
-    _draw_key(pen, inside, {"the universe": UNIVERSE, "his dreams": CID} | icons)
+    colors = {"the universe": UNIVERSE, "his dreams": CID} | icons
+    pen.legend(colors, inside.left, inside.bottom - pen.px(7))
     across = universe.columns if universe.bits > universe.columns or universe.bits <= 4 else 4
     down = math.ceil(universe.bits / across)
     top = 1.15 * max(truth.max(), dreamt[shown].max())
@@ -189,11 +209,7 @@ def _draw_patterns(pen: Pen, rect: Rect, training: CidTraining) -> None:
             pen.surface.fill(color, (x + shift, y, width, chart.area.bottom - y))
         for bit, is_on in enumerate(universe.patterns[pattern]):
             row, column = divmod(bit, across)
-            cell = Rect(
-                x + (column - across / 2) * side,
-                chart.area.bottom + pen.px(7) + row * side,
-                side + 1,
-                side + 1,
-            )
+            corner = x + (column - across / 2) * side, chart.area.bottom + pen.px(7) + row * side
+            cell = Rect(corner, (side + 1, side + 1))
             pen.surface.fill(ON if is_on else OFF, cell)
             pygame.draw.rect(pen.surface, palette.INK, cell, 1)
