@@ -4,29 +4,17 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from .cid import train_cid
-    from .comparison import Comparison, compare
+    from .cid import train_cid as train_cid
+    from .comparison import Comparison as Comparison
+    from .comparison import compare as compare
     from .eci import EciResult
-    from .evaluation import score
-    from .places.bayes_filter import BayesFilter
-    from .runs.experiment import ChangeRefused, run
-    from .runs.result import Result
-    from .runs.run import Run
-    from .window.recording import record
-
-__all__ = [
-    "BayesFilter",
-    "ChangeRefused",
-    "Comparison",
-    "Result",
-    "Run",
-    "compare",
-    "record",
-    "run",
-    "run_eci",
-    "score",
-    "train_cid",
-]
+    from .evaluation import score as score
+    from .places.bayes_filter import BayesFilter as BayesFilter
+    from .runs.experiment import ChangeRefused as ChangeRefused
+    from .runs.experiment import run as run
+    from .runs.result import Result as Result
+    from .runs.run import Run as Run
+    from .window.recording import record as record
 
 # Loaded on first use, so that `mazeworld --help` does not wait for numba.
 _HOMES = {
@@ -41,10 +29,22 @@ _HOMES = {
     "score": "evaluation",
     "train_cid": "cid",
 }
+__all__ = [*_HOMES, "run_eci"]
 
 
 def run_eci(data: Any = None, **options: Any) -> "EciResult":
-    """Ghazouani's experiment: see `mazeworld.lab.eci.run_eci`. It needs the `eci` extra."""
+    """Train Ghazouani's CNN, and measure its ECI and its novelty detectors.
+
+    This needs the `eci` extra.
+
+    Args:
+        data: A folder that holds `mnist/` and `fashion-mnist/`. By default, scikit-learn's small
+            digits are used instead.
+        **options: `seed`, `constants` and `progress`, as in `mazeworld.lab.eci.run_eci`.
+
+    Returns:
+        The ECI, its parts and the detectors' scores.
+    """
     from . import eci
 
     return eci.run_eci(data, **options)

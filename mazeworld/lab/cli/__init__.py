@@ -53,7 +53,11 @@ def _without_a_command(
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
-    """Run a command. Bad input ends in a short message and exit status 2, not a traceback."""
+    """Run a command. Bad input ends in a short message and exit status 2, not a traceback.
+
+    Args:
+        arguments: The words after `mazeworld`. By default, those of this process.
+    """
     warnings.formatwarning = lambda message, *_, **__: f"mazeworld: warning: {message}\n"
     fit_streams_to_console()
     try:

@@ -1,16 +1,14 @@
 """`mazeworld cid`."""
 
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 from typer import Option
 
 from .console import announce_compiling, note, print_result, progress_bar
 from .options import Json, Legend, Out, Overwrite, Record, Seed
-
-if TYPE_CHECKING:
-    from ..cid import CidTraining
 
 _SUITED = "to suit the universe"
 
@@ -63,7 +61,7 @@ def cid(
     from ..cid import CidTraining, train_cid
 
     if watch or record:
-        _show(lambda: CidTraining(world, seed=seed, **settings), days, record, overwrite)
+        _show(partial(CidTraining, world, seed=seed, **settings), days, record, overwrite)
         return
     with progress_bar("Looking and dreaming") as progress:
         result = train_cid(
@@ -75,12 +73,7 @@ def cid(
         note(f"Saved in {out}.")
 
 
-def _show(
-    new_training: "Callable[[], CidTraining]",
-    days: int | None,
-    record: Path | None,
-    overwrite: bool,
-) -> None:
+def _show(new_training: Callable, days: int | None, record: Path | None, overwrite: bool) -> None:
     from ...envs.rendering import require_display
     from ..window import recording
     from ..window.cid import CidPlayer
@@ -94,7 +87,7 @@ def _show(
     player.speed = recording.steps_per_second(player.days)
     with progress_bar("Recording") as progress:
         updates = recording.advance_by_frames(player.days, player.train, progress)
-        recording.save_gif(lambda: recording.animate(player, updates), record, overwrite=overwrite)
+        recording.save_gif(partial(recording.animate, player, updates), record, overwrite=overwrite)
     note(f"Saved {record}.")
 
 

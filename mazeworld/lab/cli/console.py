@@ -40,14 +40,17 @@ class _WithStandIns:
 
 
 def note(message: str) -> None:
+    """Print a message on standard error."""
     print(message, file=sys.stderr)
 
 
 def print_json(value: Any) -> None:
+    """Print a value as JSON on standard output."""
     print(to_json(value))
 
 
 def print_result(result: Any, *, json: bool) -> None:
+    """Print a result as text, or with `json` its summary as JSON."""
     print(to_json(result.summary()) if json else result)
 
 

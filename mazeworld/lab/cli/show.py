@@ -2,20 +2,19 @@
 
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
 from ..._base.inputs import note_output
 from ..._base.text import counted
 from ...mazes import rules
+from ...mazes.catalog import load_maze
 from ...mazes.cells import DOOR, REWARD
+from ...mazes.maze import Maze
 from ..interrupts import watch_llvm_calls
 from .console import note, print_json
 from .options import Json, Legend, Overwrite
-
-if TYPE_CHECKING:
-    from ...mazes.maze import Maze
 
 _PICTURES = (".png", ".jpg", ".jpeg", ".gif", ".bmp", ".webp", ".pdf")
 _SUFFIXES = (*_PICTURES, ".txt", ".csv", ".json")
@@ -42,7 +41,6 @@ def show(
 ) -> None:
     """Draw a maze, and count the poses and rewards that can be reached."""
     from ...mazes import solving
-    from ...mazes.catalog import load_maze
 
     if out and out.suffix.lower() not in _SUFFIXES:
         raise ValueError(f"--out takes a file that ends in {', '.join(_SUFFIXES)}, not {out}")
@@ -78,7 +76,7 @@ def show(
         print(f"Shortest solution, of length {len(facts['solution']):,}: {facts['solution']}")
 
 
-def _facts(maze: "Maze", door_period: int) -> dict[str, Any]:
+def _facts(maze: Maze, door_period: int) -> dict[str, Any]:
     poses = 4 * int(maze.reachable.sum())
     return {
         "name": maze.name,
@@ -92,7 +90,7 @@ def _facts(maze: "Maze", door_period: int) -> dict[str, Any]:
     }
 
 
-def _save(maze: "Maze", path: Path) -> None:
+def _save(maze: Maze, path: Path) -> None:
     if path.suffix.lower() not in _PICTURES:
         maze.save(path, overwrite=True)
         return

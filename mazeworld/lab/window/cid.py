@@ -1,4 +1,4 @@
-"""The state and the controls of `mazeworld cid --watch`."""
+"""The window of `mazeworld cid --watch`: Cid's network, his samples, KL and S0."""
 
 import math
 from collections.abc import Callable
@@ -13,7 +13,7 @@ from pygame import Rect
 from ..._base import palette
 from ..cid.colors import CID, COUNTER, OFF, ON, UNIT_KEY, UNIVERSE
 from ..cid.training import CidTraining
-from .toolkit.chart import Chart
+from .toolkit.chart import LiveChart
 from .toolkit.loop import App
 from .toolkit.pen import Pen, columns, cut, rows
 from .toolkit.widgets import Button, Command, Widgets
@@ -25,7 +25,12 @@ _LOWEST_KL = 1e-18
 
 
 class CidPlayer(App):
-    """Cid lives until his last day, and dreams on after it. `new_training` makes a new training."""
+    """Trains Cid until the last day, and keeps showing samples from him afterwards.
+
+    Args:
+        new_training: Makes an untrained Cid, at the start and on each restart.
+        days: How long to train. By default, the usual number for his universe.
+    """
 
     title = "mazeworld: Cid"
     is_training: bool
@@ -57,6 +62,7 @@ class CidPlayer(App):
         return self.dream is not shown
 
     def train(self, days: int) -> None:
+        """Train for this many days, and draw a new sample."""
         for _ in range(days):
             self.training.advance()
         self._day_done, self.dream = 0.0, self.training.dream()
@@ -73,11 +79,12 @@ class CidPlayer(App):
             ("", 0),
             (Button("help", "Help", "H", self.ui.helps), 68),
         ]
-        ui, px, area = self.ui, self.ui.pen.px, self.ui.begin(surface)
-        _draw_header(ui, area.move_to(height=px(42)), self.training)
-        ui.bar(cut(area, top=area.height - px(32)), controls)
-        _draw_panels(ui, area, self.training, self.dream, self.days)
-        ui.finish()
+        header, body, line, footer = self.ui.begin(surface)
+        _draw_header(self.ui, header, self.training)
+        self.ui.bar(footer, controls)
+        self.ui.status(line, "Cid is as intelligent as his dreams are like his universe.")
+        _draw_panels(self.ui.pen, body, self.training, self.dream, self.days)
+        self.ui.finish()
 
     def _toggle_training(self) -> None:
         self.is_training = not self.is_training
@@ -95,13 +102,8 @@ class CidPlayer(App):
         self._day_done = self._dream_done = 0.0
 
 
-def _draw_panels(
-    ui: Widgets, area: Rect, training: CidTraining, dream: np.ndarray, days: int
-) -> None:
-    pen, history = ui.pen, training.history
-    area = cut(area, top=pen.px(50), bottom=pen.px(60))
-    hint = "Cid is as intelligent as his dreams are like his universe."
-    ui.status(Rect(area.left, area.bottom, area.width, pen.px(28)), hint)
+def _draw_panels(pen: Pen, area: Rect, training: CidTraining, dream: np.ndarray, days: int) -> None:
+    history = training.history
     left, right = columns(area, [0.4, 0.6], pen.px(10))
     upper, lower = rows(right, [1, 1], pen.px(10))
     _draw_brain(pen, left, training, dream)
@@ -119,7 +121,7 @@ def _draw_panels(
         shown = sign * np.concatenate([kl, counter[np.isfinite(counter)], [goal]])
         shown = shown[np.isfinite(shown)]
         decades = math.floor(shown.min() - 0.2), math.ceil(shown.max() + 0.2)
-        chart = Chart(pen, inside, span, decades, ("day", name), decades=True)
+        chart = LiveChart(pen, inside, span, decades, ("day", name), decades=True)
         chart.dashes(span, sign * goal, palette.INK)
         for curve, color in ((counter, COUNTER), (kl, CID)):
             chart.line(np.arange(len(curve)), sign * curve, color)
@@ -152,13 +154,11 @@ def _draw_brain(pen: Pen, rect: Rect, training: CidTraining, dream: np.ndarray) 
     pen.legend(colors, inside.left, inside.bottom - pen.px(7))
     area = cut(inside, top=pen.px(24), bottom=pen.px(26))
     places = []
-    for part, size, name in zip(
-        columns(area, [1] * 3, 0), layers, ("visible", "hidden", "hidden"), strict=True
-    ):
+    names = "visible", "hidden", "hidden"
+    for part, size, name in zip(columns(area, [1] * 3, 0), layers, names, strict=True):
         shown = min(size, _MOST_UNITS)
-        places.append(
-            [(part.centerx, part.top + (i + 0.5) * part.height / shown) for i in range(shown)]
-        )
+        heights = [part.top + (i + 0.5) * part.height / shown for i in range(shown)]
+        places.append([(part.centerx, y) for y in heights])
         pen.text(name * bool(size), 13, bold=True, midtop=(part.centerx, inside.top))
 
     strongest = max(1.0, *(np.abs(weights).max(initial=0) for weights in training.brain.weights))
@@ -169,9 +169,8 @@ def _draw_brain(pen: Pen, rect: Rect, training: CidTraining, dream: np.ndarray) 
         for j, stop in enumerate(stops)
     ]
     for strength, positive, start, stop in sorted(links):
-        color = pygame.Color(palette.PAPER).lerp(
-            palette.BLUE if positive else palette.RED, 0.12 + 0.88 * strength
-        )
+        full = palette.BLUE if positive else palette.RED
+        color = pygame.Color(palette.PAPER).lerp(full, 0.12 + 0.88 * strength)
         if len(links) <= 100:
             pen.line(np.array([start, stop]), color, 1 + 1.5 * strength)
         else:
@@ -200,7 +199,7 @@ def _draw_patterns(pen: Pen, rect: Rect, training: CidTraining) -> None:
     down = math.ceil(universe.bits / across)
     top = 1.15 * max(truth.max(), dreamt[shown].max())
     above = cut(inside, bottom=pen.px(12 + 8 * down))
-    chart = Chart(pen, above, (0, len(shown)), (0, top), ("", "probability"))
+    chart = LiveChart(pen, above, (0, len(shown)), (0, top), ("", "probability"))
     width = min(chart.area.width // len(shown) // 3, pen.px(70))
     side = min(pen.px(16 if down == 1 else 9), (chart.area.width // len(shown) - 4) // across)
     for place, pattern in enumerate(shown):

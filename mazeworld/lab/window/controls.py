@@ -1,4 +1,4 @@
-"""`mazeworld play` as the window's loop sees it, with what the mouse does in the maze and plots."""
+"""The controls of `mazeworld play`: what each button, key and mouse gesture does."""
 
 from collections.abc import Callable
 from contextlib import AbstractContextManager
@@ -17,7 +17,8 @@ from ...mazes.rules import JUMP, LEFT, RIGHT
 from ..our_agents import agents
 from ..report import output
 from ..runs.seeded_agent import label_of
-from .live.session import MORE_MAZES, Cell, Session, Stroke
+from . import HELP
+from .live.session import Cell, Session, Stroke
 from .live.worker import Job, Notice, Worker, error_message
 from .panels.display import SPEEDS, Display, next_of
 from .panels.maze_panel import CONTENTS, TOOLS
@@ -26,17 +27,19 @@ from .toolkit.loop import App
 from .toolkit.pen import Point
 from .toolkit.widgets import Choice, Command, Widgets
 
-_EXAMS = {
-    "table": "What follows each situation? Memory is of no use.",
-    "walks": "What comes next on a walk? Memory helps.",
-}
 _SECONDS_OF_A_NOTICE = 5.0
 _ZOOM_PER_WHEEL_STEP = 1.2
 _PAN_PER_WHEEL_STEP = 30
 
 
 class Player(App):
-    """A session with its screen and its controls. The keys W, S and C save in `folder`."""
+    """The app of `mazeworld play`.
+
+    Args:
+        session: The run to show.
+        speed: Steps a second. It may be infinite.
+        folder: Where the Save menu writes its files.
+    """
 
     title = "mazeworld"
 
@@ -93,6 +96,7 @@ class Player(App):
         return True
 
     def _click(self, point: Point, button: int) -> None:
+        """Begin a drag on a plot, on the overview or in the maze."""
         display = self.display
         if chart := next((c for c in display.charts if c.area.collidepoint(point)), None):
             self._drag = lambda _: display.move_dot(
@@ -112,6 +116,7 @@ class Player(App):
         return "reward" if button == pygame.BUTTON_RIGHT else self.display.tool
 
     def _use(self, tool: str, cell: Cell | None) -> None:
+        """Begin to use a tool on a cell. None stands for the outer wall."""
         maze, camera = self.display.scene.maze, self.display.camera
         if tool == "pan":
             self._drag = lambda last: camera.pan(*np.subtract(self.ui.mouse, last))
@@ -133,7 +138,7 @@ class Player(App):
         self.display.camera.look_at(shares[::-1] * self.display.scene.maze.grid.shape)
 
     def _end_drag(self) -> None:
-        """A whole drag is one edit."""
+        """Send the stroke, if there is one. A whole drag is one edit."""
         if stroke := self.display.stroke:
             self.worker.send(partial(self.session.paint, stroke))
         self._drag = self.display.stroke = None
@@ -156,9 +161,9 @@ class Player(App):
             "sweep": Command(job(self._toggle_sweep), "o"),
             "undo": Command(job(session.undo), "u"),
             "next maze": Command(job(lambda: session.choose_maze(session.maze_index + 1)), "m"),
-            "last maze": Command(job(lambda: session.choose_maze(session.maze_index - 1)), "M"),
+            "maze back": Command(job(lambda: session.choose_maze(session.maze_index - 1)), "M"),
             "next agent": Command(job(lambda: session.choose_agent(session.agent_index + 1)), "a"),
-            "last agent": Command(job(lambda: session.choose_agent(session.agent_index - 1)), "A"),
+            "agent back": Command(job(lambda: session.choose_agent(session.agent_index - 1)), "A"),
             "other exam": Command(job(self._choose_other_exam), "e"),
             "zoom in": Command(partial(display.camera.zoom, 1.5), "z", True),
             "zoom out": Command(partial(display.camera.zoom, 1 / 1.5), "x", True),
@@ -189,7 +194,7 @@ class Player(App):
 
     def _choose_other_exam(self) -> str | None:
         current = self.session.run.settings.exam
-        return self.session.choose_exam(next(name for name in _EXAMS if name != current))
+        return self.session.choose_exam(next(name for name in HELP["exams"] if name != current))
 
     def _agents(self) -> list[Choice]:
         session, choices = self.session, []
@@ -204,31 +209,29 @@ class Player(App):
         session, choices = self.session, []
         for index, source in enumerate(list(session.mazes)):
             name = short_name(source.name if isinstance(source, Maze) else str(source))
-            choose = self._job(session.choose_maze, index)
-            choices.append(
-                Choice(name, MORE_MAZES.get(name, "Yours."), choose, index == session.maze_index)
-            )
+            note, choose = HELP["mazes"].get(name, "Yours."), self._job(session.choose_maze, index)
+            choices.append(Choice(name, note, choose, index == session.maze_index))
         return choices
 
     def _exams(self) -> list[Choice]:
         now = self.worker.scene.settings.exam
         return [
             Choice(name, note, self._job(self.session.choose_exam, name), name == now)
-            for name, note in _EXAMS.items()
+            for name, note in HELP["exams"].items()
         ]
 
     def _saves(self) -> list[Choice]:
-        saves = [
-            ("The maze", "as text. Key: W", "maze.txt", self._write_maze),
-            ("A screenshot", "as PNG. Key: S", "screenshot.png", self._write_screenshot),
-            ("The curves", "as CSV. Key: C", "curves.csv", self._write_curves),
-        ]
+        def save(name: str, write: Callable[[Path], None]) -> Callable[[], None]:
+            return partial(self._save, name, write)
+
         return [
-            Choice(label, note, partial(self._save, name, write))
-            for label, note, name, write in saves
+            Choice("The maze", "as text. Key: W", save("maze.txt", self._write_maze)),
+            Choice("A screenshot", "as PNG. Key: S", save("screenshot.png", self._write_picture)),
+            Choice("The curves", "as CSV. Key: C", save("curves.csv", self._write_curves)),
         ]
 
     def _by_hand(self, job: Job) -> None:
+        """Pause the agent, and do this job."""
         self.worker.exploring = False
         self.worker.send(job)
 
@@ -244,6 +247,7 @@ class Player(App):
         self.worker.speed = next_of(SPEEDS, self.worker.speed, direction)
 
     def _save(self, name: str, write: Callable[[Path], None]) -> None:
+        """Call `write` with the first free numbered name, such as maze-1.txt."""
         stem, suffix = name.split(".")
         paths = (self.folder / f"{stem}-{number}.{suffix}" for number in count(1))
         try:
@@ -255,7 +259,7 @@ class Player(App):
     def _write_maze(self, path: Path) -> None:
         self.worker.scene.maze.save(path)
 
-    def _write_screenshot(self, path: Path) -> None:
+    def _write_picture(self, path: Path) -> None:
         picture = self.ui.pen.surface.copy()  # Drawn again, because the last frame may show a menu.
         draw_screen(self.ui, picture, self.worker, self.display, None)
         with writing(path) as scratch:

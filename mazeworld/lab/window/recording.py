@@ -1,4 +1,4 @@
-"""Films a view as a GIF. It needs no display."""
+"""Records a window as a GIF. This needs no display."""
 
 import io
 import os
@@ -37,7 +37,7 @@ DEFAULT_STEPS = 600
 
 @dataclass(frozen=True, repr=False)
 class Animation:
-    """It plays when it ends a notebook's cell."""
+    """A recorded GIF. It plays when it is the last value of a notebook's cell."""
 
     gif: bytes
     """The contents of its file."""
@@ -46,6 +46,12 @@ class Animation:
     """The files that it was computed from, which `save` never replaces."""
 
     def save(self, path: str | os.PathLike[str], *, overwrite: bool = False) -> None:
+        """Write the GIF to a file.
+
+        Args:
+            path: The file, whose name must end in .gif.
+            overwrite: Whether an existing file may be replaced.
+        """
         with (
             protecting_inputs(self.inputs),
             writing(_gif_path(path), overwrite=overwrite) as scratch,
@@ -60,21 +66,30 @@ class Animation:
 
 
 def save_gif(make: Callable[[], Animation], path: Path, *, overwrite: bool = False) -> None:
-    """A path that cannot be written is refused before the filming."""
+    """Check that `path` can be written, and only then call `make` and save its animation."""
     with writing(_gif_path(path), overwrite=overwrite) as scratch:
         scratch.touch()
         scratch.write_bytes(make().gif)
 
 
 def steps_per_second(total: int) -> int:
-    """How many steps a second a film of this many steps shows."""
+    """The playback speed of a recording of `total` steps."""
     return round(_FRAMES_PER_SECOND * max(total / _MOST_FRAMES, 1))
 
 
 def advance_by_frames(
     total: int, advance: Callable[[int], object], progress: Progress | None = None
 ) -> Iterator[None]:
-    """Moments for `film`: the start, and then `total` steps shared out over the frames."""
+    """Share out some steps over the frames of a recording.
+
+    Args:
+        total: The number of steps.
+        advance: Called before each frame with the steps to take. The first frame takes none.
+        progress: Called with the steps done and the steps in all.
+
+    Yields:
+        None, whenever a frame is ready to be drawn.
+    """
     edges = np.linspace(0, total, min(total, _MOST_FRAMES) + 1).round().astype(int)
     for done, steps in zip(edges.tolist(), np.diff(edges, prepend=0).tolist(), strict=True):
         advance(steps)
@@ -84,7 +99,16 @@ def advance_by_frames(
 
 
 def animate(app: App, updates: Iterable[object], title: str = "") -> Animation:
-    """A frame for each item of `updates`, which moves the view on."""
+    """Record an app.
+
+    Args:
+        app: What to draw.
+        updates: One frame is drawn after each item. Producing an item should update the app.
+        title: The animation's title. By default, the app's.
+
+    Returns:
+        The frames as a GIF.
+    """
     surface, frames = pygame.Surface(SMALLEST_SIZE, depth=32), []
     for _ in updates:
         app.draw(surface)
@@ -105,7 +129,7 @@ def _gif_path(path: str | os.PathLike[str]) -> Path:
 
 
 def _palette(frames: list[Image.Image]) -> Image.Image:
-    """The commonest colours exactly, and as many again that cover the rest."""
+    """A palette with the commonest colours exactly, and as many more to approximate the rest."""
     sample = Image.fromarray(np.vstack([np.asarray(each) for each in frames]))
     counted: Any = sample.getcolors(sample.width * sample.height)
     common = [part for _, color in sorted(counted)[-_COLORS // 2 :] for part in color]
@@ -127,10 +151,26 @@ def record(
     progress: Progress | bool | None = None,
     **options: Unpack[Options],
 ) -> Animation:
-    """An animation of an agent learning one maze, as `mazeworld play` shows it.
+    """Record an agent as it learns one maze, as `mazeworld play` shows it.
 
-    It plays in a notebook, and `save` writes it as a GIF. `changes` and `settings` are as
-    for `run`.
+    Args:
+        maze: A maze, its name, its file or its rows. By default "t".
+        agent: A built-in agent's name with any options, such as "count:prior=0.5"; a class or a
+            function that makes an agent; "file.py:Class"; a saved agent; or an agent.
+        steps: How many steps to record. They are shared out over at most 120 frames, after one
+            that shows the start.
+        seed: Fixes everything that is random.
+        changes: Mazes that replace the agent's, by the step at which they do.
+        legend: What the symbols in a maze file mean, such as "X=wall,O=empty".
+        progress: True for a progress bar, or a function of the steps done and the steps in all.
+        **options: ...
+
+    Returns:
+        An animation. It plays in a notebook, and its `save` writes a GIF.
+
+    Example:
+        >>> lab.record("u", "curious", steps=5, slip=0.1)
+        <Animation of curious in u, 5 steps>
     """
     split_options(options)
     mazes, steps = () if maze is None else [maze], whole_number(steps, "steps", 1)

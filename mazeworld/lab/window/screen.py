@@ -8,6 +8,7 @@ from pygame import Rect
 
 from ..._base import palette
 from ..report.tables import number
+from . import HELP
 from .live.scene import Scene
 from .live.worker import Notice, Worker
 from .panels.curve_panels import draw_curves
@@ -15,7 +16,7 @@ from .panels.display import Display
 from .panels.forecast_panel import draw_forecast
 from .panels.maze_panel import draw_map, draw_maze
 from .toolkit.pen import columns, cut, rows
-from .toolkit.widgets import HELP, Button, Widgets
+from .toolkit.widgets import Button, Widgets
 
 _SECONDS_BEFORE_SAYING_BUSY = 0.7
 
@@ -23,11 +24,19 @@ _SECONDS_BEFORE_SAYING_BUSY = 0.7
 def draw_screen(
     ui: Widgets, surface: pygame.Surface, worker: Worker, display: Display, notice: Notice | None
 ) -> None:
+    """Draw one frame of `mazeworld play`.
+
+    Args:
+        ui: The widgets, which record where the buttons are.
+        surface: Where to draw.
+        worker: Gives the speed, and the agent's error if there is one.
+        display: The scene, and the user's choices of how to view it.
+        notice: A message that replaces the status line.
+    """
     pen, scene = ui.pen, display.scene
-    area = ui.begin(surface)
-    gap, foot = pen.px(10), pen.px(32)
-    cards = cut(area, top=pen.px(50), bottom=foot + pen.px(28))
-    upper, lower = rows(cards, [0.64, 0.36], gap)
+    header, body, line, footer = ui.begin(surface)
+    gap = pen.px(10)
+    upper, lower = rows(body, [0.64, 0.36], gap)
     if drawn := scene.outputs.drawn_map:
         left, middle, right = columns(upper, [0.39, 0.235, 0.375], gap)
     else:
@@ -37,9 +46,8 @@ def draw_screen(
         draw_map(pen, middle, drawn, max(display.camera.view.tile, pen.px(20)))
     draw_forecast(pen, right, scene)
     draw_curves(ui, lower, display)
-    _draw_header(ui, area.move_to(height=pen.px(42)), scene)
-    _draw_controls(ui, cut(area, top=area.height - foot), worker, scene, display)
-    line = Rect(area.left, cards.bottom, area.width, pen.px(28))
+    _draw_header(ui, header, scene)
+    _draw_controls(ui, footer, worker, scene, display)
     if notice:
         ui.status(line, notice.text, palette.RED if notice.is_error else palette.BLUE)
     else:
@@ -50,7 +58,7 @@ def draw_screen(
 
 
 def short_name(name: str) -> str:
-    """Of a maze or an agent."""
+    """The name of a maze or an agent, without its folder, Python file or default seed."""
     return (name.rpartition(".py:")[2] if ".py:" in name else Path(name).name).replace(
         ":seed=0", ""
     )
@@ -115,10 +123,7 @@ def _draw_fault(ui: Widgets, rect: Rect, fault: str) -> None:
     inside = rect.inflate(-pen.px(36), -pen.px(32))
     pen.text("The agent has failed", 17, palette.RED, bold=True, topleft=inside.topleft)
     below = pen.paragraph(fault[:500], cut(inside, top=pen.px(34)), 14)
-    advice = (
-        "The run is paused. Explore tries again. Forget starts the agent anew, from its file as "
-        "that is now. You can also choose another agent."
-    )
+    advice = HELP["status"]["agent failed"]
     pen.paragraph(advice, inside.move_to(top=below + pen.px(16)), 13.5, palette.MUTED)
 
 

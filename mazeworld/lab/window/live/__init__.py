@@ -1,1 +1,1 @@
-"""The run behind the window, on its own thread, and the scenes that it gives out. No pygame."""
+"""The run behind the window, its thread, and its snapshots. Nothing here uses pygame."""

@@ -1,4 +1,4 @@
-"""What an agent expects here and now, beside the truth. Each exam has its own kind of outlook."""
+"""The agent's forecast for its current situation, beside the truth; and the oracle sweep."""
 
 from dataclasses import replace
 from functools import lru_cache
@@ -13,7 +13,7 @@ from ...exams.adapters import SequenceAdapter
 from ...exams.evaluation_set import EvaluationSet, Histories
 from ...exams.exam import TableSet
 from ...our_agents import agents
-from ...places.place import Coverage, KnownPlace, as_known
+from ...places.place import KnownPlace, as_known
 from ...places.sampling import ContextTable
 from ...runs.run import Run
 from ...user_code import as_agent_error
@@ -26,17 +26,24 @@ _MOST_STATES_TO_TALLY_LIVE = 5000
 
 
 class Forecast(NamedTuple):
-    """Each has shape (actions, sum(sensors)), or is None if it is not known."""
+    """The agent's probabilities and the true ones. Each is (actions, sum(sensors)), or None."""
 
     predicted: np.ndarray | None = None
     true: np.ndarray | None = None
 
 
 class LiveForecaster:
-    """Follows one walk, from where the run is now, in a place whose episodes never end.
+    """Follows the agent's walk from now on, in a place whose episodes never end.
 
-    Make a new one when the place, the agent or the exam changes, or the agent is moved. What
-    the same agent has met on an `earlier` walk still counts as met.
+    Make a new one when the place, the agent or the exam changes, or when the agent is moved.
+
+    Args:
+        run: The run, which reports each of its steps to this object.
+        earlier: The previous forecaster. If the agent is the same, `met` is carried over.
+
+    Attributes:
+        steps: The length of the walk so far.
+        met: For each observation id, whether the agent has seen it.
     """
 
     belief: measures.Belief | None = None
@@ -46,26 +53,20 @@ class LiveForecaster:
         self._run, self.steps = run, 0
         self._observations = np.array([run.observation], np.int32)
         self._actions = np.empty(0, np.int64)
-        self._coverage: Coverage | None = None
         self._place: Any = run.place
         self._agent, self._observation_ids = run.agent, self._place.world.observations
-        self._met: np.ndarray = np.zeros(np.prod(run.spec.sensors), np.bool_)
+        self.met: np.ndarray = np.zeros(np.prod(run.spec.sensors), np.bool_)
         if earlier and earlier._agent is run.agent:
-            self._met = earlier._met
-        self._met[self._observation_ids[run.state]] = True
+            self.met = earlier.met
+        self.met[self._observation_ids[run.state]] = True
         run.visited.listener = self._on_steps
 
-    @property
-    def coverage(self) -> Coverage | None:
-        """The same object, until the agent meets a new situation."""
-        self._coverage = self._coverage or self._place.coverage(self._met[self._observation_ids])
-        return self._coverage
-
     def forecast(self) -> Forecast:
+        """The predicted and the true next observation, for each action."""
         raise NotImplementedError
 
     def skills(self) -> np.ndarray | None:
-        """The agent's skill for each observation, if the exam goes by those. Shape `sensors`."""
+        """The agent's skill for each observation, with shape `sensors`, if the exam has that."""
         return None
 
     def _on_steps(self, trajectory: "agents.Trajectory") -> None:
@@ -74,13 +75,14 @@ class LiveForecaster:
         self._actions = np.append(self._actions, latest.actions)[-_KEPT_STEPS:]
         seen = [self._observations[:-1], latest.observations[:1], latest.next_observations]
         self._observations = np.concatenate(seen)[-_KEPT_STEPS - 1 :]
-        if not self._met[ids := self._observation_ids[trajectory.next_states]].all():
-            self._met[ids], self._coverage = True, None
+        self.met[self._observation_ids[trajectory.next_states]] = True
 
 
 class TableForecaster(LiveForecaster):
+    """Takes the truth from the table exam's rows for the current context."""
+
     def forecast(self) -> Forecast:
-        """The rows of the present context. The exam has none for one that only noise makes."""
+        """The forecast is empty for a context that only noise causes, as the table lacks it."""
         run, memory = self._run, self._run.spec.memory
         if self.steps < memory:
             return Forecast()
@@ -96,9 +98,8 @@ class TableForecaster(LiveForecaster):
         run = self._run
         index, sensors = run.places.index(run.place), run.spec.sensors
         questions, tracker = run.scorer.sets[index], run.scorer.trackers[index]
-        shown = questions.histories.observations[
-            questions.histories.asked[questions.entries // len(run.spec.plans)]
-        ]
+        rows = questions.histories.asked[questions.entries // len(run.spec.plans)]
+        shown = questions.histories.observations[rows]
         ids, chance = np.ravel_multi_index(tuple(shown.T), sensors), tracker.matches(chance=True)
         gained, room = (
             np.bincount(ids, best - chance, np.prod(sensors)) for best in (tracker.matches(), 1)
@@ -107,7 +108,7 @@ class TableForecaster(LiveForecaster):
 
 
 class WalksForecaster(LiveForecaster):
-    """The filter and the agent are taken through the agent's own walk, as through the exam's."""
+    """Takes the truth from a Bayes filter that follows the agent's walk."""
 
     belief: measures.Belief
 
@@ -147,19 +148,26 @@ class WalksForecaster(LiveForecaster):
 
     def _on_steps(self, trajectory: "agents.Trajectory") -> None:
         super()._on_steps(trajectory)
-        self.belief = self._filter.update_all(
-            self.belief, trajectory.actions, trajectory.next_observations
-        )
+        actions, observations = trajectory.actions, trajectory.next_observations
+        self.belief = self._filter.update_all(self.belief, actions, observations)
         if self._run.learning:
             self._steps_learnt += trajectory.steps
 
 
-def forecaster_for(run: Run, earlier: LiveForecaster | None = None) -> LiveForecaster:
-    return {"table": TableForecaster, "walks": WalksForecaster}[run.exam.name](run, earlier)
+FORECASTERS = {"table": TableForecaster, "walks": WalksForecaster}
 
 
 def forecast_in(run: Run, context: np.ndarray, true: np.ndarray) -> Forecast:
-    """The agent's answers about a context, beside their truth."""
+    """Ask the agent about one context.
+
+    Args:
+        run: The run whose agent is asked.
+        context: One row of the table's contexts.
+        true: The right answers, with shape (actions, sum(sensors)).
+
+    Returns:
+        The agent's answers, with the right ones.
+    """
     question = TableSet(run.spec, ContextTable(context[None], true, {}))
     question.entries = np.arange(len(true))
     return Forecast(run.scorer.adapter.predictions((question,))[0], true)
@@ -181,7 +189,14 @@ class Trial(NamedTuple):
 
 
 class Sweep:
-    """Each trial takes two beats: one in the state, and one where the action leads."""
+    """An animation of the oracle, which tries each action in each reachable state of a run.
+
+    Each trial takes two frames: one before the action, and one after it.
+
+    Attributes:
+        frames: The length of the animation.
+        frame: The current position, which the session advances.
+    """
 
     def __init__(self, run: Run) -> None:
         self._run, self._world = run, as_known(run.place).world
@@ -191,6 +206,7 @@ class Sweep:
 
     @property
     def trial(self) -> Trial:
+        """The trial of the current frame."""
         world = self._world
         number, has_acted = divmod(int(self.frame), 2)
         index, action = divmod(number, world.actions)
@@ -199,7 +215,7 @@ class Sweep:
         return Trial(origin, action, state, index + 1, self.states)
 
     def tally(self) -> Truth:
-        """The truth as far as the sweep has come. In a large world, all of it at once."""
+        """The truth from the states tried so far. In a large world, from all states."""
         states = self.trial.number if self.states <= _MOST_STATES_TO_TALLY_LIVE else self.states
         if self._tally is None or self._tally[0] != states:
             so_far = replace(self._world, reachable=self._world.reachable[:states])
@@ -207,7 +223,7 @@ class Sweep:
         return self._tally[1]
 
     def forecast(self) -> Forecast:
-        """The tally for what the origin shows. An agent with memory cannot be asked about that."""
+        """The tally for the current observation, with the agent's answer if its memory is 0."""
         world, tally = self._world, self.tally()
         context = np.array(np.unravel_index(world.observations[self.trial.origin], world.sensors))
         rows = tally.probabilities[(tally.contexts == context).all(axis=1).argmax()]

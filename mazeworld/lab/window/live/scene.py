@@ -1,4 +1,4 @@
-"""All that the screen shows of a run at one moment, as plain values that never change."""
+"""Immutable snapshots of a run, which the window can draw while the run goes on."""
 
 from functools import lru_cache
 from typing import NamedTuple, cast
@@ -13,7 +13,7 @@ from ...places.place import Coverage
 from ...runs.run import Run
 from ...settings import Conditions, Settings
 from ...user_code import as_agent_error
-from .forecasts import Forecast, LiveForecaster, Sweep, Trial, forecaster_for
+from .forecasts import FORECASTERS, Forecast, LiveForecaster, Sweep, Trial
 from .timeline import ExtraScores, Timeline
 
 _SMALLEST_SHOWN = 1e-3
@@ -23,7 +23,7 @@ _VOTE_DECAY = 0.8
 
 
 class PoseBelief(NamedTuple):
-    """Where the Bayes filter thinks that the agent could be."""
+    """The Bayes filter's belief: by cell, with shape (n, 2), and by pose, with shape (m, 3)."""
 
     cells: np.ndarray
     probabilities: np.ndarray
@@ -34,13 +34,15 @@ class PoseBelief(NamedTuple):
 
 
 class DrawnMap(NamedTuple):
+    """The agent's own map, and where it believes that it is on it."""
+
     cells: np.ndarray
     """As in a maze, with -1 where the agent does not know."""
     pose: Pose | None
 
 
 class AgentOutputs(NamedTuple):
-    """The parts that the agent itself is asked for."""
+    """The parts of a scene that need a call to the agent."""
 
     forecast: Forecast = Forecast()
     skills: np.ndarray | None = None
@@ -49,6 +51,8 @@ class AgentOutputs(NamedTuple):
 
 
 class Scene(NamedTuple):
+    """Everything that the window shows of a run at one moment."""
+
     label: str
     settings: Settings
     conditions: Conditions
@@ -65,7 +69,7 @@ class Scene(NamedTuple):
     visited: np.ndarray
     coverage: Coverage
     unmet: np.ndarray
-    """The cells in which a situation waits that the agent has not met."""
+    """The cells that have a situation which the agent has not met."""
     walked: int
     """The steps since the agent arrived, or its maze changed."""
     belief: PoseBelief | None
@@ -79,15 +83,20 @@ class Scene(NamedTuple):
 
 
 class SceneBuilder:
-    """Makes the scenes of one walk, by one agent in one maze and exam."""
+    """Makes the scenes of one walk, by one agent in one maze and exam.
+
+    Args:
+        run: The run to show.
+        earlier: The builder for the previous walk, if there was one.
+    """
 
     def __init__(self, run: Run, earlier: "SceneBuilder | None" = None) -> None:
         self._run = run
-        self._forecaster: LiveForecaster = forecaster_for(
-            run, earlier._forecaster if earlier else None
-        )
+        before = earlier._forecaster if earlier else None
+        self._forecaster: LiveForecaster = FORECASTERS[run.exam.name](run, before)
         self._place = cast(MazePlace, run.place)
         self._unmet: tuple[Coverage, np.ndarray] | None = None
+        self._count_met = 0
         self._skills: tuple[int, np.ndarray | None] | None = None
         self._turns: int = earlier._turns if earlier else 0
         self._votes = np.zeros(4)
@@ -99,12 +108,20 @@ class SceneBuilder:
             if skills is not None:
                 skills = skills[tuple(np.moveaxis(READINGS, -1, 0))].mean(axis=1).clip(0, 1)
             self._skills = measured_at, skills
-        return AgentOutputs(
-            (sweep or self._forecaster).forecast(), self._skills[1], self._drawn_map()
-        )
+        forecast = (sweep or self._forecaster).forecast()
+        return AgentOutputs(forecast, self._skills[1], self._drawn_map())
 
     def scene(self, sweep: Sweep | None, extra_scores: ExtraScores, asks: bool = True) -> Scene:
-        """A sweep borrows the agent's picture without moving it."""
+        """Take a snapshot.
+
+        Args:
+            sweep: If given, its state is shown in place of the agent's.
+            extra_scores: Scores to plot beside those that the run records.
+            asks: Whether the agent may be called. If not, `outputs` is empty.
+
+        Returns:
+            The run as it is now.
+        """
         run, place, timeline = self._run, self._place, Timeline(self._run, extra_scores)
         trial = sweep.trial if sweep else None
         state = trial.state if trial else run.state
@@ -135,34 +152,33 @@ class SceneBuilder:
         )
 
     def _coverage(self) -> tuple[Coverage, np.ndarray]:
-        coverage = self._forecaster.coverage
-        assert coverage
-        if self._unmet is None or self._unmet[0] is not coverage:
-            poses = self._place.locate_all(coverage.unmet_states)
-            self._unmet = coverage, self._by_cell(poses)[0]
+        """The coverage and the cells not yet met, recomputed only after a new observation."""
+        place, met = self._place, self._forecaster.met
+        if self._unmet is None or self._count_met != met.sum():
+            coverage = cast(Coverage, place.coverage(met[place.world.observations]))
+            self._unmet = coverage, self._by_cell(place.locate_all(coverage.unmet_states))[0]
+            self._count_met = met.sum()
         return self._unmet
 
     def _pose_belief(self) -> PoseBelief | None:
         if (belief := self._forecaster.belief) is None:
             return None
         shows = belief.chances >= _SMALLEST_SHOWN * belief.chances.max()
-        poses, pose_probabilities = (
-            self._place.locate_all(belief.states[shows]),
-            belief.chances[shows],
-        )
-        cells, probabilities = self._by_cell(poses, pose_probabilities)
+        poses, weights = self._place.locate_all(belief.states[shows]), belief.chances[shows]
+        cells, probabilities = self._by_cell(poses, weights)
         likely = int((np.sort(probabilities)[::-1].cumsum() < _CREDIBLE_MASS).sum()) + 1
-        return PoseBelief(cells, probabilities, poses, pose_probabilities, likely)
+        return PoseBelief(cells, probabilities, poses, weights, likely)
 
     def _by_cell(
         self, poses: np.ndarray, weights: np.ndarray | None = None
     ) -> tuple[np.ndarray, np.ndarray]:
+        """The distinct cells of these poses, and the sum of the weights in each."""
         shape = self._place.maze.grid.shape
         flat, which = np.unique(np.ravel_multi_index(poses.T[:2], shape), return_inverse=True)
         return np.column_stack(np.unravel_index(flat, shape)), np.bincount(which, weights)
 
     def _drawn_map(self) -> DrawnMap | None:
-        """An agent has no compass, so its map is turned to lie as the maze does."""
+        """The agent's map, rotated to match the maze, since the agent has no compass."""
         run = self._run
         if not agents.has_method(run.agent, "drawn_map"):
             return None

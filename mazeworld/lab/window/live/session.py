@@ -1,4 +1,4 @@
-"""The edits that the mouse can make. Each gives a new maze, or says why it cannot."""
+"""The run behind the window, and everything that the user can do to it."""
 
 import copy
 from collections import deque
@@ -15,6 +15,7 @@ from ....mazes.maze import EMPTY, WALL, Maze, Pose
 from ...our_agents import agents
 from ...runs.run import Run, choose_exam
 from ...runs.seeded_agent import AgentSource, file_of, is_agent, label_of
+from .. import HELP
 from .forecasts import Sweep
 from .scene import Scene, SceneBuilder
 from .timeline import ExtraScores
@@ -22,25 +23,12 @@ from .timeline import ExtraScores
 Cell = tuple[int, int]
 CAPACITY = 1 << 17
 """The most measurements that are kept."""
-MORE_MAZES = {
-    "t": "Gamez's T, with a reward at one end.",
-    "line": "Gamez's straight corridor.",
-    "u": "Gamez's loop around a U, with a reward inside.",
-    "square": "Gamez's empty room.",
-    "s": "Gamez's winding corridor.",
-    "x": "Gamez's X of five pillars.",
-    "rooms:15x21": "Open rooms, where most cells look alike.",
-    "perfect:15x21": "Corridors, with one way between any two cells.",
-    "rooms:201x301": "Large, with one distant reward.",
-    "perfect:7x9:doors=0.15": "With doors that open and shut.",
-}
-
 _EDITS_TO_UNDO = 50
 
 
 @dataclass
 class Stroke:
-    """The cells under one drag of the mouse, and what they are to become."""
+    """The cells under one drag of the mouse, and the content to put in them."""
 
     maze: Maze
     content: int
@@ -48,13 +36,13 @@ class Stroke:
     cells: set[Cell] = field(default_factory=set)
 
     def extend_to(self, cell: Cell) -> None:
-        """A quick mouse skips cells, so the stroke goes on from the last one."""
+        """Add the line from the last cell to this one, since a fast mouse skips cells."""
         path = np.linspace(self.last, cell, np.abs(np.subtract(cell, self.last)).max() + 1)
         self.cells.update(map(tuple, path.round().astype(int).tolist()))
         self.last = cell
 
     def painted(self, agent: Pose) -> np.ndarray:
-        """The grid with the stroke on it. It passes over the cells that it may not fill."""
+        """The edited grid. Cells that may not change, such as the agent's, are skipped."""
         grid = self.maze.grid.copy()
         for cell in self.cells:
             if not self._obstacle(cell, agent):
@@ -62,6 +50,7 @@ class Stroke:
         return grid
 
     def applied(self, agent: Pose) -> Maze:
+        """The edited maze. Raises ValueError if the edit would trap the agent."""
         if all(self._obstacle(cell, agent) for cell in self.cells):
             raise ValueError(self._obstacle(self.last, agent))
         edited = Maze(self.painted(agent), self.maze.starts, self.maze.name)
@@ -70,6 +59,7 @@ class Stroke:
         return edited
 
     def _obstacle(self, cell: Cell, agent: Pose) -> str:
+        """Why this cell may not be changed, or an empty string."""
         if self.content == WALL and cell == agent[:2]:
             return "That would bury the agent."
         if self.content != EMPTY and any(cell == start[:2] for start in self.maze.starts):
@@ -78,7 +68,7 @@ class Stroke:
 
 
 def with_start(maze: Maze, cell: Cell) -> Maze:
-    """The start moves to the cell, or turns right if it is there already."""
+    """The maze with its start moved to the cell, or turned right if it is there already."""
     if maze.grid[cell] != EMPTY:
         raise ValueError("The start needs an empty cell.")
     old = maze.starts[0]
@@ -88,7 +78,14 @@ def with_start(maze: Maze, cell: Cell) -> Maze:
 class Session:
     """A run that is scored in the maze that the agent is in now.
 
-    A method that returns text has something to tell the user. `options` are those of `Run`.
+    Text that a method returns is a message for the user.
+
+    Args:
+        mazes: The user's mazes. They come first in the menu, and the agent starts in the first.
+        agent: The first agent, as for `Run`.
+        seed: Fixes everything that is random.
+        legend: What the symbols in a maze file mean.
+        **options: Passed on to `Run`.
     """
 
     def __init__(
@@ -101,7 +98,7 @@ class Session:
         **options: Any,
     ) -> None:
         chosen = [load_maze(source, legend) for source in mazes]
-        others = [name for name in MORE_MAZES if all(name != maze.name for maze in chosen)]
+        others = [name for name in HELP["mazes"] if all(name != maze.name for maze in chosen)]
         self.mazes: list[MazeSource] = [*chosen, *others]
         built_in = [name for name in agents.catalog.BUILT_IN if name != label_of(agent)]
         self.agents = [copy.deepcopy(agent), *built_in]
@@ -114,13 +111,15 @@ class Session:
 
     @property
     def maze(self) -> Maze:
+        """The maze that the agent is in."""
         return self.run.place.maze  # type: ignore[attr-defined]
 
     def scene(self, asks: bool = True) -> Scene:
-        """With `asks` off, it lacks whatever the agent would have to be asked."""
+        """A snapshot of the run. With `asks` off, the agent is not called."""
         return self._scenes.scene(self.sweep, self._extra_scores, asks)
 
     def advance(self, steps: int, action: int | None = None) -> None:
+        """Take this many steps, each with `action` or else with the agent's own choice."""
         run, self.sweep = self.run, None
         stop = run.steps + steps
         while run.steps < stop:
@@ -130,19 +129,22 @@ class Session:
                 self._extra_scores.take()
 
     def examine(self) -> None:
-        """Bring the score up to the present."""
+        """Score the agent now."""
         self._extra_scores.take()
 
     def step_once(self) -> str | None:
+        """Take one step, or show one frame of the sweep if it is running."""
         if self.sweep:
             return self.play_sweep(1)
         self.advance(1)
         return None
 
     def toggle_sweep(self) -> None:
+        """Start or stop the oracle sweep."""
         self.sweep = None if self.sweep else Sweep(self.run)
 
     def play_sweep(self, frames: float) -> str | None:
+        """Advance the sweep by this many frames."""
         assert self.sweep
         self.sweep.frame += frames
         if self.sweep.frame < self.sweep.frames:
@@ -151,21 +153,25 @@ class Session:
         return "The sweep is done. Those tallies are the truth of the table exam."
 
     def toggle_learning(self) -> None:
+        """Switch learning off or on."""
         self.run.learning = not self.run.learning
         self.run.mark(f"learning {'on' if self.run.learning else 'off'}")
         self._extra_scores.note_events()
 
     def drop(self) -> str:
+        """Move the agent to a random state."""
         self.run.drop()
         self.begin_walk()
         return "The agent has been dropped at a random place, and is not told where."
 
     def forget(self) -> str:
+        """Replace the agent with an untrained one of the same kind."""
         self._replace_agent(self.agent_index, "forgot")
         is_ours = agents.has_fixed_spec(self.run.agent)
         return f"The agent {'has forgotten everything' if is_ours else 'is back to how it began'}."
 
     def choose_agent(self, index: int) -> str:
+        """Start a new `agents[index]`, in the exam that suits it unless the user chose one."""
         run, index = self.run, index % len(self.agents)
         self._replace_agent(index, label_of(self.agents[index]))
         usual = choose_exam(replace(run.settings, exam=None), [run.place], [run.agent]).name
@@ -175,6 +181,7 @@ class Session:
         return f"A new {run.label} agent takes over, and sits the {usual} exam, which suits it."
 
     def choose_exam(self, name: str) -> str | None:
+        """Switch to the exam with this name."""
         self._has_chosen_exam = True
         if name == self.run.settings.exam:
             return None
@@ -182,29 +189,34 @@ class Session:
         return f"Now the {name} exam. Its scores differ from the other's, so the plots begin anew."
 
     def choose_maze(self, index: int) -> str:
+        """Move the agent to `mazes[index]`. Edits to the current maze are kept in the list."""
         index %= len(self.mazes)
         self.mazes[self.maze_index] = self.maze
         return self._enter(load_maze(self.mazes[index]), index)
 
     def open_maze(self, path: Path) -> str:
+        """Add a maze file to the list, and move the agent there."""
         maze = load_maze(path, self._legend)
         self.mazes[self.maze_index] = self.maze
         return self._enter(maze, len(self.mazes))
 
     def paint(self, stroke: Stroke) -> None:
-        """The agent is told nothing."""
+        """Apply a stroke to the maze, without telling the agent."""
         self._check_shown(stroke.maze)
         stroke = replace(stroke, maze=self.maze)  # An earlier edit may have been queued.
         self._edit(stroke.applied(self.run.pose), self.run.change)
 
     def change(self, maze: MazeSource) -> None:
+        """Replace the maze around the agent, without telling it."""
         self._edit(load_maze(maze, self._legend), self.run.change)
 
     def set_start(self, shown: Maze, cell: Cell) -> None:
+        """Move the start and the agent to a cell of `shown`, the maze that the user clicked."""
         self._check_shown(shown)
         self._edit(with_start(self.maze, cell), self.run.move_to)
 
     def undo(self) -> None:
+        """Take back the last edit."""
         if not self.undoable:
             raise ValueError("There is no edit to undo.")
         maze = self.undoable[-1]
@@ -214,7 +226,7 @@ class Session:
         self.begin_walk()
 
     def begin_walk(self) -> None:
-        """What was seen until now no longer tells where the agent is."""
+        """Reset the belief and the history, because earlier steps no longer locate the agent."""
         self.sweep, self._scenes = None, SceneBuilder(self.run, self._scenes)
         self._extra_scores.note_events()
 

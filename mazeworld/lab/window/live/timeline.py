@@ -1,4 +1,4 @@
-"""A run's scores over time: those that it records, and the window's own in between."""
+"""A run's scores over time: those that it records, and extra ones for the window."""
 
 import math
 from collections import deque
@@ -20,13 +20,16 @@ _Steps = tuple[float, float]
 
 
 class ScoreAtStep(NamedTuple):
+    """One measurement."""
+
     step: int
     score: Score[float]
 
 
 class ExtraScores:
-    """Scores that the record lacks: on both sides of each event, and often in the steps after it,
-    when there is most to see. Asking never changes an agent, so the run's numbers stay the same.
+    """Scores between a run's recorded ones: around each event, and often just after it.
+
+    Scoring never changes an agent, so the run's own numbers stay the same.
     """
 
     def __init__(self, run: Run) -> None:
@@ -36,15 +39,17 @@ class ExtraScores:
 
     @property
     def due(self) -> float:
-        """The step of the next. They thin out, until the record's points come as often."""
+        """The step of the next score. Gaps grow until the run's own scores are as frequent."""
         latest = self.points[-1].step
         gap = max(_SMALLEST_GAP, (latest - self._since) // _AGE_PER_GAP)
         return latest + gap if gap < self._run.log.recorder.every else math.inf
 
     def take(self) -> None:
+        """Score the agent now."""
         self.points.append(ScoreAtStep(self._run.steps, self._run.score))
 
     def note_events(self) -> None:
+        """Add the scores before and after each new event of the run."""
         events = self._run.log.events
         for event in events[self._events :]:
             self.points.extend(
@@ -55,7 +60,7 @@ class ExtraScores:
 
 
 class Timeline:
-    """What had been measured at one moment. It can be read while the run goes on."""
+    """A snapshot of a run's curves and extra scores. It can be read while the run goes on."""
 
     def __init__(self, run: Run, extra_scores: ExtraScores) -> None:
         log = run.log
@@ -67,11 +72,11 @@ class Timeline:
         self.measured_at = max(self.now - self.now % self.record.every, self._extra_scores[-1].step)
 
     def whole(self, name: str) -> tuple[np.ndarray, np.ndarray]:
-        """The steps and values of a curve, thinned to what a plot can show."""
+        """The steps and values of the named metric, thinned to what a plot can show."""
         return self._whole["step"], self._whole[name]
 
     def at(self, name: str, step: float | None = None) -> tuple[int, float]:
-        """The last measurement up to a step, or the latest of all: its step and its value."""
+        """The step and value of a metric's last measurement up to `step`, by default now."""
         if step is None:
             return self.measured_at, float(self._whole[name][-1])
         step = max(step, self.began)
@@ -83,7 +88,7 @@ class Timeline:
         return extra.step, getattr(extra.score, name)
 
     def ceilings(self, name: str, span: _Steps) -> list[tuple[_Steps, float]]:
-        """The oracle's figure in each stretch between two events."""
+        """The oracle's value of a metric, for each interval between events that meets `span`."""
         ends = [*(step for step, _ in self._oracles[1:]), math.inf]
         return [
             ((step, end), getattr(oracle, name))

@@ -1,4 +1,4 @@
-"""Keeps a run at the chosen speed, in pieces so short that it can soon be interrupted."""
+"""Runs a session on its own thread, so that a slow agent or exam never delays a frame."""
 
 import math
 import queue
@@ -29,6 +29,8 @@ _SWITCH_INTERVAL = 0.0005
 
 
 class Pacer:
+    """Keeps a run at the chosen speed, in batches that are short enough to interrupt."""
+
     def __init__(self) -> None:
         self._steps_due, self._batch = 0.0, 1
         self.pace = 0.0
@@ -37,10 +39,20 @@ class Pacer:
 
     @property
     def is_behind(self) -> bool:
+        """Whether a step is due."""
         return self._steps_due >= 1
 
     def keep_up(self, advance: Callable[[int], None], speed: float, seconds: float) -> int:
-        """Take the steps that these seconds are worth, or one piece of them. Gives how many."""
+        """Take one batch of the steps that are due.
+
+        Args:
+            advance: Takes a given number of steps.
+            speed: The wanted steps a second.
+            seconds: The time since the last call.
+
+        Returns:
+            How many steps were taken.
+        """
         self._steps_due = min(
             speed * _LONGEST_CATCH_UP + 1, self._steps_due + speed * max(seconds, 1e-9)
         )
@@ -59,14 +71,27 @@ class Pacer:
 
 
 class Notice(NamedTuple):
+    """A message for the status line."""
+
     text: str
     is_error: bool = False
 
 
 class Worker:
-    """Other threads set `exploring`, `is_held` and `speed`, `send` jobs, and read the rest.
+    """Advances a session, does jobs on it, and publishes its scenes.
 
-    Until it is `running`, a job is done at once, and time passes only by `turn`.
+    Other threads may `send` jobs, set `exploring`, `is_held` and `speed`, and read the rest.
+    Outside `running`, a job is done at once, and time passes only by calls of `turn`.
+
+    Args:
+        session: The run.
+        speed: Steps a second. It may be infinite.
+
+    Attributes:
+        exploring: Whether the agent acts by itself.
+        is_held: Whether steps wait, because the user is in the middle of an edit.
+        scene: The latest snapshot.
+        crash: An unexpected error that ended the thread.
     """
 
     def __init__(self, session: Session, speed: float = 30) -> None:
@@ -89,22 +114,24 @@ class Worker:
 
     @property
     def seconds_busy(self) -> float:
-        """How long it has been at one piece of work."""
+        """How long the current job or batch of steps has taken so far."""
         began = self._busy_since
         return 0.0 if began is None else time.perf_counter() - began
 
     @property
     def has_jobs(self) -> bool:
+        """Whether any jobs are waiting."""
         return not self._jobs.empty()
 
     def send(self, job: Job) -> None:
+        """Queue a job for the thread, or do it now if there is no thread."""
         if self._thread:
             self._jobs.put(job)
         else:
             self._do(job)
 
     def turn(self, seconds: float) -> None:
-        """Let this much time pass, as far as one short piece of work allows."""
+        """Do one batch of the work that is due after this many seconds."""
         goes_on = self.exploring and not self.is_held
         self._idle = 0.0 if goes_on else self._idle + seconds
         if goes_on:
@@ -116,7 +143,7 @@ class Worker:
             self.show()
 
     def show(self) -> None:
-        """Make a new scene."""
+        """Publish a new scene."""
         began = time.perf_counter()
         try:
             self.scene = self.session.scene(asks=not self.fault)
@@ -131,6 +158,7 @@ class Worker:
 
     @contextmanager
     def running(self) -> Iterator[None]:
+        """A context in which the worker's thread runs."""
         # A short switch interval keeps an agent in plain Python from blocking the drawing.
         usual_interval = sys.getswitchinterval()
         sys.setswitchinterval(_SWITCH_INTERVAL)
@@ -147,7 +175,7 @@ class Worker:
 
     @contextmanager
     def suspended(self) -> Iterator[None]:
-        """No new piece of work begins inside this block, so drawing has the interpreter."""
+        """A context in which no new work starts, so that drawing need not share the GIL."""
         self._may_go_on.clear()
         try:
             yield
@@ -223,6 +251,7 @@ class Worker:
 
 
 def error_message(error: Exception) -> str:
+    """An error as one sentence for the status line."""
     if isinstance(error, OSError) and error.filename:
         return f"{error.filename}: {error.strerror}."
     return str(error)

@@ -1,1 +1,1 @@
-"""The cards of `mazeworld play`. They draw a scene, and never touch the run."""
+"""The panels of `mazeworld play`. They draw a scene, and never touch the run."""

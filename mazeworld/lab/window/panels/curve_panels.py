@@ -11,7 +11,7 @@ from ...report.tables import number
 from ...runs.curves import Curves
 from ...settings import fitting_half_window
 from ..live.timeline import Timeline
-from ..toolkit.chart import Chart, Range
+from ..toolkit.chart import LiveChart, Range
 from ..toolkit.pen import Pen, columns
 from ..toolkit.widgets import Button, Widgets
 from .display import Display
@@ -23,7 +23,7 @@ _SHORTEST_RUN_ON_SHOW = 200
 
 
 class _Detail(NamedTuple):
-    """The steps around the red dot, in full."""
+    """The curves around the red dot, at full resolution."""
 
     span: Range
     curves: Curves
@@ -36,12 +36,13 @@ class _Detail(NamedTuple):
 
 
 def draw_curves(ui: Widgets, rect: Rect, display: Display) -> None:
+    """Draw the exam's three plots in `rect`, and store them in `display.charts`."""
     rects = columns(rect, [1] * 3, ui.pen.px(10))
     draw = {"table": _table_plots, "walks": _walks_plots}[str(display.scene.settings.exam)]
     display.charts = draw(ui, rects, display)
 
 
-def _table_plots(ui: Widgets, rects: list[Rect], display: Display) -> list[Chart]:
+def _table_plots(ui: Widgets, rects: list[Rect], display: Display) -> list[LiveChart]:
     timeline, detail, dot = display.scene.timeline, _detail_around_dot(display), display.dot
     if dot is not None and detail.centre is not None:
         dot = int(detail.curves.step[detail.centre])
@@ -53,7 +54,7 @@ def _table_plots(ui: Widgets, rects: list[Rect], display: Display) -> list[Chart
     ]
 
 
-def _walks_plots(ui: Widgets, rects: list[Rect], display: Display) -> list[Chart]:
+def _walks_plots(ui: Widgets, rects: list[Rect], display: Display) -> list[LiveChart]:
     pen, timeline, dot = ui.pen, display.scene.timeline, display.dot
     (step, skill), (_, pc) = timeline.at("brier_skill", dot), timeline.at("pc", dot)
     caption = f"All that it predicts. From the exam at step {step:,}."
@@ -89,8 +90,8 @@ def _detail_around_dot(display: Display) -> _Detail:
 
 def _chart(
     pen: Pen, rect: Rect, timeline: Timeline, y: Range, label: str, x: Range | None = None
-) -> Chart:
-    chart = Chart(pen, rect, x or _whole_span(timeline), y, ("step", label))
+) -> LiveChart:
+    chart = LiveChart(pen, rect, x or _whole_span(timeline), y, ("step", label))
     chart.events(list(timeline.labels.items()))
     return chart
 
@@ -99,12 +100,12 @@ def _whole_span(timeline: Timeline) -> Range:
     return timeline.began, max(timeline.now, timeline.began + _SHORTEST_RUN_ON_SHOW)
 
 
-def _draw_whole_curve(chart: Chart, timeline: Timeline, name: str, dot: int | None) -> None:
+def _draw_whole_curve(chart: LiveChart, timeline: Timeline, name: str, dot: int | None) -> None:
     chart.line(*timeline.whole(name), palette.BLUE)
     chart.dot(*timeline.at(name, dot), palette.BLUE if dot is None else palette.RED)
 
 
-def _draw_ceilings(chart: Chart, ceilings: list[tuple[Range, float]]) -> None:
+def _draw_ceilings(chart: LiveChart, ceilings: list[tuple[Range, float]]) -> None:
     for span, level in ceilings[:-1]:
         chart.dashes(span, level, palette.INK)
     span, level = ceilings[-1]
@@ -113,7 +114,7 @@ def _draw_ceilings(chart: Chart, ceilings: list[tuple[Range, float]]) -> None:
 
 def _draw_crystallized(
     pen: Pen, rect: Rect, timeline: Timeline, detail: _Detail, dot: int | None
-) -> Chart:
+) -> LiveChart:
     span, curves, centre = detail
     caption = "As published. Pure noise scores high on it too."
     inside = pen.card(
@@ -133,7 +134,7 @@ def _draw_crystallized(
     return chart
 
 
-def _draw_fluid(ui: Widgets, rect: Rect, timeline: Timeline, detail: _Detail) -> Chart:
+def _draw_fluid(ui: Widgets, rect: Rect, timeline: Timeline, detail: _Detail) -> LiveChart:
     pen, (span, curves, centre) = ui.pen, detail
     reach = curves.fit.half_window
     caption = f"How fast Þc rises, over ±{reach:,} steps."
@@ -155,7 +156,9 @@ def _draw_fluid(ui: Widgets, rect: Rect, timeline: Timeline, detail: _Detail) ->
     return chart
 
 
-def _draw_pc_star(pen: Pen, rect: Rect, timeline: Timeline, dot: int | None, caption: str) -> Chart:
+def _draw_pc_star(
+    pen: Pen, rect: Rect, timeline: Timeline, dot: int | None, caption: str
+) -> LiveChart:
     step, value = timeline.at("pc_star", dot)
     _, ceiling = timeline.ceilings("pc_star", (step, step))[-1]
     inside = pen.card(rect, "Þc*, above chance", caption, f"{number(value)} of {number(ceiling)}")
@@ -167,7 +170,7 @@ def _draw_pc_star(pen: Pen, rect: Rect, timeline: Timeline, dot: int | None, cap
     return chart
 
 
-def _draw_gain(pen: Pen, rect: Rect, timeline: Timeline, dot: int | None) -> Chart:
+def _draw_gain(pen: Pen, rect: Rect, timeline: Timeline, dot: int | None) -> LiveChart:
     gain, caption = timeline.at("memory_gain", dot)[1], "How much it gets out of its past."
     inside = pen.card(rect, "Memory gain", caption, number(gain, 3))
     # An untrained agent is far below 0, which would flatten all that comes later.

@@ -1,4 +1,4 @@
-"""Which part of the maze is on show, and how large."""
+"""The user's choices of how to view a run: the camera, the tool and the plots' dot."""
 
 import math
 from collections.abc import Sequence
@@ -12,7 +12,7 @@ from ....mazes.maze import Maze, Pose
 from ..live.scene import Scene
 from ..live.session import Cell, Stroke
 from ..live.timeline import Timeline
-from ..toolkit.chart import Chart
+from ..toolkit.chart import LiveChart
 from ..toolkit.pen import Pen, Point
 
 _SMALLEST_TILE, _FOLLOWING_TILE, _LARGEST_TILE = 10, 20, 84
@@ -23,7 +23,14 @@ HALF_WINDOWS = (5, 10, 20, 50, 100, 200, 500)
 
 
 class Camera:
-    """Left alone it shows the whole maze, or follows the agent where cells would be too small."""
+    """The visible part of the maze.
+
+    By default it shows the whole maze, or follows the agent if the cells would be too small.
+
+    Attributes:
+        view: The visible cells and their size.
+        placed: Where they are in the window.
+    """
 
     def __init__(self) -> None:
         self.view, self.placed = View(0, 0, 1, 1, 1), Rect()
@@ -33,17 +40,21 @@ class Camera:
 
     @property
     def is_automatic(self) -> bool:
+        """Whether the user has neither zoomed nor panned."""
         return self._tile is None and self._follows
 
     @property
     def shows_all(self) -> bool:
+        """Whether the whole maze is visible."""
         return (self.view.rows - 2, self.view.columns - 2) == self._shape
 
     def reset(self) -> None:
+        """Undo all zooming and panning."""
         self._tile: float | None = None
         self._follows = True
 
     def aim(self, pen: Pen, area: Rect, maze: Maze, pose: Pose) -> View:
+        """Fit the view of a maze into `area` for this frame, following `pose`, and return it."""
         if maze.grid.shape != self._shape:
             self.reset()
         self._area, self._shape = area, maze.grid.shape
@@ -63,14 +74,14 @@ class Camera:
         return self.view
 
     def cell_at(self, point: Point) -> Cell | None:
-        """None outside the maze, its outer wall included."""
+        """The cell under a pixel, or None on the outer wall and beyond it."""
         if not self.placed.collidepoint(point):
             return None
         row, column = self.view.cell_at(point[0] - self.placed.x, point[1] - self.placed.y)
         return (row, column) if 0 <= row < self._shape[0] and 0 <= column < self._shape[1] else None
 
     def zoom(self, factor: float, about: Point | None = None) -> None:
-        """About a point, the cell under it stays there."""
+        """Scale the cells by `factor`. The cell under the pixel `about` stays in place."""
         old = self.view.tile
         self._tile = float(np.clip((self._tile or old) * factor, *self._tiles))
         if about and (cell := self.cell_at(about)) and round(self._tile) != old:
@@ -78,22 +89,26 @@ class Camera:
             self.look_at(cell - offset / round(self._tile))
 
     def toggle_whole(self) -> None:
+        """Show the whole maze, or go back to the default view."""
         if not self.is_automatic:
             self.reset()
         elif not self.shows_all:
             self._tile = self._tiles[0]
 
     def pan(self, across: float, down: float) -> None:
-        """The maze moves by so many pixels."""
+        """Move the maze by this many pixels."""
         if not self.shows_all:
             self.look_at(self._centre - np.array([down, across]) / self.view.tile)
 
     def look_at(self, cell: np.ndarray) -> None:
+        """Centre the view on a (row, column), and stop following the agent."""
         self._centre, self._follows = np.array(cell, float), False
 
 
 @dataclass
 class Display:
+    """The state of the view. Changing it never changes the run."""
+
     scene: Scene
     """The scene that was last drawn. Clicks refer to it."""
     half_window: int
@@ -104,27 +119,31 @@ class Display:
     stroke: Stroke | None = None
     """The edit that is under the mouse, and not yet made."""
     camera: Camera = field(default_factory=Camera)
-    charts: list[Chart] = field(default_factory=list)
+    charts: list[LiveChart] = field(default_factory=list)
     overview: Rect = field(default_factory=Rect)
     """Where the small picture of the whole maze is, if there is one."""
 
     def change_window(self, direction: int) -> None:
+        """Choose the next wider (1) or narrower (-1) window for the fit of Þf."""
         self.half_window = int(next_of(HALF_WINDOWS, self.half_window, direction))
 
     def toggle_overlay(self) -> None:
+        """Show or hide the colours in the maze."""
         self.shows_overlay = not self.shows_overlay
 
     def move_dot(self, timeline: Timeline, step: float) -> None:
-        """Put the dot on a step. Past the last that has a whole window, it follows the run."""
+        """Put the dot on a step. Within half a window of the end, it follows the run."""
         follows = step >= timeline.now - self.half_window
         self.dot = None if follows else max(int(step), timeline.began)
 
     def nudge_dot(self, timeline: Timeline, direction: int) -> None:
+        """Move the dot a little later (1) or earlier (-1)."""
         now = timeline.now - self.half_window if self.dot is None else self.dot
         stride = max(self.half_window // 10, timeline.record.spacing(now))
         self.move_dot(timeline, now + direction * stride)
 
 
 def next_of(choices: Sequence[float], current: float, direction: int) -> float:
+    """The next of the sorted choices above (1) or below (-1) `current`, or else `current`."""
     beyond = [choice for choice in choices[::direction] if (choice - current) * direction > 0]
     return beyond[0] if beyond else current

@@ -20,6 +20,7 @@ _ABOVE_BARS = 20
 
 
 def draw_forecast(pen: Pen, rect: Rect, scene: Scene) -> None:
+    """Draw a bar chart for each action and sensor of the scene's forecast, in `rect`."""
     predicted, true = (None if p is None else p.reshape(_SHAPE) for p in scene.outputs.forecast)
     matches = None
     if predicted is not None and true is not None:

@@ -1,4 +1,4 @@
-"""The card of the maze, with its tools and its legend, and the card of the agent's own map."""
+"""The panel of the maze, with its tools and its legend, and the panel of the agent's map."""
 
 from functools import lru_cache
 
@@ -24,6 +24,7 @@ _ICON = 16
 
 
 def draw_maze(ui: Widgets, rect: Rect, scene: Scene, display: Display, can_undo: bool) -> None:
+    """Draw the scene's maze with its tools and its legend, in `rect`."""
     pen, camera = ui.pen, display.camera
     title = "Where could it be?" if scene.belief else "The maze"
     inside = pen.card(rect, title, _caption(scene), "{} × {}".format(*scene.maze.grid.shape))
@@ -47,6 +48,7 @@ def draw_maze(ui: Widgets, rect: Rect, scene: Scene, display: Display, can_undo:
 
 
 def draw_map(pen: Pen, rect: Rect, drawn: DrawnMap, largest_tile: int) -> None:
+    """Draw the agent's own map in `rect`, with cells of at most `largest_tile` pixels."""
     cells, pose = drawn
     known = f"{(cells >= 0).sum():,} cells"
     inside = pen.card(rect, "Its own map", "Drawn from what it has sensed.", known)
@@ -74,7 +76,7 @@ def draw_map(pen: Pen, rect: Rect, drawn: DrawnMap, largest_tile: int) -> None:
 
 @lru_cache(maxsize=64)
 def icon(name: str, side: int) -> pygame.Surface:
-    """One cell, as the maze shows it."""
+    """A picture of one kind of cell or mark, `side` pixels wide."""
     view, pose = View(0, 0, 1, 1, side), Pose(0, 0)
     grid = np.array([[CONTENTS.get(name.removeprefix("open "), EMPTY)]], np.int8)
     picture = draw_cells(grid, view, doors_open=name == "open door")

@@ -1,4 +1,4 @@
-"""The picture of the maze, under what the agent knows or where the filter thinks that it is."""
+"""The picture of the maze, with an overlay of the agent's skill or the filter's belief."""
 
 from functools import lru_cache
 
@@ -24,6 +24,7 @@ _LIKELY = 0.1
 
 
 def maze_picture(scene: Scene, display: Display, view: View) -> pygame.Surface:
+    """The cells in `view`, with the overlay, the agent and any unfinished edit."""
     grid = display.stroke.painted(scene.pose) if display.stroke else scene.maze.grid
     shows_overlay = display.shows_overlay and not scene.trial
     floor = _floor(scene, view, shows_overlay)
@@ -45,7 +46,7 @@ def maze_picture(scene: Scene, display: Display, view: View) -> pygame.Surface:
 
 
 def overview(scene: Scene, display: Display, side: int) -> pygame.Surface:
-    """The whole maze, small, with the part on show and what the overlay points to."""
+    """The whole maze in at most `side` pixels, with the visible part outlined."""
     picture, view = _small_maze(scene.maze, side).copy(), display.camera.view
     scale = picture.width / scene.maze.grid.shape[1]
     shown = Rect(np.multiply([view.left, view.top, view.columns, view.rows], scale).tolist())
@@ -56,12 +57,13 @@ def overview(scene: Scene, display: Display, side: int) -> pygame.Surface:
 
 
 def shades(levels: np.ndarray, color: str) -> np.ndarray:
-    """From white at 0 to the colour at 1."""
+    """RGB colours of shape (*levels.shape, 3), from white at 0 to `color` at 1."""
     return _ramp(color).take((levels * 255).astype(np.uint8), axis=0)
 
 
 @lru_cache(maxsize=8)
 def visit_mark(tile: int) -> pygame.Surface:
+    """The dot on a visited cell."""
     mark = pygame.Surface((tile, tile), pygame.SRCALPHA)
     pygame.draw.aacircle(mark, palette.BLUE, (tile / 2, tile / 2), max(tile / 16, 1.5))
     return mark
@@ -69,14 +71,14 @@ def visit_mark(tile: int) -> pygame.Surface:
 
 @lru_cache(maxsize=8)
 def unmet_mark(tile: int) -> pygame.Surface:
-    """A folded corner."""
+    """The red corner on a cell with a situation that the agent has not met."""
     side, fold = 4 * tile, 6 * tile**0.5
     return _smooth_polygon(tile, UNMET, [(side - fold, 0), (side, 0), (side, fold)])
 
 
 @lru_cache(maxsize=16)
 def guess_mark(tile: int, heading: int) -> pygame.Surface:
-    """A pointer on the edge of a cell that a pose faces."""
+    """The pointer that shows a likely heading in a cell."""
     down, across = FORWARD[heading]
     ahead, aside = np.array([across, down]), np.array([down, across])
     corners = np.array([0.48 * ahead, 0.33 * ahead + 0.13 * aside, 0.33 * ahead - 0.13 * aside])
@@ -134,7 +136,7 @@ def _draw_guesses(picture: pygame.Surface, view: View, belief: PoseBelief) -> No
 
 
 def _in_view(view: View, cells: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Those of some cells that are on show, counted from the view's corner, and which they are."""
+    """The visible cells, relative to the view's corner, and the mask that selects them."""
     rows, columns = cells[:, 0] - view.top, cells[:, 1] - view.left
     inside = (rows >= 0) & (rows < view.rows) & (columns >= 0) & (columns < view.columns)
     return np.column_stack([rows[inside], columns[inside]]), inside
@@ -147,7 +149,7 @@ def _stamp(picture: pygame.Surface, view: View, cells: np.ndarray, mark: pygame.
 def _point_out(
     picture: pygame.Surface, scene: Scene, shows_overlay: bool, corner: Cell, scale: float
 ) -> None:
-    """The agent and the cells that matter, where a cell has too few pixels to be noticed."""
+    """Mark the agent and the overlay's cells, when cells are too small to see."""
 
     def pixels_of(cells: np.ndarray) -> np.ndarray:
         return ((cells - corner + 0.5) * scale)[:, ::-1].astype(int)

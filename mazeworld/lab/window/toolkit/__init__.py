@@ -1,1 +1,1 @@
-"""What any view is made of: text, charts, buttons, a window and a film."""
+"""The parts of any window: text, charts, widgets and the event loop."""

@@ -14,10 +14,16 @@ from .pen import Pen, cut
 Range = tuple[float, float]
 
 
-class Chart:
-    """Draws its axes when it is made. With `decades`, y values are logarithms to base 10.
+class LiveChart:
+    """A chart. Its axes are drawn when it is made, and its methods take data coordinates.
 
-    An x axis without a label gets no ticks.
+    Args:
+        pen: What to draw with.
+        rect: The room for the chart and its labels.
+        x: The range of the x axis.
+        y: The range of the y axis.
+        labels: The names of the two axes. An x axis without a name gets no ticks.
+        decades: Whether y values are logarithms to base 10.
     """
 
     def __init__(
@@ -59,9 +65,11 @@ class Chart:
         return np.column_stack([area.left + across * area.width, area.bottom - up * area.height])
 
     def x_at(self, pixel: int) -> float:
+        """The x value at a column of pixels."""
         return self.x[0] + (pixel - self.area.left) / self.area.width * (self.x[1] - self.x[0])
 
     def line(self, x: ArrayLike, y: ArrayLike, color: str, width: float = 2) -> None:
+        """Draw a curve. Points whose y is not finite are skipped."""
         points = self.at(x, y)
         points = points[np.isfinite(points[:, 1])].clip(-10_000, 10_000)
         self._pen.surface.set_clip(self.area.inflate(0, self._pen.px(6)))
@@ -70,11 +78,12 @@ class Chart:
         self._pen.surface.set_clip(None)
 
     def dot(self, x: float, y: float, color: str) -> None:
+        """Draw a dot, if y is within the axis."""
         if self._y[0] <= y <= self._y[1]:
             self._pen.dot(tuple(self.at(x, y)[0]), color, 4.5)
 
     def level(self, y: float, label: str, x: Range | None = None, *, below: bool = False) -> None:
-        """A dashed line, with its meaning."""
+        """Draw a dashed line at y, over the range x, with a label above or `below` it."""
         pen = self._pen
         self.dashes(x or self.x, y, palette.INK)
         at = self.area.right - pen.px(8), self.at(0, y)[0, 1] + pen.px(18 if below else -5)
@@ -84,13 +93,14 @@ class Chart:
             pen.text(label, 12, palette.MUTED, bottomright=at)
 
     def say(self, text: str) -> None:
-        """Why there is no line."""
+        """Write a message in the middle, such as why there is no curve."""
         pen = self._pen
         room = Rect(0, 0, pen.width(text, 12.5) + pen.px(8), pen.px(16))
         pen.surface.fill(palette.PAPER, room := room.move_to(center=self.area.center))
         pen.text(text, 12.5, palette.MUTED, center=room.center)
 
     def dashes(self, x: Range, y: float, color: str) -> None:
+        """Draw a dashed line at y, over the range x."""
         (start, level), (stop, _) = (
             self.at(np.clip(x, *self.x), [y, y]).round().astype(int).tolist()
         )
@@ -124,7 +134,7 @@ def _ticks(span: Range, most: int, smallest_gap: float) -> np.ndarray:
 
 
 def _labels(ticks: np.ndarray) -> list[str]:
-    """As short as all the ticks allow."""
+    """The ticks as text, shortened with k or M if their spacing allows it."""
     for unit, suffix in ((1e5, " M"), (1e4, " k")):
         if len(ticks) > 1 and ticks[1] - ticks[0] >= unit:
             scale = 1e6 if suffix == " M" else 1e3

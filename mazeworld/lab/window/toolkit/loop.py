@@ -1,4 +1,4 @@
-"""Shows a view in a window."""
+"""The event loop, which shows an app in a window."""
 
 from contextlib import AbstractContextManager, nullcontext
 
@@ -37,7 +37,7 @@ class App:
 
 
 def show(app: App) -> None:
-    """Run until Escape or the close button. Call `require_display` first."""
+    """Show an app until Escape or the close button. Call `require_display` first."""
     desktop = np.array(pygame.display.get_desktop_sizes()[0])
     scale = max(_SHARE_OF_A_LARGE_SCREEN * min(desktop / DESIGN_SIZE), 1)
     size = np.minimum(np.multiply(DESIGN_SIZE, scale), desktop).clip(SMALLEST_SIZE).astype(int)
@@ -59,7 +59,7 @@ def show(app: App) -> None:
 
 
 def dispatch(events: list[pygame.Event], app: App, window: pygame.Window) -> bool:
-    """False if the user has asked to leave."""
+    """Pass the window's events to the app. Returns False if the user has asked to leave."""
     for event in events:
         if hasattr(event, "pos"):
             # On a dense screen the mouse moves in points, and the picture has more pixels.
@@ -74,6 +74,7 @@ def dispatch(events: list[pygame.Event], app: App, window: pygame.Window) -> boo
 
 
 def paint(app: App, window: pygame.Window) -> None:
+    """Draw one frame of the app in the window, scaled down if the window is too small."""
     surface = window.get_surface()
     if (size := _picture_size(surface)) == surface.size:
         app.draw(surface)

@@ -19,7 +19,12 @@ Point = tuple[int, int]
 
 
 class Pen:
-    """Draws on one surface. It notes where each text went, so that a test can look for clashes."""
+    """Draws on one surface. Rectangles are in pixels; sizes of text and lines are scaled.
+
+    Attributes:
+        texts: Each text of this frame with its rectangle, so that overlaps can be found.
+        cards: Each panel of this frame, by title, with its rectangle.
+    """
 
     def __init__(self) -> None:
         self._font = lru_cache(maxsize=64)(load_font)
@@ -36,6 +41,7 @@ class Pen:
         return surface.get_rect().inflate(-self.px(24), -self.px(16))
 
     def px(self, length: float) -> int:
+        """A length of the 1280 x 800 design, in pixels."""
         return round(length * self._scale)
 
     def text(
@@ -49,7 +55,20 @@ class Pen:
         upright: bool = False,
         **anchor: tuple[float, float],
     ) -> Rect:
-        """Write at an anchor such as `midleft=(x, y)`. Text wider than `room` ends in dots."""
+        """Write one line.
+
+        Args:
+            text: What to write.
+            size: The size of the font.
+            color: Its colour.
+            bold: Whether it is bold.
+            room: The greatest width in pixels. Longer text is cut, and ends in dots.
+            upright: Whether it runs upwards.
+            **anchor: Its position, such as `midleft=(x, y)`.
+
+        Returns:
+            The rectangle that it fills.
+        """
         image, shown = self._rendered(text, self.px(size), color, bold, room, upright)
         rect = image.get_rect(**anchor)
         self.surface.blit(image, rect)
@@ -57,10 +76,11 @@ class Pen:
         return rect
 
     def width(self, text: str, size: float = 13, *, bold: bool = False) -> int:
+        """The width of a text in pixels."""
         return self._font(self.px(size), bold=bold).size(text)[0]
 
     def paragraph(self, text: str, area: Rect, size: float = 13, color: str = palette.INK) -> int:
-        """Wrapped text from the top of an area. Gives the y below it."""
+        """Write wrapped text from the top of an area, and return the y below it."""
         y = area.top
         for line in self._wrapped(text, self.px(size), area.width):
             self.text(line, size, color, room=area.width, topleft=(area.left, y))
@@ -68,19 +88,20 @@ class Pen:
         return y
 
     def height(self, paragraph: str, width: int, size: float) -> int:
+        """The height in pixels of a paragraph that is wrapped to this width."""
         return len(self._wrapped(paragraph, self.px(size), width)) * self.px(_LEADING * size)
 
     def box(self, rect: Rect, fill: str, border: str | None = None, radius: float = 6) -> None:
-        """A rectangle with smooth, round corners."""
+        """Draw a rectangle with smooth, round corners."""
         line = max(self.px(1), 1)
         self.surface.blit(_box(rect.size, fill, border or fill, self.px(radius), line), rect)
 
     def cover(self, rect: Rect) -> None:
-        """Forget the texts that something is about to hide."""
+        """Remove from `texts` those that this rectangle is about to hide."""
         self.texts = [entry for entry in self.texts if not entry[1].colliderect(rect)]
 
     def card(self, rect: Rect, title: str, caption: str, value: str = "") -> Rect:
-        """A white panel with a heading, a line that explains it and a value. Gives its inside."""
+        """Draw a panel with a title, a caption and a value at the top right. Returns its inside."""
         self.sheet(rect)
         self.cards.append((title, rect))
         inside = rect.inflate(-self.px(24), -self.px(18))
@@ -91,7 +112,7 @@ class Pen:
         return cut(inside, top=self.px(44))
 
     def sheet(self, rect: Rect, color: str = palette.PAPER) -> None:
-        """The same with no border, and quicker where it is large."""
+        """Draw a rounded rectangle with no border. If it is large, this is faster than `box`."""
         side = 2 * self.px(8)
         for corner in ("topleft", "topright", "bottomleft", "bottomright"):
             square = Rect(0, 0, side, side).move_to(**{corner: getattr(rect, corner)})
@@ -101,6 +122,7 @@ class Pen:
             self.surface.fill(color, (x, rect.top + side // 2, side // 2, rect.height - side))
 
     def legend(self, colors: dict[str, str], x: int, y: int) -> None:
+        """Draw a row of labelled colours, from the point (x, y) to the right."""
         for label, color in colors.items():
             swatch = Rect(0, 0, self.px(11), self.px(11)).move_to(midleft=(x, y))
             pygame.draw.rect(self.surface, color, swatch, border_radius=self.px(2))
@@ -120,6 +142,7 @@ class Pen:
             pygame.draw.aalines(self.surface, color, False, (points + shift).tolist())
 
     def dot(self, centre: tuple[float, float], color: str, radius: float) -> None:
+        """Draw a dot with a white rim."""
         pygame.draw.aacircle(self.surface, palette.PAPER, centre, self.px(radius + 1.5))
         pygame.draw.aacircle(self.surface, color, centre, self.px(radius))
 
@@ -163,6 +186,7 @@ def cut(rect: Rect, left: int = 0, top: int = 0, right: int = 0, bottom: int = 0
 
 
 def columns(rect: Rect, shares: Sequence[float], gap: int) -> list[Rect]:
+    """Split a rectangle into columns with widths in these proportions, `gap` pixels apart."""
     edges = np.cumsum([0, *shares]) / sum(shares) * (rect.width + gap)
     return [
         Rect(rect.x + int(a), rect.y, int(b) - int(a) - gap, rect.h) for a, b in pairwise(edges)
@@ -170,5 +194,6 @@ def columns(rect: Rect, shares: Sequence[float], gap: int) -> list[Rect]:
 
 
 def rows(rect: Rect, shares: Sequence[float], gap: int) -> list[Rect]:
+    """Split a rectangle into rows with heights in these proportions, `gap` pixels apart."""
     turned = columns(Rect(rect.y, rect.x, rect.h, rect.w), shares, gap)
     return [Rect(part.y, part.x, part.h, part.w) for part in turned]

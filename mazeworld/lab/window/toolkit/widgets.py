@@ -1,18 +1,15 @@
-"""Buttons, lists and help, for every view. They are drawn anew in each frame, and note where."""
+"""Buttons, menus and help. They are drawn anew in each frame, and record where they are."""
 
-import tomllib
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import NamedTuple
 
 import pygame
 from pygame import Rect
 
 from ...._base import palette
+from .. import HELP
 from .pen import Pen, Point, cut
-
-HELP = tomllib.loads((Path(__file__).parents[1] / "help.toml").read_text(encoding="utf-8"))
 
 _HOVERED, _CHOSEN = "#E8F2F9", "#D5E9F6"
 _DISABLED, _BORDER = "#AAB4BF", "#C5CDD6"
@@ -23,7 +20,7 @@ _HELP_FOOTER = "Point at another panel, or press Tab. H closes the help."
 
 
 class Command(NamedTuple):
-    """Something that a button and its keys do."""
+    """What a button or a key does. With `repeats`, holding the key does it again and again."""
 
     do: Callable[[], object]
     keys: str = ""
@@ -32,6 +29,8 @@ class Command(NamedTuple):
 
 
 class Button(NamedTuple):
+    """How a button looks. `command` names what it does, and its hint in help.toml."""
+
     command: str
     label: str
     key: str = ""
@@ -41,6 +40,8 @@ class Button(NamedTuple):
 
 
 class Choice(NamedTuple):
+    """One row of a menu."""
+
     label: str
     note: str
     do: Callable[[], object]
@@ -48,7 +49,7 @@ class Choice(NamedTuple):
 
 
 class HitArea(NamedTuple):
-    """A place where the mouse gets a hint, and perhaps can click."""
+    """A rectangle that shows a hint under the mouse, and that may react to a click."""
 
     rect: Rect
     do: Callable[[], object] | None
@@ -63,6 +64,12 @@ class _OpenMenu:
 
 
 class Widgets:
+    """Draws an app's widgets, and turns clicks and keys into commands.
+
+    Args:
+        commands: The app's commands by name. Those for the help are added.
+    """
+
     def __init__(self, commands: Mapping[str, Command]) -> None:
         self.pen = Pen()
         helping = Command(self._toggle_help, "h ? f1")
@@ -77,14 +84,16 @@ class Widgets:
 
     @property
     def hovered(self) -> HitArea | None:
+        """The topmost area under the mouse."""
         spots = reversed(self.spots.values())
         return next((spot for spot in spots if spot.rect.collidepoint(self.mouse)), None)
 
     def open_menu(self, owner: str, choices: Sequence[Choice]) -> None:
+        """Open a menu of choices beside the button of the command `owner`."""
         self.menu = _OpenMenu(owner, choices)
 
     def handle(self, event: pygame.Event) -> bool:
-        """Whether the event was for a widget or a key."""
+        """React to an event, and return whether a widget or a key used it."""
         if hasattr(event, "pos"):
             self.mouse = event.pos
             for number, (_, rect) in enumerate(self.pen.cards):
@@ -103,12 +112,16 @@ class Widgets:
             self.mouse = (-1, -1)
         return False
 
-    def begin(self, surface: pygame.Surface) -> Rect:
+    def begin(self, surface: pygame.Surface) -> tuple[Rect, Rect, Rect, Rect]:
+        """Start a frame. Returns the areas for the header, panels, status line and buttons."""
         self.spots = {}
-        return self.pen.begin(surface)
+        area, px = self.pen.begin(surface), self.pen.px
+        body = cut(area, top=px(50), bottom=px(32) + px(28))
+        status = Rect(area.left, body.bottom, area.width, px(28))
+        return area.move_to(height=px(42)), body, status, cut(area, top=area.height - px(32))
 
     def finish(self) -> None:
-        """Draw what lies on top."""
+        """End a frame by drawing the help and the menu, if they are open."""
         if self.helps:
             cards = self.pen.cards
             _draw_help(self.pen, *cards[self._explained % len(cards)])
@@ -116,6 +129,7 @@ class Widgets:
             self._draw_menu(self.menu)
 
     def button(self, rect: Rect, button: Button, icon: pygame.Surface | None = None) -> None:
+        """Draw a button in `rect`, with an optional icon before its label."""
         pen, color = self.pen, palette.INK if button.is_enabled else _DISABLED
         self._frame(rect, button.command, button.is_on, button.is_enabled)
         left = rect.left + pen.px(9)
@@ -131,7 +145,7 @@ class Widgets:
             pen.text(button.label, 13.5, color, center=rect.center)
 
     def bar(self, area: Rect, parts: Sequence[tuple[Button | str, int]]) -> None:
-        """Each (button or text, width) in a row. Empty texts share out the room that is left."""
+        """Draw a row of (button or text, width). Empty texts share the room that is left."""
         pen, x = self.pen, float(area.left)
         spare = area.width + pen.px(4) - sum(pen.px(width + 4) for _, width in parts)
         for part, width in parts:
@@ -145,7 +159,7 @@ class Widgets:
                 x += spare / sum(other == "" for other, _ in parts)
 
     def chooser(self, rect: Rect, command: str, name: str, value: str) -> None:
-        """A button that shows what was chosen from its list."""
+        """Draw a button that opens a menu, with its name and the chosen value."""
         pen = self.pen
         self._frame(rect, command, bool(self.menu and self.menu.owner == command), True)
         pen.text("▾", 15, palette.MUTED, midright=(rect.right - pen.px(9), rect.centery))
@@ -154,13 +168,21 @@ class Widgets:
     def facts(
         self, rects: list[Rect], values: dict[str, str], colors: dict[str, str], **details: object
     ) -> None:
+        """Draw labelled values, which show their hints from help.toml under the mouse.
+
+        Args:
+            rects: A rectangle for each value.
+            values: The values as text, by label.
+            colors: The colours of any that are not black, by label.
+            **details: What the hints' {fields} stand for.
+        """
         for rect, (name, value) in zip(rects, values.items(), strict=True):
             self.spots[name] = HitArea(rect, None, HELP["facts"][name].format(**details))
             color = colors.get(name, palette.INK)
             self._labelled(cut(rect, right=self.pen.px(6)), name, value, color)
 
     def status(self, area: Rect, text: str, color: str = palette.MUTED) -> None:
-        """One line. Unless it has a colour, the hint for what is under the mouse goes first."""
+        """Draw the status line. In the default colour, a hint under the mouse replaces it."""
         if color == palette.MUTED and (spot := self.hovered) and spot.hint and not self.menu:
             text, color = spot.hint, palette.INK
         at = area.left + self.pen.px(2), area.centery
@@ -240,10 +262,12 @@ class Widgets:
 
 
 def help_paragraphs(title: str) -> list[str]:
+    """What the help says about the panel with this title."""
     return [text.format_map(HELP["shared"]) for text in HELP["panels"][title]]
 
 
 def _draw_help(pen: Pen, title: str, card: Rect) -> None:
+    """Outline a panel, and draw its help beside it so that both can be seen."""
     paragraphs = help_paragraphs(title)
     whole, width, margin, gap = pen.surface.get_rect(), pen.px(470), pen.px(16), pen.px(9)
     height = sum(pen.height(text, width - 2 * margin, _HELP_TEXT_SIZE) + gap for text in paragraphs)
