@@ -190,7 +190,7 @@ def play(
     if record is None:
         loop.show(Player(Session(maze or (), agent, seed, **settings), speed=speed, folder=out))
         return
-    first = (options.mazes(maze, legend) or [None])[0]
+    first = next(iter(options.mazes(maze, legend) or ()), None)
     total = steps or recording.DEFAULT_STEPS
     with progress_bar("Recording") as progress:
         make = partial(recording.record, first, agent, total, seed, progress=progress, **settings)

@@ -53,7 +53,7 @@ class LiveForecaster:
         self._run, self.steps = run, 0
         self._observations = np.array([run.observation], np.int32)
         self._actions = np.empty(0, np.int64)
-        self._place: Any = run.place
+        self._place = as_known(run.place)
         self._agent, self._observation_ids = run.agent, self._place.world.observations
         self.met: np.ndarray = np.zeros(np.prod(run.spec.sensors), np.bool_)
         if earlier and earlier._agent is run.agent:

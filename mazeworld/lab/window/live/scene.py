@@ -155,7 +155,7 @@ class SceneBuilder:
         """The coverage and the cells not yet met, recomputed only after a new observation."""
         place, met = self._place, self._forecaster.met
         if self._unmet is None or self._count_met != met.sum():
-            coverage = cast(Coverage, place.coverage(met[place.world.observations]))
+            coverage = place.coverage(met[place.world.observations])
             self._unmet = coverage, self._by_cell(place.locate_all(coverage.unmet_states))[0]
             self._count_met = met.sum()
         return self._unmet
