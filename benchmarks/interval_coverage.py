@@ -32,11 +32,11 @@ def coverage(terms, rng):
     return 100 * np.concatenate(held, axis=-1).mean(axis=-1)
 
 
-def coverage_of_steps(scope, rng):
+def coverage_of_steps(aggregate, rng):
     """The same for the steps to skill, whose interval is read off the curve's band."""
-    table, weights = scope.curve_terms("skill")
-    steps, read = scope.design.curve_steps, METRICS["steps_to_skill"].of_skill_curve
-    true, held = scope.intervals["steps_to_skill"][0], []
+    table, weights = aggregate.curve_terms("skill")
+    steps, read = aggregate.design.curve_steps, METRICS["steps_to_skill"].of_skill_curve
+    true, held = aggregate.intervals["steps_to_skill"][0], []
     for seeds in rng.integers(POOL, size=(FEWER_SETS, SEEDS)):
         _, late, early = read(steps, measures.iqm_intervals(table[seeds], weights, same_seeds=True))
         held.append((early <= true) & (true <= late))
@@ -52,14 +52,16 @@ def coverage_of_improvement(one, other, rng):
 
 def measure():
     rng, pool = np.random.default_rng(0), lab.compare(agents=AGENTS, steps=STEPS, seeds=POOL)
-    alone = [[coverage(scope.terms[key], rng) for scope in pool.in_each_group] for key in KEYS]
+    alone = [
+        [coverage(aggregate.terms[key], rng) for aggregate in pool.in_each_group] for key in KEYS
+    ]
     together = [coverage(pool.overall.terms[key], rng) for key in KEYS]
     for key, in_one, over_all in zip(KEYS, alone, together, strict=True):
         yield Row(f"`{key}` in one maze, the lowest", np.min(in_one), "%")
         yield Row(f"`{key}` over the six, the lowest", np.min(over_all), "%")
     yield Row("all these in one maze, the median", np.median(alone), "%")
     yield Row("all these over the six, the median", np.median(together), "%")
-    in_one = [coverage_of_steps(scope, rng) for scope in pool.in_each_group]
+    in_one = [coverage_of_steps(aggregate, rng) for aggregate in pool.in_each_group]
     yield Row("`steps_to_skill` in one maze, the lowest", np.min(in_one), "%")
     over_all = coverage_of_steps(pool.overall, rng)
     yield Row("`steps_to_skill` over the six, the lowest", np.min(over_all), "%")

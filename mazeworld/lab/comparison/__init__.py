@@ -1,9 +1,20 @@
-"""`compare`: agents × places × seeds, with statistics, figures and a report."""
+"""`compare`: agents × places × seeds, with statistics, figures and a report.
+
+In the order in which they are used:
+
+- `design`: the arguments, checked. `agent_checks`: trial runs that catch an unfair agent.
+- `record`: one run, and what is kept of it. `workers`: where the runs are made.
+- `folder`: the locked folder and its journal. `identity`: whether it holds this comparison.
+- `run_table`: all the records. `aggregate` and `bootstrap`: estimates, intervals and verdicts.
+- `result`: the `Comparison`, which `text`, `plots` and `page` present.
+"""
 
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import ExitStack, closing
-from typing import Any
+from typing import Any, Unpack
+
+import numpy as np
 
 from measures.checks import flag, whole_number
 
@@ -11,25 +22,24 @@ from ..._base.inputs import protecting_inputs
 from ...mazes.formats import Legend
 from ..interrupts import stopping_cleanly
 from ..places.opening import Columns, Envs, Mazes
-from ..report import output
+from ..report.output import FolderPath
 from ..report.progress import Progress, progress_callback
 from ..runs.experiment import ChangeRefused, Changes
 from ..runs.policy import PolicySource
-from ..settings import split_options
-from . import folder
-from .entrants import Agents
-from .journal import Journal
-from .planning import Where, chosen_seeds, make_design
+from ..settings import Options, shows_options
+from .design import Agents, Design, PlaceArguments, chosen_seeds
+from .folder import Journal, finish_jobs, locked
+from .identity import DesignIdentity
+from .record import RunJobs
 from .result import Comparison
-from .runs import Runs
-from .trial import Trials
-from .workers import outcomes
+from .run_table import RunTable
 
 
 class AgentFailure(UserWarning):
     """Some of an agent's runs failed, so it is left out of the ranking."""
 
 
+@shows_options(without=["log"])
 @stopping_cleanly()
 @protecting_inputs()
 def compare(
@@ -49,56 +59,84 @@ def compare(
     rank_by: str | None = None,
     legend: Legend = None,
     named: Mapping[str, Sequence[str]] | None = None,
-    out: output.FolderPath | None = None,
+    out: FolderPath | None = None,
     overwrite: bool = False,
     workers: int | None = None,
     scheduler: str | None = None,
     progress: Progress | bool | None = None,
-    **settings: Any,
+    **options: Unpack[Options],
 ) -> Comparison:
-    """Run every agent in every maze with every seed: who knows most, and who learns fastest?
+    """Run every agent in every place with every seed: who knows most, and who learns fastest?
 
-    Each run starts fresh, or with `carry` goes through all the mazes. `seeds` is a list, or a
-    count from `seed` up. `agents` may be a dict, whose keys label them. `rank_by` is a metric's
-    key. With `out`, runs are kept as they finish and the same call resumes. `series`, `policy`,
-    `changes` and `settings` are those of `run`. For mazes that are loaded already, `named`
-    holds what the command that repeats it is to give as "maze" and "held-out".
+    Each run starts with a new agent, and is the same as `lab.run` with that seed.
+
+    Args:
+        maze: A maze, its name, its file or its rows; or a list of mazes. By default Gamez's six,
+            or "x" and "perfect:9x9" with `exam="walks"`.
+        agents: A list of agents, each as `lab.run` takes it, or a dict of them by label. By
+            default a few built-in ones.
+        steps: Steps in each place. By default 1,000; 5,000 in mazes with `exam="walks"`; or the
+            first 70% of a series.
+        seeds: How many seeds, or a list of them. A verdict over seeds takes at least five.
+        seed: The first seed, if `seeds` is a count.
+        env: In place of a maze: a Gymnasium env or its id, or a POMDP file; or a list of those.
+        series: In place of a maze: a time series, as a file, an array or a data frame.
+        column: The columns of the series to use. By default, all that hold numbers.
+        policy: A function or a Stable-Baselines3 model that chooses every agent's actions.
+        held_out: Mazes in which the trained agents are also scored, with learning off.
+        carry: Whether one agent goes through all the places, in place of a new one in each.
+        changes: Mazes that replace the agent's, by the step at which they do.
+        rank_by: The key of the metric that orders the ranking. By default "pc_star", or
+            "brier_skill" in the walks exam.
+        legend: What the symbols in a maze file mean, such as "X=wall,O=empty".
+        named: For mazes that are loaded already, the names that the report's command gives them,
+            as lists under "maze" and "held-out".
+        out: A folder for the results. Runs are kept there as they finish, so the same call resumes.
+        overwrite: Whether to replace the results that `out` holds.
+        workers: The most processes to use. By default, one for each core.
+        scheduler: The address of a Dask scheduler, to run on its cluster.
+        progress: True for a progress bar, or a function of the runs done and the runs in all.
+        **options: ...
+
+    Returns:
+        The verdicts, the estimates with their intervals, and every run's metrics. An agent that
+        raises or would win unfairly is left out of the ranking, with an `AgentFailure` warning.
+
+    Raises:
+        ChangeRefused: If a change could not be made in some run. Its `result` is the comparison.
+
+    Example:
+        >>> comparison = lab.compare("t", ["count", "noise"], steps=300, seeds=8)
+        >>> comparison.winner
+        'count'
     """
     progress = progress_callback(progress, "Comparing")
     if workers is not None:
         whole_number(workers, "workers", 1)
-    where = Where(maze, env, held_out, legend, named or {}, series, column)
-    design = make_design(
-        where, agents, steps, chosen_seeds(seeds, seed), *split_options(settings),
-        carry=carry, changes=changes, rank_by=rank_by, policy=policy,
-    )  # fmt: skip
-    runs, trials, journal = Runs(design), Trials(design), None
+    where = PlaceArguments(maze, env, series, column, held_out, legend, named or {})
+    seeds = chosen_seeds(seeds, seed)
+    design = Design(where, agents, steps, seeds, carry, changes, rank_by, policy, options)
+    table, jobs, journal = RunTable(design), RunJobs(design), None
+    # Seed by seed, so that every agent's pace shows early and an interrupted folder is balanced.
+    keys = [key[::-1] for key in np.ndindex(design.shape[::-1])]
     with ExitStack() as stack:
         if out is not None:
-            home = stack.enter_context(folder.locked(out, design))
-            journal = Journal(home, trials, flag(overwrite, "overwrite"))
-            stack.callback(journal.close)
-            for key, figures in journal.finished():
-                runs.add(key, figures)
-        missing, total = runs.missing(), runs.done.size
-        with closing(outcomes(trials, missing, workers, scheduler)) as finishing:
-            for done, (key, outcome) in enumerate(finishing, start=total - len(missing) + 1):
-                if journal:
-                    journal.keep(key, outcome)
-                runs.add(key, outcome)
-                if progress:
-                    progress(done, total)
-        for agent, check in trials.checks.items():
+            folder = stack.enter_context(locked(out, DesignIdentity(design)))
+            journal = Journal(folder, jobs, flag(overwrite, "overwrite"))
+            stack.enter_context(closing(journal))
+        finish_jobs(jobs, keys, table.add, journal, workers, scheduler, progress)
+        for agent, check in jobs.checks.items():
             check.repeat()
             if check.fault:
-                runs.reject(agent, check.fault)
+                for run in np.ndindex(design.shape[1:]):
+                    table.add((agent, *run), check.fault)
                 if journal:
                     journal.forget(agent)
             if check.ignores_seed:
-                runs.ignoring_seed.add(agent)
-        comparison = Comparison(runs)
+                table.ignoring_seed.append(jobs.labels[agent])
+        comparison = Comparison(table)
         if journal:
-            home.publish(comparison.write_files)
+            folder.publish(comparison._write_files)
     for message in comparison.failures.values():
         warnings.warn(message, AgentFailure, stacklevel=4)
     if comparison.refusal:

@@ -1,94 +1,141 @@
-"""What a comparison is to run."""
+"""What a comparison is to run, with every check that can be made before the first run."""
 
-from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+import inspect
+import math
+import os
+import shlex
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import asdict
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 import measures
+from measures.checks import flag, one_of, whole_number
 
-from ...mazes.catalog import MazeSource
-from ..exams.exam import Exam
+from ...mazes.catalog import BUILT_IN, list_mazes
+from ...mazes.formats import Legend
+from ..exams.exam import TableExam
+from ..exams.metrics import METRICS, ScoreMetric
+from ..our_agents import agents as our_agents
+from ..places.live import with_shared_coding
 from ..places.maze import as_maze
-from ..places.place import InteractivePlace, Place
-from ..runs.policy import PolicySource
-from ..runs.seeded_agent import AgentSource
-from ..settings import Conditions, Settings
+from ..places.opening import Columns, Envs, Mazes, list_envs, numbered, open_places
+from ..places.place import Place, TabularPlace, check_alike
+from ..runs.curves import check_points
+from ..runs.experiment import Changes, checked_changes
+from ..runs.policy import BehaviorPolicy, PolicySource
+from ..runs.run import choose_exam
+from ..runs.seeded_agent import AgentSource, SeededAgent, file_of, is_agent, is_built_in, label_of
+from ..settings import DEFAULT_STEPS, Settings, changed_options, split_options
+from ..user_code import AgentError
 
-_EVEN_STRETCHES = 40
+Agents = AgentSource | Iterable[AgentSource] | Mapping[str, AgentSource]
+
+MAX_RUNS = 1_000_000
+
+_DEFAULTS = ("count", "curious", "qlearning", "noise"), tuple(BUILT_IN), DEFAULT_STEPS
+"""The agents, the mazes and the steps."""
+_DEFAULTS_BY_EXAM = {"walks": (("count", "clones", "mapper"), ("x", "perfect:9x9"), 5000)}
+_AGENTS_FOR_A_SERIES = ("count", "persistence", "uniform")
+_EVENLY_SPACED_POINTS = 41
 
 
-@dataclass(frozen=True, eq=False)
+class PlaceArguments(NamedTuple):
+    """The arguments of `compare` that say which places to open."""
+
+    maze: Mazes | None
+    env: Envs | None
+    series: Any
+    column: Columns
+    held_out: Mazes | None
+    legend: Legend
+    named: Mapping[str, Sequence[str]]
+
+    def for_command(self) -> dict[str, Sequence[Any]]:
+        """The same as options of the command line, each with its values."""
+        return {
+            "maze": self.named.get("maze") or list_mazes(self.maze, self.legend),
+            "env": list_envs(self.env),
+            "series": [] if self.series is None else [self.series],
+            "column": [] if self.column is None else np.ravel(self.column).tolist(),
+            "held-out": self.named.get("held-out") or list_mazes(self.held_out, self.legend),
+            "legend": [self.legend] if self.legend else [],
+        }
+
+
 class Design:
-    agents: dict[str, AgentSource]
-    places: list[Place]
-    held_out: list[Place]
-    seeds: Sequence[int]
-    steps: int
-    carry: bool
-    changes: dict[int, MazeSource]
-    """In the order of their steps."""
-    settings: Settings
-    conditions: Conditions
-    exam: Exam
-    rank_by: str
-    descriptions: dict[str, str]
-    """A line about each agent."""
-    command: str
-    """The command that repeats it, if there is one."""
-    policy: PolicySource
-    can_travel: bool
-    """Whether its places and its policy would be the same in another process."""
+    """The arguments of `compare`, checked and with their defaults filled in.
+
+    Attributes:
+        agents: What makes each agent, by its label.
+        descriptions: A line about each agent, by its label.
+        places: The places that the agents train in.
+        groups: The places of each run: one place, or with `carry` all of them.
+        held_out: The places that the trained agents are only tested in.
+        changes: The mazes that replace the agent's, by step, in rising order.
+        exam: The exam that all agents take.
+        evaluation_sets: The exam's questions in each place, for the first seed.
+        rank_by: The key of the metric that orders the ranking.
+        can_be_sent: Whether the places and the policy would be the same in another process.
+        command: The command that repeats the comparison. Empty if only Python can.
+    """
+
+    def __init__(
+        self,
+        where: PlaceArguments,
+        agents: Agents | None,
+        steps: int | None,
+        seeds: Sequence[int],
+        carry: bool,
+        changes: Changes | None,
+        rank_by: str | None,
+        policy: PolicySource,
+        options: Mapping[str, Any],
+    ) -> None:
+        self.settings, self.conditions = given = split_options(options)
+        if self.settings.log:
+            raise ValueError("a comparison has no `log`: the logarithm would change no ranking")
+        self.seeds, self.carry, self.policy = seeds, flag(carry, "carry"), policy
+        default_agents, default_steps = _DEFAULTS[0], None
+        if where.series is not None:
+            default_agents = _AGENTS_FOR_A_SERIES
+        elif where.env is None:
+            defaults = _DEFAULTS_BY_EXAM.get(self.settings.exam or "", _DEFAULTS)
+            default_agents, mazes, default_steps = defaults
+            where = where._replace(maze=list(mazes)) if where.maze is None else where
+        self.agents = labelled(default_agents if agents is None else agents)
+        self._open(where)
+        default_steps = default_steps or self.places[0].default_steps
+        self.steps = whole_number(default_steps if steps is None else steps, "steps", 1)
+        self.last_step = self.steps * len(self.groups[0])
+        self.shape = len(self.agents), len(self.groups), len(seeds)
+        if (runs := math.prod(self.shape)) > MAX_RUNS:
+            raise ValueError(f"that makes {runs:,} runs, and the limit is {MAX_RUNS:,}")
+        if policy is not None:
+            BehaviorPolicy(policy, self.places[0], seeds[0])  # Refuses a bad one.
+        self.changes = dict(sorted(checked_changes(changes, self.groups[0], self.steps).items()))
+        self.changed_places = [as_maze(self.places[0]).changed_to(m) for m in self.changes.values()]
+        for place in self.places if changes else ():
+            as_maze(place).changed_to(next(iter(self.changes.values())))
+        self._choose_exam()
+        self.options = asdict(self.settings) | asdict(self.conditions)
+        self.rank_by = self.exam.ranks_by if rank_by is None else self._checked_metric(rank_by)
+        self.command = self._command(where, rank_by, changed_options(given[0]))
 
     @cached_property
-    def groups(self) -> list[list[Place]]:
-        """The places of each run: one, or with `carry` all of them."""
-        return [self.places] if self.carry else [[place] for place in self.places]
-
-    @cached_property
-    def group_names(self) -> list[str]:
-        return ["all"] if self.carry else [place.name for place in self.places]
-
-    @cached_property
-    def changed_places(self) -> list[Place]:
-        return [as_maze(self.places[0]).changed_to(maze) for maze in self.changes.values()]
-
-    @cached_property
-    def options(self) -> dict[str, Any]:
-        """The settings and conditions, as a run takes them."""
-        return asdict(self.settings) | asdict(self.conditions)
-
-    @property
-    def shape(self) -> tuple[int, int, int]:
-        return len(self.agents), len(self.groups), len(self.seeds)
-
-    @property
-    def is_recorded(self) -> bool:
-        """Whether every seed gets the same data, as on a series."""
-        return not isinstance(self.places[0], InteractivePlace)
-
-    @property
-    def knows_truth(self) -> bool:
-        return "oracle" in self.exam.evaluation_set(self.places[0], self.seeds[0]).baselines
-
-    @property
-    def last_step(self) -> int:
-        return self.steps * len(self.groups[0])
-
-    @property
     def noun(self) -> str:
-        """What to call the places."""
+        """What to call the places, such as "maze"."""
         nouns = {place.noun for place in self.places}
         return nouns.pop() if len(nouns) == 1 else Place.noun
 
     @cached_property
-    def curve_keys(self) -> tuple[str, ...]:
-        """The curves that are kept of each run."""
-        return tuple(
-            dict.fromkeys(["pc_star", "skill", self.exam.skill, self.exam.main_metrics[0]])
-        )
+    def curve_keys(self) -> list[str]:
+        """The metrics whose curves are kept: those that are plotted, and any beyond `Score`'s."""
+        exam, standard = self.exam, measures.Score.__dataclass_fields__
+        more = [m.key for m in exam.metrics if isinstance(m, ScoreMetric) and m.key not in standard]
+        return list(dict.fromkeys(["pc_star", "skill", exam.skill, exam.main_metrics[0], *more]))
 
     @cached_property
     def curve_steps(self) -> np.ndarray:
@@ -96,7 +143,7 @@ class Design:
         and after each change. The step of a change is there twice, for before and after it.
         """
         last, every = self.last_step, self.settings.every or 1
-        wanted = [np.linspace(0, last, _EVEN_STRETCHES + 1).round().astype(np.int64)]
+        wanted = [np.linspace(0, last, _EVENLY_SPACED_POINTS).round().astype(np.int64)]
         wanted += [step + measures.area_steps(last - step) for step in self.changes]
         measured = np.minimum(-(-np.concatenate(wanted) // every) * every, last)
         steps = {*measured.tolist(), *measures.area_steps(last).tolist(), *self.changes}
@@ -109,6 +156,143 @@ class Design:
 
     @cached_property
     def walk_steps(self) -> np.ndarray:
-        """The steps into an exam's walk at which the memory gain is kept."""
+        """The steps into an exam's walk at which the errors are kept."""
         longest = max(self.settings.memory + self.conditions.walk_length - 1, 1)
         return np.unique(np.geomspace(1, longest, 24).round())
+
+    def _open(self, where: PlaceArguments) -> None:
+        maze, env, series, column, held_out, legend, _ = where
+        self.places = open_places(maze, env, self.conditions, legend, series, column)
+        self.held_out: list[Place] = []
+        if list_mazes(held_out, legend):
+            self.held_out = open_places(held_out, None, self.conditions, legend)
+        if self.carry or self.held_out:
+            self.places = with_shared_coding(self.places)
+            check_alike([*self.places, *self.held_out])
+        self.groups = [self.places] if self.carry else [[place] for place in self.places]
+        self.group_names = ["all"] if self.carry else [place.name for place in self.places]
+        # A policy may look into the user's own env object, which another process does not share.
+        may_share = self.policy is not None and not all(map(_is_word, list_envs(env)))
+        self.can_be_sent = not may_share and all(place.can_be_sent for place in self.places)
+
+    def _choose_exam(self) -> None:
+        """The exam, and how often it is taken, depend on what the agents can do."""
+        built = [_built(source, self.places[0], self.settings) for source in self.agents.values()]
+        self.exam = exam = choose_exam(self.settings, [*self.places, *self.held_out], built)
+        for place in self.held_out:
+            self._check_unseen(place)
+        self.evaluation_sets = exam.evaluation_sets(self.places, self.seeds[0])
+        entries = [len(questions.entries) for questions in self.evaluation_sets]
+        are_tracked = all(agent is None or our_agents.reports_changes(agent) for agent in built)
+        asked = 0 if are_tracked else sum(entries) if self.carry else max(entries)
+        every = exam.default_every(self.last_step, asked)
+        self.settings = self.settings.with_defaults(exam.name, every)
+        check_points(self.last_step // (self.settings.every or 1))
+        acts = self.policy is None and self.places[0].actions > 1
+        self.descriptions = {
+            label: _description(source, agent, acts=acts)
+            for (label, source), agent in zip(self.agents.items(), built, strict=True)
+        }
+
+    def _check_unseen(self, place: Place) -> None:
+        """Small mazes often share a table, which matters only to an exam that asks about it."""
+        known = [*self.places, *self.changed_places]
+        refusal = f"{place.name} cannot be held out, as"
+        if as_maze(place).layout in {getattr(other, "layout", None) for other in known}:
+            raise ValueError(f"{refusal} the agents train in the same maze")
+        if not isinstance(self.exam, TableExam):
+            return
+        for other in (other for other in known if isinstance(other, TabularPlace)):
+            ours, theirs = (each.context_table(self.settings) for each in (place, other))
+            if np.array_equal(ours.contexts, theirs.contexts) and np.allclose(
+                ours.probabilities, theirs.probabilities, 0, 1e-12
+            ):
+                raise ValueError(
+                    f"{refusal} it has the same table as {other.name}, where the agents train; "
+                    "choose another maze, or the walks exam"
+                )
+
+    def _checked_metric(self, key: str) -> str:
+        metric = METRICS[one_of(key, "metric to rank by", METRICS)]
+        ceilings = [getattr(questions.ceiling, key, 0) for questions in self.evaluation_sets]
+        if metric not in self.exam.metrics or np.isnan(ceilings).all():
+            raise ValueError(
+                f"this {self.exam.name} exam gives no {metric.title}, so it cannot rank by that"
+            )
+        return key
+
+    def _command(self, where: PlaceArguments, rank_by: str | None, given: dict[str, Any]) -> str:
+        first, count = self.seeds[0], len(self.seeds)
+        options = {
+            "agent": list(self.agents.values()),
+            **where.for_command(),
+            "steps": [self.steps],
+            "change": [f"{at}:{m}" if _is_word(m) else m for at, m in self.changes.items()],
+            "policy": [] if self.policy is None else [self.policy],
+            "rank-by": [rank_by] if rank_by else [],
+            "seeds": [count if list(self.seeds) == list(range(first, first + count)) else None],
+            "seed": [first] if first else [],
+        }
+        for name, value in (given | changed_options(self.conditions)).items():
+            options[name.replace("_", "-")] = value if type(value) is tuple else [value]
+        words = ["mazeworld", "compare", *["--carry"] * self.carry]
+        for name, values in options.items():
+            for value in values:
+                if not _is_word(value):
+                    return ""
+                words += [f"--{name}"] if value is True else [f"--{name}", str(value)]
+        return shlex.join(words)
+
+
+def chosen_seeds(seeds: int | Iterable[int], first: int) -> Sequence[int]:
+    """The seeds, from a list of them, or from a count and the `first`."""
+    if not isinstance(seeds, Iterable):
+        return range(whole_number(first, "seed", 0), first + whole_number(seeds, "seeds", 1))
+    if first:
+        raise ValueError(
+            "seed is the first of a count of seeds; with a list of seeds, leave it out"
+        )
+    if isinstance(seeds, range) and seeds and min(seeds[0], seeds[-1]) >= 0:
+        return seeds
+    chosen = [whole_number(seed, "a seed", 0) for seed in seeds]
+    if not chosen or len(set(chosen)) < len(chosen):
+        raise ValueError("seeds must be a count, or at least one seed and no seed twice")
+    return chosen
+
+
+def labelled(given: Agents) -> dict[str, AgentSource]:
+    """One agent, a list or a dict of them, as a dict by label."""
+    if not isinstance(given, Mapping):
+        is_one = isinstance(given, str) or is_agent(given) or not isinstance(given, Iterable)
+        sources = [given] if is_one else list(given)
+        given = dict(zip(numbered(map(label_of, sources)), sources, strict=True))
+    if not given:
+        raise ValueError("give at least one agent")
+    return {str(label): source for label, source in given.items()}
+
+
+def _built(source: AgentSource, place: Place, settings: Settings) -> Any:
+    """An agent to look at, or None if building it fails. Its runs will fail too, and say why."""
+    rng = np.random.default_rng(0)
+    try:
+        return SeededAgent(source, place.spec(settings), place, rng, 0).agent
+    except AgentError:
+        return None
+
+
+def _description(source: AgentSource, agent: Any, *, acts: bool) -> str:
+    """A line from the catalog, or the first of the docstring of the user's function or class."""
+    name = getattr(agent, "name", None)
+    entry = (
+        our_agents.catalog.BUILT_IN.get(name.partition(":")[0]) if isinstance(name, str) else None
+    )
+    if entry and our_agents.catalog.can_save(agent):
+        saved = " It begins with what was saved." if is_built_in(source) and file_of(source) else ""
+        return (entry.description if acts else entry.predicting) + saved
+    own = source.__doc__ if inspect.isfunction(source) else None
+    text = own or (None if agent is None else type(agent).__doc__)
+    return (text or "").strip().partition("\n")[0]
+
+
+def _is_word(value: Any) -> bool:
+    return isinstance(value, str | int | float | os.PathLike)

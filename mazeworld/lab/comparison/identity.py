@@ -1,78 +1,136 @@
-"""Tells whether a stored comparison is the one that is asked for."""
+"""Tells whether the comparison that is stored in a folder is the one that is asked for."""
 
-import json
+import inspect
+import os
+import sys
+from contextlib import nullcontext, suppress
 from dataclasses import asdict
+from functools import partial
 from typing import Any
 
+import numpy as np
+
 from ..places.maze import MazePlace
-from ..places.place import Place, TabularPlace
-from ..report import output
+from ..places.place import Place, TabularPlace, digest
+from ..runs.policy import BehaviorPolicy, PolicySource, load_policy, policy_file
+from ..runs.seeded_agent import AgentSource, file_of, is_agent, label_of
 from ..settings import Conditions, Settings
 from .design import Design
-from .entrants import arguments_of, digest_of, digest_of_policy
+from .folder import Identity
 
-Identity = dict[str, Any]
+FORMAT = 3
 
-_LISTS = ("agents", "mazes", "held_out", "changes")
+REPORTS = (
+    *("summary.json", "summary.csv", "runs.csv", "curves.csv", "report.html"),
+    *("curves.png", "curves.pdf", "intervals.png", "intervals.pdf"),
+)
 _SAMPLES_OF_FORMAT_1 = 50_000
+_STEPS_OF_A_PROBE = 1024
 
 
-def identity_of(design: Design) -> Identity:
-    """All that the results depend on, as JSON holds it."""
-    changes = zip(design.changes, design.changed_places, strict=True)
-    identity = {
-        "agents": [[label, digest_of(source)] for label, source in design.agents.items()],
-        "arguments": {label: arguments_of(source) for label, source in design.agents.items()},
-        "mazes": [[place.name, place.identity] for place in design.places],
-        "held_out": [[place.name, place.identity] for place in design.held_out],
-        "changes": [[f"the change at step {step}", place.identity] for step, place in changes],
-        "seeds": list(design.seeds),
-        "steps": design.steps,
-        "carry": design.carry,
-        "policy": digest_of_policy(design.policy, design.places[0]),
-        "exam": design.exam.name,
-        **design.options,
-    }
-    return json.loads(output.to_json(identity))
+class DesignIdentity(Identity):
+    """All that the results of a design depend on."""
+
+    def __init__(self, design: Design) -> None:
+        agents, changes = design.agents, zip(design.changes, design.changed_places, strict=True)
+        values = {
+            "agents": [[label, agent_digest(source)] for label, source in agents.items()],
+            "arguments": {label: _arguments_of(source) for label, source in agents.items()},
+            "mazes": [[place.name, place.identity] for place in design.places],
+            "held_out": [[place.name, place.identity] for place in design.held_out],
+            "changes": [[f"the change at step {step}", place.identity] for step, place in changes],
+            "seeds": list(design.seeds),
+            "steps": design.steps,
+            "carry": design.carry,
+            "policy": _policy_digest(design.policy, design.places[0]),
+            "exam": design.exam.name,
+            **design.options,
+        }
+        reports = (*REPORTS, "held_out.csv") if design.held_out else REPORTS
+        super().__init__("comparison", FORMAT, values, reports, design.command)
+        self._places = design.places
+
+    def upgraded(self, stored: dict[str, Any], version: int) -> dict[str, Any]:
+        # A setting that was not stored had its default. Without the arguments of the agents, only
+        # the repeated runs can show a change.
+        defaults = {"changes": [], "arguments": self.values["arguments"]}
+        stored = defaults | asdict(Settings()) | asdict(Conditions()) | stored
+        stored |= {
+            name: list(map(list, dict(stored[name]).items())) for name in ("agents", "mazes")
+        }
+        return self._from_format_1(stored) if version == 1 else stored
+
+    def is_outdated(self, stored: dict[str, Any], version: int) -> bool:
+        return version < (2 if stored.get("exam") == "table" else 3)
+
+    def in_words(self, name: str, before: Any, now: Any) -> str:
+        if name in ("agents", "mazes", "held_out", "changes") and isinstance(before, list):
+            for old, new in zip(before, now, strict=False):
+                if old != new and isinstance(old, list) and old[:1] == new[:1]:
+                    return f"{new[0]} has changed since"
+            return f"its {name.replace('held_out', 'held-out mazes')} differ"
+        if name == "arguments" and isinstance(before, dict):
+            for label in (label for label in now if before.get(label) != now[label]):
+                return f"{label} was given ({before.get(label)}), not ({now[label]})"
+        without_values = {"policy": "its policy differs", "seeds": "its seeds differ"}
+        return without_values.get(name) or super().in_words(name, before, now)
+
+    def _from_format_1(self, stored: dict[str, Any]) -> dict[str, Any]:
+        """Format 1 had other digests of code and of envs, and other defaults. Those are taken from
+        the present design, since they cannot be compared.
+        """
+        now, are_tabular = self.values, all(isinstance(p, TabularPlace) for p in self._places)
+        stored |= {name: now[name] for name in ("every", "half_window")}
+        stored["exam"] = "table" if are_tabular else now["exam"]
+        if stored["samples"] == _SAMPLES_OF_FORMAT_1 and now["samples"] is None:
+            stored["samples"] = None
+        envs = {p.name: p.identity for p in self._places if not isinstance(p, MazePlace)}
+        for key, digests in (("agents", dict(now["agents"])), ("mazes", envs)):
+            stored[key] = [[name, digests.get(name, old)] for name, old in stored[key]]
+        return stored
 
 
-def difference(stored: Identity, now: Identity) -> str | None:
-    """The first difference, in words. A setting that was not stored had its default."""
-    defaults: Identity = {"changes": []} | asdict(Settings()) | asdict(Conditions())
-    defaults["arguments"] = now["arguments"]  # Without them, only the repeated runs can tell.
-    for name, value in now.items():
-        if (before := stored.get(name, defaults.get(name))) != value:
-            return _in_words(name, before, value)
-    return None
+def agent_digest(source: AgentSource) -> str:
+    """A digest that changes when the agent's own file or module does."""
+    if path := file_of(source):
+        return digest(path.read_bytes(), label_of(source).encode())
+    if isinstance(source, str):
+        return source
+    code: Any = type(source) if is_agent(source) else getattr(source, "func", source)
+    module = sys.modules.get(code.__module__)
+    # A script or a notebook also holds the analysis, which may change without harm.
+    home = code if module is None or module.__name__ == "__main__" else module
+    text = getattr(code, "__qualname__", type(code).__qualname__)
+    with suppress(OSError, TypeError):
+        text += inspect.getsource(home)
+    return digest(text.encode())
 
 
-def from_format_1(stored: Identity, now: Identity, places: list[Place]) -> Identity:
-    """An identity of format 1 in today's terms. What it cannot be held to is taken from `now`:
-    digests of code and of envs, and what was chosen for the user by rules that have changed.
-    """
-    upgraded = stored | {name: now[name] for name in ("every", "half_window")}
-    upgraded["exam"] = (
-        "table" if all(isinstance(place, TabularPlace) for place in places) else now["exam"]
-    )
-    if stored.get("samples") == _SAMPLES_OF_FORMAT_1 and now["samples"] is None:
-        upgraded["samples"] = None
-    codes = dict(now["agents"])
-    pairs = zip(now["mazes"], places, strict=True)
-    envs = {name: digest for (name, digest), place in pairs if not isinstance(place, MazePlace)}
-    for key, digests in (("agents", codes), ("mazes", envs)):
-        upgraded[key] = [[name, digests.get(name, digest)] for name, digest in stored[key]]
-    return upgraded
+def _arguments_of(source: AgentSource) -> str:
+    """The numbers, strings and tuples of them that a `partial` gives its agent."""
+    if not isinstance(source, partial):
+        return ""
+    named = [(f"{name}=", value) for name, value in sorted(source.keywords.items())]
+    given = [*(("", value) for value in source.args), *named]
+    return ", ".join(name + str(value) for name, value in given if _is_constant(value))
 
 
-def _in_words(name: str, before: Any, now: Any) -> str:
-    if name in _LISTS and isinstance(before, list):
-        for old, new in zip(before, now, strict=False):
-            if old != new and isinstance(old, list) and old[:1] == new[:1]:
-                return f"{new[0]} has changed since"
-        return f"its {name.replace('held_out', 'held-out mazes')} differ"
-    if name == "arguments" and isinstance(before, dict):
-        for label in (label for label in now if before.get(label) != now[label]):
-            return f"{label} was given ({before.get(label)}), not ({now[label]})"
-    if name == "policy":
-        return "its policy differs"
-    return "its seeds differ" if name == "seeds" else f"its {name} was {before}, not {now}"
+def _is_constant(value: Any) -> bool:
+    if isinstance(value, tuple):
+        return all(map(_is_constant, value))
+    return value is None or np.isscalar(value)
+
+
+def _policy_digest(source: PolicySource, place: Place) -> str | None:
+    """Changes with the policy's code, with a model's weights, and with the steps that it takes."""
+    if source is None:
+        return None
+    is_in_a_file = isinstance(source, str | os.PathLike)
+    parts = [policy_file(source)[0].read_bytes() if is_in_a_file else agent_digest(source).encode()]
+    network: Any = getattr(load_policy(source), "policy", None)
+    if hasattr(network, "parameters_to_vector"):
+        parts.append(network.parameters_to_vector().tobytes())
+    walker = place.walker(np.random.default_rng(0))
+    with getattr(walker, "in_control", nullcontext)():
+        _, actions = BehaviorPolicy(source, place, 0).take_steps(place, walker, _STEPS_OF_A_PROBE)
+    return digest(*parts, actions.astype("<i8").tobytes())

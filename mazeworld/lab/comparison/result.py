@@ -1,53 +1,67 @@
 """What `compare` gives back."""
 
-import textwrap
-from functools import cached_property
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from ..._base.inputs import protecting_inputs, writing
+import numpy as np
+
+from ..._base.inputs import inputs_so_far, protecting_inputs, writing
 from ..places.place import Place
 from ..report import load_matplotlib, notebook, output
-from ..report.symbols import printable
+from ..report.result import Drawings, Report
+from ..report.tables import Table
 from ..runs.seeded_agent import label_of
-from . import sheets, tables, wording
-from .analysis import Analysis
-from .folder import FORMAT, locked
-from .narrowing import WIDTH, narrowed
-from .scope import Standing
+from . import text
+from .aggregate import AgentSummary, Analysis
+from .folder import locked
+from .identity import FORMAT, REPORTS, DesignIdentity
+from .run_table import Columns, RunTable
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 
-class Comparison(Analysis):
-    """The results of `compare`. Print it for the verdicts and the tables."""
+class Comparison(Analysis, Report):
+    """The results of `compare`. Print it for the verdicts and the tables.
+
+    Attributes:
+        ranking: An `AgentSummary` for each agent that finished all its runs, best first. Each has
+            `agent`, `rank`, and `figures`: every metric's value, low and high, by key.
+        winner: The agent that is clearly better than every other, or None.
+        fastest: The agent that clearly learns fastest, or None.
+        by_maze: The ranking in each place, by its name.
+        by_held_out_maze: The same for the held-out mazes.
+        improvements: For each pair of agents, the probability that the first does better.
+        runs: A row for each finished run, as columns that `pandas.DataFrame` takes.
+        curves: Each run's curves at some of its steps, in the same form.
+        failures: For each agent with failed runs, how many failed and why the first did.
+        refusal: If a change of the maze was refused, in how many runs and why. Otherwise None.
+        diversity: How much the places differ, up to 1 (Gamez's Eq. 4).
+        design: What was compared: the agents, places, seeds, exam and settings.
+    """
+
+    def __init__(self, table: RunTable) -> None:
+        super().__init__(table)
+        self.inputs, self.refusal = inputs_so_far(), text.refusal(table)
+        self.failures = text.failures(table)
 
     @property
-    def runs(self) -> sheets.Columns:
+    def runs(self) -> Columns:
         """A row for each finished run, as columns that `pandas.DataFrame` takes."""
-        return sheets.runs_sheet(self.all_runs)
+        return self.table.run_columns()
 
     @property
-    def curves(self) -> sheets.Columns:
+    def curves(self) -> Columns:
         """Each run's curves at some of its steps, in the same form."""
-        return sheets.curves_sheet(self.all_runs)
-
-    @cached_property
-    def failures(self) -> dict[str, str]:
-        """For each agent with failed runs, how many failed and why the first did."""
-        return wording.failures(self.all_runs)
-
-    @property
-    def refusal(self) -> str | None:
-        """If a change was refused in some runs, in how many and why in the first."""
-        return wording.refusal(self)
+        return self.table.curve_columns()
 
     def summary(self) -> dict[str, Any]:
         """All estimates and the settings, as `--json` prints them."""
         design = self.design
-        held_out_oracles = self.oracles("held_out_oracles")
-        baseline = tables.baseline_figures(self)
+        held_out_oracles = self.oracles(held_out=True) if self.by_held_out_maze else []
+        names = "persistence", "base rates"
+        baseline, base_rates = (self.ranking and self.overall.baseline_metrics(n) for n in names)
         return {
             "exam": design.exam.name,
             "rank_by": design.rank_by,
@@ -59,14 +73,14 @@ class Comparison(Analysis):
                 {"agent": one, "over": other, "probability": value, "low": low, "high": high}
                 for (one, other), (value, low, high) in self.improvements.items()
             ],
-            "baseline": {"agent": "persistence", **baseline} if baseline else None,
-            "base_rates": tables.baseline_figures(self, "base_rates") or None,
+            "baseline": {"agent": names[0], **baseline} if baseline else None,
+            "base_rates": base_rates or None,
             "mazes": self._places(design.places, self.oracles(), self.by_maze),
             "held_out": self._places(design.held_out, held_out_oracles, self.by_held_out_maze),
             "diversity": self.diversity,
             "failures": self.failures,
             "refusal": self.refusal,
-            "notes": wording.caveats(self) + ([tables.PLACEHOLDERS] if design.held_out else []),
+            "notes": text.caveats(self) + ([text.PLACEHOLDERS] if design.held_out else []),
             "seeds": list(design.seeds),
             "steps": design.steps,
             "carry": design.carry,
@@ -77,72 +91,91 @@ class Comparison(Analysis):
     def figure(self) -> "Figure":
         """The main figure: the whole set, with a plot for each verdict."""
         load_matplotlib()
-        from . import figures
+        from .plots import curves_figure
 
-        return figures.draw_overview(self)
+        return curves_figure(self, with_places=False)
 
-    def figures(self) -> dict[str, "Figure"]:
-        """The learning curves, of the whole set and of each maze, and the interval plots."""
-        load_matplotlib()
-        from . import figures
+    def save(self, folder: output.FolderPath, *, overwrite: bool = False) -> Path:
+        """Write the CSV files, the figures and the HTML report.
 
-        return {"curves": figures.draw_curves(self), "intervals": figures.draw_intervals_of(self)}
+        Args:
+            folder: Where the files go. It is made if it does not exist.
+            overwrite: Whether results that are already in the folder may be replaced.
 
-    def save(self, folder: output.FolderPath, *, overwrite: bool = False) -> None:
-        """Write the CSV files, the figures and the HTML report."""
-        with protecting_inputs(self.inputs), locked(folder, self.design) as home:
+        Returns:
+            The folder.
+        """
+        with protecting_inputs(self.inputs), locked(folder, DesignIdentity(self.design)) as home:
             if not overwrite:
-                home.check_empty()
-            home.replace(self.write_files)
-
-    def write_files(self, scratch: Path) -> None:
-        """Write those files into an empty folder."""
-        output.write_json(scratch / "summary.json", {"format": FORMAT} | self.summary())
-        for name, columns in sheets.all_sheets(self):
-            output.write_csv(scratch / f"{name}.csv", columns)
-        with output.drawing("the figures"):
-            from ..report.plotting import laid_out, save_figure
-
-            for name, figure in self.figures().items() if self.ranking else ():
-                save_figure(laid_out(figure), scratch / f"{name}.png", scratch / f"{name}.pdf")
-        with output.drawing("report.html"):
-            from .report import page
-
-            with writing(scratch / "report.html") as path:
-                path.write_text(page(self), encoding="utf-8")
-
-    def __repr__(self) -> str:
-        opening = filter(None, self._opening())
-        return "\n".join([
-            *(_filled(text) + "\n" for text in opening),
-            *(str(part) for table in tables.main_tables(self) for part in narrowed(table)),
-            *map(_filled, self._notes()),
-        ])  # fmt: skip
-
-    def _repr_html_(self) -> str:
-        opening = [*self._opening(), *self.failures.values()]
-        figure = notebook.figure_html(self.figure(), "The learning curves") if self.ranking else ""
-        return notebook.output_html(
-            *map(notebook.text_html, opening),
-            figure,
-            *map(notebook.table_html, tables.main_tables(self)),
-            *map(notebook.text_html, self._notes()),
-        )
-
-    def _verdicts(self) -> list[str]:
-        return [f"{question} {answer}" for question, answer in wording.verdicts(self)]
+                output.prepare_folder(folder, home.names)
+            home.replace(self._write_files)
+        return Path(folder)
 
     def _opening(self) -> list[str]:
-        return [wording.headline(self), wording.lead(self), *self._verdicts()]
+        return [text.headline(self), text.lead(self), *self._verdicts()]
+
+    def _tables(self) -> list[Table]:
+        return text.main_tables(self)
 
     def _notes(self) -> list[str]:
-        return [self.design.exam.explanation, *wording.caveats(self)]
+        return [self.design.exam.explanation, *text.caveats(self)]
 
-    def _rows(self, standings: list[Standing]) -> list[dict[str, Any]]:
-        return [each.summary() | {"exam": self.design.exam.name} for each in standings]
+    def _repr_html_(self) -> str:
+        """The command line prints the failures apart, but a notebook shows them here."""
+        failures = notebook.output_html(*map(notebook.text_html, self.failures.values()))
+        return failures + super()._repr_html_()
+
+    def _notebook_figures(self) -> "dict[str, Figure]":
+        return {"The learning curves": self.figure()} if self.ranking else {}
+
+    def _drawings(self) -> Drawings:
+        from . import plots
+
+        figures = {"curves": plots.curves_figure, "intervals": plots.intervals_figure}
+        return {name: partial(draw, self) for name, draw in figures.items() if self.ranking}
+
+    def _file_names(self) -> tuple[str, ...]:
+        return REPORTS
+
+    def _data_files(self) -> dict[str, Any]:
+        files = {"summary.json": {"format": FORMAT} | self.summary()}
+        if self.table.done.any():
+            files |= {"runs.csv": self.runs, "curves.csv": self.curves}
+            if held_out := self.table.held_out_columns():
+                files["held_out.csv"] = held_out
+        return files | {"summary.csv": self._estimate_columns()} if self.ranking else files
+
+    def _write_files(self, scratch: Path) -> None:
+        super()._write_files(scratch)
+        with output.drawing("report.html"), writing(scratch / "report.html") as path:
+            from .page import comparison_page
+
+            path.write_text(comparison_page(self), encoding="utf-8")
+
+    def _estimate_columns(self) -> Columns:
+        """A row for each estimate."""
+        parts = [("all", "all", self.ranking)]
+        parts += [("trained", *item) for item in self.by_maze.items()]
+        parts += [("held out", *item) for item in self.by_held_out_maze.items()]
+        rows = [
+            (each.agent, scope, maze, key, *interval)
+            for scope, maze, summaries in parts
+            for each in summaries
+            for key, interval in each.figures.items()
+        ]
+        names = ("agent", "scope", "maze", "figure", "value", "low", "high")
+        columns = dict(zip(names, map(np.array, zip(*rows, strict=True)), strict=True))
+        labels = list(self.design.agents)
+        return self.table.with_options(columns, np.array([labels.index(row[0]) for row in rows]))
+
+    def _verdicts(self) -> list[str]:
+        return [f"{question} {answer}" for question, answer in text.verdicts(self)]
+
+    def _rows(self, summaries: list[AgentSummary]) -> list[dict[str, Any]]:
+        return [each.summary() | {"exam": self.design.exam.name} for each in summaries]
 
     def _places(
-        self, places: list[Place], oracles: list[Any], rankings: dict[str, list[Standing]]
+        self, places: list[Place], oracles: list[Any], rankings: dict[str, list[AgentSummary]]
     ) -> list[dict[str, Any]]:
         design = self.design
         return [
@@ -151,7 +184,3 @@ class Comparison(Analysis):
             | {"oracle": oracle, "ranking": self._rows(rankings.get(place.name, []))}
             for place, oracle in zip(places, oracles or [None] * len(places), strict=True)
         ]
-
-
-def _filled(text: str) -> str:
-    return printable(textwrap.fill(text, WIDTH - 8, break_on_hyphens=False))

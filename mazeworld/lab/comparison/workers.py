@@ -32,6 +32,8 @@ _THREAD_LIMITS = ("OMP", "OPENBLAS", "MKL", "NUMBA")
 
 Key = tuple[int, ...]
 """Names a job. Its first number is the index of the agent."""
+Outcome = dict[str, Any] | str
+"""What a job gives: a record that JSON can hold, or the message of its failure."""
 Job = Callable[[], Any]
 Outcomes = Generator[tuple[Key, Any], None, None]
 
@@ -39,7 +41,9 @@ Outcomes = Generator[tuple[Key, Any], None, None]
 class Work(Protocol):
     """A set of jobs that do not depend on each other."""
 
-    can_travel: bool
+    labels: list[str]
+    """The names of the agents."""
+    can_be_sent: bool
     """Whether the jobs may be done in other processes."""
 
     def job(self, key: Key) -> Job:
@@ -50,6 +54,9 @@ class Work(Protocol):
 
     def agree(self, one: Any, other: Any) -> bool:
         """Whether two outcomes of one job are the same."""
+
+    def is_complete(self, record: dict[str, Any]) -> bool:
+        """Whether a stored record has all that is needed now. If not, its job is done again."""
 
 
 class _Batch(NamedTuple):
@@ -68,21 +75,21 @@ def outcomes(work: Work, keys: list[Key], workers: int | None, scheduler: str | 
     A `scheduler` comes first, then a number of `workers`, then an active Dask client. Without a
     cluster, the jobs begin in this process, and workers start once the pace shows that they pay.
     """
-    here = _Here(work, keys)
+    here = _LocalRunner(work, keys)
     # A Dask task holds a thread that the tasks it sent out might wait for.
-    if not work.can_travel or _in_dask_task():
+    if not work.can_be_sent or _in_dask_task():
         yield from here.do(keys)
     elif scheduler:
         with _connect(scheduler) as client:
-            yield from _shared_out(here, _cluster(client))
+            yield from _distribute(here, _cluster(client))
     elif workers is None and (client := _active_client()):
-        yield from _shared_out(here, _cluster(client))
+        yield from _distribute(here, _cluster(client))
     else:
         workers = _local_workers(workers)
         for finished in here.do(keys):
             yield finished
             if workers > 1 and len(here.left) > 1 and here.seconds_left > _SECONDS_WORTH_WORKERS:
-                yield from _shared_out(here, _processes(min(workers, len(here.left))))
+                yield from _distribute(here, _processes(min(workers, len(here.left))))
                 return
 
 
@@ -93,7 +100,7 @@ def in_new_process(job: Job) -> Any:
     return None
 
 
-class _Here:
+class _LocalRunner:
     """Does jobs in this process, and keeps their pace and the outcomes of the samples."""
 
     def __init__(self, work: Work, keys: list[Key]) -> None:
@@ -125,7 +132,7 @@ class _Here:
             yield key, outcome
 
 
-def _shared_out(here: _Here, opening: AbstractContextManager[_Pool]) -> Outcomes:
+def _distribute(here: _LocalRunner, opening: AbstractContextManager[_Pool]) -> Outcomes:
     """Workers repeat the samples, and get an agent's other jobs only if the outcomes agree."""
     work = here.work
     with opening as pool:

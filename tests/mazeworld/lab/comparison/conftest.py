@@ -1,11 +1,11 @@
 import pytest
 
 from mazeworld import lab
-from mazeworld.lab.comparison import report
+from mazeworld.lab.comparison import page
 
 
 @pytest.fixture
 def no_figures(monkeypatch):
     """Drawing takes longer than everything else in a small comparison."""
-    monkeypatch.setattr(lab.Comparison, "figures", lambda _: {})
-    monkeypatch.setattr(report, "_plot", lambda *_: "")
+    monkeypatch.setattr(lab.Comparison, "_drawings", lambda _: {})
+    monkeypatch.setattr(page, "_plot", lambda *_: "")

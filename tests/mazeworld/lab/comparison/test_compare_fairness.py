@@ -9,7 +9,7 @@ import pytest
 import agents
 from mazeworld import lab
 from mazeworld.lab.comparison import AgentFailure
-from mazeworld.lab.comparison.luck import beyond_own_luck
+from mazeworld.lab.comparison.bootstrap import passes_seed_check
 from tests import plain
 
 
@@ -251,7 +251,7 @@ def test_one_lucky_run_rarely_passes_for_a_better_agent():
     rng, ignores_seed = np.random.default_rng(0), np.array([True, False])
     samples = (np.c_[np.full(10, rng.normal()), rng.normal(size=10)] for _ in range(2000))
     rate = np.mean(
-        [beyond_own_luck(totals, ignores_seed, np.ones(2, bool))[0, 1] for totals in samples]
+        [passes_seed_check(totals, ignores_seed, np.ones(2, bool))[0, 1] for totals in samples]
     )
     assert rate == pytest.approx(0.05, abs=0.012)
 

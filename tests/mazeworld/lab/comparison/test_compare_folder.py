@@ -126,7 +126,7 @@ def test_a_kill_while_saving_leaves_no_lock(tmp_path):
         "import signal, sys\n"
         "from mazeworld import lab\n"
         "comparison = lab.compare('t', 'uniform', 5, 1)\n"
-        "comparison.write_files = lambda _: signal.raise_signal(signal.SIGTERM)\n"
+        "comparison._write_files = lambda _: signal.raise_signal(signal.SIGTERM)\n"
         "comparison.save(sys.argv[1])\n"
     )
     status = subprocess.run([sys.executable, "-c", script, tmp_path], check=False).returncode

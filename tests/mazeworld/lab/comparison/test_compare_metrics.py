@@ -9,8 +9,9 @@ import pytest
 from scipy import stats
 
 from mazeworld import lab
-from mazeworld.lab.comparison import panels
-from mazeworld.lab.exams.metrics import METRICS, CurveMetric
+from mazeworld.lab.comparison import plots
+from mazeworld.lab.comparison.bootstrap import rank_models
+from mazeworld.lab.exams.metrics import METRICS, CurveMetric, LossMetric, ScoreMetric
 
 WALKS = {"exam": "walks", "questions": 4096, "walk_length": 32, "every": 100}
 
@@ -90,7 +91,7 @@ def test_without_a_known_truth_a_baseline_stands_in_for_the_ceiling():
     summary = found.summary()
     assert [maze["truth"] for maze in summary["mazes"]] == ["outcomes"] * 2
     assert all(np.isnan(maze["oracle"]["pc_star"]) for maze in summary["mazes"])
-    assert "oracle" not in " ".join([str(found), *panels.references(found)])
+    assert "oracle" not in " ".join([str(found), *plots.reference_styles(found.design)])
     theirs = lab.compare(env=envs, agents="persistence", steps=50, seeds=1, **settings)
     assert summary["baseline"]["brier_skill"] == pytest.approx(value(theirs, "brier_skill"))
     assert "(persistence)" in str(found)
@@ -134,7 +135,7 @@ def test_a_change_has_the_drop_of_its_run_and_shows_on_the_plot():
     assert ours["drop"] == pytest.approx(theirs.drop) == found.runs["drop_at_300"][0]
     assert 0 < theirs.recovery <= ours["recovery"] <= 1.3 * theirs.recovery + 1
     assert found.runs["recovery_at_300"][0] == theirs.recovery
-    ceilings = found.overall.ceiling("pc_star")[[0, -1]]
+    ceilings = found.overall.baselines("pc_star")["oracle"][[0, -1]]
     assert ceilings == pytest.approx([lab.run("t", steps=0).oracle.pc_star, alone.oracle.pc_star])
     assert [300, 300] in [list(line.get_xdata()) for line in found.figure().axes[0].lines]
 
@@ -161,7 +162,7 @@ def test_a_sweep_of_options_fits_the_terminal_and_gets_columns():
     labels = [f"count:policy=qlearning,prior=0.00{n},explore=0.125,memory=0" for n in range(1, 10)]
     mazes = [f"perfect:5x5:seed={seed}" for seed in range(5)]
     found = lab.compare(mazes, [*labels, "count"], 20, 2, held_out="t")
-    assert max(map(len, str(found).splitlines())) <= 100
+    assert max(map(len, str(found).splitlines())) <= 80
     assert all(f"prior=0.00{n}," in str(found) for n in range(1, 10))
     for sheet in (found.runs, found.curves):
         firsts = pd.DataFrame(sheet).groupby("agent", sort=False).first()
@@ -211,3 +212,44 @@ def test_a_head_start_of_the_fastest_is_named():
         r"mapper has a head start.* of ([.\d]+) before", found.summary()["verdicts"][1]
     )
     assert float(said[1]) == pytest.approx(start, abs=0.1)
+
+
+@pytest.mark.parametrize(
+    "metric",
+    [
+        ScoreMetric("new", "novelty", "a root", lambda score: score.error**0.5),
+        LossMetric("new", "novelty", "absolute", loss=lambda ours, true: abs(ours - true).sum(1)),
+    ],
+    ids=["score", "loss"],
+)
+def test_a_new_metric_of_a_score_has_a_curve_and_a_value_in_each_maze(
+    metric, tmp_path, monkeypatch, no_figures
+):
+    monkeypatch.setitem(METRICS, "new", metric)
+    for _ in range(2):
+        found = lab.compare(["t", "u"], "count", 20, 1, carry=True, held_out="x", out=tmp_path)
+        alone = lab.run(["t", "u"], "count", 20, every=found.design.settings.every)
+        curves = pd.read_csv(tmp_path / "curves.csv").set_index("step").new
+        assert curves[alone.step].to_numpy() == pytest.approx(alone.new, abs=1e-5)
+        in_u = found.by_maze["u"][0].figures["new"].value
+        assert in_u == pytest.approx(metric.of_score(alone.scores[1]))
+        there = lab.run("x", alone.agent, 0, learning=False).new[0]
+        assert value(found, "held_out_new") == pytest.approx(there)
+        assert "novelty" in str(found)
+
+
+def test_a_metric_of_another_exam_makes_no_run_again(tmp_path, monkeypatch, no_figures):
+    lab.compare("t", "count", 20, 2, out=tmp_path)
+    before = (tmp_path / "runs.jsonl").read_bytes()
+    metric = ScoreMetric("new", "novelty", "", lambda score: score.error, exams=("walks",))
+    monkeypatch.setitem(METRICS, "new", metric)
+    assert np.isnan(lab.compare("t", "count", 20, 2, out=tmp_path).runs["new"]).all()
+    assert (tmp_path / "runs.jsonl").read_bytes() == before
+
+
+def test_a_plain_array_of_seeds_gets_intervals_and_ranks():
+    losses = np.random.default_rng(0).normal(size=(12, 1)) + np.array([9, 0, 0.01])
+    found = rank_models(losses, higher_is_better=False)
+    assert (found.order, found.ranks) == ([1, 2, 0], [3, 1, 1])
+    assert found.intervals[0] == pytest.approx(iqm(losses))
+    assert rank_models(losses[:4]).ranks == [None] * 3

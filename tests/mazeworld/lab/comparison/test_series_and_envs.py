@@ -8,7 +8,7 @@ from scipy import stats
 
 from mazeworld import lab
 from mazeworld.lab.comparison import workers
-from mazeworld.lab.comparison.identity import difference, identity_of
+from mazeworld.lab.comparison.identity import DesignIdentity
 from tests.mazeworld.lab.places.toy_envs import Toy
 
 QUICK = {"workers": 1, "every": 10**6}
@@ -106,7 +106,7 @@ def test_every_agent_watches_the_policy_and_another_policy_does_not_resume():
 
     falling, idle = design(1), design(2)
     assert [standing.figures["reward"].value for standing in falling.ranking] == [-2000] * 2
-    assert "policy" in difference(identity_of(falling.design), identity_of(idle.design))
+    assert "policy" in DesignIdentity(idle.design).difference(DesignIdentity(falling.design).values)
 
 
 def test_an_env_that_pickling_would_change_stays_in_this_process(monkeypatch):

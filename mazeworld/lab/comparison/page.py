@@ -1,4 +1,7 @@
-"""A comparison as one page that needs no other file."""
+"""A comparison as one page that needs no other file.
+
+`render` and `base.html` serve any such page. `comparison.html` is this one's body.
+"""
 
 import io
 from collections.abc import Iterator
@@ -18,8 +21,8 @@ from ..report.notebook import data_address
 from ..report.output import drawing
 from ..report.plotting import png_bytes, styled_figure
 from ..report.tables import Table
-from . import panels, tables, wording
-from .analysis import SPEED, Analysis
+from . import plots, text
+from .aggregate import SPEED, Analysis
 
 _DASHES = {"-": "", "--": "6 3", ":": "2 3", "-.": "6 3 2 3"}
 _SIDE_OF_A_PLACE = 360
@@ -43,46 +46,58 @@ _DEFINITIONS = {
 }
 
 
-def page(analysis: Analysis) -> str:
-    design, is_ranked = analysis.design, bool(analysis.ranking)
-    source = Path(__file__).with_name("report.html").read_text(encoding="utf-8")
-    template = jinja2.Template(source, autoescape=True, trim_blocks=True, lstrip_blocks=True)
-    problems = [*wording.failures(analysis.all_runs).values()]
-    if refusal := wording.refusal(analysis):
+def render(template: Path, **values: Any) -> str:
+    """Fill in a Jinja template. All text in the `values` is escaped.
+
+    Args:
+        template: A file that extends "base.html", and fills its block `body`. It can use the macros
+            `show(table)`, `define(terms)` and `line(style)`.
+        **values: The template's variables. `headline` is the title of the page.
+    """
+    loader = jinja2.FileSystemLoader([template.parent, Path(__file__).parent])
+    jinja = jinja2.Environment(loader=loader, autoescape=True, trim_blocks=True, lstrip_blocks=True)
+    page = jinja.get_template(template.name)
+    return page.render(palette=palette, dashes=_DASHES, **values).lstrip()
+
+
+def comparison_page(analysis: Analysis) -> str:
+    """The text of `report.html`."""
+    design, problems = analysis.design, list(text.failures(analysis.table).values())
+    if refusal := text.refusal(analysis.table):
         problems.append(f"{capital(refusal)}.")
-    return template.render(
-        palette=palette,
-        dashes=_DASHES,
+    return render(
+        Path(__file__).with_name("comparison.html"),
         design=design,
-        headline=wording.headline(analysis),
-        lead=wording.lead(analysis),
-        verdicts=wording.verdicts(analysis),
+        headline=text.headline(analysis),
+        lead=text.lead(analysis),
+        verdicts=text.verdicts(analysis),
         problems=problems,
-        caveats=wording.caveats(analysis),
-        agents=_agents(analysis),
+        caveats=text.caveats(analysis),
+        ranked=[each.agent for each in analysis.ranking],
+        styles=plots.agent_styles(design),
         places=_places(analysis),
-        settings=_settings(analysis),
-        **(_results(analysis) if is_ranked else {}),
-    ).lstrip()
+        versions=output.versions(),
+        **(_results(analysis) if analysis.ranking else {}),
+    )
 
 
 def _results(analysis: Analysis) -> dict[str, Any]:
     design = analysis.design
     in_verdicts = list(dict.fromkeys([design.exam.ranks_by, SPEED, design.rank_by]))
-    opening = list(dict.fromkeys([*in_verdicts, analysis.lead, design.exam.skill]))
-    keys = [*tables.knowledge_keys(analysis), *tables.learning_keys(analysis)]
+    opening = list(dict.fromkeys([*in_verdicts, analysis.first_metric, design.exam.skill]))
+    metrics = [metric for some in text.shown_metrics(analysis) for metric in some]
     rankings = analysis.by_maze if len(design.places) > 1 else {}
     rankings = rankings | {f"{n}, held out": s for n, s in analysis.by_held_out_maze.items()}
     return {
         "verdict_terms": _terms(in_verdicts),
         "figure_terms": _terms(opening[len(in_verdicts) :]),
-        "overview": [(panel, _plot(panel, 4.4, 3.3)) for panel in panels.overview(analysis)],
-        "references": panels.references(analysis),
-        "tables": list(_with_new_terms(tables.main_tables(analysis), set(opening))),
-        "improvements": tables.improvement_table(analysis) if analysis.improvements else None,
-        "details": [tables.ranking_table(*item, keys) for item in rankings.items()],
-        "method": analysis.overall.evidence.method,
-        "ways": [(METRICS[key].title, _way(key)) for key in keys],
+        "overview": [(panel, _plot(panel, 4.4, 3.3)) for panel in plots.overview_panels(analysis)],
+        "references": plots.reference_styles(design),
+        "tables": list(_with_new_terms(text.main_tables(analysis), set(opening))),
+        "improvements": text.improvement_table(analysis) if analysis.improvements else None,
+        "details": [text.ranking_table(*item, metrics) for item in rankings.items()],
+        "method": analysis.overall.bootstrap.method,
+        "metrics": metrics,
     }
 
 
@@ -101,29 +116,10 @@ def _terms(keys: list[str]) -> list[tuple[str, str]]:
     ]
 
 
-def _way(key: str) -> str:
-    metric = METRICS[key]
-    return (
-        "read off the whole set's curve"
-        if getattr(metric, "of_skill_curve", None)
-        else metric.over_places.in_words
-    )
-
-
-def _agents(analysis: Analysis) -> list[dict[str, Any]]:
-    """Best first, and then those with no rank."""
-    design, ranked = analysis.design, [standing.agent for standing in analysis.ranking]
-    return [
-        {"name": agent, "about": design.descriptions[agent], "is_ranked": agent in ranked}
-        | {"look": panels.look(list(design.agents), agent)}
-        for agent in dict.fromkeys([*ranked, *design.agents])
-    ]
-
-
 def _places(analysis: Analysis) -> list[dict[str, Any]]:
     design = analysis.design
-    plots = panels.of_places(analysis) if analysis.ranking else []
-    curves = {panel.title: _plot(panel, 3.2, 2.3) for panel in plots}
+    panels = plots.place_panels(analysis) if analysis.ranking else []
+    curves = {panel.title: _plot(panel, 3.2, 2.3) for panel in panels}
     changed = zip(design.changes, design.changed_places, strict=True)
     titled = [(place.name, place) for place in design.places]
     titled += [(f"{place.name}, from step {step:,}", place) for step, place in changed]
@@ -134,7 +130,7 @@ def _places(analysis: Analysis) -> list[dict[str, Any]]:
     ]
 
 
-def _plot(panel: panels.Panel, width: float, height: float) -> str:
+def _plot(panel: plots.Panel, width: float, height: float) -> str:
     """Each plot is a picture of its own, so that a narrow screen can stack them."""
     with drawing("a plot of the report"), styled_figure(width, height) as figure:
         figure.set_layout_engine(None)
@@ -152,15 +148,3 @@ def _picture(place: Place) -> str | None:
     picture.thumbnail((2 * _SIDE_OF_A_PLACE, 2 * _SIDE_OF_A_PLACE))
     picture.save(data, "png")
     return data_address(data.getvalue())
-
-
-def _settings(analysis: Analysis) -> dict[str, Any]:
-    design, seeds = analysis.design, analysis.design.seeds
-    in_a_row = isinstance(seeds, range) and seeds.step == 1
-    return {
-        "seeds": f"{seeds[0]} to {seeds[-1]}" if in_a_row else list(seeds),
-        "steps": design.steps,
-        "carry": design.carry,
-        **design.options,
-        "versions": ", ".join(f"{name} {version}" for name, version in output.versions().items()),
-    }

@@ -1,5 +1,8 @@
 """Checks a user's agent by what it does, in short trial runs that are repeated and compared."""
 
+import copy
+import random
+import sys
 from contextlib import nullcontext, suppress
 from functools import partial
 from typing import Any, NamedTuple
@@ -9,15 +12,14 @@ import numpy as np
 from ..exams.exam import Exam
 from ..places.place import Place
 from ..runs.drivers import driver_for
-from ..runs.seeded_agent import AgentSource, SeededAgent, label_of
+from ..runs.seeded_agent import AgentSource, SeededAgent, is_agent, label_of
 from ..settings import Stream
-from ..user_code import AgentError
-from .copies import fresh
+from ..user_code import AgentError, as_agent_error
 from .design import Design
 from .workers import in_new_process
 
 _ROUNDING = 1e-5
-_FEWEST_STEPS, _MOST_STEPS, _STRETCHES = 32, 1000, 4
+_FEWEST_STEPS, _MOST_STEPS, _PARTS = 32, 1000, 4
 
 
 class Behavior(NamedTuple):
@@ -42,22 +44,22 @@ class Probe(NamedTuple):
     def build(self, seed: int) -> SeededAgent:
         spec = self.place.spec(self.exam.settings)
         rng = np.random.default_rng(Stream.AGENT.of(seed))
-        return SeededAgent(fresh(self.source, seed), spec, self.place, rng, seed)
+        return SeededAgent(fresh_agent(self.source, seed), spec, self.place, rng, seed)
 
-    def behavior(self, candidate: SeededAgent | None = None, *, asking: bool = True) -> Behavior:
+    def behavior(self, agent: SeededAgent | None = None, *, asking: bool = True) -> Behavior:
         """Run a new agent. Without `asking`, it is asked no questions until the end."""
-        candidate, rng = candidate or self.build(self.seed), np.random.default_rng(self.seed)
-        scorer = self.exam.scorer([self.place], self.seed, candidate)
+        agent, rng = agent or self.build(self.seed), np.random.default_rng(self.seed)
+        scorer = self.exam.scorer([self.place], self.seed, agent)
         if asking:
             scorer.verify()
-        walker, driver = self.place.walker(rng), driver_for(candidate)
-        steps, answers, actions = self.steps // _STRETCHES, [], []
-        with candidate.training():
+        walker, driver = self.place.walker(rng), driver_for(agent)
+        steps, answers, actions = self.steps // _PARTS, [], []
+        with agent.training():
             driver.begin_episode()
-        for _ in range(_STRETCHES):
+        for _ in range(_PARTS):
             answers += scorer.predictions() if asking else []
             script = None if self.acts else rng.integers(self.place.actions, size=steps)
-            with getattr(walker, "in_control", nullcontext)(), candidate.training():
+            with getattr(walker, "in_control", nullcontext)(), agent.training():
                 actions += driver.move(walker, steps, script, None).actions.tolist()
         answers += scorer.predictions()
         return Behavior(answers[0], np.array(actions), answers[-1])
@@ -76,7 +78,7 @@ class AgentCheck:
     def __init__(self, design: Design, source: AgentSource) -> None:
         self.fault: str | None = None
         self.ignores_seed = False
-        self._label, self._can_travel = label_of(source), design.can_travel
+        self._label, self._can_be_sent = label_of(source), design.can_be_sent
         self._repeatable: Behavior | None = None
         steps = min(max(design.steps, _FEWEST_STEPS), _MOST_STEPS)
         self._probe = Probe(
@@ -118,7 +120,7 @@ class AgentCheck:
         if _alike(earlier, later):
             return None
         knew_more = not _alike(earlier[:1], later[:1]) and _alike(
-            self._probe._replace(steps=_STRETCHES).behavior()[:1], later[:1]
+            self._probe._replace(steps=_PARTS).behavior()[:1], later[:1]
         )
         if not (knew_more or self._is_deterministic()):
             return None
@@ -132,7 +134,7 @@ class AgentCheck:
         """Whether the agent does the same in two processes that begin alike."""
         probe = self._probe
         ours = probe._replace(source="count").behavior
-        if not (self._can_travel and _alike(ours(), ours())):  # Then the world does not repeat.
+        if not (self._can_be_sent and _alike(ours(), ours())):  # Then the world does not repeat.
             return False
         one, other = (in_new_process(partial(Probe.behavior, probe)) for _ in range(2))
         return one is not None and other is not None and _alike(one, other)
@@ -140,3 +142,24 @@ class AgentCheck:
 
 def _alike(one: tuple[Any, ...], other: tuple[Any, ...]) -> bool:
     return all(np.allclose(a, b, 0, _ROUNDING) for a, b in zip(one, other, strict=True))
+
+
+def fresh_agent(source: AgentSource, seed: int) -> AgentSource:
+    """The source for a new run. An agent object is copied, and its generators get the `seed`."""
+    if not is_agent(source):
+        return source
+    # The memo lets modules through uncopied, and afterwards lists every object that was copied.
+    memo: dict[int, Any] = {id(module): module for module in list(sys.modules.values())}
+    shared, rng = len(memo), np.random.default_rng(seed)
+    with as_agent_error(f"{label_of(source)}, as it was copied for a run,"):
+        agent = copy.deepcopy(source, memo)
+    torch = sys.modules.get("torch")
+    for part in list(memo.values())[shared:]:
+        kind = type(part)
+        if issubclass(kind, np.random.Generator):
+            part.bit_generator.state = type(part.bit_generator)(rng.integers(2**31)).state
+        elif issubclass(kind, random.Random | np.random.RandomState):
+            part.seed(int(rng.integers(2**31)))
+        elif torch and issubclass(kind, torch.Generator):
+            part.manual_seed(int(rng.integers(2**31)))
+    return agent
