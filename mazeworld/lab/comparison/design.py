@@ -35,7 +35,11 @@ Agents = AgentSource | Iterable[AgentSource] | Mapping[str, AgentSource]
 
 MAX_RUNS = 1_000_000
 
-_DEFAULTS = ("count", "curious", "qlearning", "noise"), tuple(BUILT_IN), DEFAULT_STEPS
+_DEFAULTS: tuple[Any, ...] = (
+    ("count", "curious", "qlearning", "noise"),
+    tuple(BUILT_IN),
+    DEFAULT_STEPS,
+)
 """The agents, the mazes and the steps."""
 _DEFAULTS_BY_EXAM = {"walks": (("count", "clones", "mapper"), ("x", "perfect:9x9"), 5000)}
 _AGENTS_FOR_A_SERIES = ("count", "persistence", "uniform")

@@ -201,11 +201,10 @@ class Folder:
             stored = json.loads(path.read_bytes())
             if (version := stored["format"]) in range(1, identity.version + 1):
                 values = identity.upgraded(dict(stored["design"]), version)
+                stored["files"] = dict(stored.get("files", {}))
                 if not identity.is_outdated(stored["design"], version):
-                    stored["token"], stored["files"] = str(stored["token"]), stored["files"]
-                return stored | {"files": dict(stored.get("files", {}))}, identity.difference(
-                    values
-                )
+                    stored["token"] = str(stored["token"])
+                return stored, identity.difference(values)
         except (ValueError, KeyError, TypeError):
             raise ValueError(f"{path} is damaged; {ADVICE}") from None
         raise ValueError(

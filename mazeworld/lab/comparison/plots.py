@@ -50,9 +50,7 @@ def overview_panels(analysis: Analysis) -> list[Panel]:
     ]
     along = overall.band_along_walks()
     if along is not None and not np.isnan(along[0]).all():
-        caption = (
-            f"After all its learning, its {first.title} by the step of an exam's walk."
-        )
+        caption = f"After all its learning, its {first.title} by the step of an exam's walk."
         draw = partial(_draw_along_walks, overall, first.key, along)
         panels.append(Panel("How soon it finds itself", draw, caption))
     return panels

@@ -12,6 +12,7 @@ import measures
 from measures import Score
 from measures.distributions import uniform
 
+from ..exams.evaluation_set import UNKNOWN
 from ..exams.exam import Exam
 from ..exams.metrics import METRICS, ScoreMetric
 from ..exams.scoring import Scorer
@@ -193,7 +194,8 @@ class RunJobs:
 
     def is_complete(self, record: dict[str, Any]) -> bool:
         """A run that was made before one of its exam's metrics was declared is made again."""
-        return all(metric.key in record for metric in self._design.exam.metrics)
+        curves = (f"curve_{key}" for key in self._design.curve_keys)
+        return record.keys() >= {*curves, *(metric.key for metric in self._design.exam.metrics)}
 
 
 class _BlockLog:
@@ -260,7 +262,7 @@ def _record_of(result: Measurements, plan: _Plan) -> RunRecord:
         events, changes = result.log.events, np.full((len(plan.changes), 2), np.nan)
         for row, change in zip(changes, result.changes, strict=False):
             row[:] = change.drop, change.recovery
-        unmade = [Score(*[math.nan] * len(SCORE_FIELDS))] * (len(changes) - len(events))
+        unmade = [UNKNOWN] * (len(changes) - len(events))
         oracles = [result.log.first_oracle, *(event.oracle for event in events), *unmade]
         stretches = _stacked([*(event.before for event in events), result.final, *unmade])
         record = record._replace(

@@ -138,7 +138,7 @@ class Comparison(Analysis, Report):
         return REPORTS
 
     def _data_files(self) -> dict[str, Any]:
-        files = {"summary.json": {"format": FORMAT} | self.summary()}
+        files: dict[str, Any] = {"summary.json": {"format": FORMAT} | self.summary()}
         if self.table.done.any():
             files |= {"runs.csv": self.runs, "curves.csv": self.curves}
             if held_out := self.table.held_out_columns():
