@@ -30,7 +30,7 @@ class _CountTable(NamedTuple):
     forget: float
 
 
-class _ContextGroups(NamedTuple):
+class _KeyGroups(NamedTuple):
     """The watched contexts, grouped by their key at the shortest depth that is counted."""
 
     keys: Ints
@@ -105,10 +105,8 @@ class Counts(Predictor):
             groups, capacity = watch.groups, len(examples.plans) * watch.most_changes
         times, entries, fractions = _learn(self._table, examples, slots, groups, capacity)
         if watch:
-            numerators, denominators = fractions[:, : len(times)]
-            watch.changes = Changes(
-                times, entries, np.divide(numerators, denominators, out=numerators)
-            )
+            tops, bottoms = fractions[:, : len(times)]
+            watch.changes = Changes(times, entries, np.divide(tops, bottoms, out=tops))
 
     def knowledge(self) -> dict[str, np.ndarray]:
         return {"keys": self._index.keys, "counts": self._counts[: len(self._index)]}
@@ -136,13 +134,11 @@ class _GroupWatch(Watch):
         members = endings.argsort(kind="stable")
         ordered = endings[members]
         (starts,) = np.concatenate([[True], ordered[1:] != ordered[:-1], [True]]).nonzero()
-        self.groups = _ContextGroups(
-            questions.keys, Index(ordered[starts[:-1]]).table, starts, members
-        )
+        self.groups = _KeyGroups(questions.keys, Index(ordered[starts[:-1]]).table, starts, members)
         self.most_changes = int((starts[1:] - starts[:-1]).max())
 
 
-_NO_GROUPS = _ContextGroups(np.empty((0, 0), np.int64), Index().table, *np.empty((2, 0), np.int64))
+_NO_GROUPS = _KeyGroups(np.empty((0, 0), np.int64), Index().table, *np.empty((2, 0), np.int64))
 
 
 @lean_kernel
@@ -193,7 +189,7 @@ def _slots(keys: Ints, index: Ints, shortest: int, longest: int) -> Ints:
 
 @kernel
 def _learn(
-    table: _CountTable, examples: ExampleBlock, slots: Ints, groups: _ContextGroups, capacity: int
+    table: _CountTable, examples: ExampleBlock, slots: Ints, groups: _KeyGroups, capacity: int
 ) -> tuple[Ints, Ints, Floats]:
     """Count the examples. Return the time, entry and fractions of each changed answer."""
     _, counts, first_columns, sizes, shortest, longest, prior, forget = table

@@ -39,7 +39,7 @@ _UNTRIED_BONUS = 0.2
 _FEW_TRIES_BONUS = 0.1
 
 
-class _TransitionModel(NamedTuple):
+class _Dynamics(NamedTuple):
     """The policy's tables. The first seven have one row for each slot of the index `slots`."""
 
     values: Floats
@@ -73,7 +73,7 @@ def _visits(tries: Floats, slot: int) -> float:
 
 
 @lean_kernel
-def _choose(context: ContextState, model: _TransitionModel, proposal: int) -> int:
+def _choose(context: ContextState, model: _Dynamics, proposal: int) -> int:
     if proposal >= 0:
         return proposal
     depth, scores = depth_of(context.keys, CURRENT), model.scores
@@ -93,46 +93,41 @@ def _choose(context: ContextState, model: _TransitionModel, proposal: int) -> in
 def _count_successor(successors: Ints, arrivals: Floats, successor: int) -> None:
     """Count one arrival at `successor`. If the list is full, it replaces the rarest one."""
     rarest = 0
-    for position in range(_SUCCESSORS):
-        if successors[position] == successor and arrivals[position] > 0:
-            arrivals[position] += 1
+    for i in range(_SUCCESSORS):
+        if successors[i] == successor and arrivals[i] > 0:
+            arrivals[i] += 1
             return
-        if arrivals[position] < arrivals[rarest]:
-            rarest = position
+        if arrivals[i] < arrivals[rarest]:
+            rarest = i
     successors[rarest], arrivals[rarest] = successor, 1
 
 
 @lean_kernel
-def _update_bonus(model: _TransitionModel, slot: int, action: int) -> None:
+def _update_bonus(model: _Dynamics, slot: int, action: int) -> None:
     """Recompute an action's exploration bonus, which estimates the error left in its predictions.
 
     The bonus is larger when the action has few tries and when its outcomes vary.
     """
     tried, impurity, ending = model.tries[slot, action], 1.0, 1.0
-    for position in range(_SUCCESSORS):
-        model.shares[slot, action, position] = share = (
-            model.arrivals[slot, action, position] / tried
-        )
+    for i in range(_SUCCESSORS):
+        model.shares[slot, action, i] = share = model.arrivals[slot, action, i] / tried
         impurity, ending = impurity - share * share, ending - share
     bonus = (impurity - ending * ending + _FEW_TRIES_BONUS / tried) / np.sqrt(tried)
     model.bonuses[slot, action] = bonus
 
 
 @lean_kernel
-def _back_up(model: _TransitionModel, first: int, count: int) -> None:
+def _back_up(model: _Dynamics, first: int, count: int) -> None:
     """Do one step of value iteration in `count` slots, from `first` on and wrapping around."""
     values, tries, successors, _, shares, bonuses, best, slots, _, _, discount = model
     slot, used, untried = unsigned(first), slots_used(slots), _UNTRIED_BONUS / (1 - discount)
     for _backup in range(count):
         for action in range(unsigned(values.shape[1])):
             ahead = 0.0
-            for position in range(unsigned(_SUCCESSORS)):
-                if shares[slot, action, position] == 0:
+            for i in range(unsigned(_SUCCESSORS)):
+                if shares[slot, action, i] == 0:
                     break
-                ahead += (
-                    shares[slot, action, position]
-                    * best[unsigned(successors[slot, action, position])]
-                )
+                ahead += shares[slot, action, i] * best[unsigned(successors[slot, action, i])]
             scores = bonuses[slot, action] + discount * ahead
             values[slot, action] = scores if tries[slot, action] else untried
             best[slot] = best_value(values, slot)
@@ -140,9 +135,7 @@ def _back_up(model: _TransitionModel, first: int, count: int) -> None:
 
 
 @lean_kernel
-def _update(
-    context: ContextState, model: _TransitionModel, action: int, _: float, ending: int
-) -> None:
+def _update(context: ContextState, model: _Dynamics, action: int, _: float, ending: int) -> None:
     keys, tries, slots = context.keys, model.tries, model.slots
     depth = depth_of(keys, CURRENT)
     shortest = _shortest(keys, depth)
@@ -201,9 +194,9 @@ class Curious(ValuePolicy):
             best=np.zeros(0),
         )
 
-    def _model(self) -> _TransitionModel:
+    def _model(self) -> _Dynamics:
         rest = self._index.table, self._next_backup, np.empty(self.spec.actions), self.discount
-        return _TransitionModel._make((*self._tables.values(), *rest))
+        return _Dynamics._make((*self._tables.values(), *rest))
 
     def knowledge(self) -> dict[str, np.ndarray]:
         return super().knowledge() | {"next_backup": self._next_backup}

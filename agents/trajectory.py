@@ -144,14 +144,10 @@ class History:
             earlier, trajectory = self._recent.steps, Trajectory.joined(self._recent, trajectory)
         if needed := spec.memory + spec.horizon - 1:
             self._recent = trajectory.last(needed)
-        return ExampleBlock(
-            plans_in(trajectory.actions, trajectory.endings, earlier, spec.horizon, spec.actions),
-            keys_along(
-                trajectory.observations, trajectory.actions, trajectory.endings, self._weights
-            ),
-            trajectory.next_observations,
-            earlier,
-        )
+        actions, endings = trajectory.actions, trajectory.endings
+        plans = plans_in(actions, endings, earlier, spec.horizon, spec.actions)
+        keys = keys_along(trajectory.observations, actions, endings, self._weights)
+        return ExampleBlock(plans, keys, trajectory.next_observations, earlier)
 
 
 class StepHistory:
@@ -262,7 +258,7 @@ class TableWalker:
         obs_id = world.observations[state]
         if len(emission_cdf):
             self._draws = 2 + 2 * len(world.sensors)
-            obs_id = _sample_observation(emission_cdf, obs_id, rng.random(len(world.sensors)))
+            obs_id = _add_noise(emission_cdf, obs_id, rng.random(len(world.sensors)))
         self._log = np.zeros((ENDING + 1, 1), dtype=np.int64)
         self._log[: ELAPSED + 1, 0] = obs_id, state, elapsed
         self._rewards = np.empty(0)
@@ -340,7 +336,7 @@ def _emission_cdf(world: Any) -> Floats:
 
 
 @lean_kernel
-def _sample_observation(cdf: Floats, obs_id: int, draws: Floats) -> int:
+def _add_noise(cdf: Floats, obs_id: int, draws: Floats) -> int:
     """Apply sensor noise to `obs_id`, and return the id of the noisy observation."""
     read = 0
     for sensor in range(cdf.shape[1]):
@@ -371,7 +367,7 @@ def take_steps(block: StepBlock, first: int, stop: int) -> None:
         state, elapsed = np.int64(moves[move]), elapsed + 1
         obs_id = np.int64(obs_ids[unsigned(state)])
         if len(emission_cdf):
-            obs_id = _sample_observation(emission_cdf, obs_id, draws[t, 2:])
+            obs_id = _add_noise(emission_cdf, obs_id, draws[t, 2:])
         ending = TRUNCATED if elapsed == limit else GOES_ON
         ending = TERMINATED if terminal[unsigned(state)] else ending
         log[NEXT_OBS_ID, t], log[NEXT_STATE, t], log[ENDING, t] = obs_id, state, ending
@@ -384,7 +380,5 @@ def take_steps(block: StepBlock, first: int, stop: int) -> None:
             state, elapsed = np.int64(starts[start]), 0
             obs_id = np.int64(obs_ids[state])
             if len(emission_cdf):
-                obs_id = _sample_observation(
-                    emission_cdf, obs_id, draws[t, 2 + emission_cdf.shape[1] :]
-                )
+                obs_id = _add_noise(emission_cdf, obs_id, draws[t, 2 + emission_cdf.shape[1] :])
     log[OBS_ID, -1], log[STATE, -1], log[ELAPSED, -1] = obs_id, state, elapsed

@@ -9,18 +9,8 @@ import numpy as np
 from measures.checks import Floats, Ints, probability, whole_number
 from measures.jit import kernel, lean_kernel
 
-from .contexts import (
-    NOTHING,
-    Index,
-    add,
-    find,
-    first_key,
-    longer_key,
-    possible_keys,
-    slots_used,
-    weights_for,
-    with_rows,
-)
+from . import contexts
+from .contexts import NOTHING, Index, add, find, slots_used
 from .interface import Observation, Spec, Step, checked_array, in_range
 from .learner import Policy
 from .trajectory import (
@@ -61,9 +51,9 @@ class ContextState(NamedTuple):
 def fill_next_keys(context: ContextState, action: int, obs_id: int) -> None:
     """Compute the NEXT keys of `context`, given that `action` led to `obs_id`."""
     keys, _, of_earlier, of_action = context
-    keys[NEXT, 0] = first_key(obs_id, of_action)
+    keys[NEXT, 0] = contexts.first_key(obs_id, of_action)
     for depth in range(1, keys.shape[1]):
-        keys[NEXT, depth] = longer_key(
+        keys[NEXT, depth] = contexts.longer_key(
             keys[CURRENT, depth - 1], action, obs_id, of_earlier[depth], of_action[depth]
         )
 
@@ -73,7 +63,7 @@ def begin_step(context: ContextState, obs_id: int) -> None:
     """Extend `context` with the last action and the current observation, `obs_id`."""
     keys, action = context.keys, context.last_action[0]
     context.last_action[0] = NOTHING
-    if action == NOTHING and keys[CURRENT, 0] == first_key(obs_id, context.action_weights):
+    if action == NOTHING and keys[CURRENT, 0] == contexts.first_key(obs_id, context.action_weights):
         return
     for depth in range(keys.shape[1] if action == NOTHING else 0):
         keys[CURRENT, depth] = NOTHING
@@ -175,11 +165,13 @@ class ValuePolicy(Policy):
         self.discount = in_range(discount, "discount", 0, 0.9999)
         self.lookback = whole_number(lookback, "lookback", 0, _MAX_LOOKBACK)
         spec = self.spec
-        self._sensor_weights, *weights = weights_for(spec.sensors, spec.actions, self.lookback)
+        self._sensor_weights, *weights = contexts.weights_for(
+            spec.sensors, spec.actions, self.lookback
+        )
         keys = np.full((2, self.lookback + 1), NOTHING, dtype=np.int64)
         self._context = ContextState(keys, np.full(1, NOTHING, dtype=np.int64), *weights)
         self._index = Index()
-        self._possible = possible_keys(spec.sensors, spec.actions, self.lookback)
+        self._possible = contexts.possible_keys(spec.sensors, spec.actions, self.lookback)
         self._tables = {"values": np.zeros((0, spec.actions)), **more}
 
     def _model(self) -> tuple[Any, ...]:
@@ -191,7 +183,7 @@ class ValuePolicy(Policy):
         if used + SLOTS_PER_STEP > len(self._tables["values"]):
             capacity = max(2 * used, _INITIAL_CAPACITY)
             self._tables = {
-                name: with_rows(table, capacity) for name, table in self._tables.items()
+                name: contexts.with_rows(table, capacity) for name, table in self._tables.items()
             }
             self._index.reserve(len(self._tables["values"]) - used)
 
@@ -258,7 +250,7 @@ class ValuePolicy(Policy):
         self._index = Index.from_saved(knowledge["keys"], self._possible)
         used = len(self._index)
         for name, like in self._tables.items():
-            table = knowledge[name] if name in self._saved else with_rows(like[:0], used)
+            table = knowledge[name] if name in self._saved else contexts.with_rows(like[:0], used)
             self._tables[name] = checked_array(table, like, used)
 
 

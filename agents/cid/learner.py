@@ -102,11 +102,9 @@ class Cid(Machine):
             outer = np.empty((len(self._chains), len(share)), np.uint8)
             outer[: self.layers[0]] = share.T
             outer[self.layers[0] :] = rng.random((self.layers[2], len(share))) < 0.5
-            positive_phase = correlations(
-                self._run(outer, _CLAMPED_SWEEPS, rng, clamped=True), outer
-            )
+            on_data = correlations(self._run(outer, _CLAMPED_SWEEPS, rng, clamped=True), outer)
             free_middle = self._run(self._chains, self.schedule.sweeps, rng, clamped=False)
-            contrast = positive_phase - correlations(free_middle, self._chains)
+            contrast = on_data - correlations(free_middle, self._chains)
             contrast[:-1, :-1] -= _WEIGHT_DECAY * self._couplings()[:-1, :-1]
             self._resample(free_middle, self._adam_step(contrast))
         self.days += 1

@@ -18,7 +18,7 @@ MAX_UNITS = 4096
 Seed = int | np.random.Generator | np.random.SeedSequence
 
 # At this ratio of weight to temperature, sampling is deterministic and sums still fit in a float32.
-_MAX_COUPLING = 1e30
+_MAX_RATIO = 1e30
 
 
 @cache
@@ -142,7 +142,7 @@ class Machine:
         if not np.isfinite(largest):
             raise ValueError("the weights and biases must all be finite")
         return self.parameters / max(
-            positive(self.temperature, "temperature"), largest / _MAX_COUPLING
+            positive(self.temperature, "temperature"), largest / _MAX_RATIO
         )
 
 

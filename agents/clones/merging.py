@@ -1,7 +1,8 @@
-"""Merging: clones of one symbol become one where that raises the graph's score.
+"""Merge clones of the same symbol where that raises the graph's score.
 
-Two copies of a place lead to two copies of the next, so one merge alone seldom pays. A trial
-therefore *folds*: it goes on to merge where the pair leads, and keeps the best start of that list.
+Two copies of a place lead to two copies of the next place, so one merge alone rarely helps. A trial
+therefore *folds*: it also merges the pair's successors, and theirs, and keeps the best prefix of
+that list of merges.
 """
 
 from typing import NamedTuple
@@ -15,78 +16,79 @@ from measures.jit import inner_kernel, lean_kernel
 from .graph import Graph, score_tables
 
 _CONFLICT = 8.0
-"""The evidence in nats, from their next symbols alone, that two clones are not the same."""
-_MOST_CONFLICTS = 5
+"""Two clones conflict if their next symbols give this many nats of evidence that they differ."""
+_MAX_CONFLICTS = 5
 _SWEEPS = 2
 _LINKS_PER_STEP = 50
-_IN, _OUT, _SHOWN = np.arange(3)  # For plain ints, numba would compile a function for each.
-_JOIN, _PART = np.array([1, -1])
+_IN, _OUT, _SYMBOL = np.arange(3)  # For plain ints, numba would compile a function for each.
+_JOIN, _UNDO = np.array([1, -1])
 
 
-class _Groups(NamedTuple):
-    """Clones in groups that can be joined and parted again, and the counts that score them."""
+class _CloneGroups(NamedTuple):
+    """Groups of clones that can be joined and separated again, and the counts that score them."""
 
     leaders: Ints
     ring: Ints
-    """The next member of each clone's group."""
-    homes: Ints
+    """The next member of each clone's group, as a circular list."""
+    emits: Ints
     tries: Ints
-    """[leader, action]"""
+    """The count of each action in each group, indexed by [leader, action]."""
     first_link: Ints
-    """[_IN or _OUT, clone]"""
+    """Where each clone's links start, indexed by [_IN or _OUT, clone]."""
     links: Ints
     """[_IN or _OUT, link]: the clone at the other end, the action and the count."""
     tally: Ints
-    """[which of two groups, clone or symbol, action]: zeros to count in."""
+    """Zeroed scratch counts, indexed by [which of two groups, clone or symbol, action]."""
     edge_scores: Floats
     row_scores: Floats
     savings: Floats
-    """What is saved with an edge into each clone, and last with an edge to a symbol."""
+    """The score saved by removing an edge into each clone. The last is for an edge to a symbol."""
     work: Ints
-    """One number: the links that have been looked at."""
+    """One element: the number of links visited so far."""
 
 
 def merge(graph: Graph, before: Graph | None = None) -> tuple[Graph, float]:
-    """The graph after the merges that pay, and the work done.
+    """Make all merges that raise the score.
 
-    Two clones that are both as they were `before` are not tried again.
+    Args:
+        graph: The graph to simplify.
+        before: An earlier graph. Pairs of clones that are both unchanged since then are skipped.
+
+    Returns:
+        The new graph, and the work done.
     """
     changed = np.ones(graph.size, dtype=np.bool_)
     if before is not None:
         was = np.zeros(graph.size, dtype=np.int64)
         was[graph.path] = before.path
         changed = (graph.visits > 0) & (graph.visits != before.visits[was])
-    actions, novelty = graph.record.spec.actions, graph.novelty
+    actions, alpha = graph.data.spec.actions, graph.alpha
     inward = np.argsort(graph.targets, kind="stable")
     ends = graph.targets[inward], graph.sources
-    groups = _Groups(
+    incoming = np.column_stack([graph.sources, graph.moves, graph.counts])[inward]
+    outgoing = np.column_stack([graph.targets, graph.moves, graph.counts])
+    groups = _CloneGroups(
         np.arange(graph.size),
         np.arange(graph.size),
-        graph.homes,
+        graph.emits,
         graph.tries.reshape(-1, actions).copy(),
         np.array([np.searchsorted(end, np.arange(graph.size + 1)) for end in ends]),
-        np.array(
-            [
-                np.column_stack([graph.sources, graph.moves, graph.counts])[inward],
-                np.column_stack([graph.targets, graph.moves, graph.counts]),
-            ]
-        ),
+        np.array([incoming, outgoing]),
         np.zeros((2, graph.size, actions), dtype=np.int64),
-        *score_tables(novelty, len(graph.path)),
-        np.append(np.log(graph.clones[graph.homes]) + 0.2, 1) - np.log(novelty),
+        *score_tables(alpha, len(graph.path)),
+        np.append(np.log(graph.clones[graph.emits]) + 0.2, 1) - np.log(alpha),
         np.zeros(1, dtype=np.int64),
     )
-    order = np.lexsort((-graph.visits, graph.homes))
+    order = np.lexsort((-graph.visits, graph.emits))
     _merge_all(groups, order, changed, np.empty((len(graph.tries) + 1, 2), np.int64))
-    return Graph(graph.record, groups.leaders[graph.path], graph.homes), groups.work[
-        0
-    ] / _LINKS_PER_STEP
+    work = groups.work[0] / _LINKS_PER_STEP
+    return Graph(graph.data, groups.leaders[graph.path], graph.emits), work
 
 
 @inner_kernel
-def _overlap(groups: _Groups, one: int, other: int, kind: int) -> float:
+def _pooling_gain(groups: _CloneGroups, one: int, other: int, kind: int) -> float:
     """The gain from pooling two groups' edges in, edges out, or edges out by symbol alone."""
-    leaders, ring, homes, _, first_link, links, tally, scores, _, savings, work = groups
+    leaders, ring, emits, _, first_link, links, tally, scores, _, savings, work = groups
     way, gain = _IN if kind == _IN else _OUT, 0.0
     for sweep in range(4):  # Count the edges of both, then score and clear them.
         side = sweep % 2
@@ -95,7 +97,7 @@ def _overlap(groups: _Groups, one: int, other: int, kind: int) -> float:
             work[0] += 1 + first_link[way, member + 1] - first_link[way, member]
             for link in range(first_link[way, member], first_link[way, member + 1]):
                 end, action = links[way, link, 0], links[way, link, 1]
-                end = homes[end] if kind == _SHOWN else leaders[end]
+                end = emits[end] if kind == _SYMBOL else leaders[end]
                 if sweep < 2:
                     tally[side, end, action] += links[way, link, 2]
                     continue
@@ -111,7 +113,7 @@ def _overlap(groups: _Groups, one: int, other: int, kind: int) -> float:
 
 
 @inner_kernel
-def _likeliest(groups: _Groups, leader: int, action: int) -> int:
+def _likeliest(groups: _CloneGroups, leader: int, action: int) -> int:
     """Where a group's most used edge for this action leads, or -1."""
     member, most, target = leader, 0, -1
     while True:
@@ -124,7 +126,7 @@ def _likeliest(groups: _Groups, leader: int, action: int) -> int:
 
 
 @inner_kernel
-def _lead(groups: _Groups, first: int, leader: int) -> None:
+def _set_leader(groups: _CloneGroups, first: int, leader: int) -> None:
     member = first
     while True:
         groups.leaders[member] = leader
@@ -134,20 +136,20 @@ def _lead(groups: _Groups, first: int, leader: int) -> None:
 
 
 @inner_kernel
-def _splice(groups: _Groups, one: int, other: int, sign: int) -> None:
-    """Join two groups' rings and tries or, with _PART, part them again."""
+def _splice(groups: _CloneGroups, one: int, other: int, sign: int) -> None:
+    """Join two groups, or separate them again if `sign` is _UNDO."""
     groups.ring[one], groups.ring[other] = groups.ring[other], groups.ring[one]
     for action in range(groups.tries.shape[1]):
         groups.tries[one, action] += sign * groups.tries[other, action]
 
 
 @inner_kernel
-def _fold(groups: _Groups, pairs: Ints, keep: np.bool_) -> float:
-    """The best gain from merging `pairs[0]` and what follows from it. The rest is room to work."""
-    leaders, homes, tries, scores = groups.leaders, groups.homes, groups.tries, groups.row_scores
+def _fold(groups: _CloneGroups, pairs: Ints, keep: np.bool_) -> float:
+    """Return the best gain from folding `pairs[0]`. The merges are undone unless `keep`."""
+    leaders, emits, tries, scores = (groups.leaders, groups.emits, groups.tries, groups.row_scores)
     read = joined = conflicts = best_joined = 0
     queued, gain, best = 1, 0.0, 0.0
-    while read < queued and conflicts < _MOST_CONFLICTS:
+    while read < queued and conflicts < _MAX_CONFLICTS:
         one, other = leaders[pairs[read, 0]], leaders[pairs[read, 1]]
         read += 1
         if one == other:
@@ -156,19 +158,19 @@ def _fold(groups: _Groups, pairs: Ints, keep: np.bool_) -> float:
         for action in range(tries.shape[1]):
             ours, theirs = tries[one, action], tries[other, action]
             rows += scores[ours + theirs] - scores[ours] - scores[theirs]
-        alike = rows + _overlap(groups, one, other, _SHOWN) > -_CONFLICT
-        inward = _overlap(groups, one, other, _IN) if alike or not joined else 0.0
+        alike = rows + _pooling_gain(groups, one, other, _SYMBOL) > -_CONFLICT
+        inward = _pooling_gain(groups, one, other, _IN) if alike or not joined else 0.0
         if not alike and inward == 0:
             conflicts += 1
             continue
         for action in range(tries.shape[1] if alike else 0):
             ours, theirs = _likeliest(groups, one, action), _likeliest(groups, other, action)
-            if min(ours, theirs) >= 0 and homes[ours] == homes[theirs]:
+            if min(ours, theirs) >= 0 and emits[ours] == emits[theirs]:
                 pairs[queued, 0], pairs[queued, 1] = ours, theirs
                 queued += 1
         gain += rows + inward
-        _lead(groups, other, one)
-        gain += _overlap(groups, one, other, _OUT)
+        _set_leader(groups, other, one)
+        gain += _pooling_gain(groups, one, other, _OUT)
         _splice(groups, one, other, _JOIN)
         pairs[joined, 0], pairs[joined, 1] = one, other
         joined += 1
@@ -176,22 +178,22 @@ def _fold(groups: _Groups, pairs: Ints, keep: np.bool_) -> float:
             best, best_joined = gain, joined
     for undone in range(joined - 1, best_joined - 1 if keep else -1, -1):
         one, other = pairs[undone, 0], pairs[undone, 1]
-        _splice(groups, one, other, _PART)
-        _lead(groups, other, other)
+        _splice(groups, one, other, _UNDO)
+        _set_leader(groups, other, other)
     return best
 
 
 @lean_kernel
-def _merge_all(groups: _Groups, order: Ints, changed: NDArray[np.bool_], pairs: Ints) -> None:
-    """Merge each clone with the best of the busier clones of its symbol."""
-    leaders, homes = groups.leaders, groups.homes
+def _merge_all(groups: _CloneGroups, order: Ints, changed: NDArray[np.bool_], pairs: Ints) -> None:
+    """Merge each clone with its best partner among the more visited clones of its symbol."""
+    leaders, emits = groups.leaders, groups.emits
     for _ in range(_SWEEPS):
         merged = False
         for place, clone in enumerate(order):
             best, partner = 0.0, -1
             for earlier in range(place - 1, -1, -1):
                 other = order[earlier]
-                if leaders[clone] != clone or homes[other] != homes[clone]:
+                if leaders[clone] != clone or emits[other] != emits[clone]:
                     break
                 if leaders[other] == other and (changed[clone] or changed[other]):
                     pairs[0, 0], pairs[0, 1] = other, clone

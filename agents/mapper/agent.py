@@ -1,161 +1,242 @@
-"""The mapper as an agent: which map it is on, what it keeps, and how it is asked."""
+"""The `Mapper` agent, and what it stores between episodes."""
 
 from collections.abc import Mapping, Sequence
 from itertools import product
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from measures.checks import Floats
 
-from ..interface import Observation, Part, Plan, Spec, Step
-from .beam import rates
-from .charts import Chart, recognise, with_chart
-from .geometry import ACTIONS, READINGS, SENSORS, UNKNOWN, Cells, Geometry, Pose
-from .locating import Locator, Walks
-from .saving import Knowledge, knowledge_in, no_knowledge
-from .survey import Survey
+from ..interface import Observation, Part, Plan, Spec, Step, checked_array
+from .beam import CHECKS, COUNTERS, MISREADINGS, SLIPS, TRIES, rates
+from .geometry import ACTIONS, HEADINGS, KINDS, READINGS, SENSORS, UNKNOWN, Cells, MazeRules, Pose
+from .localization import Localizer, WalkState
+from .maps import GridMap, best_alignment, with_map
+from .slam import LONGEST_PERIOD, Slam
+
+_MAX_COUNT = 1e6
+
+
+class MapStore(NamedTuple):
+    """Everything that is kept from one episode to the next."""
+
+    maps: list[GridMap]
+    counts: Floats
+    """The counts of slips and misreadings. See `beam.rates`."""
+    period: int
+    """The doors' period, or 0 if it is not known."""
+
+    def arrays(self) -> dict[str, np.ndarray]:
+        """Return the store as named arrays, for saving."""
+        cells = [grid.cells.ravel() for grid in self.maps]
+        frames = [(*grid.cells.shape, *grid.pose) for grid in self.maps]
+        return {
+            "cells": np.concatenate([np.zeros(0, dtype=np.int8), *cells]),
+            "frames": np.array(frames, dtype=np.int64).reshape(-1, 5),
+            "tallies": self.counts.copy(),
+            "period": np.array([self.period], dtype=np.int64),
+        }
+
+
+def empty_store() -> MapStore:
+    """Return the store of an untrained agent."""
+    return MapStore([], np.zeros(COUNTERS), 0)
+
+
+def load_store(saved: Mapping[str, np.ndarray]) -> MapStore:
+    """Check the arrays `saved` by `MapStore.arrays`, and build a store from them."""
+    like = empty_store().arrays()
+    frames = checked_array(saved["frames"], like["frames"], saved["frames"].size // 5)
+    sides, poses = frames[:, :2], frames[:, 2:]
+    if (poses < 0).any() or (poses[:, :2] >= sides).any() or (poses[:, 2] >= HEADINGS).any():
+        raise ValueError("it stands outside one of its maps")
+    sizes = [rows * columns for rows, columns in sides.tolist()]
+    cells = checked_array(saved["cells"], like["cells"], sum(sizes))
+    if ((cells < UNKNOWN) | (cells >= KINDS)).any():
+        raise ValueError("its maps hold cells of no known kind")
+    pieces = np.split(cells.copy(), np.cumsum(sizes, dtype=np.int64))
+    shaped = zip(pieces, sides.tolist(), poses.tolist(), strict=False)
+    maps = [GridMap(piece.reshape(shape), tuple(pose)) for piece, shape, pose in shaped]
+
+    counts = checked_array(saved["tallies"], like["tallies"], COUNTERS)
+    errors, probs = counts[[SLIPS, MISREADINGS]], counts[[TRIES, CHECKS]]
+    if not ((errors >= 0) & (errors <= probs + 1e-6) & (probs < _MAX_COUNT)).all():
+        raise ValueError("its tallies of slips and misreadings are impossible")
+    (period,) = checked_array(saved["period"], like["period"], 1).tolist()
+    if not 0 <= period <= LONGEST_PERIOD:
+        raise ValueError(f"its doors' period is not from 0 to {LONGEST_PERIOD}")
+    return MapStore(maps, counts.copy(), period)
+
 
 _OBSERVATIONS = {readings: readings for readings in product(range(READINGS), repeat=SENSORS)}
-_DAWDLING = 0.1  # Without random actions it can keep time with a door, and never see it open.
-_FIRST_LOOK_BACK, _LOOK_BACK_GROWTH = 12, 1.4
-_ROUNDS_TO_CONFIRM = 2  # One for new ground, and one for what the old chart showed.
+_RANDOM_ACTION_RATE = 0.1
+"""Without random actions, the agent could stay in phase with a door and never see it open."""
+_FIRST_MATCH, _MATCH_GROWTH = 12, 1.4
+# One round explores unseen cells, and one checks the cells that came from the stored map.
+_ROUNDS_TO_CONFIRM = 2
 
 
 class Mapper(Part):
-    """Draws a map of each maze by dead reckoning, and answers by finding itself on its maps.
+    """An agent that maps each maze, and predicts by localizing itself on its maps.
 
-    It is told how actions and sensors work (`take_rules`), and works out the rest: the maze, its
-    own pose, the slip, the sensor noise and the doors' rhythm.
+    Each episode starts a new map. Once it clearly matches a stored map, that map fills it in. The
+    stored map is kept separately if it turns out to be of a different maze. See `agents.mapper` for
+    the algorithm. Outside the lab, call `take_rules` before the first step.
 
-    Each episode starts a new map. Once that is plainly a part of an old one, the old one is
-    *borrowed* to fill it in, and is given back if the maze turns out to be only a similar one.
+    Args:
+        spec: The sensors, actions, memory and horizon.
+        rng: A random generator, or a seed.
     """
 
     def __init__(self, spec: Spec, rng: np.random.Generator | int = 0) -> None:
         super().__init__(spec, rng)
-        self._geometry: Geometry | None = None
-        self._kept = no_knowledge()
-        self._survey: Survey | None = None
-        self._borrowed: list[tuple[Chart, Pose]] = []
-        self._next_look_back = 0
+        self._maze_rules: MazeRules | None = None
+        self._stored = empty_store()
+        self._slam: Slam | None = None
+        self._matched: list[tuple[GridMap, Pose]] = []
+        self._next_match = 0
         self._awaits_outcome = False
-        self._locator: Locator | None = None
+        self._localizer: Localizer | None = None
 
     def take_rules(self, rules: Any) -> None:
-        """Be told `mazeworld.mazes.rules.GEOMETRY`. The lab does this, with None outside mazes."""
-        fits = self.spec.sensors == (READINGS,) * SENSORS and self.spec.actions == ACTIONS
-        if rules is None or not fits:
+        """Receive the rules of movement and sensing.
+
+        Args:
+            rules: `mazeworld.mazes.rules.GEOMETRY`. Outside mazes the lab passes None, which is
+                refused.
+        """
+        matches = self.spec.sensors == (READINGS,) * SENSORS and self.spec.actions == ACTIONS
+        if rules is None or not matches:
             raise ValueError("mapper needs a maze; in any other world, try clones")
-        self._geometry = Geometry(*rules)
+        self._maze_rules = MazeRules(*rules)
 
     def begin_episode(self) -> None:
-        """Put the map away: the next step may be anywhere."""
-        if self._survey is not None:
-            (*charts, latest), tallies, period = self._known()
-            if self._misled_by():
-                charts = [*self._kept.charts, *(chart for chart, _ in self._borrowed)]
-                latest = self._survey.chart(first_hand=True)
-            self._kept, self._locator = Knowledge(with_chart(charts, latest), tallies, period), None
-        self._survey, self._borrowed, self._awaits_outcome = None, [], False
+        """Store the current map, because the next step may be anywhere."""
+        if self._slam is not None:
+            (*maps, latest), counts, period = self._known()
+            if self._wrong_matches():
+                maps = [*self._stored.maps, *(grid for grid, _ in self._matched)]
+                latest = self._slam.grid(seen_only=True)
+            self._stored, self._localizer = MapStore(with_map(maps, latest), counts, period), None
+        self._slam, self._matched, self._awaits_outcome = None, [], False
 
     def missed_steps(self) -> None:
-        """It has been moved while learning was off."""
+        """Start a new map, because the agent moved while learning was off."""
         self.begin_episode()
 
     def act(self, observation: Observation) -> int:
-        if self._awaits_outcome:  # Learning is off, so it has lost track of itself.
+        """Return an exploring action. `learn` has already seen `observation`, so it is not used."""
+        # Learning is off, so the pose is out of date.
+        if self._awaits_outcome:
             self.begin_episode()
         self._awaits_outcome = True
-        if self._survey is None or self.rng.random() < _DAWDLING:
+        if self._slam is None or self.rng.random() < _RANDOM_ACTION_RATE:
             return int(self.rng.random() * ACTIONS)
-        return self._survey.next_action()
+        return self._slam.next_action()
 
     def learn(self, step: Step) -> None:
+        """Update the map and the pose with one `step`."""
         before, after = _readings(step.observation), _readings(step.next_observation)
-        if step.action not in range(ACTIONS):
-            raise ValueError(f"action {step.action!r} is not a whole number from 0 to 2")
-        if self._survey is None or self._survey.observation != before:
+        action = self.spec.action_code(step.action)
+        if self._slam is None or self._slam.observation != before:
             self.begin_episode()
-            self._survey = Survey(self._rules, self._kept.tallies, self._kept.period, before)
-            self._next_look_back = _FIRST_LOOK_BACK
-        survey = self._survey
-        survey.follow(int(step.action), after)
-        self._locator, self._awaits_outcome = None, False
+            self._slam = Slam(self._rules, self._stored.counts, self._stored.period, before)
+            self._next_match = _FIRST_MATCH
+        slam = self._slam
+        slam.follow(action, after)
+        self._localizer, self._awaits_outcome = None, False
 
-        if step.terminated or step.truncated or survey.is_lost:
+        if step.terminated or step.truncated or slam.is_lost:
             self.begin_episode()
-        elif self._borrowed and survey.rounds >= _ROUNDS_TO_CONFIRM:
-            self._kept.charts.extend(self._misled_by())
-            self._borrowed = []
-        elif survey.steps >= self._next_look_back:
-            self._next_look_back = int(survey.steps * _LOOK_BACK_GROWTH)
-            self._look_back(survey)
+        elif self._matched and slam.rounds >= _ROUNDS_TO_CONFIRM:
+            self._stored.maps.extend(self._wrong_matches())
+            self._matched = []
+        elif slam.steps >= self._next_match:
+            self._next_match = int(slam.steps * _MATCH_GROWTH)
+            self._match_stored_maps(slam)
 
     def observe(
-        self, state: Walks | None, actions: ArrayLike | None, observations: ArrayLike
-    ) -> Walks:
-        """One more step of many walks. They are answered from the maps as these were at first."""
-        if state is not None:
-            return state.locator.observe(state, actions, observations)
-        if self._locator is None:
-            charts, tallies, period = self._known()
-            slip, noise = rates(tallies)
-            self._locator = Locator(charts, self._rules, slip, noise, period)
-        return self._locator.begin(observations)
+        self, state: WalkState | None, actions: ArrayLike | None, observations: ArrayLike
+    ) -> WalkState:
+        """Advance the beliefs of each walk by one step.
 
-    def forecast(self, state: Walks, plans: Sequence[Plan]) -> Floats:
-        """Shape (walks, plans, sum(sensors))."""
-        return state.locator.forecast(state, plans)
+        Args:
+            state: What the previous call returned, or None at the first step.
+            actions: The actions just taken, shape (walks,), or None at the first step.
+            observations: The new observations, shape (walks, sensors).
+
+        Returns:
+            The new state. It keeps the maps of the first step, even if the agent learns in between.
+        """
+        if state is not None:
+            return state.localizer.observe(state, actions, observations)
+        if self._localizer is None:
+            maps, counts, period = self._known()
+            slip, noise = rates(counts)
+            self._localizer = Localizer(maps, self._rules, slip, noise, period)
+        return self._localizer.begin(observations)
+
+    def forecast(self, state: WalkState, plans: Sequence[Plan]) -> Floats:
+        """Predict the observation after each of `plans`, given a `state` from `observe`.
+
+        Returns:
+            Probabilities, shape (walks, plans, sum(sensors)).
+        """
+        return state.localizer.forecast(state, plans)
 
     def drawn_map(self) -> tuple[Cells, Pose | None]:
-        """The map that it is on, with -1 for unknown cells, and its (row, column, heading) there.
+        """Return the current map and the agent's pose on it.
 
-        The top of the map is the way that it first faced. While it follows no map (before its first
-        step in an episode, or with learning off), this is the map last put away, and no pose.
+        The top of the map is the direction that the agent first faced. Before the first step of an
+        episode, or with learning off, this is the most recently stored map.
+
+        Returns:
+            The cells, shape (rows, columns), with -1 where unknown. Then the (row, column,
+            heading), or None for a stored map.
         """
-        if self._survey is not None:
-            return self._survey.chart()
-        if self._kept.charts:
-            return self._kept.charts[-1].cells.copy(), None
+        if self._slam is not None:
+            return self._slam.grid()
+        if self._stored.maps:
+            return self._stored.maps[-1].cells.copy(), None
         return np.full((1, 1), UNKNOWN, dtype=np.int8), None
 
     def knowledge(self) -> dict[str, np.ndarray]:
         return self._known().arrays()
 
     def restore(self, knowledge: Mapping[str, np.ndarray]) -> None:
-        self._kept = knowledge_in(knowledge)
-        self._survey, self._borrowed, self._locator = None, [], None
+        self._stored = load_store(knowledge)
+        self._slam, self._matched, self._localizer = None, [], None
 
     @property
-    def _rules(self) -> Geometry:
-        if self._geometry is None:
+    def _rules(self) -> MazeRules:
+        if self._maze_rules is None:
             raise ValueError("mapper needs a maze: call take_rules(mazeworld.mazes.rules.GEOMETRY)")
-        return self._geometry
+        return self._maze_rules
 
-    def _known(self) -> Knowledge:
-        """What it has kept, and last the map in hand."""
-        survey = self._survey
-        if survey is None:
-            return self._kept
-        charts = [*self._kept.charts, *self._misled_by(), survey.chart()]
-        return Knowledge(charts, survey.tallies.copy(), survey.rhythm.period)
+    def _known(self) -> MapStore:
+        """Return the store, with the current map added last."""
+        slam = self._slam
+        if slam is None:
+            return self._stored
+        maps = [*self._stored.maps, *self._wrong_matches(), slam.grid()]
+        return MapStore(maps, slam.counts.copy(), slam.door_clock.period)
 
-    def _misled_by(self) -> list[Chart]:
-        """The borrowed charts that have proved to be of other mazes."""
-        survey = self._survey
-        return [old for old, pose in self._borrowed if survey and survey.contradicts(old, pose)]
+    def _wrong_matches(self) -> list[GridMap]:
+        """Return the matched maps that have turned out to be of other mazes."""
+        slam = self._slam
+        return [old for old, pose in self._matched if slam and slam.contradicts(old, pose)]
 
-    def _look_back(self, survey: Survey) -> None:
-        if self._kept.charts and (fit := recognise(survey.chart(), self._kept.charts)):
-            del self._kept.charts[fit.number]
-            self._borrowed.append((fit.chart, survey.pose))
-            survey.fill_in(fit.chart)
+    def _match_stored_maps(self, slam: Slam) -> None:
+        if self._stored.maps and (match := best_alignment(slam.grid(), self._stored.maps)):
+            del self._stored.maps[match.number]
+            self._matched.append((match.grid, slam.pose))
+            slam.fill_in(match.grid)
 
 
 def _readings(observation: Observation) -> Observation:
-    """As plain ints, which the kernels can trust."""
+    """Check `observation` and return it as plain ints, because kernels check no bounds."""
     if (readings := _OBSERVATIONS.get(tuple(observation))) is None:
         raise ValueError(f"{observation!r} is not a maze's four readings")
     return readings

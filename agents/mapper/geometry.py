@@ -1,4 +1,4 @@
-"""What the mapper knows before its first step, and the words that its parts share."""
+"""The rules of movement and sensing, and the constants that the mapper's modules share."""
 
 from typing import NamedTuple
 
@@ -9,6 +9,7 @@ from measures.checks import Floats, Ints
 
 Cells = NDArray[np.int8]
 """A map: each cell's kind, in the maze's own numbers, or UNKNOWN."""
+Indices = NDArray[np.uint32]
 Pose = tuple[int, int, int]
 """(row, column, heading). The headings go clockwise from the top of the map."""
 
@@ -20,7 +21,7 @@ LEFT, RIGHT, JUMP = range(ACTIONS)
 OPEN, SHUT = range(2)
 
 
-class Geometry(NamedTuple):
+class MazeRules(NamedTuple):
     """The tables of `mazeworld.mazes.rules.Geometry`, where each is described."""
 
     looks: Ints
@@ -30,11 +31,11 @@ class Geometry(NamedTuple):
     blocks: NDArray[np.bool_]
 
 
-def misreadings(noise: float) -> Floats:
-    """[true reading, reading]: the chance of each reading of a sensor."""
+def confusion_matrix(noise: float) -> Floats:
+    """Return P(reading | true reading) for one sensor with this `noise`, shape (3, 3)."""
     return np.where(np.eye(READINGS, dtype=np.bool_), 1 - noise, noise / (READINGS - 1))
 
 
-def is_floor(cells: Cells, geometry: Geometry) -> NDArray[np.bool_]:
-    """The known cells on which an agent can stand."""
-    return (cells != UNKNOWN) & ~geometry.blocks[geometry.shown[OPEN]][cells]
+def is_floor(cells: Cells, rules: MazeRules) -> NDArray[np.bool_]:
+    """Return a mask of the known `cells` on which `rules` let an agent stand."""
+    return (cells != UNKNOWN) & ~rules.blocks[rules.shown[OPEN]][cells]

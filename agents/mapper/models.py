@@ -1,8 +1,8 @@
-"""The two hidden Markov models by which the mapper answers.
+"""The two hidden Markov models from which the mapper predicts.
 
-One has a state for each pose on its maps and each clock of the doors. The other holds in any maze:
-its state is only the five cells around the agent, and what a jump reveals is drawn as often as it
-occurs on the maps.
+The *map model* has a state for each pose on the maps and each phase of the doors. The *local model*
+holds in any maze. Its state is the five cells around the agent, and the cells that a jump reveals
+are drawn with their frequencies on the maps.
 """
 
 from typing import NamedTuple
@@ -13,7 +13,6 @@ from scipy import ndimage, sparse
 
 from measures.checks import Floats, Ints
 
-from .charts import Chart
 from .geometry import (
     ACTIONS,
     DOOR,
@@ -26,179 +25,194 @@ from .geometry import (
     SHUT,
     UNDERNEATH,
     UNKNOWN,
-    Geometry,
+    Indices,
+    MazeRules,
+    confusion_matrix,
     is_floor,
-    misreadings,
 )
+from .maps import GridMap
 
-Indices = NDArray[np.uint32]
-
-SIGHTS = READINGS**SENSORS
+OBS_IDS = READINGS**SENSORS
 OFF_THE_MAP = -1
 
-_SIGHT_READINGS = np.indices((READINGS,) * SENSORS).reshape(SENSORS, -1).T
+_READINGS_BY_ID = np.indices((READINGS,) * SENSORS).reshape(SENSORS, -1).T
 # A neighbourhood is what the sensors read, and then the cell behind.
 _NEIGHBOURHOODS = np.indices((READINGS,) * (SENSORS + 1)).reshape(SENSORS + 1, -1).T
 _DIGITS = READINGS ** np.arange(SENSORS, -1, -1)
-_CUT_OFF = 0.02  # The weight of ground that the agent could not reach from where it last stood.
-_IMAGINED_JUMPS = 0.5
-_SWING = 1 / 64  # Quick doors soon give their period away, so those that have not are slow.
+_UNREACHABLE_WEIGHT = 0.02
+"""The prior weight of cells that the agent could not reach from its last pose."""
+_PRIOR_JUMPS = 0.5
+_DOOR_FLIP_RATE = 1 / 64
+"""A short period is found quickly, so doors with an unknown period are assumed to be slow."""
 
 
-class Model(NamedTuple):
-    """Action `a` in state `s` has the outcomes from `ends[s * ACTIONS + a]` up to the next end."""
+class PoseHmm(NamedTuple):
+    """A sparse HMM. With i = state * ACTIONS + action, the outcomes are at `ends[i]:ends[i +
+    1]`.
+    """
 
     prior: Floats
-    sights: NDArray[np.uint8]
-    """[state]: what sensors that never erred would read, as one number."""
+    obs_ids: NDArray[np.uint8]
+    """The id of each state's noise-free observation."""
     ends: Indices
     targets: Indices
-    chances: Floats
+    probs: Floats
     forecasts: NDArray[np.float32]
-    """[state, action and sensor and reading]. A row lacks the chance of leaving the map."""
-    by_sight: Indices
-    """The states, sorted by their sights."""
-    sight_ends: Ints
+    """Shape (states, actions * sensors * readings). The probability of leaving the map is missing.
+    """
+    by_obs_id: Indices
+    """The states, sorted by observation id."""
+    obs_id_ends: Ints
 
 
-class Ground(NamedTuple):
-    """The poses whose neighbourhoods are known, at each clock."""
+class PoseGraph(NamedTuple):
+    """The poses whose neighbourhoods are known, at each phase of the doors."""
 
     weights: Floats
     neighbourhoods: Ints
     moves: Ints
-    """[state, action]: the next state, or OFF_THE_MAP."""
+    """Shape (states, actions): the next state, or OFF_THE_MAP."""
     waits: Ints
-    """[state]: the next state after a slip."""
-    swing: float
-    """With no known period the two clocks stand still, and swap with this chance at each step."""
+    """Shape (states,): the next state after a slip."""
+    flip_rate: float
+    """If the period is unknown, the probability that the doors open or shut in one step."""
 
 
 def models_of(
-    charts: list[Chart], geometry: Geometry, slip: float, noise: float, period: int
-) -> tuple[Model, Model]:
-    """The model of the maps, and the model of anywhere. A period of 0 is not known."""
-    ground = _ground(charts, geometry, period)
-    sensing = misreadings(noise)[_SIGHT_READINGS].reshape(SIGHTS, -1)
-    return _on_the_maps(ground, slip, sensing), _anywhere(ground, geometry, slip, sensing)
+    maps: list[GridMap], rules: MazeRules, slip: float, noise: float, period: int
+) -> tuple[PoseHmm, PoseHmm]:
+    """Build the map model and the local model.
+
+    Args:
+        maps: The maps of all known mazes.
+        rules: The rules of movement and sensing.
+        slip: The probability that an action has no effect.
+        noise: The probability that a sensor gives a wrong reading.
+        period: The doors' period, or 0 if it is not known.
+    """
+    graph = _pose_graph(maps, rules, period)
+    sensing = confusion_matrix(noise)[_READINGS_BY_ID].reshape(OBS_IDS, -1)
+    return _map_model(graph, slip, sensing), _local_model(graph, rules, slip, sensing)
 
 
-def sight_likelihoods(noise: float) -> Floats:
-    """[observation, sight]: the chance of the one, given the other."""
-    return misreadings(noise)[_SIGHT_READINGS, _SIGHT_READINGS[:, None]].prod(axis=2)
+def observation_likelihoods(noise: float) -> Floats:
+    """Return P(observation | true observation) under `noise`, shape (observed ids, true ids)."""
+    return confusion_matrix(noise)[_READINGS_BY_ID, _READINGS_BY_ID[:, None]].prod(axis=2)
 
 
-def _offsets(geometry: Geometry) -> Ints:
-    """[heading, cell of a neighbourhood]."""
-    return np.concatenate([geometry.looks, -geometry.looks[:, [FRONT]]], axis=1)
+def _offsets(rules: MazeRules) -> Ints:
+    """Return the offsets of a neighbourhood's cells, shape (headings, cells, 2)."""
+    return np.concatenate([rules.looks, -rules.looks[:, [FRONT]]], axis=1)
 
 
-def _ground(charts: list[Chart], geometry: Geometry, period: int) -> Ground:
-    # All the charts lie one below another on a sheet, with unknown cells between them.
-    width = max((chart.cells.shape[1] for chart in charts), default=0) + 2
-    tops = np.cumsum([1] + [len(chart.cells) + 1 for chart in charts])
-    sheet, weights = np.full((tops[-1], width), UNKNOWN, np.int8), np.zeros((tops[-1], width))
-    for (cells, (row, column, _)), top in zip(charts, tops, strict=False):
+def _pose_graph(maps: list[GridMap], rules: MazeRules, period: int) -> PoseGraph:
+    # The maps are stacked on one canvas, with unknown cells between them.
+    width = max((grid.cells.shape[1] for grid in maps), default=0) + 2
+    tops = np.cumsum([1] + [len(grid.cells) + 1 for grid in maps])
+    canvas, weights = np.full((tops[-1], width), UNKNOWN, np.int8), np.zeros((tops[-1], width))
+    for (cells, (row, column, _)), top in zip(maps, tops, strict=False):
         area = np.s_[top : top + len(cells), 1 : 1 + cells.shape[1]]
-        regions, _ = ndimage.label(is_floor(cells, geometry))
-        sheet[area], weights[area] = cells, np.where(regions == regions[row, column], 1, _CUT_OFF)
-    has_doors = (sheet == DOOR).any()
+        regions, _ = ndimage.label(is_floor(cells, rules))
+        canvas[area] = cells
+        weights[area] = np.where(regions == regions[row, column], 1, _UNREACHABLE_WEIGHT)
+    has_doors = (canvas == DOOR).any()
     shut = np.repeat([OPEN, SHUT], period or 1) if has_doors else np.array([OPEN])
 
-    floor = np.flatnonzero(is_floor(sheet, geometry))
-    around = sheet.ravel()[floor[:, None, None] + _offsets(geometry) @ (width, 1)]
+    floor = np.flatnonzero(is_floor(canvas, rules))
+    around = canvas.ravel()[floor[:, None, None] + _offsets(rules) @ (width, 1)]
     known = (around[:, 0] != UNKNOWN).all(axis=1)
     floor, around = floor[known], around[known]
-    readings = geometry.shown[:, around]  # [doors are shut, cell, heading, neighbour]
+    readings = rules.shown[:, around]  # [doors are shut, cell, heading, neighbour]
     readings[SHUT, ..., UNDERNEATH] = readings[OPEN, ..., UNDERNEATH]
 
-    numbers = np.full(sheet.size, OFF_THE_MAP)
+    numbers = np.full(canvas.size, OFF_THE_MAP)
     numbers[floor] = np.arange(len(floor))
-    free = ~geometry.blocks[readings[..., [FRONT]]]
-    reached = numbers[floor[:, None, None] + free * (geometry.steps @ (width, 1))][shut]
+    free = ~rules.blocks[readings[..., [FRONT]]]
+    reached = numbers[floor[:, None, None] + free * (rules.steps @ (width, 1))][shut]
     poses = len(floor) * HEADINGS
     later = np.roll(np.arange(len(shut)), -1 if period else 0) * poses
-    moves = later[:, None, None, None] + reached * HEADINGS + geometry.turns
-    return Ground(
+    moves = later[:, None, None, None] + reached * HEADINGS + rules.turns
+    return PoseGraph(
         weights=np.tile(weights.ravel()[floor].repeat(HEADINGS), len(shut)) / len(shut),
         neighbourhoods=(readings @ _DIGITS)[shut].ravel(),
         moves=np.where(reached == OFF_THE_MAP, OFF_THE_MAP, moves).reshape(-1, ACTIONS),
         waits=(later[:, None] + np.arange(poses)).ravel(),
-        swing=_SWING if has_doors and not period else 0.0,
+        flip_rate=_DOOR_FLIP_RATE if has_doors and not period else 0.0,
     )
 
 
-def _on_the_maps(ground: Ground, slip: float, sensing: Floats) -> Model:
-    targets = np.stack(np.broadcast_arrays(ground.moves, ground.waits[:, None]), axis=2)
-    chances = np.where(targets == OFF_THE_MAP, 0, [1 - slip, slip])
-    if ground.swing:
-        states = len(ground.waits)
+def _map_model(graph: PoseGraph, slip: float, sensing: Floats) -> PoseHmm:
+    targets = np.stack(np.broadcast_arrays(graph.moves, graph.waits[:, None]), axis=2)
+    probs = np.where(targets == OFF_THE_MAP, 0, [1 - slip, slip])
+    if graph.flip_rate:
+        states = len(graph.waits)
         targets = np.concatenate([targets, (targets + states // 2) % states], axis=2)
-        chances = np.concatenate([chances * (1 - ground.swing), chances * ground.swing], axis=2)
-    return _model(ground.weights, ground.neighbourhoods, targets, chances, sensing)
+        probs = np.concatenate([probs * (1 - graph.flip_rate), probs * graph.flip_rate], axis=2)
+    return _model(graph.weights, graph.neighbourhoods, targets, probs, sensing)
 
 
-def _anywhere(ground: Ground, geometry: Geometry, slip: float, sensing: Floats) -> Model:
+def _local_model(graph: PoseGraph, rules: MazeRules, slip: float, sensing: Floats) -> PoseHmm:
     states = len(_NEIGHBOURHOODS)
-    commonness = _commonness(ground, geometry)
-    on_map = ground.moves[:, JUMP] != OFF_THE_MAP
-    before, after = ground.neighbourhoods[on_map], ground.neighbourhoods[ground.moves[on_map, JUMP]]
-    jumps = np.bincount(before * states + after, ground.weights[on_map], states**2)
+    frequencies = _frequencies(graph, rules)
+    on_map = graph.moves[:, JUMP] != OFF_THE_MAP
+    before, after = graph.neighbourhoods[on_map], graph.neighbourhoods[graph.moves[on_map, JUMP]]
+    jumps = np.bincount(before * states + after, graph.weights[on_map], states**2)
 
-    lines, target = np.divmod(np.flatnonzero(_possible_moves(geometry)), states)
-    source, action = np.divmod(lines, ACTIONS)
+    pairs, target = np.divmod(np.flatnonzero(_possible_moves(rules)), states)
+    source, action = np.divmod(pairs, ACTIONS)
 
     def shares(weights: Floats) -> Floats:
-        return weights / np.bincount(lines, weights)[lines]
+        return weights / np.bincount(pairs, weights)[pairs]
 
-    # Where few jumps were made from a neighbourhood, what is common anywhere fills the gap.
-    odds = shares(jumps[source * states + target] + _IMAGINED_JUMPS * shares(commonness[target]))
-    outcome = np.arange(len(lines)) - np.searchsorted(lines, lines)
+    # A neighbourhood with few jumps on the maps backs off to the overall frequencies.
+    odds = shares(jumps[source * states + target] + _PRIOR_JUMPS * shares(frequencies[target]))
+    outcome = np.arange(len(pairs)) - np.searchsorted(pairs, pairs)
     targets = np.zeros((states, ACTIONS, outcome.max() + 2), dtype=np.int64)
-    chances = np.zeros(targets.shape)
-    targets[source, action, outcome], chances[source, action, outcome] = target, odds * (1 - slip)
-    targets[..., -1], chances[..., -1] = np.arange(states)[:, None], slip
-    return _model(commonness, np.arange(states), targets, chances, sensing)
+    probs = np.zeros(targets.shape)
+    targets[source, action, outcome], probs[source, action, outcome] = target, odds * (1 - slip)
+    targets[..., -1], probs[..., -1] = np.arange(states)[:, None], slip
+    return _model(frequencies, np.arange(states), targets, probs, sensing)
 
 
-def _commonness(ground: Ground, geometry: Geometry) -> Floats:
-    """How often each neighbourhood is on the maps, plus one imagined pose of independent cells."""
-    seen = np.bincount(ground.neighbourhoods, ground.weights, len(_NEIGHBOURHOODS))
+def _frequencies(graph: PoseGraph, rules: MazeRules) -> Floats:
+    """Count each neighbourhood on the maps, and add one pseudo-count of independent cells."""
+    seen = np.bincount(graph.neighbourhoods, graph.weights, len(_NEIGHBOURHOODS))
     beside = np.bincount(_NEIGHBOURHOODS[:, FRONT], seen) + 1
-    imagined = (beside / beside.sum())[_NEIGHBOURHOODS].prod(axis=1)
-    imagined[geometry.blocks[_NEIGHBOURHOODS[:, UNDERNEATH]]] = 1e-9  # Only a misreading says so.
-    return seen + imagined
+    pseudo_counts = (beside / beside.sum())[_NEIGHBOURHOODS].prod(axis=1)
+    # Only a misreading can show a wall underneath the agent.
+    pseudo_counts[rules.blocks[_NEIGHBOURHOODS[:, UNDERNEATH]]] = 1e-9
+    return seen + pseudo_counts
 
 
-def _possible_moves(geometry: Geometry) -> NDArray[np.bool_]:
-    """[neighbourhood, action, next one]: whether the two agree on the cells that both hold."""
-    offsets, states = _offsets(geometry), len(_NEIGHBOURHOODS)
+def _possible_moves(rules: MazeRules) -> NDArray[np.bool_]:
+    """Return whether two neighbourhoods agree on their shared cells, by [before, action, after]."""
+    offsets, states = _offsets(rules), len(_NEIGHBOURHOODS)
     possible = np.empty((states, ACTIONS, states), dtype=np.bool_)
     for action in range(ACTIONS):
-        moved = geometry.steps[0, action] + offsets[geometry.turns[0, action]]
+        moved = rules.steps[0, action] + offsets[rules.turns[0, action]]
         shared = (offsets[0][:, None] == moved).all(axis=2).nonzero()
         old, new = (_NEIGHBOURHOODS[:, cells] @ _DIGITS[: len(cells)] for cells in shared)
         possible[:, action] = old[:, None] == new
-    blocked = geometry.blocks[_NEIGHBOURHOODS[:, FRONT]]
+    blocked = rules.blocks[_NEIGHBOURHOODS[:, FRONT]]
     possible[blocked, JUMP] = np.eye(states, dtype=np.bool_)[blocked]
     return possible
 
 
 def _model(
-    weights: Floats, neighbourhoods: Ints, targets: Ints, chances: Floats, sensing: Floats
-) -> Model:
-    """From `targets` and `chances` of shape (states, actions, outcomes)."""
-    sights, kept = (neighbourhoods // READINGS).astype(np.uint8), chances > 0
+    weights: Floats, neighbourhoods: Ints, targets: Ints, probs: Floats, sensing: Floats
+) -> PoseHmm:
+    """Build an HMM from `targets` and `probs` of shape (states, actions, outcomes)."""
+    obs_ids, kept = (neighbourhoods // READINGS).astype(np.uint8), probs > 0
     ends = np.concatenate([[0], kept.sum(axis=2).cumsum()])
-    targets, chances, shape = targets[kept], chances[kept], (len(ends) - 1, SIGHTS)
-    forecasts = sparse.csr_array((chances, sights[targets], ends), shape) @ sensing
-    return Model(
+    targets, probs, shape = targets[kept], probs[kept], (len(ends) - 1, OBS_IDS)
+    forecasts = sparse.csr_array((probs, obs_ids[targets], ends), shape) @ sensing
+    return PoseHmm(
         prior=weights / weights.sum(),
-        sights=sights,
+        obs_ids=obs_ids,
         ends=ends.astype(np.uint32),
         targets=targets.astype(np.uint32),
-        chances=chances,
+        probs=probs,
         forecasts=forecasts.astype(np.float32).reshape(-1, ACTIONS * SENSORS * READINGS),
-        by_sight=np.argsort(sights, kind="stable").astype(np.uint32),
-        sight_ends=np.concatenate([[0], np.bincount(sights, minlength=SIGHTS).cumsum()]),
+        by_obs_id=np.argsort(obs_ids, kind="stable").astype(np.uint32),
+        obs_id_ends=np.concatenate([[0], np.bincount(obs_ids, minlength=OBS_IDS).cumsum()]),
     )

@@ -7,10 +7,9 @@ from hypothesis import strategies as st
 
 import agents
 from agents import Clones, Spec, Step
-from agents.clones import experience, passes
-from agents.clones.graph import Graph
+from agents.clones import em, experience
+from agents.clones.graph import Graph, build_hmm
 from agents.clones.merging import merge
-from agents.clones.model import model_of
 from mazeworld import lab
 
 
@@ -33,31 +32,29 @@ def random_graph(seed, steps=60):
     """Three clones of each of two symbols, on a random path with two actions."""
     rng = np.random.default_rng(seed)
     agent = live(Clones(Spec((2,), 2), effort=0), [0, 1, *rng.integers(2, size=steps)])
-    record = agent.graph.record._replace(
-        actions=np.append([-1, -1], rng.integers(2, size=steps + 1))
-    )
-    path = record.symbols * 3 + rng.integers(3, size=steps + 3) * (record.symbols > 0)
-    return Graph(record, path, np.arange(4).repeat(3))
+    data = agent.graph.data._replace(actions=np.append([-1, -1], rng.integers(2, size=steps + 1)))
+    path = data.symbols * 3 + rng.integers(3, size=steps + 3) * (data.symbols > 0)
+    return Graph(data, path, np.arange(4).repeat(3))
 
 
 @given(st.integers(0, 999), st.sampled_from([0.0, 0.2]))
 def test_the_em_pass_equals_a_dense_one(seed, noise):
     graph = random_graph(seed)
-    record, novelty, n = graph.record, 0.7, graph.size
-    wiring = graph.wiring(graph.counts * 1.0)
-    actions, symbols = record.actions[1:], record.symbols[1:]
-    model = model_of(record, wiring, novelty, np.array([noise]))
-    fit = passes.expect(model, actions, symbols, beam=0.0)
+    data, alpha, n = graph.data, 0.7, graph.size
+    edge_counts = graph.edge_counts(graph.counts * 1.0)
+    actions, symbols = data.actions[1:], data.symbols[1:]
+    model = build_hmm(data, edge_counts, alpha, np.array([noise]))
+    fit = em.e_step(model, actions, symbols, beam=0.0)
 
     counts = np.zeros((n, 2, n))
     np.add.at(counts, (graph.path[1:-1], actions[1:], graph.path[2:]), 1)
-    totals = counts.sum(axis=2, keepdims=True) + novelty
-    chances = (counts + novelty * wiring.landing) / totals
-    shows = np.where(graph.homes == symbols[:, None], 1 - noise, noise) * (graph.homes > 1)
-    forward, backward = [wiring.landing * shows[0]], [np.ones(n)]
+    totals = counts.sum(axis=2, keepdims=True) + alpha
+    probs = (counts + alpha * edge_counts.prior) / totals
+    shows = np.where(graph.emits == symbols[:, None], 1 - noise, noise) * (graph.emits > 1)
+    forward, backward = [edge_counts.prior * shows[0]], [np.ones(n)]
     for t in range(1, len(symbols)):
-        forward.append(forward[-1] @ chances[:, actions[t]] * shows[t])
-        backward.insert(0, chances[:, actions[-t]] @ (shows[-t] * backward[0]))
+        forward.append(forward[-1] @ probs[:, actions[t]] * shows[t])
+        backward.insert(0, probs[:, actions[-t]] @ (shows[-t] * backward[0]))
     expected = np.zeros_like(counts)
     for t in range(1, len(symbols)):
         flows = (counts / totals)[:, actions[t]] * np.outer(forward[t - 1], shows[t] * backward[t])
@@ -69,16 +66,16 @@ def test_the_em_pass_equals_a_dense_one(seed, noise):
 def test_a_pass_in_stretches_finds_the_same_path(monkeypatch):
     agent = live(Clones(Spec((2,), 1)), [0, 0, 1] * 100)
     graph = agent.graph
-    model = model_of(graph.record, graph.wiring(graph.counts * 1.0), 0.1, graph.noise)
-    monkeypatch.setattr(passes, "_ROOM", 20)
-    fit = passes.expect(model, graph.record.actions, graph.record.symbols)
+    model = build_hmm(graph.data, graph.edge_counts(graph.counts * 1.0), 0.1, graph.noise)
+    monkeypatch.setattr(em, "_BUFFER_SIZE", 20)
+    fit = em.e_step(model, graph.data.actions, graph.data.symbols)
     assert np.mean(fit.path == graph.path) > 0.95
 
 
 def test_merging_folds_two_copies_of_a_cycle_and_no_further():
-    record = live(Clones(Spec((2,), 1), effort=0), [0, 0, 1] * 32).graph.record
+    data = live(Clones(Spec((2,), 1), effort=0), [0, 0, 1] * 32).graph.data
     path = np.append(0, 1 + np.arange(96) % 6)
-    merged, _ = merge(Graph(record, path, np.array([0, 2, 2, 3, 2, 2, 3])))
+    merged, _ = merge(Graph(data, path, np.array([0, 2, 2, 3, 2, 2, 3])))
     assert len(set(merged.path[1:])) == 3
     assert (merged.path[1:-3] == merged.path[4:]).all()
 
@@ -121,15 +118,15 @@ def test_it_relearns_and_forgets():
     live(agent, [2, 0, 1, 3] + [0, 1, 3] * 20)
     assert forecast(agent, [0, 1])[0, 3] > 0.9
     live(agent, [3, 0, 1] * 400)
-    record = agent.graph.record
-    assert len(record.symbols) < 750
-    assert record.meanings[2:, 0].tolist() == [0, 1, 3]
+    data = agent.graph.data
+    assert len(data.symbols) < 750
+    assert data.alphabet[2:, 0].tolist() == [0, 1, 3]
 
 
 def test_it_keeps_a_bounded_number_of_observations(monkeypatch):
-    monkeypatch.setattr(experience, "MOST_SYMBOLS", 40)
+    monkeypatch.setattr(experience, "MAX_SYMBOLS", 40)
     agent = live(Clones(Spec((999,), 1), effort=0), range(300))
-    assert len(agent.graph.record.meanings) < 55
+    assert len(agent.graph.data.alphabet) < 55
     assert forecast(agent, [290]).argmax() == 291
 
 
