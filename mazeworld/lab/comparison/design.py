@@ -218,7 +218,7 @@ class Design:
 
     def _checked_metric(self, key: str) -> str:
         metric = METRICS[one_of(key, "metric to rank by", METRICS)]
-        ceilings = [getattr(questions.ceiling, key, 0) for questions in self.evaluation_sets]
+        ceilings = [getattr(each.new_tracker().ceiling, key, 0) for each in self.evaluation_sets]
         if metric not in self.exam.metrics or np.isnan(ceilings).all():
             raise ValueError(
                 f"this {self.exam.name} exam gives no {metric.title}, so it cannot rank by that"

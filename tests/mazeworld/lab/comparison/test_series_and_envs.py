@@ -151,7 +151,7 @@ def test_a_curve_on_the_baseline_is_not_said_to_be_out_of_sight():
 
 def test_base_rates_are_shown_and_never_ranked():
     coin = np.random.default_rng(0).integers(2, size=2000)
-    found, heads = lab.compare(series=coin, seeds=1), coin[1400:].mean()
+    found, heads = lab.compare(series=coin, seeds=1, rank_by="brier_skill"), coin[1400:].mean()
     summary = found.summary()
     assert summary["base_rates"]["brier_skill"] == pytest.approx(1 - 3 * heads * (1 - heads))
     assert {row["agent"] for row in summary["ranking"]} == {"count", "persistence", "uniform"}
