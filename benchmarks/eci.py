@@ -12,8 +12,7 @@ from pathlib import Path
 import numpy as np
 from harness import Row, best_seconds, command, report
 
-from mazeworld.lab.eci.detection import SPD_LAYERS
-from mazeworld.lab.eci.network import Classifier
+from mazeworld.lab.eci.network import SPD_LAYERS, Classifier
 from measures import ood
 
 

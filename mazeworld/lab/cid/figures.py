@@ -7,29 +7,22 @@ from matplotlib.axes import Axes
 from matplotlib.colors import ListedColormap
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
-from matplotlib.ticker import MaxNLocator
 
 from measures import kl
 
 from ..._base import palette
 from ...universes import Universe
-from ..report.plotting import draw_band, literal, styled_figure
-from .cohort import Cohort
-from .colors import CID, COUNTER, OFF, ON, UNIT_KEY, UNIVERSE
-from .training import inverse
+from ..report.plotting import REFERENCE, draw_band, literal, step_axis, styled_figure
+from .training import CID, COUNTER, OFF, ON, UNIT_KEY, UNIVERSE, CidRuns, inverse
 
-_MOST_DAYS_DRAWN = 200
-_MOST_PATTERNS_DRAWN = 24
+_MAX_DAYS_DRAWN = 200
+_MAX_PATTERNS_DRAWN = 24
 
 
-def all_figures(result: Cohort) -> dict[str, Figure]:
-    figures = {"progress": _progress(result), "dream": _dream(result)}
-    return figures | ({"path": _path(result)} if result.universe.bits == 1 else {})
-
-
-def _progress(result: Cohort) -> Figure:
+def progress(result: CidRuns) -> Figure:
+    """KL and S0 day by day, for Cid and for the frequency counter."""
     first, seeds = result.runs[0], len(result.runs)
-    days = np.unique(np.linspace(0, first.day, _MOST_DAYS_DRAWN).round().astype(int)).tolist()
+    days = np.unique(np.linspace(0, first.day, _MAX_DAYS_DRAWN).round().astype(int)).tolist()
     with styled_figure(9, 3.8) as figure:
         left, right = figure.subplots(1, 2)
         for name, label, color in (
@@ -41,20 +34,19 @@ def _progress(result: Cohort) -> Figure:
             band[(band < 1e-300) | np.isinf(band)] = np.nan
             draw_band(left, days, *band, color=color, label=label)
             draw_band(right, days, *inverse(band), color=color)
-        dashed = {"color": palette.INK, "linestyle": "--", "linewidth": 1}
-        left.axhline(first.threshold, label=f"Enlightenment: KL < {first.threshold:g}", **dashed)
-        right.axhline(1 / first.threshold, **dashed)
+        left.axhline(first.threshold, label=f"Enlightenment: KL < {first.threshold:g}", **REFERENCE)
+        right.axhline(1 / first.threshold, **REFERENCE)
         left.set(title=f"KL in {_name(result)}", ylabel="nats")
         right.set(title="S0 = 1 / KL", ylabel="1 / nats")
         for axes in (left, right):
-            axes.set(xlabel="day", yscale="log", xlim=(0, first.day))
-            axes.xaxis.set_major_locator(MaxNLocator(integer=True, steps=[1, 2, 5, 10]))
+            axes.set(yscale="log", xlim=(0, first.day))
+            step_axis(axes, first.day, "day")
         note = f"Interquartile mean of {seeds} seeds, with its 95% interval" if seeds > 1 else None
         figure.legend(loc="outside lower center", ncols=3, title=note, title_fontsize=9)
     return figure
 
 
-def _path(result: Cohort) -> Figure:
+def path(result: CidRuns) -> Figure:
     """Rose's chart of KL over P_B(0), with the first seed's days on it."""
     truth, history = result.universe.probabilities, result.runs[0].history
     zeros, divergences = history["p_zero"], history["kl"]
@@ -72,26 +64,24 @@ def _path(result: Cohort) -> Figure:
             point = zeros[where], divergences[where]
             axes.plot(*point, marker, markersize=size, color=color, label=label, clip_on=False)
         top = max(2, 1.1 * divergences[np.isfinite(divergences)].max(initial=0))
-        axes.set(xlim=(0, 1), ylim=(0, top), ylabel="KL, nats")
-        axes.set(
-            xlabel="$P_B(0)$: how often Cid dreams a 0", title=f"Cid's path in {_name(result)}"
-        )
+        axes.set(xlim=(0, 1), ylim=(0, top), title=f"Cid's path in {_name(result)}")
+        axes.set(xlabel="$P_B(0)$: how often Cid dreams a 0", ylabel="KL, nats")
         axes.legend(loc="upper center", frameon=True, edgecolor="none", framealpha=1)
     return figure
 
 
-def _dream(result: Cohort) -> Figure:
+def dream(result: CidRuns) -> Figure:
     """The likeliest patterns of the universe beside Cid's, and all others as one."""
     universe, dreamt = result.universe, result.p_brain
     truth = universe.probabilities
     candidates = np.arange(len(truth)) if len(truth) <= 8 else universe.possible
-    shown = candidates[np.argsort(-truth[candidates], kind="stable")][:_MOST_PATTERNS_DRAWN]
+    shown = candidates[np.argsort(-truth[candidates], kind="stable")][:_MAX_PATTERNS_DRAWN]
     shown = np.sort(shown) if len(shown) == len(truth) else shown
     rest = np.delete(truth, shown).sum(), np.delete(dreamt, shown).sum()
     # In a universe of very many patterns, a bar for the rest would dwarf those that are shown.
-    dwarfs = bool(rest[0] > truth.max())
+    rest_is_large = bool(rest[0] > truth.max())
     note = "All other patterns: {:.3f} in the universe, {:.3f} in the dream".format(*rest)
-    places = np.arange(min(len(shown) + (not dwarfs), len(truth)))
+    places = np.arange(min(len(shown) + (not rest_is_large), len(truth)))
     with styled_figure(max(5.5, 1.2 + 0.5 * len(places)), 4.2) as figure:
         axes, below = figure.subplots(2, sharex=True, height_ratios=(5, 1))
         for shift, values, others, label, color in (
@@ -108,15 +98,8 @@ def _dream(result: Cohort) -> Figure:
                 Patch(facecolor=color, edgecolor=palette.INK, label=f"bit {label}")
                 for label, color in UNIT_KEY.items()
             ]
-        title = note if dwarfs else None
-        figure.legend(
-            handles=key,
-            loc="outside lower center",
-            ncols=4,
-            title=title,
-            handlelength=0.8,
-            handleheight=0.9,
-        )
+        title = note if rest_is_large else None
+        figure.legend(handles=key, loc="outside lower center", ncols=4, title=title, handlelength=1)
         below.set_axis_off()
         for place, pattern in enumerate(shown):
             _draw_pattern(below, place, universe, pattern)
@@ -141,5 +124,5 @@ def _draw_pattern(axes: Axes, place: int, universe: Universe, pattern: int) -> N
     inset.set_axis_off()
 
 
-def _name(result: Cohort) -> str:
+def _name(result: CidRuns) -> str:
     return literal(result.universe.name[:40])

@@ -1,65 +1,44 @@
-"""Training Cid over several seeds, and what comes of it."""
+"""`train_cid`, which trains Cid over several seeds, and its result."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Callable, Sequence
 from dataclasses import asdict
-from pathlib import Path
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from measures import Interval
 from measures.checks import whole_number
 
 from ..._base.inputs import protecting_inputs
 from ..._base.text import counted
 from ...universes import UniverseSource, load_universe
 from ..interrupts import plain_interrupts
-from ..report import load_matplotlib, notebook
-from ..report.output import (
-    FolderPath,
-    drawing,
-    prepare_folder,
-    saving,
-    versions,
-    write_csv,
-    write_json,
-)
+from ..report.output import FolderPath, prepare_folder, stacked, versions
 from ..report.progress import Progress, progress_callback
-from ..report.symbols import printable
-from .cohort import Cohort
-from .tables import days_table, verdict
-from .training import CidTraining
+from ..report.result import Drawings, Report
+from ..report.tables import Table
+from .training import CidRuns, CidTraining
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-MOST_SEEDS, MOST_DAYS = 1000, 100_000
+MAX_SEEDS, MAX_DAYS = 1000, 100_000
+_DAYS_LISTED = 10
 _FILES = ("cid.json", "days.csv", "patterns.csv", "progress.png", "dream.png", "path.png")
 
 
-class CidResult(Cohort):
+class CidResult(CidRuns, Report):
     """The outcome of `train_cid`. It prints as a table, and a notebook adds its figures."""
 
     def __repr__(self) -> str:
-        runs = self.runs
-        return (
-            f"<CidResult in {self.universe.name!r}: KL {self.estimates('kl')[0].value:.3g} "
-            f"after {runs[0].day} days, {counted(len(runs), 'seed')}>"
-        )
-
-    def __str__(self) -> str:
-        return printable(f"{days_table(self)}\n{verdict(self)}")
-
-    def _repr_html_(self) -> str:
-        figures = self.figures()
-        return notebook.output_html(
-            notebook.table_html(days_table(self)),
-            notebook.text_html(verdict(self)),
-            notebook.figure_html(figures["progress"], "KL and S0, day by day"),
-            notebook.figure_html(figures["dream"], "The universe beside Cid's dream"),
-        )
+        length = f"{self.runs[0].day} days, {counted(len(self.runs), 'seed')}"
+        final = self.estimates("kl")[0].value
+        return f"<CidResult in {self.universe.name!r}: KL {final:.3g} after {length}>"
 
     def summary(self) -> dict[str, Any]:
-        """The settings and the final figures: what `--json` prints."""
+        """Return the settings and the final metrics. This is what `--json` prints."""
         first = self.runs[0]
         names = ("kl", "s0", "match", "counter_kl", "counter_match")
         finals = {name: self.estimates(name)[0] for name in names}
@@ -86,42 +65,60 @@ class CidResult(Cohort):
             "versions": versions(),
         }
 
-    def figures(self) -> "dict[str, Figure]":
-        """`progress`, `dream` and, for a universe of one bit, `path`."""
-        load_matplotlib()
-        from .figures import all_figures
+    def _tables(self) -> list[Table]:
+        run, seeds = self.runs[0], len(self.runs)
+        stride = math.ceil(run.day / _DAYS_LISTED)
+        days = sorted({1, run.day, *range(0, run.day, stride)})
+        columns = {
+            "day": [str(day) for day in days],
+            "KL, nats": [_with_interval(kl, _rounded) for kl in self.estimates("kl", days)],
+            "S0": [_rounded(s0.value) for s0 in self.estimates("s0", days)],
+            "match, 1 - H": [f"{match.value:.4f}" for match in self.estimates("match", days)],
+            "counter's KL": [_rounded(kl.value) for kl in self.estimates("counter_kl", days)],
+        }
+        source = "exact expectations" if run.exact else f"{run.looks:,} looks a day"
+        units = " + ".join(map(str, run.brain.layers))
+        title = f"Cid in {self.universe.name}: {units} units, {source}"
+        if seeds > 1:
+            title += f"\nInterquartile mean of {seeds} seeds [95% interval]"
+        return [Table(title, list(columns), list(zip(*columns.values(), strict=True)))]
 
-        return all_figures(self)
+    def _notes(self) -> list[str]:
+        runs, lines = self.runs, []
+        if self.universe.bits == 1:
+            truth, dreamt = self.universe.probabilities[0], self.p_brain[0]
+            lines.append(f"P(0) is {truth:.5f} in the universe and {dreamt:.5f} in Cid's dreams.")
+        lines.append(f"Enlightenment, when KL falls below {runs[0].threshold:g} and stays there:")
+        for who, name in (("Cid", "kl"), ("frequency counter", "counter_kl")):
+            day = self.enlightenment(name)
+            reached = self.curves(name)[:, -1] < runs[0].threshold
+            when = f"day {_with_interval(day, _day)}" if math.isfinite(day.value) else "not reached"
+            tally = f" ({reached.sum()} of {len(runs)} seeds got there)" if len(runs) > 1 else ""
+            lines.append(f"  {who}: {when}{tally}")
+        return ["\n".join(lines)]
 
-    def save(self, folder: FolderPath, *, overwrite: bool = False) -> Path:
-        """Write the summary, the curves, the figures and each seed's brain."""
-        with saving(folder, _files(self.runs), overwrite=overwrite, inputs=self.inputs) as scratch:
-            days, labels = self.runs[0].day + 1, range(len(self.universe.probabilities))
-            write_json(scratch / "cid.json", self.summary())
-            write_csv(
-                scratch / "days.csv",
-                {
-                    "seed": np.repeat([run.seed for run in self.runs], days),
-                    "day": np.tile(np.arange(days), len(self.runs)),
-                    **{name: self.curves(name).ravel() for name in self.runs[0].history},
-                },
-            )
-            write_csv(
-                scratch / "patterns.csv",
-                {
-                    "pattern": [self.universe.label(pattern) for pattern in labels],
-                    "p_universe": self.universe.probabilities,
-                    "p_brain": self.p_brain,
-                },
-            )
-            for run in self.runs:
-                run.brain.save(scratch / _brain_file(run.seed))
-            with drawing("the figures"):
-                from ..report.plotting import save_figure
+    def _drawings(self) -> Drawings:
+        from .figures import dream, path, progress
 
-                for name, figure in self.figures().items():
-                    save_figure(figure, scratch / f"{name}.png")
-        return Path(folder)
+        drawings = [progress, dream, path] if self.universe.bits == 1 else [progress, dream]
+        return {draw.__name__: partial(draw, self) for draw in drawings}
+
+    def _notebook_figures(self) -> "dict[str, Figure]":
+        figures = self.figures()
+        return {"KL and S0 by day": figures["progress"], "Universe and dream": figures["dream"]}
+
+    def _file_names(self) -> list[str]:
+        return _files(self.runs)
+
+    def _data_files(self) -> dict[str, Any]:
+        truth, days = self.universe.probabilities, np.arange(self.runs[0].day + 1)
+        labels = [self.universe.label(pattern) for pattern in range(len(truth))]
+        return {
+            "cid.json": self.summary(),
+            "days.csv": stacked("seed", {r.seed: {"day": days} | r.history for r in self.runs}),
+            "patterns.csv": {"pattern": labels, "p_universe": truth, "p_brain": self.p_brain},
+            **{f"brain-{run.seed}.npz": run.brain.save for run in self.runs},
+        }
 
 
 @plain_interrupts
@@ -137,15 +134,31 @@ def train_cid(
     progress: Progress | bool | None = None,
     **settings: Any,
 ) -> CidResult:
-    """Train a new Cid for each of `seeds` seeds, counting up from `seed`, and save in `out`.
+    """Train Cid in a universe, and measure how close his dreams come to it.
 
-    `settings` go to `CidTraining`: exact, hidden, temperature, looks, schedule and threshold.
+    Args:
+        universe: A built-in universe's name, a file, or a `Universe`.
+        days: How many days to train. The default depends on the universe's size.
+        seed: The first seed.
+        seeds: How many Cids to train, with seeds counting up from `seed`.
+        out: A folder to save the result in.
+        overwrite: Whether results that are already in `out` may be replaced.
+        progress: True for a progress bar, or a function of the days done and the days in all.
+        **settings: `exact`, `hidden`, `temperature`, `looks`, `schedule` and `threshold`, as in
+            `CidTraining`.
+
+    Returns:
+        The curves of every seed, with estimates over the seeds.
+
+    Example:
+        >>> result = lab.train_cid("grumpy", seeds=3)
+        >>> print(result)
     """
     universe, seed = load_universe(universe), whole_number(seed, "seed", 0)
-    if whole_number(seeds, "seeds", 1) > MOST_SEEDS:
-        raise ValueError(f"seeds must be at most {MOST_SEEDS:,}, not {seeds:,}")
-    if days is not None and whole_number(days, "days", 1) > MOST_DAYS:
-        raise ValueError(f"days must be at most {MOST_DAYS:,}, not {days:,}")
+    if whole_number(seeds, "seeds", 1) > MAX_SEEDS:
+        raise ValueError(f"seeds must be at most {MAX_SEEDS:,}, not {seeds:,}")
+    if days is not None and whole_number(days, "days", 1) > MAX_DAYS:
+        raise ValueError(f"days must be at most {MAX_DAYS:,}, not {days:,}")
     runs = [CidTraining(universe, seed=seed + offset, **settings) for offset in range(seeds)]
     days = days or runs[0].usual_days
     if out is not None:
@@ -162,8 +175,17 @@ def train_cid(
 
 
 def _files(runs: Sequence[CidTraining]) -> list[str]:
-    return [*_FILES, *(_brain_file(run.seed) for run in runs)]
+    return [*_FILES, *(f"brain-{run.seed}.npz" for run in runs)]
 
 
-def _brain_file(seed: int) -> str:
-    return f"brain-{seed}.npz"
+def _with_interval(estimate: Interval, show: Callable[[float], str]) -> str:
+    value, low, high = map(show, estimate)
+    return value if math.isnan(estimate.low) else f"{value} [{low}, {high}]"
+
+
+def _rounded(value: float) -> str:
+    return f"{value:#.3g}".removesuffix(".")
+
+
+def _day(value: float) -> str:
+    return f"{round(value, 1):g}" if math.isfinite(value) else "never"

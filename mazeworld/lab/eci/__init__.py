@@ -4,8 +4,8 @@ from measures.checks import require
 
 require("torch", "torch")
 
+from .data import download_mnist  # noqa: E402
 from .experiment import run_eci  # noqa: E402
-from .files import download_mnist  # noqa: E402
 from .result import EciResult  # noqa: E402
 
 __all__ = ["EciResult", "download_mnist", "run_eci"]

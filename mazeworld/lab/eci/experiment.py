@@ -1,27 +1,28 @@
 """The experiment from start to end: train, tune, detect, estimate."""
 
 import copy
-from collections.abc import Iterator
-from contextlib import contextmanager
+import math
+from collections.abc import Callable
+from dataclasses import asdict
 
 import numpy as np
 import torch
 
-from measures import EciConstants, experience, ood
-from measures.checks import whole_number
+import measures
+from measures import EciConstants, Interval, experience, ood
+from measures.checks import Floats, whole_number
 
 from ..interrupts import plain_interrupts
 from ..report.output import FolderPath
 from ..report.progress import Progress, progress_callback
-from .curve import EVERY, Curve
-from .data import CLASSES, KNOWN_CLASSES, Data, Examples, load
-from .detection import NETWORKS, detect
-from .estimates import eci_intervals
-from .network import BATCH_SIZE, Classifier, count_updates
+from .data import CLASSES, KNOWN_CLASSES, TUNING_EXAMPLES, EciData, Examples, load
+from .network import BATCH_SIZE, EVERY, NETWORKS, Classifier, LearningCurve, count_updates, detect
 from .result import EciResult
 
 # For the progress bar: training on an image takes about as long as reading this many.
 _TRAINING_COST = 3
+_RESAMPLES = 1000
+_Advance = Callable[[float], None]
 
 
 @plain_interrupts
@@ -34,34 +35,49 @@ def run_eci(
 ) -> EciResult:
     """Train the paper's CNN, and measure its ECI, its detectors and its Þc and Þf.
 
-    `data` is a folder that holds `mnist/` and `fashion-mnist/`. Without one, scikit-learn's digits
-    stand in; those are not the paper's data.
+    Args:
+        data: A folder that holds `mnist/` and `fashion-mnist/`. Without one, scikit-learn's
+            digits are used, which are not the paper's data.
+        seed: Fixes the split of the data, the networks and the bootstrap.
+        constants: The human reference values and the weights in ECI.
+        progress: True for a progress bar, or a function of the work done and the work in all.
+
+    Returns:
+        The estimates, the detectors' scores and the learning curves.
+
+    Example:
+        >>> result = lab.run_eci()
+        >>> print(result)
     """
     rng = np.random.default_rng(whole_number(seed, "seed", 0))
     if constants.human_accuracy <= 1 / CLASSES:
         raise ValueError(f"human_accuracy must be above chance, which is {1 / CLASSES}")
     loaded = load(data, rng)
-    progress = progress_callback(progress, "Training and scoring")
+    advance = _work_counter(loaded, progress_callback(progress, "Training and scoring"))
+    threads = torch.get_num_threads()
     # On 8 x 8 images, more threads only wait for each other.
-    with _threads(1 if data is None else torch.get_num_threads()):
-        return _experiment(loaded, seed, rng, constants, _Meter(loaded, progress))
+    torch.set_num_threads(1 if data is None else threads)
+    try:
+        return _experiment(loaded, seed, rng, constants, advance)
+    finally:
+        torch.set_num_threads(threads)
 
 
 def _experiment(
-    data: Data, seed: int, rng: np.random.Generator, constants: EciConstants, meter: "_Meter"
+    data: EciData, seed: int, rng: np.random.Generator, constants: EciConstants, advance: _Advance
 ) -> EciResult:
-    def train(learner: Classifier, examples: Examples, curve: Curve | None = None) -> None:
+    def train(learner: Classifier, examples: Examples, curve: LearningCurve | None = None) -> None:
         def after_update() -> None:
             if curve:
                 curve.record()
-            meter.add(_TRAINING_COST * BATCH_SIZE + (len(data.test) // EVERY if curve else 0))
+            advance(_TRAINING_COST * BATCH_SIZE + (len(data.test) // EVERY if curve else 0))
 
         learner.train(examples, data.epochs, after_update)
 
     side = data.noise.shape[-1]
     ensemble = [Classifier(side, CLASSES, child) for child in rng.spawn(NETWORKS)]
     learner = ensemble[0]
-    curve = Curve(learner, data.test)
+    curve = LearningCurve(learner, data.test)
     train(learner, data.train, curve)
     tuned = copy.deepcopy(learner)
     tuned.train(data.tuning, epochs=1)
@@ -69,7 +85,7 @@ def _experiment(
         train(other, data.train)
     sets = {"test": data.test.images, "noise": data.noise, data.target_name: data.target.images}
     scores = detect(ensemble, data.train, sets)
-    meter.add(NETWORKS * sum(map(len, sets.values())))
+    advance(NETWORKS * sum(map(len, sets.values())))
 
     narrow = [Classifier(side, KNOWN_CLASSES, child) for child in rng.spawn(NETWORKS)]
     for other in narrow:
@@ -79,63 +95,81 @@ def _experiment(
     scores |= detect(narrow, data.known_train, sets)
 
     pairs = {"noise": "test", data.target_name: "test", "held_out": "known"}
+
+    def areas(detector: str) -> dict[str, Interval]:
+        of = {name: found[detector] for name, found in scores.items()}
+        return {new: ood.auroc(of[old], of[new], seed=seed) for new, old in pairs.items()}
+
     result = EciResult(
         data=data.name,
         seed=seed,
         examples=len(data.train),
         epochs=data.epochs,
         constants=constants,
-        estimates=eci_intervals(
-            learner.is_right(data.test),
-            learner.is_right(data.target),
-            tuned.is_right(data.test),
-            scores["test"]["spd"],
-            len(data.train),
-            constants,
-            rng,
-        ),
+        estimates=_estimates(data, learner, tuned, scores["test"]["spd"], constants, rng),
         scores=scores,
         pairs=pairs,
-        auroc={
-            detector: {
-                new: ood.auroc(scores[old][detector], scores[new][detector], seed=seed)
-                for new, old in pairs.items()
-            }
-            for detector in scores["test"]
-        },
+        auroc={name: areas(name) for name in scores["test"]},
         learning=curve.columns(),
         final=curve.measure(),
     )
-    meter.finish()
+    advance(math.inf)
     return result
 
 
-class _Meter:
-    """Counts work in images read."""
+def _estimates(
+    data: EciData,
+    learner: Classifier,
+    tuned: Classifier,
+    confidence: Floats,
+    constants: EciConstants,
+    rng: np.random.Generator,
+) -> dict[str, Interval]:
+    """The accuracies and all that follows from them, with percentile bootstrap intervals.
 
-    def __init__(self, data: Data, progress: Progress | None) -> None:
-        updates, narrow = (count_updates(e, data.epochs) for e in (data.train, data.known_train))
-        self._progress = progress or (lambda done, total: None)
-        self._done = 0
-        self._total = (
-            NETWORKS * (updates + narrow) * _TRAINING_COST * BATCH_SIZE
-            + updates * (len(data.test) // EVERY)
-            + NETWORKS * (2 * len(data.test) + len(data.noise) + len(data.target))
+    The intervals cover the choice of test examples, and not that of the seed.
+    """
+    source, target = learner.is_right(data.test), learner.is_right(data.target)
+    after_tuning = tuned.is_right(data.test)
+
+    def metrics(ours: slice | np.ndarray, theirs: slice | np.ndarray) -> dict[str, float]:
+        accuracies = {
+            "accuracy": float(source[ours].mean()),
+            "target_accuracy": float(target[theirs].mean()),
+            "tuned_accuracy": float(after_tuning[ours].mean()),
+        }
+        score = measures.eci(
+            **accuracies,
+            examples=len(data.train),
+            tuning_examples=TUNING_EXAMPLES,
+            chance=1 / CLASSES,
+            confidence=confidence[ours],
+            constants=constants,
         )
+        return accuracies | asdict(score)
 
-    def add(self, images: int) -> None:
-        self._done += images
-        self._progress(self._done, self._total)
+    draws = [
+        metrics(*(rng.integers(len(hits), size=len(hits)) for hits in (source, target)))
+        for _ in range(_RESAMPLES)
+    ]
+    return {
+        key: Interval(value, *np.quantile([draw[key] for draw in draws], [0.025, 0.975]).tolist())
+        for key, value in metrics(slice(None), slice(None)).items()
+    }
 
-    def finish(self) -> None:
-        self.add(self._total - self._done)
 
+def _work_counter(data: EciData, progress: Progress | None) -> _Advance:
+    """Make a function that adds work, counted in images read, to the progress."""
+    updates, narrow = (count_updates(e, data.epochs) for e in (data.train, data.known_train))
+    total = NETWORKS * (updates + narrow) * _TRAINING_COST * BATCH_SIZE
+    total += updates * (len(data.test) // EVERY)
+    total += NETWORKS * (2 * len(data.test) + len(data.noise) + len(data.target))
+    done = 0
 
-@contextmanager
-def _threads(count: int) -> Iterator[None]:
-    before = torch.get_num_threads()
-    torch.set_num_threads(count)
-    try:
-        yield
-    finally:
-        torch.set_num_threads(before)
+    def advance(images: float) -> None:
+        nonlocal done
+        done = int(min(done + images, total))
+        if progress:
+            progress(done, total)
+
+    return advance

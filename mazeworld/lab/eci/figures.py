@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.container import BarContainer
 from matplotlib.figure import Figure
 from sklearn.metrics import roc_curve
 
@@ -11,9 +12,8 @@ from measures import experience
 
 from ..._base import palette
 from ..report.plotting import styled_figure
-from .findings import SET_TITLES, Findings
+from .findings import PARTS, SET_TITLES, Findings
 from .network import BATCH_SIZE
-from .tables import PARTS, normalized_parts
 
 _COLORS = {
     "test": palette.BLUE,
@@ -54,9 +54,8 @@ def learning(result: Findings) -> Figure:
 
 
 def _title(figure: Figure, result: Findings) -> None:
-    title = (
-        f"A CNN trained on {result.examples:,} examples of {result.data_title}, seed {result.seed}"
-    )
+    title = f"A CNN trained on {result.examples:,} examples of {result.data_title}"
+    title += f", seed {result.seed}"
     figure.suptitle(title, x=0.005, ha="left", color=palette.MUTED, fontsize=10)
 
 
@@ -100,26 +99,22 @@ def _roc(axes: Axes, result: Findings) -> None:
 
 
 def _parts(axes: Axes, result: Findings) -> None:
-    ours = [*normalized_parts(result).values(), *(result.estimates[k] for k in ("eci", "eci_star"))]
+    ours = [
+        *result.normalized_parts().values(),
+        *(result.estimates[k] for k in ("eci", "eci_star")),
+    ]
     value, low, high = np.array(ours).T
     places = np.arange(len(ours))
     errors = np.maximum([value - low, high - value], 0)
     shift = 0.22 if result.paper else 0
-    bars = [
-        axes.bar(places - shift, value, 0.42, yerr=errors, color=palette.BLUE, label="measured")
-    ]
+    axes.bar(places - shift, value, 0.42, yerr=errors, color=palette.BLUE, label="measured")
     if paper := result.paper:
         theirs = [*experience.normalized(*(paper[key] for key in PARTS)), paper["eci"]]
-        bars.append(
-            axes.bar(
-                places[:-1] + shift, theirs, 0.42, color=palette.MUTED, alpha=0.45, label="paper"
-            )
-        )
-    for group in bars:
+        axes.bar(places[:-1] + shift, theirs, 0.42, color=palette.MUTED, alpha=0.45, label="paper")
+        axes.legend(ncols=2, **_BELOW)
+    for group in (each for each in axes.containers if isinstance(each, BarContainer)):
         axes.bar_label(group, fmt=lambda v: f"{v:.3f}".removeprefix("0"), fontsize=7.5, padding=2)
     axes.set_xticks(places, [*(key.upper() for key in PARTS), "ECI", "ECI*"], color=palette.INK)
     axes.set(title="(c) ECI and its parts", ylabel="normalised, from 0 to 1")
     axes.set_ylim(0, axes.get_ylim()[1] * 1.05)
     axes.grid(axis="x", visible=False)
-    if result.paper:
-        axes.legend(ncols=2, **_BELOW)

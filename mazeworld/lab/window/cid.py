@@ -11,8 +11,7 @@ import pygame
 from pygame import Rect
 
 from ..._base import palette
-from ..cid.colors import CID, COUNTER, OFF, ON, UNIT_KEY, UNIVERSE
-from ..cid.training import CidTraining
+from ..cid.training import CID, COUNTER, OFF, ON, UNIT_KEY, UNIVERSE, CidTraining
 from .toolkit.chart import LiveChart
 from .toolkit.loop import App
 from .toolkit.pen import Pen, columns, cut, rows

@@ -18,8 +18,7 @@ torch = pytest.importorskip("torch")
 from mazeworld import lab  # noqa: E402
 from mazeworld.lab import eci  # noqa: E402
 from mazeworld.lab.eci import data, experiment  # noqa: E402
-from mazeworld.lab.eci.curve import Curve  # noqa: E402
-from mazeworld.lab.eci.network import Classifier, cnn  # noqa: E402
+from mazeworld.lab.eci.network import Classifier, LearningCurve, cnn  # noqa: E402
 from mazeworld.lab.eci.result import SAVED_FILES  # noqa: E402
 
 pytestmark = pytest.mark.slow
@@ -99,7 +98,9 @@ def test_a_test_set_sorted_by_label_scores_the_same(digits):
     learner = Classifier(8, 10, np.random.default_rng(0))
     learner.train(digits.train, 1)
     by_label = digits.test[np.argsort(digits.test.labels)]
-    assert Curve(learner, by_label).measure() == Curve(learner, digits.test).measure()
+    assert (
+        LearningCurve(learner, by_label).measure() == LearningCurve(learner, digits.test).measure()
+    )
 
 
 def test_progress_only_advances_and_ends_at_its_total(run):
@@ -114,7 +115,7 @@ def test_one_seed_fixes_the_run(monkeypatch):
         return replace(full, epochs=1, train=full.train[:130], test=full.test[:60])
 
     monkeypatch.setattr(experiment, "load", brief)
-    monkeypatch.setattr(eci.detection, "DROPOUT_PASSES", 2)
+    monkeypatch.setattr(eci.network, "DROPOUT_PASSES", 2)
     first, again, other = (lab.run_eci(seed=seed) for seed in (1, 1, 2))
     np.testing.assert_equal(first.summary(), again.summary())
     assert first.auroc != other.auroc

@@ -13,7 +13,7 @@ import pytest
 pytest.importorskip("sklearn")
 pytest.importorskip("torch")
 
-from mazeworld.lab.eci import download_mnist, files
+from mazeworld.lab.eci import data, download_mnist
 
 IMAGES = "mnist/t10k-images-idx3-ubyte.gz"
 
@@ -31,7 +31,7 @@ def folder(tmp_path):
 @pytest.fixture(autouse=True)
 def arrays(folder, monkeypatch):
     rng, made, known = np.random.default_rng(0), {}, {}
-    for key, file in files.FILES.items():
+    for key, file in data.FILES.items():
         count = 170 if key.startswith("train") else 40
         shape = (count, *file.shape[1:])
         made[key] = rng.integers(256 if len(shape) > 1 else 10, size=shape, dtype=np.uint8)
@@ -40,9 +40,9 @@ def arrays(folder, monkeypatch):
         (folder / file.name).parent.mkdir(parents=True, exist_ok=True)
         (folder / file.name).write_bytes(packed)
         hashes = (hashlib.md5(data).hexdigest() for data in (packed, content))
-        known[key] = files.IdxFile(file.name, shape, *hashes)
-    monkeypatch.setattr(files, "FILES", known)
-    monkeypatch.setattr(files, "SITES", {})  # So that no test can reach the real sites.
+        known[key] = data.IdxFile(file.name, shape, *hashes)
+    monkeypatch.setattr(data, "FILES", known)
+    monkeypatch.setattr(data, "SITES", {})  # So that no test can reach the real sites.
     return made
 
 
@@ -61,7 +61,7 @@ def test_files_may_be_packed_again_or_unpacked(folder, arrays):
     repacked.write_bytes(gzip.compress(gzip.decompress(repacked.read_bytes()), 1, mtime=99))
     labels.with_suffix("").write_bytes(gzip.decompress(labels.read_bytes()))
     labels.unlink()
-    np.testing.assert_equal(files.read_mnist(folder), arrays)
+    np.testing.assert_equal(data.read_mnist(folder), arrays)
 
 
 @pytest.mark.parametrize(
@@ -98,9 +98,9 @@ def test_the_command_downloads_and_runs(cli, mirror, tmp_path):
 
 
 def test_each_set_has_its_site_and_only_missing_files_are_fetched(mirror, arrays, tmp_path):
-    files.SITES.update({name: f"{mirror}/{name}" for name in ("mnist", "fashion-mnist")})
+    data.SITES.update({name: f"{mirror}/{name}" for name in ("mnist", "fashion-mnist")})
     new = download_mnist(tmp_path / "new")
-    np.testing.assert_equal(files.read_mnist(new), arrays)
+    np.testing.assert_equal(data.read_mnist(new), arrays)
     (new / IMAGES).write_bytes(b"mine")
     download_mnist(new)
     assert (new / IMAGES).read_bytes() == b"mine"
