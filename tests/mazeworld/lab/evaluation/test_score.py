@@ -7,7 +7,7 @@ from scipy.signal import savgol_filter
 
 import measures
 from mazeworld import lab
-from mazeworld.lab.evaluation.curves import slopes
+from mazeworld.lab.evaluation.logs.ranking import slopes
 
 RNG = np.random.default_rng(0)
 TRUE = RNG.dirichlet([0.5] * 3, 600)

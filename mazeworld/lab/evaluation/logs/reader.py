@@ -8,22 +8,30 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from measures.checks import without_tensors
+from measures.checks import Floats, Ints, without_tensors
 
-from ..._base.tabular import Column, DataTable, array_column, frame_table, is_frame, read_table
-from ..._base.text import errors_named_for, listed, quoted
-from .columns import LABEL_NAMES, AmbiguousLogError, Options, choose_columns
-from .names import by_affixes, outcomes_by_name
-from .outcomes import Floats, Forecasts, Ints, Reading, distinct, is_whole, places, read_forecasts
+from ...._base.tabular import Column, DataTable, array_column, frame_table, is_frame, read_table
+from ...._base.text import errors_named_for, listed, quoted
+from .columns import LABEL_NAMES, AmbiguousLogError, ColumnOptions, choose_columns
+from .outcomes import (
+    LogForecasts,
+    LogReading,
+    by_affixes,
+    distinct,
+    indices_of,
+    is_whole,
+    outcomes_by_name,
+    read_forecasts,
+)
 
-MOST_MODELS = 200
+MAX_MODELS = 200
 
 _MODEL_NAMES = ("model_name", "model name", "agent", "method", "classifier", "forecaster")
 _STEP_NAMES = ("step", "global_step", "epoch", "iteration")
 _ID_NAMES = ("id", "example", "example_id", "sample_id", "question", "question_id")
 
 
-class Rows(NamedTuple):
+class LogRows(NamedTuple):
     """Some forecasts of one model."""
 
     labels: Ints
@@ -32,21 +40,24 @@ class Rows(NamedTuple):
     examples: Ints | None = None
     """The same number wherever the log names the same example."""
 
-    def take(self, rows: Ints | slice) -> "Rows":
-        return Rows._make(None if part is None else part[rows] for part in self)
+    def take(self, rows: Ints | slice) -> "LogRows":
+        """Select some of the rows."""
+        return LogRows._make(None if part is None else part[rows] for part in self)
 
 
-class Log(NamedTuple):
+class PredictionLog(NamedTuple):
+    """The forecasts of each model in a log."""
+
     name: str
     outcomes: list[str]
-    models: dict[str, Rows]
+    models: dict[str, LogRows]
     """In order of step, if there are steps."""
     notes: tuple[str, ...]
 
 
 def read_log(
-    predictions: Any, labels: Any, outcomes: Sequence[Any] | None, options: Options
-) -> Log:
+    predictions: Any, labels: Any, outcomes: Sequence[Any] | None, options: ColumnOptions
+) -> PredictionLog:
     """See `score` for the arguments."""
     is_file = isinstance(predictions, str | PathLike)
     if labels is not None and not is_file and not any(options):
@@ -67,12 +78,16 @@ def read_log(
             return _from_table(table, name, reading, forecasts, roles)
     named = [f"{column.name}={outcome}" for column, outcome in reading.probabilities.items()]
     others = (column.name if column else None for column in reading[2:])
-    raise AmbiguousLogError(f"{source}: {doubt}", Options(reading.label.name, named, *others))
+    raise AmbiguousLogError(f"{source}: {doubt}", ColumnOptions(reading.label.name, named, *others))
 
 
 def _from_table(
-    table: DataTable, name: str, reading: Reading, forecasts: Forecasts, roles: list[Column | None]
-) -> Log:
+    table: DataTable,
+    name: str,
+    reading: LogReading,
+    forecasts: LogForecasts,
+    roles: list[Column | None],
+) -> PredictionLog:
     model, step, example = (None if column in reading.columns else column for column in roles)
     notes = []
     if len(reading.probabilities) < 2:
@@ -83,14 +98,14 @@ def _from_table(
         notes.append(f"Not used: {listed(unused)}.")
     steps = _steps(step) if step else None
     examples = _names(example, "example")[1] if example else None
-    rows = Rows(forecasts.labels, forecasts.probabilities, steps, examples)
+    rows = LogRows(forecasts.labels, forecasts.probabilities, steps, examples)
     names, owners = _names(model, "model") if model else ([name], np.zeros(table.rows, np.intp))
-    if len(names) > MOST_MODELS:
-        raise ValueError(f"a log may have up to {MOST_MODELS} models, not {len(names):,}")
+    if len(names) > MAX_MODELS:
+        raise ValueError(f"a log may have up to {MAX_MODELS} models, not {len(names):,}")
     order = np.argsort(owners, kind="stable") if steps is None else np.lexsort((steps, owners))
     parts = np.split(order, np.bincount(owners).cumsum()[:-1])
     models = dict(zip(names, map(rows.take, parts), strict=True))
-    return Log(name, forecasts.outcomes, models, tuple(notes))
+    return PredictionLog(name, forecasts.outcomes, models, tuple(notes))
 
 
 def _model(table: DataTable) -> Column | None:
@@ -114,21 +129,19 @@ def _steps(column: Column) -> Floats:
     return steps
 
 
-def _from_arrays(predictions: Any, labels: Any, outcomes: Sequence[Any] | None) -> Log:
+def _from_arrays(predictions: Any, labels: Any, outcomes: Sequence[Any] | None) -> PredictionLog:
     tables = predictions if isinstance(predictions, Mapping) else {"model": predictions}
-    if not 0 < len(tables) <= MOST_MODELS:
-        raise ValueError(f"give 1 to {MOST_MODELS} models, not {len(tables):,}")
+    if not 0 < len(tables) <= MAX_MODELS:
+        raise ValueError(f"give 1 to {MAX_MODELS} models, not {len(tables):,}")
     happened = np.asanyarray(without_tensors(labels))
     if happened.ndim != 1 or not len(happened):
         raise ValueError(f"labels must have shape (rows,), not {happened.shape}")
-    label = array_column("labels", happened)
+    label, rows = array_column("labels", happened), len(happened)
     found = {}
     for name, table in tables.items():
         source = f"the model {quoted(str(name))}" if len(tables) > 1 else "predictions"
         with errors_named_for(source):
-            found[str(name)] = _array_forecasts(
-                without_tensors(table), label, len(happened), outcomes
-            )
+            found[str(name)] = _array_forecasts(without_tensors(table), label, rows, outcomes)
     first, models = next(iter(found.values())), {}
     for name, forecasts in found.items():
         if set(forecasts.outcomes) != set(first.outcomes):
@@ -137,22 +150,23 @@ def _from_arrays(predictions: Any, labels: Any, outcomes: Sequence[Any] | None) 
                 f"first has {listed(first.outcomes)}"
             )
         order = [forecasts.outcomes.index(outcome) for outcome in first.outcomes]
-        models[name] = Rows(first.labels, np.ascontiguousarray(forecasts.probabilities[:, order]))
-    return Log("predictions", first.outcomes, models, ())
+        models[name] = LogRows(
+            first.labels, np.ascontiguousarray(forecasts.probabilities[:, order])
+        )
+    return PredictionLog("predictions", first.outcomes, models, ())
 
 
 def _array_forecasts(
     table: Any, label: Column, rows: int, outcomes: Sequence[Any] | None
-) -> Forecasts:
+) -> LogForecasts:
     shape = np.shape(table)
     if len(shape) not in (1, 2) or shape[0] != rows or 0 in shape:
         raise ValueError(f"{rows:,} labels need the shape ({rows}, outcomes), not {shape}")
     if is_frame(table):
         columns = frame_table(table).columns
     else:
-        columns = [
-            array_column(n, part) for n, part in enumerate(np.asanyarray(table).reshape(rows, -1).T)
-        ]
+        parts = np.asanyarray(table).reshape(rows, -1).T
+        columns = [array_column(n, part) for n, part in enumerate(parts)]
     if outcomes is not None and np.shape(outcomes) != (len(columns),):
         raise ValueError(f"outcomes must hold a name for each of the {len(columns)} columns")
     if len(columns) == 1 and not is_frame(table):
@@ -164,23 +178,20 @@ def _array_forecasts(
     else:
         names = [str(outcome).strip() for outcome in outcomes]
         columns = _in_order(columns, names) if is_frame(table) and names[1:] else columns
-        if (
-            names[1:]
-            and not any(map(is_whole, names))
-            and max(places(distinct(label), names), default=0) < 0
-        ):
+        are_words = names[1:] and not any(map(is_whole, names))
+        if are_words and max(indices_of(distinct(label), names), default=0) < 0:
             # The labels are then the numbers of the outcomes.
             if label.cells()[0] in ("True", "False"):
                 raise ValueError("True and False do not say which of the outcomes happened")
             numbered = {column: str(n) for n, column in enumerate(columns)}
-            return read_forecasts(Reading(label, numbered))._replace(outcomes=names)
-    return read_forecasts(Reading(label, dict(zip(columns, names, strict=True))))
+            return read_forecasts(LogReading(label, numbered))._replace(outcomes=names)
+    return read_forecasts(LogReading(label, dict(zip(columns, names, strict=True))))
 
 
 def _in_order(columns: list[Column], outcomes: list[str]) -> list[Column]:
     """A frame's columns in the order of the outcomes. Its own names count, if they are theirs."""
     named = next(iter(by_affixes(outcomes, columns).values()), {})
-    found = dict(zip(places(list(named.values()), outcomes), named, strict=True))
+    found = dict(zip(indices_of(list(named.values()), outcomes), named, strict=True))
     is_complete = set(found) == set(range(len(columns)))
     is_numbered = all(column.name == str(n) for n, column in enumerate(columns))
     if is_complete and not is_numbered:

@@ -1,24 +1,29 @@
-"""Turns the chosen columns of a log into forecasts, by matching the labels to their outcomes."""
+"""Matches a log's labels and column names to outcomes, and reads its columns as forecasts."""
 
+import re
 import unicodedata
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from itertools import combinations
 from typing import NamedTuple, TypeVar
 from weakref import WeakKeyDictionary
 
 import numpy as np
-from numpy.typing import NDArray
 
-from ..._base.tabular import Column
-from ..._base.tabular.cells import is_missing, readings
-from ..._base.text import listed
+from measures.checks import Floats, Ints
 
-Floats = NDArray[np.float64]
-Ints = NDArray[np.intp]
+from ...._base.tabular import Column
+from ...._base.tabular.cells import is_missing, readings
+from ...._base.text import listed
+
 T = TypeVar("T")
+Affixes = tuple[str, str]
 
 # Where there are just two outcomes, these words stand for 0 and 1.
 YES_AND_NO = {"no": "0", "neg": "0", "negative": "0", "yes": "1", "pos": "1", "positive": "1"}
+_PARTS = re.compile(r"\d+|[A-Z]?[^\W\d_A-Z]+|[A-Z]+|.")
+_PROBABILITY = re.compile(r"(y|pred(icted|iction)?|pr?|prob(s|as?|ability)?|score|forecast|[\W_])*")
 
 
 def _once(read: Callable[[Column], T]) -> Callable[[Column], T]:
@@ -30,7 +35,7 @@ def _once(read: Callable[[Column], T]) -> Callable[[Column], T]:
 labels_in, numbers_in = _once(Column.labels), _once(Column.numbers)
 
 
-class Reading(NamedTuple):
+class LogReading(NamedTuple):
     """One way to read a log. It needs probabilities, or a prediction with its confidence."""
 
     label: Column
@@ -42,18 +47,21 @@ class Reading(NamedTuple):
 
     @property
     def columns(self) -> list[Column]:
+        """All the columns that it uses."""
         return [c for c in (self.label, *self.probabilities, self.prediction, self.confidence) if c]
 
 
-class Forecasts(NamedTuple):
+class LogForecasts(NamedTuple):
+    """The forecasts of all rows of a log."""
+
     outcomes: list[str]
     labels: Ints
-    """For each row, the place in `outcomes` of what happened."""
+    """For each row, the index in `outcomes` of what happened."""
     probabilities: Floats
     """Shape (rows, outcomes). Each row sums to 1."""
 
 
-def read_forecasts(reading: Reading) -> Forecasts:
+def read_forecasts(reading: LogReading) -> LogForecasts:
     """The forecasts in these columns. A ValueError names the first cell that does not fit."""
     label, named, prediction, confidence = reading
     outcomes = list(named.values())
@@ -62,29 +70,27 @@ def read_forecasts(reading: Reading) -> Forecasts:
     if len(named) > 1:
         labels = outcome_numbers(label, outcomes)
         table = np.column_stack([probabilities_in(column) for column in named])
-        return Forecasts(outcomes, labels, _rescaled(table, list(named)))
+        return LogForecasts(outcomes, labels, _rescaled(table, list(named)))
     if prediction and confidence:
-        outcomes = sorted(
-            {*distinct(label)} if distinct(label)[1:] else {*distinct(label), *distinct(prediction)}
-        )
+        happened = distinct(label)
+        outcomes = sorted({*happened, *([] if happened[1:] else distinct(prediction))})
         if len(outcomes) != 2:
             raise ValueError(
                 f"a confidence needs two outcomes, not {len(outcomes):,}; "
                 "log the probability of each"
             )
         sure = probabilities_in(confidence)
-        chance = np.where(outcome_numbers(prediction, outcomes), sure, 1 - sure)
+        second = np.where(outcome_numbers(prediction, outcomes), sure, 1 - sure)
     else:
         others = (text for text in distinct(label) if as_bit(text) != as_bit(outcomes[0]))
         outcomes.insert(0, next(others, "0" if outcomes == ["1"] else f"not {outcomes[0]}"))
-        chance = probabilities_in(*named)
-    return Forecasts(
-        outcomes, outcome_numbers(label, outcomes), np.column_stack([1 - chance, chance])
-    )
+        second = probabilities_in(*named)
+    table = np.column_stack([1 - second, second])
+    return LogForecasts(outcomes, outcome_numbers(label, outcomes), table)
 
 
 def key(text: str) -> str:
-    """What is left of a label without its spelling: 1, 1.0, True and LABEL_1 are one label."""
+    """Normalise a label, so that 1, 1.0, True and LABEL_1 are all the same."""
     value = readings(text.removeprefix("LABEL_"))["."]
     if value is not None and value.is_integer() and abs(value) < 2**53:
         return str(int(value))
@@ -102,10 +108,11 @@ def distinct(column: Column) -> list[str]:
 
 
 def is_whole(text: str) -> bool:
+    """Whether a label is a whole number."""
     return key(text).removeprefix("-").isdecimal()
 
 
-def places(texts: Sequence[str], outcomes: Sequence[str]) -> list[int]:
+def indices_of(texts: Sequence[str], outcomes: Sequence[str]) -> list[int]:
     """Where each text is among the outcomes, or -1. Its exact spelling is looked for first."""
     loosen = as_bit if sorted(map(as_bit, outcomes)) == ["0", "1"] else key
     exact = {name: place for place, name in enumerate(outcomes)}
@@ -114,9 +121,9 @@ def places(texts: Sequence[str], outcomes: Sequence[str]) -> list[int]:
 
 
 def outcome_numbers(column: Column, outcomes: Sequence[str]) -> Ints:
-    """For each row, the place of its cell among the outcomes."""
+    """For each row, the index of its cell among the outcomes."""
     texts, rows = labels_in(column)
-    numbers = np.array(places(texts, outcomes))[rows]
+    numbers = np.array(indices_of(texts, outcomes))[rows]
     if numbers[row := int(numbers.argmin())] >= 0:
         return numbers
     if is_missing(texts[rows[row]]):
@@ -127,6 +134,7 @@ def outcome_numbers(column: Column, outcomes: Sequence[str]) -> Ints:
 
 
 def probabilities_in(column: Column) -> Floats:
+    """A column's numbers, if they are all from 0 to 1."""
     values = numbers_in(column)
     if not (fits := (values >= -1e-6) & (values <= 1 + 1e-6)).all():
         raise column.error(int(fits.argmin()), "is not a probability from 0 to 1")
@@ -165,3 +173,76 @@ def _rescaled(table: Floats, columns: list[Column]) -> Floats:
         )
     table /= sums[:, None]
     return table
+
+
+def by_affixes(texts: Sequence[str], columns: Sequence[Column]) -> dict[Affixes, dict[Column, str]]:
+    """The columns with one of the texts in their name, grouped by what comes before and after it.
+
+    The largest group comes first. `p_rain` is in the group ("p_", ""), with the value "rain".
+    """
+    keys = set(map(key, texts))
+    keys |= set(YES_AND_NO) if keys <= {"0", "1"} else set()
+    groups: dict[Affixes, dict[Column, str]] = defaultdict(dict)
+    for column in columns:
+        name = column.name
+        for start, end in combinations([0, *(part.end() for part in _PARTS.finditer(name))], 2):
+            if key(middle := name[start:end]) in keys and middle == middle.strip():
+                groups[name[:start].casefold(), name[end:].casefold()][column] = middle
+    return dict(sorted(groups.items(), key=lambda group: -len(group[1])))
+
+
+def column_set(texts: Sequence[str], columns: Sequence[Column]) -> dict[Column, str]:
+    """Columns that are named alike, one for each label and for any outcome that never happened.
+
+    Of several such sets, as of logits and probabilities, it is the first that sums to 1.
+    """
+    sets, columns = [], [column for column in columns if column.holds_numbers()]
+    for affixes, seen in by_affixes(texts, columns).items():
+        if len(seen) < len(texts) or -1 in indices_of(texts, list(seen.values())):
+            continue
+        found, total = dict(seen), sum(map(numbers_or_nan, seen), np.zeros(1))
+        for column in columns:
+            if column not in seen and (name := _middle(column.name, affixes)):
+                more = total + (values := numbers_or_nan(column))
+                is_needed = np.abs(more - 1).mean() < np.abs(total - 1).mean() - 1e-12
+                # A name such as p_snow, or a number among numbers, marks even a tiny outcome.
+                is_alike = any(affixes) or all(map(is_whole, [name, *seen.values()]))
+                fits = values.min() >= -1e-6 and np.mean(more > 1.05) < 0.05
+                if fits and (is_needed or (is_alike and values.mean() < 0.005)):
+                    found[column], total = name, more
+        # Features such as x0 and x1 are no set.
+        misses = np.mean(np.abs(total - 1) > 0.1)
+        if len(found) > 1 and (misses < 0.1 or _PROBABILITY.fullmatch("".join(affixes))):
+            sets.append((misses, {column: found[column] for column in columns if column in found}))
+    return min(sets, key=lambda pair: pair[0])[1] if sets else {}
+
+
+def outcomes_by_name(
+    label: Column, columns: Sequence[Column], *, is_probability: bool = False
+) -> list[str]:
+    """The outcome that each column's name gives it, or "".
+
+    One column alone must be named like `p_rain`, or like `p` for a 1. If the user says that it
+    `is_probability`, it is for a 1 under any name that does not mention a 0.
+    """
+    groups = by_affixes(distinct(label), columns)
+    if len(columns) > 1:
+        return [_middle(column.name, next(iter(groups))) if groups else "" for column in columns]
+    (column,) = columns
+    for affixes, found in groups.items():
+        # pandas calls any unnamed column 0.
+        if _PROBABILITY.fullmatch("".join(affixes)) and column.name != "0":
+            return [found[column]]
+    bits = {as_bit(text): text for text in distinct(label)[:2]}
+    is_binary = set(bits) <= {"0", "1"} or set(bits) == {"-1", "1"}
+    is_for_one = is_probability or _PROBABILITY.fullmatch(column.key) or column.key == "1"
+    mentions_zero = column.name == "0" or any(
+        as_bit(found[column]) != "1" for found in groups.values()
+    )
+    return [bits.get("1", "1") if is_binary and is_for_one and not mentions_zero else ""]
+
+
+def _middle(name: str, affixes: Affixes) -> str:
+    """A name without these affixes, or "" if it does not have them."""
+    match = re.fullmatch("{}(.+){}".format(*map(re.escape, affixes)), name, re.IGNORECASE)
+    return match[1] if match else ""

@@ -1,7 +1,6 @@
-"""The scores of a log: in words, as a table, as data and as files."""
+"""The scores of a log: its verdict, its table, its figure and its files."""
 
 import math
-import textwrap
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -10,45 +9,67 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from measures import Interval
+from measures.checks import Floats
 
-from ..._base.inputs import inputs_so_far
-from ..._base.text import listed
-from ..report import load_matplotlib
-from ..report.notebook import figure_html, output_html, table_html, text_html
-from ..report.output import FolderPath, drawing, saving, versions, write_csv, write_json
-from ..report.symbols import printable
-from ..report.tables import Table, number
-from .curves import Curve
+from ...._base import palette
+from ...._base.inputs import inputs_so_far
+from ...._base.text import listed
+from ...report.output import stacked, versions
+from ...report.result import Drawings, Report
+from ...report.tables import INTERVAL, Table, interval_cells, number
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 SAVED_FILES = ("scores.json", "scores.csv", "scores-by-step.csv", "scores.png")
 
+_MAX_BARS = 24
+_CURVE_TITLES = {
+    "brier_skill": "Brier skill",
+    "pc": "Þc",
+    "pc_star": "Þc*",
+    "pf_star": "Þf*, the slope of Þc*",
+}
+
+
+class StepCurve(NamedTuple):
+    """One value for each point. Þc and Þc* are scaled to the number of rows that are ranked."""
+
+    step: Floats
+    rows: np.ndarray
+    brier_skill: Floats
+    pc: Floats
+    pc_star: Floats
+    pf: Floats
+    pf_star: Floats
+
 
 class ModelScore(NamedTuple):
+    """One model's row in the ranking."""
+
     model: str
     rows: int
     """How many rows it is ranked on."""
     step: float | None
-    """Its last."""
+    """Its last step, if the log has steps."""
     brier_skill: float
     interval: tuple[float, float]
-    """The Brier skill's, at 95%."""
+    """The 95% interval of the Brier skill."""
     behind: Interval | None
     """How far its Brier skill is below the first model's, if the two answered the same rows."""
     pc: float
     pc_star: float
-    curve: Curve | None
+    curve: StepCurve | None
 
     @property
     def label(self) -> str:
-        """Its name, fit to be shown."""
+        """Its name, shortened and with printable characters only."""
         text = "".join(letter if letter.isprintable() else " " for letter in self.model)
         return text if len(text) <= 32 else f"{text[:14]}...{text[-15:]}"
 
     @property
     def peak_pf_star(self) -> float:
+        """The steepest rise of Þc* in a step, or NaN if the log has no steps."""
         return float(np.fmax.reduce(self.curve.pf_star)) if self.curve else math.nan
 
 
@@ -61,15 +82,13 @@ class BaseRates(NamedTuple):
     """How far its Brier skill is below the best model's."""
 
 
-_NOT_SCORED = BaseRates([], math.nan, Interval(math.nan, math.nan, math.nan))
-
-
 @dataclass(frozen=True, repr=False)
-class Scores:
+class Scores(Report):
+    """The result of `score`. Print it for the verdict and the ranking."""
+
     name: str
     outcomes: Sequence[str]
     inputs: frozenset[Path] = field(default_factory=inputs_so_far, kw_only=True, compare=False)
-    """The files that it was computed from, which `save` never replaces."""
     ranking: Sequence[ModelScore]
     """Best first, by Brier skill."""
     paired: bool
@@ -78,12 +97,12 @@ class Scores:
     """Whether the steps bring new examples, so that all rows are ranked, in blocks."""
     seed: int
     notes: Sequence[str]
-    base_rates: BaseRates = _NOT_SCORED
+    base_rates: BaseRates
     """They are never ranked, and never win."""
 
     @property
     def winner(self) -> str | None:
-        """The model that is ahead of every other by more than luck, if there is one."""
+        """The model that is ahead of every other by more than chance explains, if there is one."""
         settled = self.paired and len(self.ranking) > 1 and not self._rivals()
         return self.ranking[0].model if settled else None
 
@@ -122,21 +141,15 @@ class Scores:
     def _rivals(self) -> list[ModelScore]:
         return [entry for entry in self.ranking if entry.behind and not entry.behind.low > 0]
 
-    def table(self) -> Table:
-        headers = ["model", "rows", "Brier skill", "95% interval", "Þc", "Þc*"]
-        rows = [
-            [
-                entry.label,
-                f"{entry.rows:,}",
-                number(entry.brier_skill, 3),
-                "-"
-                if math.isnan(entry.interval[0])
-                else "{:z.3f} to {:z.3f}".format(*entry.interval),
-                number(entry.pc),
-                number(entry.pc_star),
-            ]
-            for entry in self.ranking
-        ]
+    def _opening(self) -> list[str]:
+        return [self.verdict]
+
+    def _tables(self) -> list[Table]:
+        headers, rows = ["model", "rows", "Brier skill", INTERVAL, "Þc", "Þc*"], []
+        for entry in self.ranking:
+            skill = interval_cells((entry.brier_skill, *entry.interval), 3)
+            sums = number(entry.pc), number(entry.pc_star)
+            rows.append([entry.label, f"{entry.rows:,}", *skill, *sums])
         note = "Brier skill is 0 for a uniform guess and 1 for one that is always sure and right."
         if self.ranking[0].curve:
             headers += ["last step", "peak Þf*"]
@@ -148,25 +161,19 @@ class Scores:
         if len({entry.rows for entry in self.ranking}) > 1:
             note += " Þc and Þc* are sums over rows, so they grow with their number."
         rows.append(["(base rates)", rows[0][1], number(self.base_rates.brier_skill, 3)])
-        rows[-1] += [""] * (len(headers) - 3)
         note += " The base rates always forecast how often each outcome happened"
         note += "." if self.paired else " in the first model's rows."
         title = f"Forecasts of {len(self.outcomes):,} outcomes: {listed(list(self.outcomes), 6)}"
-        return Table(title, headers, rows, " ".join([note, *self.notes]))
+        return [Table(title, headers, rows, " ".join([note, *self.notes]))]
 
     def summary(self) -> dict[str, Any]:
-        """What `--json` prints."""
-        ranking = [
-            entry._asdict()
-            | {
-                "behind": entry.behind._asdict() if entry.behind else None,
-                "curve": {key: values.tolist() for key, values in entry.curve._asdict().items()}
-                if entry.curve
-                else None,
-                "peak_pf_star": entry.peak_pf_star,
-            }
-            for entry in self.ranking
-        ]
+        """Return the ranking, the verdict and the settings. This is what `--json` prints."""
+        ranking = []
+        for entry in self.ranking:
+            row = entry._asdict() | {"behind": entry.behind and entry.behind._asdict()}
+            if entry.curve:
+                row["curve"] = {key: array.tolist() for key, array in entry.curve._asdict().items()}
+            ranking.append(row | {"peak_pf_star": entry.peak_pf_star})
         return {
             "format": 2,
             "name": self.name,
@@ -182,44 +189,49 @@ class Scores:
             "versions": versions(),
         }
 
-    def figure(self) -> "Figure":
-        """The Brier skills with their intervals and, for a log with steps, the curves."""
-        load_matplotlib()
-        from .figure import draw
+    def _file_names(self) -> Sequence[str]:
+        return SAVED_FILES
 
-        return draw(
-            [entry.label for entry in self.ranking],
-            [Interval(entry.brier_skill, *entry.interval) for entry in self.ranking],
-            [entry.curve for entry in self.ranking if entry.curve],
-            self.base_rates.brier_skill,
-        )
-
-    def save(self, folder: FolderPath, *, overwrite: bool = False) -> Path:
-        """Write the summary, the ranking, any curves and the figure."""
+    def _data_files(self) -> dict[str, Any]:
         names = ("model", "rows", "brier_skill", "low", "high", "pc", "pc_star")
-        rows = [
+        rows = (
             (e.model, e.rows, e.brier_skill, *e.interval, e.pc, e.pc_star) for e in self.ranking
-        ]
-        curves = {entry.model: entry.curve for entry in self.ranking if entry.curve}
-        with saving(folder, SAVED_FILES, overwrite=overwrite, inputs=self.inputs) as scratch:
-            write_json(scratch / "scores.json", self.summary())
-            write_csv(
-                scratch / "scores.csv", dict(zip(names, zip(*rows, strict=True), strict=True))
-            )
-            if curves:
-                models = np.repeat(list(curves), [len(curve.step) for curve in curves.values()])
-                parts = map(np.concatenate, zip(*curves.values(), strict=True))
-                columns = dict(zip(Curve._fields, parts, strict=True))
-                write_csv(scratch / "scores-by-step.csv", {"model": models} | columns)
-            with drawing("the figure"):
-                from ..report.plotting import save_figure
+        )
+        columns = dict(zip(names, zip(*rows, strict=True), strict=True))
+        files = {"scores.json": self.summary(), "scores.csv": columns}
+        if curves := {entry.model: entry.curve._asdict() for entry in self.ranking if entry.curve}:
+            files["scores-by-step.csv"] = stacked("model", curves)
+        return files
 
-                save_figure(self.figure(), scratch / "scores.png")
-        return Path(folder)
+    def _drawings(self) -> Drawings:
+        return {"scores": self._draw}
 
-    def __repr__(self) -> str:
-        return printable(f"{self.table()}\n{textwrap.fill(self.verdict, 90)}")
+    def _draw(self) -> "Figure":
+        """The Brier skills with their intervals and, for a log with steps, the curves."""
+        from ...report import plotting
 
-    def _repr_html_(self) -> str:
-        picture = figure_html(self.figure(), "Each model's scores")
-        return output_html(table_html(self.table()), text_html(self.verdict), picture)
+        shown = self.ranking[:_MAX_BARS]
+        # Only as many models get a curve as there are colours.
+        curves = [(e.label, e.curve) for e in shown[: len(palette.SERIES)] if e.curve]
+        colors = [*palette.SERIES, *[palette.LINE] * _MAX_BARS] if curves else [palette.BLUE]
+        heights = [0.9 + 0.3 * len(shown), *([5.2] if curves else [])]
+        with plotting.styled_figure(8.5, sum(heights)) as figure:
+            parts = figure.subfigures(len(heights), squeeze=False, height_ratios=heights)[:, 0]
+            axes = parts[0].subplots()
+            skills = [Interval(entry.brier_skill, *entry.interval) for entry in shown]
+            plotting.draw_intervals(axes, [e.label for e in shown], skills, colors[: len(shown)])
+            axes.axvline(self.base_rates.brier_skill, **plotting.REFERENCE)
+            axes.margins(x=0.05)
+            total = len(self.ranking)
+            best = f": the best {_MAX_BARS} of {total}" if total > _MAX_BARS else ""
+            axes.set_title(f"Brier skill, with its 95% interval{best} (dashed: base rates)")
+            for part in parts[1:]:
+                panels = part.subplots(2, 2, sharex=True).flat
+                for axes, (key, title) in zip(panels, _CURVE_TITLES.items(), strict=True):
+                    for index, (_, curve) in enumerate(curves):
+                        style = ".-" if len(curve.step) <= 40 else "-"
+                        axes.plot(curve.step, getattr(curve, key), style, zorder=20 - index)
+                    axes.set(title=title, xlabel="step" if key.endswith("star") else "")
+                styles = {label: plotting.series_style(i) for i, (label, _) in enumerate(curves)}
+                plotting.legend_below(part, styles)
+        return figure
