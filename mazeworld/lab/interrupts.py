@@ -1,4 +1,12 @@
-"""Turns Ctrl-C, SIGTERM and SIGHUP into a KeyboardInterrupt, so that `finally` blocks clean up."""
+"""Turns Ctrl-C, SIGTERM and SIGHUP into a KeyboardInterrupt, so that `finally` blocks clean up.
+
+A plain signal handler that raises is not enough, for four reasons:
+
+- Python drops an error that is raised in a finalizer, so the signal must be sent again.
+- LLVM crashes on an error while numba loads a kernel, so the signal must wait.
+- numba wraps an interrupt in a SystemError when a kernel returns.
+- A forked child inherits the handler, and would not die of SIGTERM.
+"""
 
 import gc
 import math
@@ -107,7 +115,7 @@ def watch_llvm_calls() -> None:
 
 
 def plain_interrupts(function: _Function) -> _Function:
-    """Undo numba's turning of Ctrl-C into a SystemError. This installs no signal handler."""
+    """Decorate `function` so that Ctrl-C is never a SystemError. It installs no signal handler."""
 
     @wraps(function)
     def wrapper(*arguments: Any, **options: Any) -> Any:
@@ -175,14 +183,11 @@ def _restore_handlers() -> None:
             signal.signal(number, handler)
 
 
-def _mask_kills(how: int) -> None:
-    signal.pthread_sigmask(how, _replaced.keys() & _KILLS)
-
-
-def _reset_forked_child() -> None:
-    blocked = _replaced.keys() & _KILLS
-    _restore_handlers()
-    signal.pthread_sigmask(signal.SIG_UNBLOCK, blocked)
+def _mask_kills(how: int, *, in_child: bool = False) -> None:
+    kills = _replaced.keys() & _KILLS
+    if in_child:
+        _restore_handlers()
+    signal.pthread_sigmask(how, kills)
 
 
 if sys.platform != "win32":
@@ -190,5 +195,5 @@ if sys.platform != "win32":
     os.register_at_fork(
         before=lambda: _mask_kills(signal.SIG_BLOCK),
         after_in_parent=lambda: _mask_kills(signal.SIG_UNBLOCK),
-        after_in_child=_reset_forked_child,
+        after_in_child=lambda: _mask_kills(signal.SIG_UNBLOCK, in_child=True),
     )

@@ -9,7 +9,7 @@ from typing import Any, TextIO
 from ..interrupts import watch_llvm_calls
 from ..report.output import to_json
 from ..report.progress import Progress, ProgressBar
-from ..report.symbols import printable, shows_symbols
+from ..report.tables import printable, shows_symbols
 
 _COMPILING = "Compiling kernels. Where a cache can be written, only the first run waits."
 

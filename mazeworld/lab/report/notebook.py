@@ -56,11 +56,6 @@ def data_address(picture: bytes, kind: str = "png") -> str:
     return f"data:image/{kind};base64,{base64.b64encode(picture).decode()}"
 
 
-def folded_html(title: str, *pieces: str) -> str:
-    """Pieces that show after a click on the title."""
-    return f"<details><summary>{escape(title)}</summary>{''.join(pieces)}</details>"
-
-
 def _row(cells: Sequence[str], tag: str) -> str:
     sides = ["left"] + ["right"] * len(cells)
     tagged = (

@@ -106,6 +106,7 @@ def save_figure(figure: Figure, *paths: Path) -> None:
 
 
 def png_bytes(figure: Figure, dpi: int) -> bytes:
+    """The figure as the content of a PNG file, with `dpi` pixels to the inch."""
     picture = io.BytesIO()
     figure.savefig(picture, format="png", dpi=dpi)
     return picture.getvalue()
@@ -139,6 +140,7 @@ def draw_intervals(
 
 
 def millions(step: float, _position: float = 0) -> str:
+    """A tick label in millions of steps."""
     return f"{step / 1e6:g} M" if step else "0"
 
 

@@ -5,7 +5,7 @@ import sys
 import time
 from collections.abc import Callable
 
-from .symbols import shows_symbols
+from .tables import shows_symbols
 
 Progress = Callable[[int, int], None]
 """Called with the work done so far and the work in all."""

@@ -6,8 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from . import load_matplotlib, notebook, output
-from .symbols import printable
-from .tables import WIDTH, Table, narrowed
+from .tables import WIDTH, Table, narrowed, printable
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

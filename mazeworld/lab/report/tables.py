@@ -1,15 +1,17 @@
-"""Tables of text, for the terminal and for reports."""
+"""Tables of text, and how text is fitted to a terminal's width and encoding."""
 
 import io
 import math
 import re
+import sys
 import textwrap
+import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from itertools import zip_longest
-from typing import NamedTuple, Protocol
+from typing import Any, NamedTuple, TextIO
 
 from ..._base.text import tail
-from .symbols import printable
 
 WIDTH = 80
 """The columns of a terminal that printed results may use."""
@@ -17,6 +19,8 @@ INTERVAL = "95% interval"
 
 _GAP = 2
 _MIN_LABEL_WIDTH = 28
+# For consoles in cp1252 or ASCII. Each stand-in is one character, so that columns stay in line.
+_STAND_INS = str.maketrans("─━│█×·−–—‘’“”←→↑↓≥≤≈…", "--|#x*---''\"\"<>^v><~~")  # noqa: RUF001
 
 
 class Table(NamedTuple):
@@ -32,36 +36,17 @@ class Table(NamedTuple):
         from rich import box, table
         from rich.console import Console
 
-        grid = table.Table(
-            box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False, padding=(0, 0, 0, 1)
-        )
+        grid = table.Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False)
+        grid.padding = (0, 0, 0, 1)
         for column, header in enumerate(self.headers):
             grid.add_column(header, justify="right" if column else "left", no_wrap=True)
         for row in self.rows:
             grid.add_row(*row)
-        text = io.StringIO()
-        Console(
-            file=text,
-            markup=False,
-            emoji=False,
-            color_system=None,
-            width=10_000,
-            force_jupyter=False,
-        ).print(grid)
-        lines = [line.rstrip() for line in text.getvalue().splitlines()]
+        console = Console(file=io.StringIO(), markup=False, emoji=False, width=10_000)
+        lines = "".join(segment.text for segment in console.render(grid)).splitlines()
+        lines = [line.rstrip() for line in lines]
         note = textwrap.wrap(self.note, max(WIDTH, len(lines[1])))
         return printable("\n".join([self.title, "", *lines, *([""] if note else []), *note, ""]))
-
-
-class Column(Protocol):
-    """What a table needs to know of a metric."""
-
-    @property
-    def key(self) -> str: ...
-    @property
-    def title(self) -> str: ...
-    @property
-    def digits(self) -> int: ...
 
 
 class RankedRow(NamedTuple):
@@ -87,7 +72,7 @@ def interval_cells(estimate: Sequence[float], digits: int) -> list[str]:
 def ranking_table(
     title: str,
     rows: Sequence[RankedRow],
-    metrics: Sequence[Column],
+    metrics: Sequence[Any],
     baselines: Mapping[str, Mapping[str, float]] | None = None,
     note: str = "",
     noun: str = "agent",
@@ -97,7 +82,7 @@ def ranking_table(
     Args:
         title: The table's title.
         rows: The agents, best first.
-        metrics: The columns. The first one is followed by its interval.
+        metrics: A `Metric` for each column. The first one is followed by its interval.
         baselines: The metrics of each baseline, by its name. They come last and have no rank.
         note: Text to stand below the table.
         noun: What is ranked, for the header.
@@ -161,3 +146,35 @@ def _wrapped_label(label: str, width: int) -> list[str]:
         lines.append(label[:cut])
         label = indent + label[cut:]
     return [*lines, label]
+
+
+def shows_symbols(stream: TextIO | None) -> bool:
+    """Whether the encoding of `stream` has the symbols that our tables use."""
+    try:
+        "Þ─×…".encode(getattr(stream, "encoding", None) or "utf-8")
+    except UnicodeEncodeError:
+        return False
+    return True
+
+
+def printable(text: str, stream: TextIO | None = None, *, escape: bool = False) -> str:
+    """The text as the stream, by default standard output, can show it.
+
+    A character with no stand-in becomes `?`, or with `escape` its code.
+    """
+    stream = stream or sys.stdout
+    if shows_symbols(stream):
+        return text
+    text = re.sub("Þ(?=[cf])", "P", text).translate(_STAND_INS).replace("±", "+/-")
+    return re.sub(r"[^\0-\x7f]", lambda found: _nearest(found[0], stream.encoding, escape), text)
+
+
+def _nearest(character: str, encoding: str, escape: bool) -> str:
+    from rich.cells import cell_len
+
+    with suppress(UnicodeEncodeError):
+        return character.encode(encoding).decode(encoding)
+    if escape:
+        return character.encode("ascii", "backslashreplace").decode()
+    bare = unicodedata.normalize("NFKD", character).encode("ascii", "ignore").decode()
+    return bare[: cell_len(character)].ljust(cell_len(character), "?")

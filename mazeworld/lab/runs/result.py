@@ -15,8 +15,7 @@ from ..places.place import InteractivePlace, Place
 from ..report import load_matplotlib, output
 from ..report.progress import Progress
 from ..report.result import Drawings, Report
-from ..report.symbols import printable
-from ..report.tables import Table, number
+from ..report.tables import Table, number, printable
 from .log import Measurements
 
 if TYPE_CHECKING:
@@ -48,6 +47,8 @@ class Result(Measurements, Report):
     def __repr__(self) -> str:
         values = (f"{m.title} {m.of(self):z.{m.digits}f}" for m in self.exam.metrics[:3])
         return printable(f"<Result of {self.title}: {', '.join(values)}>")
+
+    __str__ = __repr__  # Printing a run gives one line; `text` gives the tables.
 
     def summary(self) -> dict[str, Any]:
         """Return the final metrics and the settings. This is what `--json` prints."""

@@ -18,7 +18,7 @@ from ..exams.evaluation_set import UNKNOWN
 from ..exams.exam import Exam
 from ..exams.metrics import ScoreMetric
 from ..exams.scoring import Scorer
-from ..interrupts import plain_interrupts, stopping_cleanly
+from ..interrupts import plain_interrupts
 from ..our_agents import agents
 from ..places.live import with_shared_coding
 from ..places.maze import as_maze
@@ -46,7 +46,7 @@ class Run:
     """
 
     @shows_options()
-    @stopping_cleanly()
+    @plain_interrupts
     def __init__(
         self,
         maze: Mazes | None = None,

@@ -12,8 +12,7 @@ import pytest
 from mazeworld import lab
 from mazeworld.lab.cli import app, main
 from mazeworld.lab.report import output
-from mazeworld.lab.report.symbols import printable
-from mazeworld.lab.report.tables import Table
+from mazeworld.lab.report.tables import Table, printable
 from tests.processes import ROOT
 
 HELP = [f"{command.callback.__name__} --help" for command in app.registered_commands]

@@ -13,9 +13,9 @@ MARKUP = '<b onclick="x">a & b</b>'
 
 def test_users_text_stays_text():
     table = Table(MARKUP, [MARKUP, "n"], [[MARKUP, "1"]], MARKUP)
-    folded = notebook.folded_html(MARKUP, notebook.table_html(table))
-    page = ElementTree.fromstring(notebook.output_html(notebook.text_html(MARKUP), folded))
-    assert list(page.itertext()) == [*[MARKUP] * 4, "n", MARKUP, "1", MARKUP]
+    shown = notebook.table_html(table)
+    page = ElementTree.fromstring(notebook.output_html(notebook.text_html(MARKUP), shown))
+    assert list(page.itertext()) == [*[MARKUP] * 3, "n", MARKUP, "1", MARKUP]
     assert not page.findall(".//*[@onclick]")
 
 
