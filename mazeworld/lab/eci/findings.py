@@ -95,7 +95,7 @@ class Findings:
         return "MNIST" if self.paper else "scikit-learn's 8 x 8 digits"
 
     def normalized_parts(self) -> dict[str, Interval]:
-        """Statistics of SPD's confidence in the set `name`, with an interval for the mean."""
+        """Each part of ECI, with its interval, on its scale from 0 to 1."""
         scaled = [
             experience.normalized(cr, ter, cdr, eei, self.constants)
             for cr, ter, cdr, eei in zip(*(self.estimates[key] for key in PARTS), strict=True)

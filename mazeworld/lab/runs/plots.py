@@ -157,7 +157,8 @@ def _step_axis(axes: Axes, run: Measurements, *, named: bool = True) -> None:
 
 def _draw_baselines(axes: Axes, run: Measurements, key: str) -> list[float]:
     """Draw a line for each baseline, and return all their heights."""
-    events, heights = run.log.events, []
+    events = run.log.events
+    heights: list[float] = []
     steps = [0, *(event.step for event in events), run.step[-1]]
     for name, score in run.baselines.items():
         scores, label = [score] * len(steps), name
@@ -172,7 +173,8 @@ def _draw_baselines(axes: Axes, run: Measurements, key: str) -> list[float]:
 
 def _draw_curve(axes: Axes, x: np.ndarray, y: Floats, points: int = _POINTS, **style: Any) -> None:
     shown = thinned(y, points)
-    axes.plot(x[shown], y[shown], **{"linewidth": 1.4} | style)
+    style.setdefault("linewidth", 1.4)
+    axes.plot(x[shown], y[shown], **style)
 
 
 def thinned(values: Floats, points: int) -> np.ndarray:
