@@ -139,14 +139,9 @@ def draw_intervals(
     axes.grid(axis="y", visible=False)
 
 
-def millions(step: float, _position: float = 0) -> str:
+def _millions(step: float, _position: float = 0) -> str:
     """A tick label in millions of steps."""
     return f"{step / 1e6:g} M" if step else "0"
-
-
-def format_steps(axes: Axes, last: int) -> None:
-    """Write the x axis' ticks in full, or in millions if the steps get that far."""
-    axes.xaxis.set_major_formatter("{x:,.0f}" if last < 1e6 else millions)
 
 
 def step_axis(
@@ -158,9 +153,9 @@ def step_axis(
         axes.set_xscale("function", functions=(lambda x: np.log1p(np.maximum(x, -0.5)), np.expm1))
         powers = [10**power for power in range(len(str(last)))]
         steps = [0, *powers[:: 1 + len(powers) // 6]]
-        axes.set_xticks(steps, [millions(step) if step >= 1e6 else f"{step:,}" for step in steps])
+        axes.set_xticks(steps, [_millions(step) if step >= 1e6 else f"{step:,}" for step in steps])
     else:
-        format_steps(axes, last)
+        axes.xaxis.set_major_formatter("{x:,.0f}" if last < 1e6 else _millions)
         axes.locator_params(axis="x", nbins=ticks, integer=True, steps=[1, 2, 2.5, 5, 10])
 
 
