@@ -5,6 +5,7 @@
 
 import math
 from collections.abc import Collection, Mapping, Sequence
+from functools import cache
 from itertools import combinations
 from typing import NamedTuple, cast
 
@@ -96,8 +97,7 @@ class SeedBootstrap:
         agents, seeds = len(self.labels), self.seeds
         if seeds < LEAST_SAMPLE:
             return f"a verdict takes at least {LEAST_SAMPLE} seeds"
-        far_apart = list(np.arange(agents * seeds).reshape(agents, -1))
-        if agents > 1 and not measures.separated(far_apart).any():
+        if agents > 1 and not _can_separate(agents, seeds):
             return f"telling {agents} agents apart takes more than {self.sample}"
         return ""
 
@@ -289,6 +289,12 @@ def passes_seed_check(
         is_outside = abs(means[:, None] - means) > quantile * spreads * np.sqrt(1 + 1 / seeds)
     holds_for_row = ~ignores_seed[:, None] | ((is_outside | ~learns[:, None]) & ~ignores_seed)
     return holds_for_row & holds_for_row.T
+
+
+@cache
+def _can_separate(agents: int, seeds: int) -> bool:
+    """Whether the test would tell these agents apart if they were as far apart as can be."""
+    return bool(measures.separated(list(np.arange(agents * seeds).reshape(agents, -1))).any())
 
 
 def _margin_of_seeds(by_seed: np.ndarray, level: float) -> np.ndarray:

@@ -13,7 +13,7 @@ from ..._base.inputs import protecting_inputs
 from ...mazes.catalog import MazeSource
 from ...mazes.formats import Legend
 from ...mazes.rules import parse_actions
-from ..interrupts import plain_interrupts
+from ..interrupts import stopping_cleanly
 from ..places.maze import as_maze
 from ..places.opening import Columns, Envs, Mazes
 from ..places.place import Place
@@ -39,7 +39,7 @@ class ChangeRefused(ValueError):
 
 
 @shows_options()
-@plain_interrupts
+@stopping_cleanly()
 @protecting_inputs()
 def run(
     maze: Mazes | None = None,

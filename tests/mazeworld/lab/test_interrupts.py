@@ -132,7 +132,7 @@ def test_a_forked_child_dies_of_sigterm_as_usual():
         assert signal.SIGTERM not in signal.pthread_sigmask(signal.SIG_BLOCK, [])
 
 
-def test_a_run_installs_no_handler():
+def test_advancing_a_run_installs_no_handler():
     handlers = set()
 
     class Looking(Counter):
@@ -140,7 +140,7 @@ def test_a_run_installs_no_handler():
             handlers.update(map(signal.getsignal, (signal.SIGINT, signal.SIGTERM)))
             return 0
 
-    lab.run("t", Looking, 3)
+    lab.Run("t", Looking).advance(3)
     assert handlers == {signal.default_int_handler, signal.SIG_DFL}
 
 
