@@ -1,5 +1,7 @@
 """The Bayes filter: the belief over states after a history, and the forecast that follows."""
 
+from collections.abc import Iterator
+from itertools import islice
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -7,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from ..checks import Floats, Ints, contiguous, indices, whole_number, whole_numbers
 from ..distributions import distributions
-from .kernels import NO_ACTION, Workspace, advance, fill_forecast
+from .kernels import NO_ACTION, Workspace, advance, fill_forecast, follow_policy
 from .tables import (
     NO_FORECASTS,
     ForecastTable,
@@ -29,6 +31,18 @@ class Belief(NamedTuple):
     chances: Floats
 
 
+class Batch(NamedTuple):
+    """Walks to filter. Each array has the axes (walks, steps) first."""
+
+    actions: Ints
+    """The action before each observation."""
+    seen: Ints
+    ended: np.ndarray
+    """Whether the observation is a terminal one."""
+    targets: Ints
+    """The row of the result that gets this step's forecast, or -1. A walk stops after its last."""
+
+
 class _FilterState:
     """The current belief and the progress of one call to the filter, which takes `steps` steps."""
 
@@ -47,20 +61,41 @@ class _FilterState:
     def get_belief(self) -> tuple[np.ndarray, Floats]:
         return self.space.states[: self.size].copy(), self.space.chances[: self.size].copy()
 
-    def advance(self, actions: Ints, seen: Ints, rows: Floats, name: str, step: int | None) -> None:
+    def run(self, prior: tuple, batch: Batch, rows: Floats, name: str, step: int = 0) -> None:
+        """Filter each walk from `prior`. `name` is a template for a walk's name in errors."""
+        lengths = ((batch.targets >= 0) * np.arange(1, batch.targets.shape[1] + 1)).max(axis=1)
+        # The first step is the costliest, so walks with the same first observation share it.
+        beginning_with: dict[tuple, list[int]] = {}
+        for walk in np.flatnonzero(lengths).tolist():
+            key = batch.seen[walk, 0].tobytes(), batch.ended[walk, 0]
+            beginning_with.setdefault(key, []).append(walk)
+        for walks in beginning_with.values():
+            self.set_belief(*prior)
+            first = np.array([NO_ACTION]), *(part[walks[0], :1] for part in batch[1:])
+            self.advance(first, rows, name.format(walks[0]), step)
+            if first[-1] >= 0:
+                rows[batch.targets[walks, 0]] = rows[first[-1]]
+            start, self.done = self.get_belief(), self.done + len(walks) - 1
+            for walk in walks:
+                self.set_belief(*start)
+                rest = tuple(part[walk, 1 : lengths[walk]] for part in batch)
+                self.advance(rest, rows, name.format(walk), step + 1)
+
+    def advance(self, walk: tuple, rows: Floats, name: str, step: int | None) -> None:
         """Filter along a walk. Errors call it `name`, and count its steps from `step`."""
-        at = 0
-        while at < len(actions):
-            rest = actions[at:], seen[at:]
+        at, (_, seen, ended, _) = 0, walk
+        while at < len(seen):
+            rest = tuple(part[at:] for part in walk) if at else walk
             self.size, steps, work = advance(
-                self.tables, self.table, self.space, self.size, rest, rows[at:]
+                self.tables, self.table, self.space, self.size, rest, rows
             )
             at, self.done, self.work = at + steps, self.done + steps, self.work + work
             if not self.size:
                 where = "this step" if step is None else f"step {step + at}"
+                goes_on = " and goes on" if self.tables.terminal.any() else ""
                 raise ValueError(
                     f"{name} is impossible at {where}: no state that it can be in shows "
-                    f"{seen[at].tolist()}{' and goes on' if self.tables.terminal.any() else ''}"
+                    f"{seen[at].tolist()}{' and ends' if ended[at] else goes_on}"
                 )
             # The cost depends on how large the beliefs stay, so estimate it from the first 2%.
             expected = self.work * self.steps // self.done
@@ -166,34 +201,154 @@ class BayesFilter:
         Returns:
             Shape (sum(lengths), plans, sum(sensors)), with one walk after another.
         """
-        seen, taken, lengths = _checked_walks(self._tables, observations, actions, lengths)
-        ends, table = np.cumsum([0, *lengths]).tolist(), self._forecast_table(horizon)
-        check_size(ends[-1] * table.rows.shape[1], f"{ends[-1]:,} forecasts hold")
-        rows = np.empty((ends[-1], table.rows.shape[1]))
-        state = _FilterState(self._tables, len(rows), table)
-        # The first step is the costliest, so walks with the same first observation share it.
-        beginning_with: dict[bytes, list[int]] = {}
-        for walk in np.flatnonzero(lengths).tolist():
-            beginning_with.setdefault(seen[walk, 0].tobytes(), []).append(walk)
-        for walks in beginning_with.values():
-            one, first_row = walks[0], rows[ends[walks[0]] :][:1]
-            state.set_belief(*self._prior)
-            state.advance(np.array([NO_ACTION]), seen[one, :1], first_row, f"walk {one}", 0)
-            start, state.done = state.get_belief(), state.done + len(walks) - 1
-            for walk in walks:
-                own = rows[ends[walk] : ends[walk + 1]]
-                own[0] = first_row[0]
-                if len(own) > 1:
-                    state.set_belief(*start)
-                    rest = taken[walk, : len(own) - 1], seen[walk, 1 : len(own)]
-                    state.advance(*rest, own[1:], f"walk {walk}", 1)
+        batch = _checked_walks(self._tables, observations, actions, lengths)
+        table = self._forecast_table(horizon)
+        return self._by_plan(self._filtered(self._prior, batch, table, table.rows.shape[1]))
+
+    def beliefs(
+        self,
+        observations: ArrayLike,
+        actions: ArrayLike,
+        lengths: ArrayLike | None = None,
+        *,
+        columns: ArrayLike | None = None,
+        terminated: ArrayLike | None = None,
+    ) -> Floats:
+        """Return the belief after every observation of many walks.
+
+        Args:
+            observations: Shape (walks, steps, sensors).
+            actions: Shape (walks, steps - 1).
+            lengths: Shape (walks,), as for `forecasts`.
+            columns: Shape (states,): the column of the result for each state, or -1 for none.
+                States that share a column are summed. By default, each state has its own.
+            terminated: Bools with shape (walks,): whether a walk's last observation is a terminal
+                one. Its last belief is then over the terminal states.
+
+        Returns:
+            Shape (sum(lengths), columns), with one walk after another.
+        """
+        batch = _checked_walks(self._tables, observations, actions, lengths, terminated)
+        states = len(self._tables.moves)
+        columns = whole_numbers(np.arange(states) if columns is None else columns, "columns")
+        if columns.shape != (states,) or columns.min() < -1 or columns.max() >= states:
+            raise ValueError(f"columns must have shape ({states},), and be from -1 to {states - 1}")
+        width = int(columns.max()) + 1
+        groups = np.where(columns < 0, width, columns.astype(np.int64)).astype(np.uint32)
+        return self._filtered(self._prior, batch, ForecastTable(groups, NO_FORECASTS.rows), width)
+
+    def memoryless_forecasts(
+        self, observations: ArrayLike, policy: ArrayLike, steps: range, horizon: int = 1
+    ) -> Floats:
+        """Make the best forecasts that use only the present observation.
+
+        The belief is proportional to d(s) P(observation | s), where d(s) is the expected number of
+        the `steps` at which a walk is in state s and has not ended.
+
+        Args:
+            observations: Shape (n, sensors).
+            policy: Shape (observation ids, actions): the probability that a walk takes each action
+                in a state with that id in the world's `observations`. One row stands for all ids.
+            steps: The steps of a walk at which forecasts are made. The first observation is step 0.
+            horizon: Plans have 1 to this many actions.
+
+        Returns:
+            Shape (n, plans, sum(sensors)).
+        """
+        seen, table = (
+            _checked_observations(self._tables, observations, 2),
+            self._forecast_table(horizon),
+        )
+        if not isinstance(steps, range) or not steps or steps.start < 0 or steps.step < 0:
+            raise ValueError(f"steps must be a rising range of steps from 0 on, not {steps!r}")
+        check_size(len(seen) * table.rows.shape[1], f"{len(seen):,} forecasts hold")
+        visits = sum(islice(self._state_probs(policy), steps.start, steps.stop, steps.step))
+        order = np.lexsort(seen.T)
+        is_new = np.append(True, np.diff(seen[order], axis=0).any(axis=1))
+        kinds = np.empty(len(seen), np.int64)
+        kinds[order] = is_new.cumsum() - 1
+        distinct = seen[order[is_new], None]
+        batch = _checked_walks(self._tables, distinct, np.empty((len(distinct), 0), np.int64), None)
+        rows = self._filtered(
+            _possible(visits), batch, table, table.rows.shape[1], "an observation"
+        )
+        return self._by_plan(rows)[kinds]
+
+    def recent_forecasts(
+        self,
+        observations: ArrayLike,
+        actions: ArrayLike,
+        lengths: ArrayLike | None,
+        ages: ArrayLike,
+        policy: ArrayLike,
+        horizon: int = 1,
+    ) -> Floats:
+        """Make the best forecasts that use only the last k steps, for each k in `ages`.
+
+        At step t, the filter starts from the distribution of the state at step t - k. It then sees
+        k actions and k + 1 observations. Before step k, it sees the whole walk.
+
+        Args:
+            observations: Shape (walks, steps, sensors).
+            actions: Shape (walks, steps - 1).
+            lengths: Shape (walks,), or None, as for `forecasts`.
+            ages: The values of k, in increasing order. They may start at 0.
+            policy: The policy that made the walks, as for `memoryless_forecasts`.
+            horizon: Plans have 1 to this many actions.
+
+        Returns:
+            Shape (len(ages), sum(lengths), plans, sum(sensors)).
+        """
+        batch = _checked_walks(self._tables, observations, actions, lengths)
+        ages, table = indices(ages, 2**31, "ages").astype(np.int64), self._forecast_table(horizon)
+        if ages.ndim != 1 or not len(ages) or (np.diff(ages) <= 0).any():
+            raise ValueError("ages must be a list of whole numbers in increasing order")
+        count, width = int((batch.targets >= 0).sum()), table.rows.shape[1]
+        check_size(len(ages) * count * width, f"{len(ages) * count:,} forecasts hold")
+        rows = np.tile(self._filtered(self._prior, batch, table, width), (len(ages), 1))
+        left = np.maximum((batch.targets >= 0).sum(axis=1, keepdims=True) - 1, 0)
+        # A filter starts at every step but the first, and runs to the greatest age that fits.
+        work = np.maximum(left - ages, 0) @ np.diff(ages, prepend=-1)
+        state = _FilterState(self._tables, int(work.sum()), table)
+        starts = islice(self._state_probs(policy), 1, int(left.max(initial=0)) + 1)
+        for start, probs in enumerate(starts, start=1):
+            part = Batch(*(array[:, start : start + ages[-1] + 1] for array in batch))
+            fit = ages[ages < part.targets.shape[1]]
+            own, targets = part.targets[:, fit], np.full_like(part.targets, -1)
+            targets[:, fit] = np.where(own < 0, -1, own + count * np.arange(len(fit)))
+            state.run(_possible(probs), part._replace(targets=targets), rows, "walk {}", start)
+        return self._by_plan(rows.reshape(len(ages), count, width))
+
+    def _state_probs(self, policy: ArrayLike) -> Iterator[Floats]:
+        """Yield the probability that a walk is in each state, for each step from 0 on."""
+        tables, policy = self._tables, contiguous(distributions(policy, "policy"), np.float64)
+        ids, actions = tables.observation_ids.max() + 1, tables.moves.shape[1]
+        if policy.ndim != 2 or policy.shape[1] != actions or 1 != len(policy) < ids:
+            raise ValueError(f"policy must have shape ({ids} or 1, {actions}), not {policy.shape}")
+        probs = np.bincount(*self._prior, len(tables.moves))
+        while True:
+            yield probs
+            before, probs = probs, np.zeros(len(probs))
+            follow_policy(tables, policy, before, probs)
+
+    def _filtered(
+        self, prior: tuple, batch: Batch, table: ForecastTable, width: int, name: str = "walk {}"
+    ) -> Floats:
+        count = int((batch.targets >= 0).sum())
+        check_size(count * width, f"{count:,} {'forecasts' if len(table.rows) else 'beliefs'} hold")
+        rows = np.empty((count, width))
+        _FilterState(self._tables, count, table).run(prior, batch, rows, name)
+        return rows
+
+    def _by_plan(self, rows: Floats) -> Floats:
         width = self._tables.sensors.sum()
-        return rows.reshape(len(rows), rows.shape[1] // width, width)
+        return rows.reshape(*rows.shape[:-1], rows.shape[-1] // width, width)
 
     def _final_belief(self, belief: tuple, actions: Ints, seen: Ints, step: int | None) -> Belief:
         state = _FilterState(self._tables, len(actions), NO_FORECASTS)
         state.set_belief(*belief)
-        state.advance(actions, seen, NO_FORECASTS.rows, "the walk", step)
+        walk = actions, seen, np.zeros(len(seen), np.bool_), np.full(len(seen), -1)
+        state.advance(walk, NO_FORECASTS.rows, "the walk", step)
         states, chances = state.get_belief()
         order = np.argsort(states)
         return Belief(states[order].astype(np.int64), chances[order])
@@ -202,6 +357,11 @@ class BayesFilter:
         if whole_number(horizon, "horizon", 1, MAX_HORIZON) not in self._forecast_tables:
             self._forecast_tables[horizon] = forecast_table(self._tables, int(horizon))
         return self._forecast_tables[horizon]
+
+
+def _possible(probs: Floats) -> Belief:
+    states = np.flatnonzero(probs)
+    return Belief(states, probs[states])
 
 
 def _checked_belief(tables: WorldTables, belief: Any, name: str = "the belief") -> Belief:
@@ -220,9 +380,13 @@ def _checked_belief(tables: WorldTables, belief: Any, name: str = "the belief") 
 
 
 def _checked_walks(
-    tables: WorldTables, observations: ArrayLike, actions: ArrayLike, lengths: ArrayLike | None
-) -> tuple[np.ndarray, np.ndarray, list[int]]:
-    """Return observations, actions and lengths, with zeros beyond each walk's length."""
+    tables: WorldTables,
+    observations: ArrayLike,
+    actions: ArrayLike,
+    lengths: ArrayLike | None,
+    terminated: ArrayLike | None = None,
+) -> Batch:
+    """Return the walks, with zeros beyond their lengths and a target for every other step."""
     seen = _shaped(tables, observations, 3)
     walks, steps, _ = seen.shape
     lengths = indices(np.full(walks, steps) if lengths is None else lengths, steps + 1, "lengths")
@@ -230,7 +394,15 @@ def _checked_walks(
         raise ValueError(f"lengths must have shape ({walks},), not {lengths.shape}")
     counted = np.arange(steps) < lengths[:, None]
     taken = _checked_actions(tables, actions, (walks, steps - 1), counted[:, 1:])
-    return _checked_observations(tables, seen * counted[..., None], 3), taken, lengths.tolist()
+    terminated = np.zeros(walks, np.bool_) if terminated is None else np.asarray(terminated)
+    if terminated.shape != (walks,) or terminated.dtype != np.bool_:
+        raise ValueError(f"terminated must be bools with shape ({walks},)")
+    return Batch(
+        np.column_stack([np.full(walks, NO_ACTION), taken]),
+        _checked_observations(tables, seen * counted[..., None], 3),
+        terminated[:, None] & (np.arange(1, steps + 1) == lengths[:, None]),
+        np.where(counted, counted.cumsum().reshape(walks, steps) - 1, -1),
+    )
 
 
 def _checked_observations(tables: WorldTables, observations: ArrayLike, axes: int) -> np.ndarray:

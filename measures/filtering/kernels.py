@@ -75,8 +75,10 @@ def _fill_likelihoods(tables: WorldTables, observation: Ints, likelihoods: Float
 
 
 @kernel
-def _condition(tables: WorldTables, space: Workspace, count: int, observation: Ints) -> np.int64:
-    """Condition `mass` on the observation and on the episode continuing.
+def _condition(
+    tables: WorldTables, space: Workspace, count: int, observation: Ints, ended: bool
+) -> np.int64:
+    """Condition `mass` on the observation and on whether the episode `ended` with it.
 
     The result is the new belief. Return its number of states.
     """
@@ -99,7 +101,7 @@ def _condition(tables: WorldTables, space: Workspace, count: int, observation: I
             if noisy
             else observation_ids[state] == seen
         )
-        prob = mass[state] * likelihood * (not terminal[state])
+        prob = mass[state] * likelihood * (terminal[state] == ended)
         states[size], chances[size], mass[state] = state, prob, 0.0
         size += unsigned(prob > 0)
         total += prob
@@ -120,7 +122,9 @@ def fill_forecast(forecasts: ForecastTable, space: Workspace, size: int, row: Fl
     for i in range(count):
         group = touched[i]
         prob, mass[group] = mass[group], 0.0
-        for column in range(len(row)):
+        if not len(rows) and group < len(row):
+            row[group] = prob
+        for column in range(rows.shape[1]):
             row[column] += prob * rows[group, column]
     for column in range(len(row)):
         row[column] = min(row[column], 1.0)  # Rounding can exceed 1.
@@ -135,23 +139,41 @@ def advance(
     walk: tuple,
     rows: Floats,
 ) -> tuple[int, int, int]:
-    """Update the belief of `size` states in `space` along `walk`: (actions, observations).
+    """Update the belief of `size` states in `space` along `walk`, one walk's part of a `Batch`.
 
-    Unless `rows` is empty, each step writes its forecast into one of them.
+    Each step writes its forecast into the one of `rows` that is its target.
 
     Returns:
         The new size, the number of steps taken and the work done. The kernel returns early after
         much work, so that Python can handle Ctrl-C, and with size 0 at an impossible step.
     """
-    (actions, observations), work = walk, 0
+    (actions, observations, ended, targets), work = walk, 0
     for step in range(len(actions)):
         if work > _WORK_PER_CALL:
             return size, step, work
         work += size * tables.moves.shape[2]
         count = _predict(tables, space, size, actions[step])
-        size = _condition(tables, space, count, observations[step])
+        size = _condition(tables, space, count, observations[step], ended[step])
         if not size:
             return size, step, work
-        if len(rows):
-            fill_forecast(table, space, size, rows[step])
+        if targets[step] >= 0:
+            fill_forecast(table, space, size, rows[targets[step]])
     return size, len(actions), work
+
+
+@kernel
+def follow_policy(tables: WorldTables, policy: Floats, before: Floats, after: Floats) -> None:
+    """From the probability of each state at one step of a walk, compute that at the next step."""
+    moves, outcome_probs, terminal = tables.moves, tables.chances, tables.terminal
+    per_state = unsigned(len(outcome_probs) > 1)
+    for state in range(unsigned(len(moves))):
+        if before[state] == 0 or terminal[state]:
+            continue
+        shown = unsigned(tables.observation_ids[state]) * unsigned(len(policy) > 1)
+        for action in range(moves.shape[1]):
+            for outcome in range(moves.shape[2]):
+                prob = policy[shown, action] * outcome_probs[state * per_state, action, outcome]
+                if prob > 0:
+                    after[moves[state, action, outcome]] += max(
+                        before[state] * prob, _MIN_PROBABILITY
+                    )

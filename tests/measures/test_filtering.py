@@ -95,8 +95,8 @@ def random_world(rng, noisy, shared):
     )
 
 
-def dense_walk(world, rng, steps, horizon):
-    """A random walk, with the beliefs and forecasts of a filter that multiplies full matrices."""
+def dense_tables(world):
+    """A full transition matrix for each action, and an emission matrix for each sensor."""
     states, actions, _ = world.moves.shape
     matrices = np.zeros((actions, states, states))
     for state, action, k in np.ndindex(world.moves.shape):
@@ -107,6 +107,12 @@ def dense_walk(world, rng, steps, horizon):
         shows = [np.eye(size)[value] for size, value in zip(world.sensors, values, strict=True)]
     else:
         shows = np.split(world.emissions[world.observations], np.cumsum(world.sensors)[:-1], 1)
+    return matrices, shows
+
+
+def dense_walk(world, rng, steps, horizon):
+    """A random walk, with the beliefs and forecasts of a filter that multiplies full matrices."""
+    (states, actions, _), (matrices, shows) = world.moves.shape, dense_tables(world)
     belief = np.bincount(world.prior[0], world.prior[1], states)
     state = rng.choice(states, p=belief)
     walk = SimpleNamespace(seen=[], taken=[], beliefs=[], rows=[])
@@ -157,6 +163,71 @@ def test_any_world_is_filtered_as_full_matrices_do_it(seed, noisy, shared, horiz
 @given(seeds, plain.mazes(), st.sampled_from([0, 0.2]), st.sampled_from([0, 0.1]))
 def test_a_maze_is_filtered_as_full_matrices_do_it(seed, grid, slip, noise):
     check_against_dense(maze_world(grid, slip, noise), np.random.default_rng(seed), 1 + seed % 3)
+
+
+def check_many_walks(world, rng, walks, steps=7):
+    """Draw walks under a policy that depends on the observation. Check each method for them."""
+    (states, actions, _), (matrices, shows) = world.moves.shape, dense_tables(world)
+    policy = rng.dirichlet(np.ones(actions), rng.choice([1, world.observations.max() + 1]))
+    by_state, goes_on = policy[world.observations % len(policy)], ~world.terminal
+    priors = [np.bincount(*world.prior, states)]
+    for _ in range(steps):
+        priors.append(np.einsum("s,sa,ast->t", priors[-1] * goes_on, by_state, matrices))
+    seen, taken = np.zeros((walks, steps, len(shows)), int), np.zeros((walks, steps), int)
+    lengths, ended = np.zeros(walks, int), np.zeros(walks, bool)
+    for walk in range(walks):
+        state = rng.choice(states, p=priors[0])
+        for step in range(rng.choice([steps, steps, rng.integers(steps)])):
+            seen[walk, step] = [rng.choice(show.shape[1], p=show[state]) for show in shows]
+            lengths[walk], ended[walk] = step + 1, world.terminal[state]
+            if ended[walk]:
+                break
+            taken[walk, step] = rng.choice(actions, p=by_state[state])
+            state = rng.choice(states, p=matrices[taken[walk, step], state])
+
+    def belief(prior, walk, first, last):
+        for step in range(first, last + 1):
+            prior = prior @ matrices[taken[walk, step - 1]] if step > first else prior
+            prior = prior * (world.terminal == (ended[walk] and step == lengths[walk] - 1))
+            for show, value in zip(shows, seen[walk, step], strict=True):
+                prior = prior * show[:, value]
+        return prior / prior.sum()
+
+    def check(found, beliefs):
+        wanted = np.reshape(beliefs, (-1, states)) @ matrices @ np.hstack(shows)
+        np.testing.assert_allclose(found, wanted.swapaxes(0, 1), atol=1e-12)
+
+    exact, history = BayesFilter(world), (seen, taken[:, :-1])
+    wanted = [belief(priors[0], w, 0, t) for w in range(walks) for t in range(lengths[w])]
+    wanted, columns = np.reshape(wanted, (-1, states)), rng.integers(-1, 2, states)
+    np.testing.assert_allclose(exact.beliefs(*history, lengths, terminated=ended), wanted)
+    merged = exact.beliefs(*history, lengths, columns=columns, terminated=ended)
+    np.testing.assert_allclose(merged, wanted @ (columns[:, None] == range(columns.max() + 1)))
+
+    asked = [(w, t) for w in range(walks) for t in range(lengths[w] - ended[w])]
+    check(
+        exact.forecasts(*history, lengths - ended), [belief(priors[0], w, 0, t) for w, t in asked]
+    )
+    ages = np.sort(rng.choice(steps + 2, 3, replace=False))
+    recent = exact.recent_forecasts(*history, lengths - ended, ages, policy)
+    for age, found in zip(ages, recent, strict=True):
+        check(found, [belief(priors[max(t - age, 0)], w, max(t - age, 0), t) for w, t in asked])
+    questions = range(rng.integers(3), steps - rng.integers(3))  # A lead-in, and a step limit.
+    if asked := [(w, t) for w, t in asked if t in questions]:
+        found = exact.memoryless_forecasts([seen[at] for at in asked], policy, questions)
+        check(found, [belief(sum(priors[t] for t in questions), w, t, t) for w, t in asked])
+
+
+@given(seeds, st.booleans(), st.booleans())
+def test_many_walks_in_any_world(seed, noisy, shared):
+    rng = np.random.default_rng(seed)
+    check_many_walks(random_world(rng, noisy, shared), rng, 4)
+
+
+@pytest.mark.parametrize("name", ["t", "..D.R/.#.#./^#D.."])
+@pytest.mark.parametrize(("slip", "noise"), [(0, 0), (0.2, 0), (0, 0.1), (0.2, 0.1)])
+def test_many_walks_in_a_maze(name, slip, noise):
+    check_many_walks(maze(name, slip, noise), np.random.default_rng(0), 12)
 
 
 @pytest.mark.parametrize(("name", "slip", "noise", "seen", "actions", "rows"), GOLDEN)
