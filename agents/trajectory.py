@@ -1,6 +1,7 @@
 """Trajectories: how they are sampled from a world's tables and cut into training examples."""
 
 from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
 from functools import cache
 from typing import Any, NamedTuple, Protocol
 
@@ -209,6 +210,11 @@ class Walker(Protocol):
         """Take `actions`, shape (steps,), and return the trajectory."""
 
 
+def in_control(walker: Walker) -> AbstractContextManager[None]:
+    """The context in which a walker's `stepper` is used. One that steps a real env has its own."""
+    return getattr(walker, "in_control", nullcontext)()
+
+
 class StepBlock(NamedTuple):
     """The arguments of `take_steps`: a world's tables, random numbers, and the log to fill in."""
 
@@ -290,6 +296,14 @@ class TableWalker:
         block = self.begin_block(len(actions))
         self._log[ACTION, :-1] = actions
         take_steps(block, 0, len(actions))
+        return self.trajectory()
+
+    def follow(self, cdf: Floats, draws: Floats) -> Trajectory:
+        """Take a step for each of the uniform `draws`, which choose the actions.
+
+        `cdf` holds the cumulative probabilities of the actions, with a row for each observation.
+        """
+        _follow(self.begin_block(len(draws)), cdf, draws)
         return self.trajectory()
 
     def stepper(self, steps: int) -> Stepper:
@@ -382,3 +396,13 @@ def take_steps(block: StepBlock, first: int, stop: int) -> None:
             if len(emission_cdf):
                 obs_id = _add_noise(emission_cdf, obs_id, draws[t, 2 + emission_cdf.shape[1] :])
     log[OBS_ID, -1], log[STATE, -1], log[ELAPSED, -1] = obs_id, state, elapsed
+
+
+@lean_kernel
+def _follow(block: StepBlock, cdf: Floats, draws: Floats) -> None:
+    for t in range(len(draws)):
+        action = 0
+        for total in cdf[block.log[OBS_ID, -1]]:
+            action += total <= draws[t]
+        block.log[ACTION, t] = action
+        take_steps(block, t, t + 1)

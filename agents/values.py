@@ -20,6 +20,7 @@ from .trajectory import (
     OBS_ID,
     TERMINATED,
     StepBlock,
+    TableWalker,
     Trajectory,
     Walker,
     ending_of,
@@ -201,8 +202,8 @@ class ValuePolicy(Policy):
     ) -> Trajectory:
         context, done = self._context, 0
         proposals = self.propose(steps) if actions is None else actions
-        if begin_block := getattr(walker, "begin_block", None):
-            block = begin_block(steps)
+        if isinstance(walker, TableWalker):
+            block = walker.begin_block(steps)
             while done < steps:
                 self._reserve()
                 done = self._walk(context, self._model(), block, proposals, done, learning)

@@ -225,6 +225,18 @@ def separated(samples: Sequence[ArrayLike], level: float = 0.05) -> NDArray[np.b
     return higher
 
 
+def t_margin(by_seed: Floats, level: float = 0.05) -> Floats:
+    """Half the width of Student's interval for the mean of each column of (seeds, columns).
+
+    The interval misses with probability `level`. With one seed the margins are 0.
+    """
+    from scipy.special import stdtrit
+
+    if (seeds := len(by_seed)) < 2:
+        return np.zeros(by_seed.shape[1])
+    return stdtrit(seeds - 1, 1 - level / 2) * by_seed.std(axis=0, ddof=1) / np.sqrt(seeds)
+
+
 def iqm_by_task(tables: Floats) -> Floats:
     """The IQM of each task: `tables` (..., runs, tasks) gives shape (..., tasks)."""
     return _iqm(np.swapaxes(tables, -1, -2)[..., None])

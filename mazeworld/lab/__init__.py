@@ -8,7 +8,11 @@ if TYPE_CHECKING:
     from .comparison import Comparison as Comparison
     from .comparison import compare as compare
     from .eci import EciResult
-    from .evaluation import score as score
+    from .evaluation.frozen import Walks as Walks
+    from .evaluation.frozen import evaluate as evaluate
+    from .evaluation.frozen import walks as walks
+    from .evaluation.logs import score as score
+    from .evaluation.result import Evaluation as Evaluation
     from .places.bayes_filter import BayesFilter as BayesFilter
     from .runs.experiment import ChangeRefused as ChangeRefused
     from .runs.experiment import run as run
@@ -26,7 +30,11 @@ _HOMES = {
     "compare": "comparison",
     "record": "window.recording",
     "run": "runs.experiment",
-    "score": "evaluation",
+    "score": "evaluation.logs",
+    "evaluate": "evaluation.frozen",
+    "walks": "evaluation.frozen",
+    "Walks": "evaluation.frozen",
+    "Evaluation": "evaluation.result",
     "train_cid": "cid",
 }
 __all__ = [*_HOMES, "run_eci"]

@@ -37,8 +37,8 @@ def option(default: Any, group: str, meaning: str) -> Any:
 class Settings:
     """How agents are examined, and how their curves are measured."""
 
-    memory: int = option(0, "exam", "How many past steps come with each question.")
-    horizon: int = option(1, "exam", "The most actions ahead that the agent must predict.")
+    memory: int = option(0, "exams", "How many past steps come with each question.")
+    horizon: int = option(1, "exams", "The most actions ahead that the agent must predict.")
     every: int | None = option(
         None,
         "curves",
@@ -51,21 +51,27 @@ class Settings:
     degree: int = option(2, "curves", "The degree of the polynomial for Þf.")
     log: bool = option(False, "curves", "Report log2 of Þc and Þc*.")
     samples: int | None = option(
-        None, "exam", "Estimate a table from this many steps, in an env that has no exact one."
+        None, "exams", "Estimate a table from this many steps, in an env that has no exact one."
     )
     exam: str | None = option(
         None,
-        "exam",
+        "exams",
         "Either table or walks. By default table, or walks if an agent has a memory of its own or "
         "the world has no exact table.",
     )
-    questions: int = option(8192, "exam", "How many questions the walks exam asks.")
+    questions: int = option(8192, "exams", "How many questions the walks exam asks.")
+    recall: bool | None = option(
+        None,
+        "exams",
+        "Whether to compute the forgetting curve. By default it is, if that is quick.",
+    )
 
     def __post_init__(self) -> None:
         from measures.curves import points_each_side
 
         check_depth(self.memory, self.horizon)
         flag(self.log, "log")
+        flag(self.recall is None or self.recall, "recall")
         every = 1 if self.every is None else whole_number(self.every, "every", 1)
         whole_number(self.degree, "degree", 1)
         if self.half_window is not None:
@@ -87,7 +93,14 @@ class Settings:
 class Conditions:
     """What a place is like. Each place keeps its own."""
 
-    walk_length: int = option(128, "exam", "The most questions in one walk of the walks exam.")
+    walk_length: int = option(128, "exams", "The most questions in one walk of the walks exam.")
+    walk_policy: Any = option(  # noqa: RUF009
+        None,
+        "exams",
+        "How the exam's walks act: uniform (the default); roam, which covers more of a maze; a "
+        "probability for each action, such as 0.2,0.2,0.6; or in Python a function from an "
+        "observation to those.",
+    )
     slip: float = option(0.0, "mazes", "The probability that an action has no effect.")
     sensor_noise: float = option(0.0, "mazes", "The probability that a sensor reads a wrong value.")
     door_period: int = option(
@@ -111,6 +124,7 @@ class Conditions:
         from ..worlds.coding import MAX_BINS
 
         whole_number(self.walk_length, "walk_length", 1, MAX_WALK_LENGTH)
+        object.__setattr__(self, "walk_policy", _checked_policy(self.walk_policy))
         check_conditions(self.slip, self.sensor_noise, self.door_period)
         whole_number(self.bins, "bins", 2, MAX_BINS)
         flag(self.difference, "difference")
@@ -128,6 +142,17 @@ class Conditions:
                 raise ValueError(f"{name} is for {purpose}")
 
 
+def _checked_policy(policy: Any) -> Any:
+    """A walk policy, with a list of probabilities as text, which can be hashed and stored."""
+    if policy is None or callable(policy):
+        return policy
+    try:
+        parts = policy.split(",") if isinstance(policy, str) else policy
+        return ",".join(str(float(part)) for part in parts)
+    except (TypeError, ValueError):
+        return one_of(policy, "walk_policy", ("uniform", "roam"))
+
+
 OPTIONS: dict[str, Field] = {each.name: each for each in (*fields(Settings), *fields(Conditions))}
 
 
@@ -143,7 +168,9 @@ class Options(TypedDict, total=False):
     samples: int | None
     exam: str | None
     questions: int
+    recall: bool | None
     walk_length: int
+    walk_policy: str | Sequence[float] | Callable[[tuple[int, ...]], Any] | None
     slip: float
     sensor_noise: float
     door_period: int
@@ -154,10 +181,15 @@ class Options(TypedDict, total=False):
     missing: Any
 
 
-def split_options(options: Mapping[str, Any]) -> tuple[Settings, Conditions]:
-    """Checked settings and conditions, from a function's keyword arguments."""
-    for name in options.keys() - OPTIONS.keys():
-        one_of(name, "setting", OPTIONS)
+def split_options(
+    options: Mapping[str, Any], without: Collection[str] = ()
+) -> tuple[Settings, Conditions]:
+    """Checked settings and conditions, from the keyword arguments of a function that has no use
+    for those in `without`.
+    """
+    allowed = [each.name for each in options_without(without)] if without else OPTIONS.keys()
+    for name in options.keys() - allowed:
+        one_of(name, "setting", allowed)
     names = {each.name for each in fields(Settings)}
     return (
         Settings(**{name: value for name, value in options.items() if name in names}),
@@ -209,6 +241,7 @@ class Stream(IntEnum):
     EXAM = 2
     AGENTS_GLOBALS = 3
     POLICY = 4
+    TRAINING_WALKS = 5
 
     def of(self, seed: int) -> np.random.SeedSequence:
         """This stream of a seed."""

@@ -96,6 +96,8 @@ def _parameter(option: Field) -> inspect.Parameter:
     kind, text, metavar = option.type, option.metadata["help"], None
     if kind == tuple[str, ...] | None:
         kind, text, metavar = list[str] | None, f"{text} Repeat the option for each.", "<str>"
+    if kind is Any:
+        kind = str | None
     # A flag that is off by default needs no --no-... form.
     names = [f"--{option.name.replace('_', '-')}"] if option.default is False else []
     group = option.metadata["group"]

@@ -160,7 +160,7 @@ def compare(
         raise Exit(1)
 
 
-@options.with_settings(without=["log", "samples", "envs", "series"])
+@options.with_settings(without=["log", "samples", "recall", "envs", "series"])
 def play(
     maze: options.Mazes = None,
     agent: options.Agent = "count",

@@ -3,13 +3,14 @@
 import copy
 import random
 import sys
-from contextlib import nullcontext, suppress
+from contextlib import suppress
 from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from ..exams.exam import Exam
+from ..our_agents import agents
 from ..places.place import Place
 from ..runs.drivers import driver_for
 from ..runs.seeded_agent import AgentSource, SeededAgent, is_agent, label_of
@@ -59,7 +60,7 @@ class Probe(NamedTuple):
         for _ in range(_PARTS):
             answers += scorer.predictions() if asking else []
             script = None if self.acts else rng.integers(self.place.actions, size=steps)
-            with getattr(walker, "in_control", nullcontext)(), agent.training():
+            with agents.trajectory.in_control(walker), agent.training():
                 actions += driver.move(walker, steps, script, None).actions.tolist()
         answers += scorer.predictions()
         return Behavior(answers[0], np.array(actions), answers[-1])

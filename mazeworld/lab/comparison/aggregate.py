@@ -151,13 +151,25 @@ class Aggregate:
             basis = basis._replace(error=np.nan_to_num(1 - skill) * basis.chance_error)
         return self._terms(METRICS[key].over_places, record.curves[key], basis)
 
-    def band_along_walks(self) -> np.ndarray | None:
-        """The exam's first metric by the step of a walk, with shape (3, agents, walk steps)."""
+    def gain_along_walks(self) -> np.ndarray | None:
+        """The exam's first metric by the step of a walk, with shape (agents, walk steps)."""
         if self.record.errors_along_walks is None:
             return None
         error, reflex = np.moveaxis(np.nan_to_num(self.record.errors_along_walks), -1, 0)
         basis = self._basis(self.record.final)._replace(error=error, reflex_error=reflex)
-        return self.bootstrap.band("", self.design.exam.metrics[0].over_places.terms(error, basis))
+        table, _ = self.design.exam.metrics[0].over_places.terms(error, basis)
+        return iqm_by_task(table.reshape(len(table), -1)).reshape(table.shape[2:])
+
+    @cached_property
+    def forgetting(self) -> dict[str, Any]:
+        """Each agent's forgetting curve, by its label, if all runs have the sums for one."""
+        sums, design = self.record.recall_sums, self.design
+        if sums is None or np.isnan(sums).any():
+            return {}
+        error = float(self.record.final.reflex_error[:, :, 0].sum(axis=1).mean())
+        by_agent = np.moveaxis(sums.sum(axis=1, keepdims=True), 2, 0)
+        curves = [design.exam.forgetting_curve(s, design.evaluation_sets, error) for s in by_agent]
+        return {label: curve for label, curve in zip(self.labels, curves, strict=True) if curve}
 
     def baselines(self, key: str) -> dict[str, np.ndarray]:
         """A metric of each baseline that the evaluation sets name, at the curve steps."""

@@ -15,6 +15,7 @@ import measures
 from measures import Interval
 from measures.bootstrap import LEAST_SAMPLE
 from measures.paired import Paired, paired_bootstrap
+from measures.statistics import t_margin
 
 from ..exams.combining import Terms
 from ..places.series import SeriesPlace
@@ -239,7 +240,7 @@ class RowBootstrap(SeedBootstrap):
         if (paired := self._paired.get(key)) is None:
             return np.zeros((agents, agents), np.bool_)
         level = _LEVEL / max(math.comb(agents, 2), 1)
-        of_seeds = _margin_of_seeds(terms.by_seed(), level) / self._scales.get(key, 1.0)
+        of_seeds = t_margin(terms.by_seed(), level) / self._scales.get(key, 1.0)
         margins = np.hypot(paired.margins, np.hypot(of_seeds[:, None], of_seeds))
         return paired._replace(margins=margins).ahead
 
@@ -258,7 +259,7 @@ class RowBootstrap(SeedBootstrap):
         """The low and high ends around `values`, from the rows and the seeds together."""
         scale, least = self._scales.get(key, 1.0), 0 if key in self._scales else -np.inf
         centre, low, high = np.maximum(np.transpose(paired.skills) * scale, least)
-        below, above = np.hypot([centre - low, high - centre], _margin_of_seeds(by_seed, _LEVEL))
+        below, above = np.hypot([centre - low, high - centre], t_margin(by_seed, _LEVEL))
         return np.clip([values - below, values + above], least, scale)
 
 
@@ -295,15 +296,6 @@ def passes_seed_check(
 def _can_separate(agents: int, seeds: int) -> bool:
     """Whether the test would tell these agents apart if they were as far apart as can be."""
     return bool(measures.separated(list(np.arange(agents * seeds).reshape(agents, -1))).any())
-
-
-def _margin_of_seeds(by_seed: np.ndarray, level: float) -> np.ndarray:
-    """Half the width of Student's interval for each agent's mean over the seeds."""
-    from scipy.special import stdtrit
-
-    if (seeds := len(by_seed)) < 2:
-        return np.zeros(by_seed.shape[1])
-    return stdtrit(seeds - 1, 1 - level / 2) * by_seed.std(axis=0, ddof=1) / math.sqrt(seeds)
 
 
 def _tied_ranks(totals: np.ndarray) -> np.ndarray:

@@ -17,7 +17,7 @@ from measures.checks import flag, one_of, whole_number
 from ...mazes.catalog import BUILT_IN, list_mazes
 from ...mazes.formats import Legend
 from ..exams.exam import TableExam
-from ..exams.metrics import METRICS, ScoreMetric
+from ..exams.metrics import METRICS
 from ..our_agents import agents as our_agents
 from ..places.live import with_shared_coding
 from ..places.maze import as_maze
@@ -138,7 +138,9 @@ class Design:
     def curve_keys(self) -> list[str]:
         """The metrics whose curves are kept: those that are plotted, and any beyond `Score`'s."""
         exam, standard = self.exam, measures.Score.__dataclass_fields__
-        more = [m.key for m in exam.metrics if isinstance(m, ScoreMetric) and m.key not in standard]
+        more = [
+            m.key for m in exam.metrics if getattr(m, "has_curve", False) and m.key not in standard
+        ]
         return list(dict.fromkeys(["pc_star", "skill", exam.skill, exam.main_metrics[0], *more]))
 
     @cached_property

@@ -3,13 +3,14 @@
 import inspect
 import os
 import sys
-from contextlib import nullcontext, suppress
+from contextlib import suppress
 from dataclasses import asdict
 from functools import partial
 from typing import Any
 
 import numpy as np
 
+from ..our_agents import agents
 from ..places.maze import MazePlace
 from ..places.place import Place, TabularPlace, digest
 from ..runs.policy import BehaviorPolicy, PolicySource, load_policy, policy_file
@@ -22,7 +23,7 @@ FORMAT = 3
 
 REPORTS = (
     *("summary.json", "summary.csv", "runs.csv", "curves.csv", "report.html"),
-    *("curves.png", "curves.pdf", "intervals.png", "intervals.pdf"),
+    *("curves.png", "curves.pdf", "intervals.png", "intervals.pdf", "recall.csv"),
 )
 _SAMPLES_OF_FORMAT_1 = 50_000
 _STEPS_OF_A_PROBE = 1024
@@ -131,6 +132,6 @@ def _policy_digest(source: PolicySource, place: Place) -> str | None:
     if hasattr(network, "parameters_to_vector"):
         parts.append(network.parameters_to_vector().tobytes())
     walker = place.walker(np.random.default_rng(0))
-    with getattr(walker, "in_control", nullcontext)():
+    with agents.trajectory.in_control(walker):
         _, actions = BehaviorPolicy(source, place, 0).take_steps(place, walker, _STEPS_OF_A_PROBE)
     return digest(*parts, actions.astype("<i8").tobytes())

@@ -37,7 +37,7 @@ class Panel(NamedTuple):
 
 
 def overview_panels(analysis: Analysis) -> list[Panel]:
-    """The whole set: what the agents know, how early they learn it, and how soon in a walk."""
+    """The whole set: what the agents know, how early they learn it, and what they remember."""
     overall, exam, first = analysis.overall, analysis.design.exam, METRICS[analysis.first_metric]
     knows = f"Each agent's {first.title} as it learns."
     learns = (
@@ -48,11 +48,14 @@ def overview_panels(analysis: Analysis) -> list[Panel]:
         Panel("Who knows most", partial(_draw_learning, overall, first.key), knows),
         Panel("Who learns fastest", partial(_draw_speed, overall), learns),
     ]
-    along = overall.band_along_walks()
-    if along is not None and not np.isnan(along[0]).all():
-        caption = f"After all its learning, its {first.title} by the step of an exam's walk."
-        draw = partial(_draw_along_walks, overall, first.key, along)
-        panels.append(Panel("How soon it finds itself", draw, caption))
+    if overall.forgetting:
+        caption = "After all its learning, how much it uses of what each step back can tell."
+        draw = partial(
+            plotting.draw_forgetting,
+            curves=overall.forgetting,
+            styles=agent_styles(analysis.design),
+        )
+        panels.append(Panel("How far back it remembers", draw, caption))
     return panels
 
 
@@ -143,13 +146,6 @@ def _draw_speed(aggregate: Aggregate, axes: Axes) -> None:
     axes.set_xlim(0, design.last_step)
     if _has_ceiling(design):
         axes.axhline(TARGET_SKILL, zorder=1.9, **plotting.TARGET)
-
-
-def _draw_along_walks(aggregate: Aggregate, key: str, band: np.ndarray, axes: Axes) -> None:
-    steps = aggregate.design.walk_steps
-    step_axis(axes, int(steps[-1]), "steps into a walk, after learning", log=True)
-    _draw_bands(aggregate, key, axes, steps, band, [(1, REFERENCE)])
-    axes.set_xlim(0.9, steps[-1])
 
 
 def _draw_over_time(aggregate: Aggregate, key: str, axes: Axes) -> None:

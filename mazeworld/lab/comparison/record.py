@@ -73,6 +73,8 @@ class RunRecord(NamedTuple):
     """The drop and the recovery after each change: (changes, 2)."""
     errors_along_walks: Any = None
     """The agent's error and the best without memory, by step of a walk: (walk steps, 2)."""
+    recall_sums: Any = None
+    """What the forgetting curve needs, summed over the walks."""
     block_losses: Any = None
     """On a series, the losses in each block of rows: (curve steps, BLOCK_SKILLS, blocks)."""
     block_sizes: Any = None
@@ -103,7 +105,13 @@ class RunRecord(NamedTuple):
         """The reverse of `flat`, for the stacked runs of this `design`."""
 
         def read(name: str) -> Any:
-            if name in ("changes", "errors_along_walks", "block_losses", "block_sizes"):
+            if name in (
+                "changes",
+                "errors_along_walks",
+                "recall_sums",
+                "block_losses",
+                "block_sizes",
+            ):
                 return flat[name]
             fields = dict(zip(SCORE_FIELDS, np.moveaxis(flat[name], -1, 0), strict=True))
             losses = {key: flat[f"{name}.{key}"] for key in METRICS if f"{name}.{key}" in flat}
@@ -240,9 +248,10 @@ def _make_run(run: Run, plan: _Plan) -> RunRecord:
         record = record._replace(block_losses=losses, block_sizes=sizes)
     if plan.held_out:
         scorer = run.score_in(plan.held_out)
+        scores = scorer.final_scores()
         record = record._replace(
-            held_out=scorer.combined(scorer.scores),
-            held_out_scores=_stacked(scorer.scores),
+            held_out=scorer.combined(scores),
+            held_out_scores=_stacked(scores),
             held_out_oracles=_stacked([each.ceiling for each in scorer.sets]),
         )
         record.metrics.update(_eci_metrics(run, scorer))
@@ -268,6 +277,8 @@ def _record_of(result: Measurements, plan: _Plan) -> RunRecord:
         record = record._replace(
             stretches=stretches, stretch_oracles=_stacked(oracles), changes=changes
         )
+    if result.recall_sums is not None:
+        record = record._replace(recall_sums=result.recall_sums.sum(axis=0))
     if (along := result.gain_along_walks) and len(along.steps):
         parts = (1 - along.gain) * along.reflex_error, along.reflex_error
         errors = [np.interp(plan.walk_steps, along.steps, part, np.nan) for part in parts]

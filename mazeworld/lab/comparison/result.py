@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ..._base.inputs import inputs_so_far, protecting_inputs, writing
+from ..exams import forgetting
 from ..places.place import Place
 from ..report import load_matplotlib, notebook, output
 from ..report.result import Drawings, Report
@@ -65,7 +66,7 @@ class Comparison(Analysis, Report):
         return {
             "exam": design.exam.name,
             "rank_by": design.rank_by,
-            "ranking": self._rows(self.ranking),
+            "ranking": [row | self._memory(row["agent"]) for row in self._rows(self.ranking)],
             "winner": self.winner,
             "fastest": self.fastest,
             "verdicts": self._verdicts(),
@@ -143,6 +144,9 @@ class Comparison(Analysis, Report):
             files |= {"runs.csv": self.runs, "curves.csv": self.curves}
             if held_out := self.table.held_out_columns():
                 files["held_out.csv"] = held_out
+        if self.ranking and (curves := self.overall.forgetting):
+            columns = {agent: curve.columns() for agent, curve in curves.items()}
+            files["recall.csv"] = output.stacked("agent", columns)
         return files | {"summary.csv": self._estimate_columns()} if self.ranking else files
 
     def _write_files(self, scratch: Path) -> None:
@@ -167,6 +171,16 @@ class Comparison(Analysis, Report):
         columns = dict(zip(names, map(np.array, zip(*rows, strict=True)), strict=True))
         labels = list(self.design.agents)
         return self.table.with_options(columns, np.array([labels.index(row[0]) for row in rows]))
+
+    def _memory(self, agent: str) -> dict[str, Any]:
+        """An agent's forgetting curve and its gain along walks, over the whole set."""
+        along, index = self.overall.gain_along_walks(), self.overall.labels.index(agent)
+        points = (
+            None if along is None else forgetting.gain_points(self.design.walk_steps, along[index])
+        )
+        return forgetting.summary_of(self.overall.forgetting.get(agent)) | {
+            "gain_along_walks": points
+        }
 
     def _verdicts(self) -> list[str]:
         return [f"{question} {answer}" for question, answer in text.verdicts(self)]

@@ -6,6 +6,7 @@ from itertools import groupby
 
 from ..._base.text import capital, counted
 from ..exams.combining import BY_DIVERSITY
+from ..exams.forgetting import with_spans
 from ..exams.metrics import METRICS, TARGET_SKILL, Metric, ScoreMetric
 from ..report import tables
 from ..report.tables import INTERVAL, RankedRow, Table, fits, interval_cells, number
@@ -47,15 +48,17 @@ def lead(analysis: Analysis) -> str:
     if (key := "memory_gain") not in analysis.design.exam.main_metrics:
         return ""
     if analysis.first_metric != key:
-        return (
-            "There is no memory gain: that needs at least 4,096 questions, and a past that tells "
-            "something that the sensors do not."
-        )
+        return run_text.no_gain_in_words(analysis.overall.record.final.reflex_error.sum())
     gains = {s.agent: s.figures[key].value for s in analysis.ranking}
     best = sorted(gains, key=lambda agent: -gains[agent])[:_MOST_GAINS_IN_WORDS]
     parts = [f"{a} ({number(gains[a])}) {run_text.gain_in_words(gains[a])}" for a in best]
     parts[1:] = [part.replace(run_text.OF_THE_PAST, "") for part in parts[1:]]
-    return f"Memory gain: {'; '.join(parts)}. {run_text.GAIN_SCALE}"
+    curves = [(a, curve) for a in best if (curve := analysis.overall.forgetting.get(a))]
+    spans = "; ".join(f"{agent} {curve.span_in_words()}" for agent, curve in curves)
+    more = (
+        f" {curves[0][1].gains_in_words()} By their forgetting curves, {spans}." if curves else ""
+    )
+    return f"Memory gain: {'; '.join(parts)}. {run_text.GAIN_SCALE}{more}"
 
 
 def verdicts(analysis: Analysis) -> list[tuple[str, str]]:
@@ -177,7 +180,9 @@ def _knowledge_table(analysis: Analysis) -> Table:
     if obstacle := overall.bootstrap.obstacle(ranks_by):
         note = f"In order of {METRICS[ranks_by].title}. There are no ranks, as {obstacle}."
     title = f"What each agent knows after {counted(design.last_step, 'step')}"
-    return ranking_table(title, overall.summaries(ranks_by), metrics, baselines, note)
+    summaries = overall.summaries(ranks_by)
+    table = ranking_table(title, summaries, metrics, baselines, note)
+    return with_spans(table, [overall.forgetting.get(each.agent) for each in summaries])
 
 
 def _speed_table(analysis: Analysis) -> Table:
@@ -257,6 +262,8 @@ def _held_out_table(analysis: Analysis) -> Table:
         + [number(each.figures[name].value, 3) for name in plain]
         for each in analysis.ranking
     ]
+    if first.key == "memory_gain":
+        rows.append(["(the oracle, which knows the maze)", number(1, first.digits)])
     note = (
         "Accuracy is how often the likeliest reading is the oracle's, here and where it trained. "
         "ECI is Ghazouani's score for learning much from little and using it elsewhere, and ECI* "

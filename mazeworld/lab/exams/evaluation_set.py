@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property, lru_cache
 from typing import Any, NamedTuple
 
@@ -9,6 +10,7 @@ import numpy as np
 
 import measures
 from measures import Score
+from measures.score import divisors
 
 from ..our_agents import agents
 
@@ -49,6 +51,9 @@ class EvaluationSet:
     """What the sums over the entries are divided by."""
     repeats: np.ndarray | None = None
     """For each entry, how many equal entries it stands for."""
+    weights: np.ndarray | None = None
+    """For each entry, a weight that makes up for how seldom its plan is taken."""
+    kept: np.ndarray | slice = slice(None)
 
     def __init__(self, spec: "agents.Spec", histories: Histories) -> None:
         self.spec, self.histories = spec, histories
@@ -66,19 +71,71 @@ class EvaluationSet:
         raise NotImplementedError
 
     @cached_property
-    def memoryless_errors(self) -> np.ndarray | None:
-        """For each entry, the squared error of the best predictor without memory, if known."""
+    def memoryless(self) -> np.ndarray | None:
+        """M: the predictions of the best predictor without memory, if they are known."""
         return None
 
     @cached_property
-    def ceiling(self) -> Score[float]:
-        """The best possible score. It is `UNKNOWN` if the truth is only what happened."""
-        return self._uniform.ceiling
+    def recent(self) -> Any:
+        """The exact forecasts from the last 0, 1, 2, 4, ... steps, stacked, if they are known."""
+
+    def baseline_predictions(self, indices: np.ndarray | slice) -> dict[str, np.ndarray]:
+        """What each baseline predicts for these entries. With an exact truth there are none."""
+        return {}
 
     @cached_property
     def baselines(self) -> dict[str, Score[float]]:
-        """The scores that are shown beside a model's, by name."""
-        return {"oracle": self.ceiling}
+        """The scores that are shown beside a model's, by name: the baselines', or the oracle's."""
+        scored, found = self.distinct[0], {}
+        for name, predictions in scored.baseline_predictions(slice(None)).items():
+            tracker = scored.new_tracker()
+            tracker.replace(predictions)
+            found[name] = scored.score(tracker)
+        return found or {"oracle": self._uniform.ceiling}
+
+    @property
+    def ceiling(self) -> Score[float]:
+        """The best possible score. It is `UNKNOWN` if the truth is only what happened."""
+        return self.baselines.get("oracle", UNKNOWN)
+
+    @cached_property
+    def memoryless_errors(self) -> Any:
+        """Each entry's squared error for M, or None."""
+        return None if self.memoryless is None else np.square(self.memoryless - self.truth).sum(1)
+
+    @property
+    def chance_errors(self) -> np.ndarray:
+        """Each entry's squared error for a uniform guess."""
+        return self._uniform.errors()
+
+    @cached_property
+    def masses(self) -> np.ndarray:
+        """How much each entry counts in a sum of errors."""
+        repeats = np.ones(len(self.entries)) if self.repeats is None else self.repeats
+        return repeats if self.weights is None else repeats * self.weights
+
+    @cached_property
+    def walk_indices(self) -> np.ndarray:
+        """For each entry, a number for its walk, in rising order."""
+        return self.histories.walks()[2][self.entries // len(self.spec.plans)]
+
+    @property
+    def whole(self) -> "EvaluationSet":
+        """The set that this one is a part of; `kept` says which part."""
+        return self
+
+    def score(self, tracker: measures.Tracker) -> Score[float]:
+        """The score of a tracker of this set, with the squared errors weighted. Þc is not."""
+        if self.weights is None:
+            return tracker.score
+        errors = tracker.errors(), self.chance_errors, self.memoryless_errors
+        error, chance, reflex = (
+            math.nan if each is None else float(each @ self.masses) / self.averaged_over
+            for each in errors
+        )
+        score = replace(tracker.score, error=error, chance_error=chance, reflex_error=reflex)
+        _, chance, reflex = divisors(score.pm_chance, score.pm_max, chance, reflex)
+        return replace(score, brier_skill=1 - error / chance, memory_gain=1 - error / reflex)
 
     @cached_property
     def distinct(self) -> tuple["EvaluationSet", np.ndarray]:
@@ -124,14 +181,32 @@ class EvaluationSet:
 
 
 class Subset(EvaluationSet):
-    """Some of another set's entries, given by their indices."""
+    """Some of another set's entries, given by their indices. Its baselines are the whole set's."""
 
     def __init__(
         self, whole: EvaluationSet, kept: np.ndarray | slice, repeats: np.ndarray | None = None
     ) -> None:
         super().__init__(whole.spec, whole.histories)
+        self._whole, self.kept, self.facts = whole, kept, whole.facts
         self.entries, self.truth = whole.entries[kept], whole.truth[kept]
         self.averaged_over, self.repeats = whole.averaged_over, repeats
+        self.weights = None if whole.weights is None else whole.weights[kept]
+
+    @property
+    def whole(self) -> EvaluationSet:
+        return self._whole
+
+    @cached_property
+    def memoryless(self) -> np.ndarray | None:
+        return None if self.whole.memoryless is None else self.whole.memoryless[self.kept]
+
+    @cached_property
+    def recent(self) -> np.ndarray:
+        return self.whole.recent[:, self.kept]
+
+    def baseline_predictions(self, indices: np.ndarray | slice) -> dict[str, np.ndarray]:
+        kept = np.arange(len(self.whole.entries))[self.kept]
+        return self.whole.baseline_predictions(kept[indices])
 
 
 class MergedQuestions:

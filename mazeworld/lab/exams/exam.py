@@ -81,6 +81,14 @@ class Exam:
     def gain_along_walks(self, scorer: Scorer) -> Any:
         """The memory gain by a question's step in its walk, if this exam has such a curve."""
 
+    def recall_sums(self, scorer: Scorer) -> np.ndarray | None:
+        """What a forgetting curve needs of the model's last predictions, if one is to be drawn."""
+
+    def forgetting_curve(
+        self, sums: np.ndarray, sets: Sequence[Any], memoryless_error: float
+    ) -> Any:
+        """That curve from the `recall_sums` of each seed, stacked, on these sets; or None."""
+
     def scorer_type(self, adapter: Adapter) -> type[Scorer]:
         """The fastest kind of scorer that is right for this adapter."""
         return Scorer
@@ -114,14 +122,16 @@ class Exam:
     def heading(self, conditions: Conditions) -> str:
         """The exam's name, with each setting and condition that changes the scores."""
         given = changed_options(conditions) | self._named_options(conditions)
-        words = (f"{name.replace('_', ' ')} {value}" for name, value in given.items())
+        words = (f"{k.replace('_', ' ')} {getattr(v, '__name__', v)}" for k, v in given.items())
         return ", ".join([f"the {self.name} exam", *(w.removesuffix(" True") for w in words)])
 
     @cached_property
     def cache_key(self) -> Self:
         """The exam without the settings that only shape the curves."""
         curve_settings: dict[str, Any] = {"every": None, "half_window": None, "degree": 2}
-        return type(self)(replace(self.settings, exam=None, log=False, **curve_settings))
+        return type(self)(
+            replace(self.settings, exam=None, log=False, recall=None, **curve_settings)
+        )
 
     def _named_options(self, conditions: Conditions) -> dict[str, Any]:
         return changed_options(self.cache_key.settings)

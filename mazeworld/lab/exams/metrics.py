@@ -18,6 +18,8 @@ from .combining import Basis, Combination, Terms
 
 TARGET_SKILL = 0.95
 
+_LEAST_PROBABILITY = 1e-6
+
 
 class Learning(Protocol):
     """What a metric can read of a finished run. Each curve is an attribute too."""
@@ -61,6 +63,8 @@ class ScoreMetric(Metric):
 
     compute: Callable[[Score], Any] | None = None
     """Its value from a score, whose fields may be arrays. By default, the field named `key`."""
+    has_curve: bool = True
+    """If not, it is computed at a run's last exam only."""
 
     @cached_property
     def of_score(self) -> Callable[[Score], Any]:
@@ -79,9 +83,17 @@ class LossMetric(ScoreMetric):
     """The loss of each entry, from predictions and truth with shape (entries, sum(sensors))."""
     higher_is_better: bool = False
 
+    perfect: float = math.nan
+    """Its value for predictions that equal the truth."""
+
     @cached_property
     def of_score(self) -> Callable[[Score], Any]:
-        return lambda score: score.losses.get(self.key, math.nan)
+        def value(score: Score) -> Any:
+            return score.losses.get(
+                self.key, np.where(score.error < 1e-12, self.perfect, np.nan)[()]
+            )
+
+        return value
 
 
 @dataclass(frozen=True)
@@ -98,6 +110,11 @@ class CurveMetric(Metric):
 
 def _declared(key: str) -> Metric:
     return METRICS.get(key, MATCH)
+
+
+def _kl_divergence(predictions: Floats, truth: Floats) -> Floats:
+    ratios = np.where(truth > 0, truth / np.maximum(predictions, _LEAST_PROBABILITY), 1)
+    return (truth * np.log(ratios)).sum(axis=1).clip(0)
 
 
 def _learning_area(run: Learning) -> float:
@@ -156,6 +173,10 @@ METRICS: dict[str, Metric] = {
         ScoreMetric(
             "memory_gain", "memory gain", "0 is the best without memory",
             exams=(), over_places=combining.POOLED_AGAINST_MEMORYLESS,
+        ),
+        LossMetric(
+            "excess_log_loss", "excess log loss", "in nats; 0 is the filter",
+            loss=_kl_divergence, perfect=0, has_curve=False, exams=(),
         ),
         CurveMetric(
             "learning_area", "learning area", "high if it learns early", _learning_area,

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 
@@ -47,9 +47,9 @@ class Scorer:
         log: bool = False,
     ) -> None:
         self.sets, self.adapter = sets, adapter
-        self._metrics, self._diversity, self._log = losses, diversity, log
+        self._losses, self._diversity, self._log = losses, diversity, log
+        self._curve_losses = [metric for metric in losses if metric.has_curve]
         self._trackers = [each.new_tracker() for each in self._scored_sets]
-        self._losses: list[dict[str, float]] = [{} for _ in sets]
         self._is_stale = self._is_unchecked = True
         self._was_asked = False
 
@@ -66,8 +66,16 @@ class Scorer:
     @property
     def scores(self) -> list[Score[float]]:
         """The score on each set."""
-        pairs = zip(self.trackers, self._losses, strict=True)
-        return [replace(t.score, losses=losses) if losses else t.score for t, losses in pairs]
+        scores = list(map(EvaluationSet.score, self._scored_sets, self.trackers))
+        return self._with_losses(scores, self._curve_losses) if self._curve_losses else scores
+
+    def final_scores(self) -> list[Score[float]]:
+        """The same with every loss, also those that have no curve."""
+        return self._with_losses(self.scores, self._losses) if self._losses else self.scores
+
+    def last_predictions(self, index: int) -> np.ndarray:
+        """The predictions that the score on the set with this index comes from."""
+        return self._predictions[index]
 
     @property
     def score(self) -> Score[float]:
@@ -133,16 +141,17 @@ class Scorer:
         return self.sets
 
     def _update(self) -> None:
-        for index, predictions in enumerate(self.predictions()):
-            self._trackers[index].replace(predictions)
-            self._measure_losses(index, predictions)
+        self._predictions = self.predictions()
+        for tracker, predictions in zip(self._trackers, self._predictions, strict=True):
+            tracker.replace(predictions)
 
-    def _measure_losses(self, index: int, predictions: np.ndarray) -> None:
-        scored = self._scored_sets[index]
-        self._losses[index] = {
-            metric.key: float(np.average(metric.loss(predictions, scored.truth), 0, scored.repeats))
-            for metric in self._metrics
-        }
+    def _with_losses(self, scores: list[Score], metrics: Sequence[LossMetric]) -> list[Score]:
+        found = []
+        for index, (score, each) in enumerate(zip(scores, self.sets, strict=True)):
+            pair = self.last_predictions(index), each.truth
+            losses = {m.key: float(np.average(m.loss(*pair), 0, each.masses)) for m in metrics}
+            found.append(replace(score, losses=losses))
+        return found
 
 
 class ContextScorer(Scorer):
@@ -158,6 +167,10 @@ class ContextScorer(Scorer):
         _, indices = self.sets[index].distinct
         return Errors(*(part[indices] for part in super().errors(index)))
 
+    def last_predictions(self, index: int) -> np.ndarray:
+        rows = merged_questions(self._scored_sets).rows[index]
+        return cast(np.ndarray, self._table).take(rows[self.sets[index].distinct[1]], axis=0)
+
     @cached_property
     def _scored_sets(self) -> tuple[EvaluationSet, ...]:
         return tuple(each.distinct[0] for each in self.sets)
@@ -171,6 +184,4 @@ class ContextScorer(Scorer):
         for index, rows in enumerate(merged.rows):
             if len(entries := np.flatnonzero(has_changed[rows])):
                 self._trackers[index].update(entries, table.take(rows[entries], axis=0))
-            if self._metrics:
-                self._measure_losses(index, table.take(rows, axis=0))
         self._table = table.copy()

@@ -14,7 +14,7 @@ from .place import as_known
 class BayesFilter(measures.BayesFilter):
     """Knows a world's rules, but not where a walk began. No agent can predict better."""
 
-    @shows_options(without=("exam", "curves", "envs", "series"))
+    @shows_options(without=("exams", "curves", "envs", "series"))
     def __init__(
         self,
         maze: MazeSource | None = None,
@@ -37,6 +37,26 @@ class BayesFilter(measures.BayesFilter):
             raise ValueError("a filter is for one maze or env")
         self._place = as_known(place)
         super().__init__(self._place.world)
+
+    @property
+    def state_names(self) -> list[Any]:
+        """The hidden states, in the order of the columns of `beliefs`."""
+        return self._place.state_names
+
+    def beliefs(self, observations: Any, actions: Any, lengths: Any = None, **more: Any) -> Any:
+        """The belief after every observation of many walks, walk by walk.
+
+        Args:
+            observations: Shape (walks, steps, sensors).
+            actions: Shape (walks, steps - 1).
+            lengths: The number of observations in each walk. By default, all of them.
+            **more: `terminated`, with a bool for each walk that ends in a terminal observation.
+
+        Returns:
+            Shape (sum(lengths), states), with a column for each of `state_names`.
+        """
+        more = {"columns": self._place.state_columns} | more
+        return super().beliefs(observations, actions, lengths, **more)
 
     def whereabouts(self, belief: measures.Belief) -> dict[Any, float]:
         """The probability that `belief` gives to each pose in a maze, or each state of an env."""

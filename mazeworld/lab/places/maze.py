@@ -1,6 +1,6 @@
 """A maze, with its slip, noise and doors, as a place."""
 
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
@@ -83,6 +83,19 @@ class MazePlace(TabularPlace):
     def locate(self, state: int) -> Pose:
         return rules.pose_of(self.maze, state)
 
+    @cached_property
+    def state_names(self) -> list[Any]:
+        states, maze = self.world.reachable.tolist(), self.maze
+        if rules.clocks(maze, self.conditions.door_period) == 1:
+            return list(map(self.locate, states))
+        return [(self.locate(state), rules.clock_of(maze, state)) for state in states]
+
+    @cached_property
+    def state_columns(self) -> np.ndarray:
+        columns, states = np.full(len(self.world.moves), -1), self.world.reachable
+        columns[states] = np.arange(len(states))
+        return columns
+
     def locate_all(self, states: np.ndarray) -> np.ndarray:
         """A line of (row, column, heading) for each state."""
         shape = *self.maze.grid.shape, len(FORWARD)
@@ -120,7 +133,9 @@ def as_maze(place: Place) -> MazePlace:
 def maze_place(source: MazeSource, conditions: Conditions, legend: Legend = None) -> MazePlace:
     """The place for a maze. Recent places are reused, so that their tables are built only once."""
     maze = load_maze(source, legend)
-    return MazePlace(maze, conditions, legend) if legend else _opened(maze, maze.name, conditions)
+    if legend or callable(conditions.walk_policy):
+        return MazePlace(maze, conditions, legend)
+    return _opened(maze, maze.name, conditions)
 
 
 @lru_cache(maxsize=8)

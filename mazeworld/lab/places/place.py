@@ -2,7 +2,8 @@
 
 - A `Place` has sensors and gives steps. A recorded series is no more than that.
 - In an `InteractivePlace` the actions matter, so an exam can take walks of its own.
-- A `KnownPlace` has tables of its rules, so a Bayes filter knows the best forecasts.
+- An `ExactPlace` knows the best forecasts along those walks.
+- A `KnownPlace` has tables of its rules, so it gets those forecasts from a Bayes filter.
 - A `TabularPlace` also has an exact table of contexts, for the table exam.
 """
 
@@ -10,7 +11,7 @@ import copy
 import hashlib
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, lru_cache, partial
 from typing import Any, NamedTuple, Self, TypeVar
 
 import numpy as np
@@ -25,8 +26,11 @@ from ...worlds.world import World
 from ..our_agents import agents
 from ..settings import DEFAULT_STEPS, Conditions, Settings
 from .sampling import ContextTable, draw_walks
+from .walk_policy import WalkPolicy
 
 Value = TypeVar("Value")
+
+_recent_filter = lru_cache(maxsize=2)(measures.BayesFilter)
 
 
 class Place:
@@ -71,9 +75,12 @@ class Place:
         raise NotImplementedError
 
     def draw_walks(
-        self, rng: np.random.Generator, settings: Settings
+        self, rng: np.random.Generator, settings: Settings, count: int | None = None
     ) -> tuple["agents.Trajectory", np.ndarray]:
-        """The walks of an exam as episodes, and the steps before which a question is asked."""
+        """The walks of an exam as episodes, and the steps before which a question is asked.
+
+        With `count`, there are that many walks, however many questions they give.
+        """
         raise NotImplementedError
 
     def count_questions(self, settings: Settings) -> int:
@@ -115,15 +122,17 @@ class InteractivePlace(Place):
         raise NotImplementedError
 
     def draw_walks(
-        self, rng: np.random.Generator, settings: Settings
+        self, rng: np.random.Generator, settings: Settings, count: int | None = None
     ) -> tuple["agents.Trajectory", np.ndarray]:
         length, (action_rng, world_rng) = self.conditions.walk_length, rng.spawn(2)
         walker = self.exam_walker(world_rng, settings.memory + length + settings.horizon - 1)
+        walk = partial(self.walk_policy.walk, walker, action_rng)
+        return draw_walks(self.name, walk, settings, length, count)
 
-        def walk(steps: int) -> "agents.Trajectory":
-            return walker.walk(action_rng.integers(self.actions, size=steps))
-
-        return draw_walks(self.name, walk, settings, length)
+    @cached_property
+    def walk_policy(self) -> WalkPolicy:
+        """How the walks of an exam act."""
+        return WalkPolicy(self)
 
     @cached_property
     def raw_actions(self) -> Actions:
@@ -143,7 +152,34 @@ class InteractivePlace(Place):
         return None
 
 
-class KnownPlace(InteractivePlace):
+class ExactPlace(InteractivePlace):
+    """A place that knows the best forecasts.
+
+    Its methods take `observations` with shape (walks, steps, sensors), `actions` with shape (walks,
+    steps - 1) and `lengths` with shape (walks,). They give a row for each observation, in order.
+    """
+
+    def forecasts(self, observations: Any, actions: Any, lengths: Any, horizon: int) -> np.ndarray:
+        """The forecast from the whole walk so far: (rows, plans, sum(sensors))."""
+        raise NotImplementedError
+
+    def recent_forecasts(
+        self, observations: Any, actions: Any, lengths: Any, ages: list[int], horizon: int
+    ) -> np.ndarray:
+        """The same from the last k steps alone, for each k in `ages`: (ages, rows, ...)."""
+        raise NotImplementedError
+
+    def memoryless_forecasts(self, observations: Any, steps: range, horizon: int) -> Any:
+        """The best forecast from each of these observations (n, sensors) alone, for questions at
+        these steps of a walk: (n, plans, sum(sensors)). None if that is not known.
+        """
+
+    def recall_work(self, questions: int) -> float:
+        """About how many states `recent_forecasts` must move for this many questions."""
+        return 0
+
+
+class KnownPlace(ExactPlace):
     """A place whose rules are known. It is simulated from the tables of its `world`."""
 
     def __init__(self, world: World, conditions: Conditions) -> None:
@@ -176,7 +212,39 @@ class KnownPlace(InteractivePlace):
 
     def bayes_filter(self) -> measures.BayesFilter:
         """The exact filter of its world."""
-        return measures.BayesFilter(self.world)
+        return _recent_filter(self.world)
+
+    def forecasts(self, observations: Any, actions: Any, lengths: Any, horizon: int) -> np.ndarray:
+        return self.bayes_filter().forecasts(observations, actions, lengths, horizon)
+
+    def recent_forecasts(
+        self, observations: Any, actions: Any, lengths: Any, ages: list[int], horizon: int
+    ) -> np.ndarray:
+        walks, policy = (observations, actions, lengths), self.walk_policy.by_observation_id
+        return self.bayes_filter().recent_forecasts(*walks, ages, policy, horizon)
+
+    def memoryless_forecasts(self, observations: Any, steps: range, horizon: int) -> np.ndarray:
+        steps = range(steps.start, min(steps.stop, self.world.step_limit or steps.stop))
+        policy = self.walk_policy.by_observation_id
+        return self.bayes_filter().memoryless_forecasts(observations, policy, steps, horizon)
+
+    def recall_work(self, questions: int) -> float:
+        """Without noise or slip, each step rules out most of the states that are left."""
+        world = self.world
+        stays_wide = world.emissions is not None or world.moves.shape[2] > 1
+        steps = self.conditions.walk_length / 2 if stays_wide else 4
+        return questions * steps * len(world.reachable) * max(world.moves.shape[2] / 2, 1)
+
+    @cached_property
+    def state_names(self) -> list[Any]:
+        """The hidden states, as users know them."""
+        return list(dict.fromkeys(map(self.locate, range(len(self.world.moves)))))
+
+    @cached_property
+    def state_columns(self) -> np.ndarray:
+        """For each state of `world`, its index in `state_names`, or -1."""
+        columns = {name: column for column, name in enumerate(self.state_names)}
+        return np.array([columns[self.locate(state)] for state in range(len(self.world.moves))])
 
     def locate(self, state: int) -> Any:
         """A state of `world`, as users know it."""

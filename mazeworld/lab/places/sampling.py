@@ -27,7 +27,11 @@ class ContextTable(NamedTuple):
 
 
 def draw_walks(
-    name: str, walk: Callable[[int], "agents.Trajectory"], settings: Settings, walk_length: int
+    name: str,
+    walk: Callable[[int], "agents.Trajectory"],
+    settings: Settings,
+    walk_length: int,
+    count: int | None = None,
 ) -> tuple["agents.Trajectory", np.ndarray]:
     """Walk until there are enough questions, and the steps that answer them.
 
@@ -36,26 +40,34 @@ def draw_walks(
         walk: Takes this many more steps, and starts a new walk whenever one ends.
         settings: Give the number of questions, the lead-in and the horizon.
         walk_length: The most questions in one walk.
+        count: The number of walks, in place of the number of questions.
 
     Returns:
         The steps, and the indices of those before which a question is asked.
     """
-    lead_in, wanted = settings.memory, settings.questions
+    lead_in, wanted = settings.memory, count or settings.questions
     taken = walk(wanted)
     while True:
-        age = ages(taken.endings)
+        age, ends = ages(taken.endings), np.flatnonzero(taken.endings)
         asked = np.flatnonzero((lead_in <= age) & (age < lead_in + walk_length))
-        if len(asked) >= wanted:
-            return taken.joined(taken, walk(settings.horizon)), asked[:wanted]
+        found = len(ends) if count else len(asked)
+        if found >= wanted:
+            break
         # One long episode gives many questions, so a rate is hopeless only with some to spare.
-        at_best = min(2 * len(asked) + _SPARE_WALKS * walk_length, wanted)
-        if taken.steps >= _MOST_STEPS_FOR_A_QUESTION * at_best:
+        at_best = min(2 * found + _SPARE_WALKS * walk_length, wanted)
+        if not count and taken.steps >= _MOST_STEPS_FOR_A_QUESTION * at_best:
             raise ValueError(
                 f"{taken.steps:,} random steps in {name} gave only {len(asked):,} of {wanted:,} "
                 f"questions, as its episodes seldom outlast memory {lead_in}; lower the memory"
             )
-        lacking = (wanted - len(asked)) * taken.steps // max(len(asked), 1)
-        taken = taken.joined(taken, walk(min(lacking + 1, taken.steps)))
+        longest = (lead_in + walk_length + settings.horizon - 1) * wanted - taken.steps
+        lacking = (wanted - found) * taken.steps // max(found, 1) + 1
+        taken = taken.joined(taken, walk(min(lacking, longest if count else taken.steps)))
+    asked = asked[asked <= ends[count - 1]] if count else asked[:wanted]
+    # A last walk with fewer questions is still walked to its end, so that it needs no padding.
+    is_cut = not count and walk_length < wanted and not (ends >= asked[-1]).any()
+    rest = lead_in + walk_length - 1 - age[-1] if is_cut else 0
+    return taken.joined(taken, walk(max(rest, 0) + settings.horizon)), asked
 
 
 def unbiased_plans(plans: np.ndarray, endings: np.ndarray) -> np.ndarray:

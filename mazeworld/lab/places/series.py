@@ -93,9 +93,11 @@ class SeriesPlace(Place):
         return len(self._readings) - self._split
 
     def draw_walks(
-        self, rng: np.random.Generator, settings: Settings
+        self, rng: np.random.Generator, settings: Settings, count: int | None = None
     ) -> tuple["agents.Trajectory", np.ndarray]:
         """Each later row is asked from the row before. A lead-in may reach into the first part."""
+        if self.conditions.walk_policy:
+            raise ValueError("a series has no actions for a walk policy to choose")
         if settings.questions != Settings.questions:
             raise ValueError("questions is not for a series, as each later row is asked once")
         memory, age = settings.memory, ages(~self._has_next)

@@ -190,4 +190,6 @@ def _plain(value: Any) -> Any:
         return [_plain(item) for item in value]
     if isinstance(value, float) and not math.isfinite(value):
         return None
+    if callable(value):
+        return getattr(value, "__name__", type(value).__name__)
     return os.fspath(value) if isinstance(value, os.PathLike) else value

@@ -3,6 +3,7 @@
 import io
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -212,6 +213,33 @@ def draw_curves(
     hidden = np.array(list(styles))[np.fmax.reduce(bands[0], axis=1) < bottom]
     for line, name in enumerate(hidden[:_MAX_NAMED_BELOW]):
         _label_at(axes, f"↓ {short(name, 24)} is below", bottom, styles[name]["color"], line)
+
+
+def draw_forgetting(axes: Axes, curves: Mapping[str, Any], styles: Mapping[str, Style]) -> None:
+    """Draw recall by age for some models, over bars for each age's share of the useful past.
+
+    Args:
+        axes: Where to draw.
+        curves: Forgetting curves with the same bands of ages, by the model's name.
+        styles: The line of each model, by its name.
+    """
+    first = next(iter(curves.values()))
+    bands, edges = np.arange(len(first.share)), first.edges.tolist()
+    axes.bar(bands, first.share, 0.8, color=palette.LINE, zorder=0.9)
+    offsets = np.linspace(-1, 1, len(curves) + 2)[1:-1] * min(0.05 * len(curves), 0.3)
+    for offset, (name, curve) in zip(offsets, curves.items(), strict=True):
+        look = styles[name] | {"marker": "o", "markersize": 4, "elinewidth": 1, "linewidth": 1.6}
+        axes.errorbar(bands + offset, curve.recall, curve.margin, **look)
+    axes.axhline(1, **REFERENCE)
+    names = [
+        str(old) if old == young + 1 else f"{young + 1}–{old}" for young, old in pairwise(edges)
+    ]
+    axes.set_xticks(bands, names, rotation=45 * (len(bands) > 8), fontsize=9)
+    axes.grid(axis="x", visible=False)
+    recall = np.array([curve.recall for curve in curves.values()]).clip(-0.4, 1.4)
+    axes.set_ylim(min(recall.min(), 0) - 0.06, max(recall.max(), 1) + 0.08)
+    axes.set_xlabel("steps ago; bars show each age's share of the useful past")
+    axes.set(title=axes.get_title("left") or "How far back it remembers", ylabel="recall")
 
 
 def hold_y_range(

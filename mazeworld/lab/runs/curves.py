@@ -22,7 +22,7 @@ _FIRST_COLUMNS = ("step", "pm", "skill", "pc", "pc_star", "pf", "pf_star", "rewa
 
 def curve_metrics() -> dict[str, ScoreMetric]:
     """All metrics that have a curve, by key."""
-    return {"pm": MATCH} | {k: m for k, m in METRICS.items() if isinstance(m, ScoreMetric)}
+    return {"pm": MATCH} | {k: m for k, m in METRICS.items() if getattr(m, "has_curve", False)}
 
 
 class SlopeFit(NamedTuple):

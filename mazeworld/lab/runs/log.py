@@ -142,14 +142,27 @@ class Measurements(Curves):
     ) -> None:
         vars(self).update(vars(run.curves))
         scorer: Scorer = run.scorer
-        self.scores, self.oracle, self.baselines = scorer.scores, scorer.ceiling, scorer.baselines
+        self.scores, self.oracle, self.baselines = (
+            scorer.final_scores(),
+            scorer.ceiling,
+            scorer.baselines,
+        )
         self.final, self.evaluation_sets = scorer.combined(self.scores), scorer.sets
         self.agent, self.label, self.seed, self.log = run.agent, run.label, run.seed, run.log
         self.exam, self.settings, self.conditions = run.exam, run.settings, places[0].conditions
         self.places, self.steps_in_each, self.probes = places, steps_in_each, probes
         self.actions, self.policy = actions, run.policy and run.policy.label
         self.gain_along_walks = run.exam.gain_along_walks(scorer)
+        self.recall_sums = run.exam.recall_sums(scorer)
         self.inputs, self._visited = inputs_so_far(), run.visited.flags
+
+    @cached_property
+    def forgetting(self) -> Any:
+        """The forgetting curve at the last exam, with its `span`; or None if there is none."""
+        if self.recall_sums is None:
+            return None
+        sums, error = self.recall_sums[None], self.final.reflex_error
+        return self.exam.forgetting_curve(sums, self.evaluation_sets, error)
 
     @property
     def baseline(self) -> Score[float] | None:

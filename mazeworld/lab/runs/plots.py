@@ -25,9 +25,12 @@ def draw_run(run: Measurements, dot: int | None) -> Figure:
     """Draw the rows that the exam names and, if there are several places, one more for those."""
     rows = [*run.exam.plots, "each"] if len(run.places) > 1 else run.exam.plots
     centre = centre_for(run, None if dot is None else whole_number(dot, "dot", 0))
-    with plotting.styled_figure(11, 0.4 + 3.4 * len(rows)) as figure:
+    # Þc is a side matter in an exam that does not rank by it.
+    heights = [2.4 if name in METRICS and rows[0] not in METRICS else 3.6 for name in rows]
+    with plotting.styled_figure(11, 0.4 + sum(heights)) as figure:
         figure.suptitle(literal(run.title), x=0.01, ha="left", color=palette.MUTED, wrap=True)
-        for name, row in zip(rows, figure.subfigures(len(rows), squeeze=False)[:, 0], strict=True):
+        parts = figure.subfigures(len(rows), squeeze=False, height_ratios=heights)[:, 0]
+        for name, row in zip(rows, parts, strict=True):
             if name in METRICS:
                 _draw_with_slope(row, run, name, centre)
             else:
@@ -103,9 +106,9 @@ def _zoom_if_narrow(axes: Axes, run: Measurements, key: str, centre: int) -> Non
 
 
 def _draw_learning(row: SubFigure, run: Measurements) -> None:
-    """Draw the leading metric over the run and, if the exam measures that, along a walk."""
-    along, metric = run.gain_along_walks, _leading_metric(run)
-    over_time, *others = row.subplots(1, 2 if along else 1, squeeze=False)[0]
+    """Draw the leading metric over the run and, if there is one, the forgetting curve."""
+    curve, metric = run.forgetting, _leading_metric(run)
+    over_time, *others = row.subplots(1, 2 if curve else 1, squeeze=False)[0]
     steps, values = run.measured(metric.key)
     for event in run.log.events:  # Add the exams just before and just after each change.
         at = np.searchsorted(steps, event.step, side="right")
@@ -115,16 +118,11 @@ def _draw_learning(row: SubFigure, run: Measurements) -> None:
     hold_y_range(over_time, values, _draw_baselines(over_time, run, metric.key))
     over_time.set_title(f"{capital(metric.title)} as the agent learns")
     _step_axis(over_time, run)
+    zero = metric.meaning.partition("0 is ")[2]
+    over_time.axhline(0, color=palette.ORANGE, linewidth=1, label=zero, zorder=1.9)
+    over_time.set_ylabel(metric.title)
     for axes in others:
-        axes.plot(along.steps, along.gain, "o-", linewidth=1.6, markersize=3.5)
-        axes.axhline(1, **REFERENCE)
-        axes.set_title("How soon it finds itself, at the end of the run")
-        axes.set_xlabel("steps into the exam's walk")
-        hold_y_range(axes, along.gain, [1])
-    for axes in row.axes:
-        zero = metric.meaning.partition("0 is ")[2]
-        axes.axhline(0, color=palette.ORANGE, linewidth=1, label=zero, zorder=1.9)
-        axes.set_ylabel(metric.title)
+        plotting.draw_forgetting(axes, {"agent": curve}, {"agent": plotting.series_style(0)})
 
 
 def _draw_each_place(row: SubFigure, run: Measurements) -> None:

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ..._base.text import counted
+from ..exams import forgetting
 from ..exams.exam import Exam
 from ..exams.metrics import METRICS, Metric, ScoreMetric
 from ..our_agents import agents
@@ -22,7 +23,10 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 FORMAT = 3
-FILES = ("curves.csv", "run.json", "figure.png", "figure.pdf", "agent.npz", "maze_curves.csv")
+FILES = (
+    *("curves.csv", "run.json", "figure.png", "figure.pdf", "agent.npz"),
+    *("maze_curves.csv", "recall.csv"),
+)
 OF_THE_PAST = " of what its past can tell about its future"
 GAIN_SCALE = (
     "On this scale 0 is the best that the present readings alone allow, and 1 is the best that any "
@@ -52,6 +56,7 @@ class Result(Measurements, Report):
 
     def summary(self) -> dict[str, Any]:
         """Return the final metrics and the settings. This is what `--json` prints."""
+        along = self.gain_along_walks
         peaks = {f"peak_{name}_step": self.peak(name) for name in ("pf", "pf_star")}
         coverage = {
             name: {"situations_met": found.met, "situations": found.situations}
@@ -61,6 +66,8 @@ class Result(Measurements, Report):
             **self.final.as_dict(),
             **{key: metric.of(self) for key, metric in METRICS.items()},
             **{key: None if at is None else int(self.step[at]) for key, at in peaks.items()},
+            **forgetting.summary_of(self.forgetting),
+            "gain_along_walks": along and forgetting.gain_points(along.steps, along.gain),
             "exam": self.exam.name,
             "steps": int(self.step[-1]),
             "agent": self.label,
@@ -142,6 +149,8 @@ class Result(Measurements, Report):
             each = {name: curves.columns() for name, curves in self.each.items()}
             files["maze_curves.csv"] = output.stacked("maze", each)
             del files["maze_curves.csv"]["reward"]  # It belongs to the run, not to a place.
+        if self.forgetting:
+            files["recall.csv"] = self.forgetting.columns()
         if agents.catalog.can_save(self.agent):
             files["agent.npz"] = lambda path: agents.save(self.agent, path)
         return files
@@ -153,13 +162,12 @@ class Result(Measurements, Report):
             return [f"Brier skill {number(ours, 3)}: {self.label} {comparison}."]
         if "memory_gain" not in self.exam.main_metrics:
             return []
-        if math.isnan(self.final.reflex_error):
-            return ["There is no memory gain, as that needs at least 4,096 questions."]
+        curve = self.forgetting
+        span = f" It {curve.span_in_words()}." if curve else ""
         if math.isnan(gain := self.final.memory_gain):
-            return [
-                "There is no memory gain, as here the past tells nothing that the sensors do not."
-            ]
-        return [f"Memory gain {number(gain)}: {self.label} {gain_in_words(gain)}. {GAIN_SCALE}"]
+            return [no_gain_in_words(self.final.reflex_error) + span]
+        scale = f"{GAIN_SCALE} {curve.gains_in_words()}" if curve else GAIN_SCALE
+        return [f"Memory gain {number(gain)}: {self.label} {gain_in_words(gain)}.{span} {scale}"]
 
     def _tables(self) -> list[Table]:
         tables = [self._main_table()]
@@ -189,14 +197,17 @@ class Result(Measurements, Report):
             else ScoreMetric("complexity", "K/L", "complexity of the answers"),
         ]
         rows = []
-        for metric in [*shown_metrics(self.exam, self.places), *factors]:
+        for metric in [
+            *shown_metrics(self.exam, self.places),
+            *factors * (self.exam.ranks_by == "pc_star"),
+        ]:
             values = [metric.of(self)]
             if isinstance(metric, ScoreMetric):  # A baseline has a score, but no curve.
                 values += map(metric.of_score, self.baselines.values())
             scale = values[-1] if math.isfinite(values[-1]) else values[0]
             digits = metric.digits if metric in factors else _digits(metric.digits, scale)
             prefix = "log2 " if self.settings.log and metric.key in ("pc", "pc_star") else ""
-            label = f"{prefix + metric.title:15}{metric.meaning}"
+            label = f"{prefix + metric.title:17}{metric.meaning}"
             rows.append([label, *(number(value, digits) for value in values)])
         return Table(self.title, ["", "agent", *self.baselines], rows)
 
@@ -226,6 +237,13 @@ def gain_in_words(gain: float) -> str:
     if gain > -0.1:
         return "predicts about as well as one can with no memory"
     return "predicts worse than one can with no memory at all"
+
+
+def no_gain_in_words(memoryless_error: float) -> str:
+    """Say why there is no memory gain, given the error of the best predictor without memory."""
+    if math.isnan(memoryless_error):
+        return "There is no memory gain, as the best predictor without memory is not known here."
+    return "There is no memory gain, as here the past tells nothing that the sensors do not."
 
 
 def against_base_rates(skill: float, base_rates: float) -> str:

@@ -1,7 +1,6 @@
 """`Run`: one agent that lives in its places, and is examined as it goes."""
 
 from collections.abc import Callable, Sequence
-from contextlib import nullcontext
 from dataclasses import replace
 from typing import Any, Literal, Unpack
 
@@ -269,7 +268,7 @@ class Run:
 
     def _move(self, steps: int, actions: np.ndarray | None, times: np.ndarray) -> Any:
         walker = self._walker
-        with getattr(walker, "in_control", nullcontext)():
+        with agents.trajectory.in_control(walker):
             if self.policy and actions is None:
                 walker, actions = self.policy.take_steps(self.place, walker, steps)
             with self.model.training():
@@ -291,7 +290,11 @@ class Run:
         scorer = exam.scorer(self.places, self.seed, self.model)
         every = exam.default_every(self._planned, scorer.entries_asked)
         settings = given.with_defaults(exam.name, every)
-        metrics = [metric for metric in exam.metrics if isinstance(metric, ScoreMetric)]
+        metrics = [
+            metric
+            for metric in exam.metrics
+            if isinstance(metric, ScoreMetric) and metric.has_curve
+        ]
         log = RunLog(scorer, metrics, settings, self.steps, self._capacity, self._callback)
         if self.steps % log.recorder.every == 0:
             log.add(scorer, np.array([self.steps]), scorer.scores, np.array([self.reward]))
@@ -317,12 +320,14 @@ def choose_exam(settings: Settings, places: Sequence[Place], models: Sequence[An
     """The exam that the settings name.
 
     The default is the table exam. It is the walks exam if a table would have to be estimated, or
-    would mark down one of the `models`, because that relies on its own memory.
+    would mark down one of the `models`, because that relies on its own memory; or if an option
+    that only the walks exam has is given.
     """
     needs_walks = any(
         agents.is_sequence_agent(model) and not agents.has_method(model, "predict")
         for model in models
     )
+    needs_walks |= bool(settings.recall) or any(place.conditions.walk_policy for place in places)
     has_tables = all(isinstance(place, TabularPlace) for place in places)
     by_default = "table" if settings.samples or (has_tables and not needs_walks) else "walks"
     asked = by_default if settings.exam is None else settings.exam

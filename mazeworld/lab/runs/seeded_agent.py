@@ -36,8 +36,9 @@ class SeededAgent(Model):
         source: The agent, or the way to make it.
         spec: What it is told about its place and its questions.
         place: Where it starts.
-        rng: The generator that it is offered.
+        rng: The generator that it is offered. None for an agent that will only be asked.
         seed: The run's seed, which also fixes the global generators for a user's agent.
+        label: Its name. By default, that of the source.
     """
 
     def __init__(
@@ -45,8 +46,9 @@ class SeededAgent(Model):
         source: AgentSource,
         spec: "agents.Spec",
         place: Place,
-        rng: np.random.Generator,
+        rng: np.random.Generator | None,
         seed: int,
+        label: str | None = None,
     ) -> None:
         _check_coding(source, place)
         self.is_trusted = is_built_in(source)
@@ -58,8 +60,8 @@ class SeededAgent(Model):
             agent = self._generators.build(
                 lambda: build_agent(source, spec, copy.deepcopy(rng), place.rules)
             )
-        super().__init__(agent, label_of(source), spec)
-        if place.coding and agents.has_fixed_spec(agent):
+        super().__init__(agent, label or label_of(source), spec)
+        if place.coding and agents.has_fixed_spec(agent) and rng is not None:
             agent.coding = place.coding.as_json()
 
     def training(self) -> AbstractContextManager[None]:
@@ -117,9 +119,7 @@ def is_built_in(source: AgentSource) -> bool:
     return isinstance(source, str | os.PathLike) and not _IN_A_FILE.fullmatch(label_of(source))
 
 
-def build_agent(
-    source: AgentSource, spec: "agents.Spec", rng: np.random.Generator, rules: Any = None
-) -> Any:
+def build_agent(source: AgentSource, spec: "agents.Spec", rng: Any, rules: Any = None) -> Any:
     """The agent for a source. One that is an agent already is used as it is.
 
     `rules` are its place's, for an agent that takes them.
@@ -141,7 +141,7 @@ def build_agent(
         name, _, options = label.partition(":")
         agent = agents.make(name, spec, rng, **_parse_options(options))
         agent.name = label
-    if missing := agents.missing_methods(agent):
+    if rng is not None and (missing := agents.missing_methods(agent)):
         raise AgentError(f"agent {label} has no {' or '.join(missing)} method")
     # Kernels check no bounds, so an agent that has some must be in the world that it was made for.
     if agents.has_fixed_spec(agent) and getattr(agent, "spec", spec) != spec:

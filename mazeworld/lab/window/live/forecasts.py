@@ -1,7 +1,6 @@
 """The agent's forecast for its current situation, beside the truth; and the oracle sweep."""
 
 from dataclasses import replace
-from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,7 +12,7 @@ from ...exams.adapters import SequenceAdapter
 from ...exams.evaluation_set import EvaluationSet, Histories
 from ...exams.exam import TableSet
 from ...our_agents import agents
-from ...places.place import KnownPlace, as_known
+from ...places.place import as_known
 from ...places.sampling import ContextTable
 from ...runs.run import Run
 from ...user_code import as_agent_error
@@ -114,7 +113,7 @@ class WalksForecaster(LiveForecaster):
 
     def __init__(self, run: Run, earlier: LiveForecaster | None = None) -> None:
         super().__init__(run, earlier)
-        self._filter = _filter_of(self._place)
+        self._filter = self._place.bayes_filter()
         self.belief = self._filter.start(run.observation)
         self._state: Any = None
         self._shown_until = self._steps_learnt = 0
@@ -171,9 +170,6 @@ def forecast_in(run: Run, context: np.ndarray, true: np.ndarray) -> Forecast:
     question = TableSet(run.spec, ContextTable(context[None], true, {}))
     question.entries = np.arange(len(true))
     return Forecast(run.scorer.adapter.predictions((question,))[0], true)
-
-
-_filter_of = lru_cache(maxsize=1)(KnownPlace.bayes_filter)
 
 
 class Trial(NamedTuple):

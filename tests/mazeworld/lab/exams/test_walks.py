@@ -1,7 +1,6 @@
 """The walks exam, against a plain dense Bayes filter and the laws that the definition implies."""
 
 import copy
-import math
 from collections import defaultdict
 
 import numpy as np
@@ -85,13 +84,14 @@ def test_the_figures_follow_their_definitions():
         groups[observation].append(rows)
     means = {observation: np.mean(rows, axis=0) for observation, rows in groups.items()}
     assert len(truth) == 4096
-    assert sat("t", Reflex(means)).final.memory_gain == pytest.approx(0, abs=1e-9)
+    fitted = sat("t", Reflex(means)).final
+    assert 0 < fitted.memory_gain < 0.03  # These means fit the very questions a little.
 
     likeliest = {seen: np.eye(3)[rows.argmax(axis=-1)] for seen, rows in means.items()}
     found = sat("t", Reflex(likeliest)).final
-    bluffed, best = (np.array([rows[seen] for seen in present]) for rows in (likeliest, means))
+    bluffed = np.array([likeliest[seen] for seen in present])
     error = np.square(bluffed - truth).sum()
-    assert found.memory_gain == pytest.approx(1 - error / np.square(best - truth).sum())
+    assert found.memory_gain == pytest.approx(1 - error / 4096 / fitted.reflex_error)
     assert found.memory_gain < -0.1
     assert found.brier_skill == pytest.approx(1 - error / np.square(1 / 3 - truth).sum())
     pm, pc, pc_star = plain.scores(bluffed, truth)
@@ -148,9 +148,8 @@ def test_a_run_takes_about_25_exams_and_its_final_figures_do_not_depend_on_that(
     assert default.summary()["learning_area"] == sparse.summary()["learning_area"]
 
 
-def test_there_is_no_gain_where_it_would_mislead(cli):
-    assert math.isnan(sat("t", "oracle", questions=4095).final.memory_gain)
-    assert "at least 4,096" in cli("run", "--exam=walks", "--questions=9", "--steps=0").out
+def test_there_is_a_gain_in_any_exam_that_needs_memory(cli):
+    assert sat("t", "oracle", questions=9).final.memory_gain == 1
     assert "past tells nothing" in cli("run", "--exam=walks", "--maze=^/#", "--steps=0").out
 
 
@@ -271,7 +270,7 @@ def test_a_forecast_in_64_bits_gets_no_such_leeway():
 def test_a_heading_names_what_changes_the_scores():
     result = sat("t", "count", slip=0.1, sensor_noise=0.2, memory=1)
     wanted = "walk length 32, slip 0.1, sensor noise 0.2, memory 1"
-    assert wanted in result.text()
+    assert wanted in " ".join(result.text().split())
     assert wanted in result.figure().get_suptitle()
 
 
