@@ -1,11 +1,11 @@
-"""The Bayes filter, beside one that multiplies all walks' beliefs by scipy.sparse matrices."""
+"""The Bayes filter, beside a jitted JAX scan over sparse tables, in float64 on one core."""
 
-from functools import partial
+import os
+from functools import cache, partial
 from pathlib import Path
 
 import numpy as np
 from harness import Row, best_seconds, python, report
-from scipy.sparse import csr_array
 
 import mazeworld
 import measures
@@ -28,44 +28,88 @@ def ours(world, observations, actions):
     return measures.BayesFilter(world).forecasts(observations, actions)
 
 
-def with_scipy(world, observations, actions):
-    """A belief is a column, over the reachable states alone."""
-    states, outcomes = world.reachable, world.moves.shape[2]
-    sights, count = world.observations[states], len(states)
-    every_sight = np.indices(world.sensors).reshape(4, -1).T
-    shows = np.eye(3)[every_sight].reshape(-1, 12) if world.emissions is None else world.emissions
-    matrices = []
-    for action in range(3):
-        places = np.searchsorted(states, world.moves[states, action].ravel())
-        entries = np.tile(world.chances[0, action], count)
-        sources = np.arange(count).repeat(outcomes)
-        matrices.append(csr_array((entries, (places, sources)), (count, count)))
-    ahead = np.hstack([matrix.T @ shows[sights] for matrix in matrices])
-    beliefs, rows = np.ones((count, WALKS)), np.empty((WALKS, STEPS, 36))
-    for step in range(STEPS):
-        for action, matrix in enumerate(matrices if step else []):
-            taking = actions[:, step - 1] == action
-            beliefs[:, taking] = matrix @ beliefs[:, taking]
-        beliefs *= shows[:, observations[:, step] + [0, 3, 6, 9]].prod(axis=-1)[sights]
-        beliefs /= beliefs.sum(axis=0)
-        rows[:, step] = beliefs.T @ ahead
-    return rows.reshape(-1, 3, 12)
+def jax_tables(world):
+    """Tables over the reachable states. Under each action, one other state at most leads to each."""
+    states, chances = world.reachable, world.chances[0]
+    reached, own = np.searchsorted(states, world.moves[states]), np.arange(len(states))
+    stays = reached == own[:, None, None]
+    source, action, outcome = np.nonzero(~stays)
+    sources, arrive = np.zeros((3, len(states)), np.int32), np.zeros((3, len(states)))
+    sources[action, reached[~stays]] = source
+    arrive[action, reached[~stays]] = chances[action, outcome]
+    every_reading = np.eye(3)[np.indices(world.sensors).reshape(4, -1).T].reshape(-1, 12)
+    emissions = every_reading if world.emissions is None else world.emissions
+    # States whose moves lead to the same observations share a forecast.
+    ids = world.observations[states]
+    keys = ids[reached].reshape(len(states), -1) @ 81 ** np.arange(chances.size)
+    _, members, groups = np.unique(keys, return_index=True, return_inverse=True)
+    rows = np.einsum("ak,gakv->gav", chances, emissions[ids[reached[members]]]).reshape(-1, 36)
+    return (stays * chances).sum(axis=2).T, sources, arrive, emissions, ids, groups, rows
+
+
+@cache
+def jax_scan():
+    """The fastest of a dozen layouts that we tried. A belief is a row."""
+    import jax
+    import jax.numpy as jnp
+
+    jax.config.update("jax_enable_x64", True)
+    unchecked = "promise_in_bounds"
+
+    @jax.jit
+    def scan(tables, observations, actions):
+        stay, sources, arrive, emissions, ids, groups, rows = tables
+
+        def step(beliefs, inputs):
+            seen, action = inputs
+            likelihoods = emissions.T[seen + np.array([0, 3, 6, 9])].prod(axis=1)
+            beliefs *= likelihoods.at[:, ids].get(mode=unchecked)
+            sums = jnp.zeros((WALKS, len(rows))).at[:, groups].add(beliefs, mode=unchecked)
+            totals = sums.sum(axis=1, keepdims=True)
+            moved = jnp.take_along_axis(beliefs, sources[action], axis=1, mode=unchecked)
+            beliefs = (beliefs * stay[action] + moved * arrive[action]) * (1 / totals)
+            return beliefs, sums @ rows / totals
+
+        inputs = observations.swapaxes(0, 1), jnp.pad(actions, ((0, 0), (0, 1))).T
+        return jax.lax.scan(step, jnp.ones((WALKS, len(ids))), inputs)[1].swapaxes(0, 1)
+
+    return scan
+
+
+def with_jax(world, observations, actions):
+    return np.asarray(jax_scan()(jax_tables(world), observations, actions)).reshape(-1, 3, 12)
+
+
+def curve(world, observations, actions):
+    ages, policy = [0, 1, 2, 4, 8, 16, 32, 64], np.full((1, 3), 1 / 3)
+    return measures.BayesFilter(world).recent_forecasts(observations, actions, None, ages, policy)
+
+
+def title(maze, slip, noise):
+    return f"`{maze}`" + (f", slip {slip}" if slip else "") + (f", noise {noise}" if noise else "")
 
 
 def measure():
+    # JAX starts a thread for each core that it may use.
+    cores = os.sched_getaffinity(0)
+    os.sched_setaffinity(0, {max(cores)})
     for maze, slip, noise in [
         ("rooms:21x21", 0, 0),
         ("rooms:21x21", 0.1, 0),
         ("rooms:21x21", 0.1, 0.1),
         ("perfect:101x101", 0, 0),
+        ("perfect:101x101", 0.1, 0),
+        ("perfect:101x101", 0.1, 0.1),
     ]:
-        jobs = [partial(job, *random_walks(maze, slip, noise)) for job in (ours, with_scipy)]
+        jobs = [partial(job, *random_walks(maze, slip, noise)) for job in (ours, with_jax)]
         assert np.allclose(jobs[0](), jobs[1]())
-        rate, peer = (WALKS * STEPS / seconds for seconds in best_seconds(*jobs, repeats=2))
-        job = (
-            f"`{maze}`" + (f", slip {slip}" if slip else "") + (f", noise {noise}" if noise else "")
-        )
-        yield Row(job, rate, "forecasts/s", "scipy.sparse", peer)
+        rate, peer = (WALKS * STEPS / seconds for seconds in best_seconds(*jobs))
+        yield Row(title(maze, slip, noise), rate, "forecasts/s", "JAX", peer)
+    os.sched_setaffinity(0, cores)
+
+    for case in [("rooms:21x21", 0, 0), ("rooms:21x21", 0.1, 0), ("rooms:21x21", 0.1, 0.1)]:
+        (seconds,) = best_seconds(partial(curve, *random_walks(*case)), repeats=2)
+        yield Row(f"forecasts for the forgetting curve, {title(*case)}", seconds, "s")
 
     here = str(Path(__file__).parent)
     for kind in ("rooms", "perfect", "loops", "obstacles"):

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 import mazeworld
 from mazeworld.mazes.rules import maze_world
 from measures import BayesFilter, Belief
-from measures.filtering import bayes
+from measures.filtering import output
 from tests import plain
 
 seeds = st.integers(0, 10_000)
@@ -307,6 +307,6 @@ def test_a_world_with_bad_tables_is_refused(name, spoil):
 
 @pytest.mark.parametrize("noise", [0, 0.1])
 def test_too_much_work_is_refused(noise, monkeypatch):
-    monkeypatch.setattr(bayes, "MAX_WORK", 400)
+    monkeypatch.setattr(output, "MAX_WORK", 400)
     with pytest.raises(ValueError, match="in these 300 steps, and its limit is"):
         BayesFilter(maze("line", 0, noise)).forecasts([[[1, 0, 1, 0]] * 3] * 100, [[2, 2]] * 100)
