@@ -29,7 +29,7 @@ def ours(world, observations, actions):
 
 
 def jax_tables(world):
-    """Tables over the reachable states. Under each action, one other state at most leads to each."""
+    """Tables over the reachable states. An action leads into a state from at most one other."""
     states, chances = world.reachable, world.chances[0]
     reached, own = np.searchsorted(states, world.moves[states]), np.arange(len(states))
     stays = reached == own[:, None, None]
@@ -60,18 +60,22 @@ def jax_scan():
     def scan(tables, observations, actions):
         stay, sources, arrive, emissions, ids, groups, rows = tables
 
-        def step(beliefs, inputs):
-            seen, action = inputs
-            likelihoods = emissions.T[seen + np.array([0, 3, 6, 9])].prod(axis=1)
+        def condition(beliefs, seen):
+            likelihoods = emissions[:, seen + np.array([0, 3, 6, 9])].prod(axis=-1).T
             beliefs *= likelihoods.at[:, ids].get(mode=unchecked)
             sums = jnp.zeros((WALKS, len(rows))).at[:, groups].add(beliefs, mode=unchecked)
-            totals = sums.sum(axis=1, keepdims=True)
-            moved = jnp.take_along_axis(beliefs, sources[action], axis=1, mode=unchecked)
-            beliefs = (beliefs * stay[action] + moved * arrive[action]) * (1 / totals)
-            return beliefs, sums @ rows / totals
+            forecasts = sums @ rows
+            totals = forecasts[:, :3].sum(axis=1, keepdims=True)
+            return beliefs / totals, forecasts / totals
 
-        inputs = observations.swapaxes(0, 1), jnp.pad(actions, ((0, 0), (0, 1))).T
-        return jax.lax.scan(step, jnp.ones((WALKS, len(ids))), inputs)[1].swapaxes(0, 1)
+        def step(beliefs, inputs):
+            action, seen = inputs
+            moved = jnp.take_along_axis(beliefs, sources[action], axis=1, mode=unchecked)
+            return condition(beliefs * stay[action] + moved * arrive[action], seen)
+
+        beliefs, first = condition(jnp.ones((WALKS, len(ids))), observations[:, 0])
+        _, later = jax.lax.scan(step, beliefs, (actions.T, observations[:, 1:].swapaxes(0, 1)))
+        return jnp.concatenate([first[None], later]).swapaxes(0, 1)
 
     return scan
 
