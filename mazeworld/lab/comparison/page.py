@@ -17,7 +17,7 @@ from ..places.place import Place
 from ..report import output
 from ..report.notebook import data_address
 from ..report.output import drawing
-from ..report.plotting import png_bytes, styled_figure
+from ..report.plotting import png_bytes, styled_figure, styles_for
 from . import plots, text
 from .aggregate import Analysis
 
@@ -47,7 +47,7 @@ def comparison_page(analysis: Analysis) -> str:
         analysis=analysis,
         text=text,
         METRICS=METRICS,
-        styles=plots.agent_styles(analysis.design),
+        styles=styles_for(analysis.design.agents),
         references=plots.reference_styles(analysis.design),
         places=_places(analysis),
         versions=output.versions(),

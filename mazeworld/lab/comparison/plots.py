@@ -15,7 +15,7 @@ from ..._base import palette
 from ..exams.combining import POOLED_AGAINST_MEMORYLESS
 from ..exams.metrics import METRICS, TARGET_SKILL
 from ..report import plotting
-from ..report.plotting import REFERENCE, Style, literal, short, step_axis, styled_figure
+from ..report.plotting import REFERENCE, Style, literal, short, step_axis, styled_figure, styles_for
 from . import text
 from .aggregate import Aggregate, Analysis
 from .design import Design
@@ -23,7 +23,7 @@ from .design import Design
 _WIDTH = 11
 _MOST_PLACES = 12
 _BASELINE_LINES = {
-    "oracle": ("the oracle: the ceiling", REFERENCE),
+    "oracle": ("the oracle", REFERENCE),
     "base rates": ("the base rates", plotting.BASE_RATES),
 }
 
@@ -50,11 +50,8 @@ def overview_panels(analysis: Analysis) -> list[Panel]:
     ]
     if overall.forgetting:
         caption = "After all its learning, how much it uses of what each step back can tell."
-        draw = partial(
-            plotting.draw_forgetting,
-            curves=overall.forgetting,
-            styles=agent_styles(analysis.design),
-        )
+        styles = styles_for(analysis.design.agents)
+        draw = partial(plotting.draw_forgetting, curves=overall.forgetting, styles=styles)
         panels.append(Panel("How far back it remembers", draw, caption))
     return panels
 
@@ -66,11 +63,6 @@ def place_panels(analysis: Analysis) -> list[Panel]:
         Panel(name, partial(_draw_learning, aggregate, analysis.first_metric, ticks=3))
         for name, aggregate in (pairs[:_MOST_PLACES] if len(pairs) > 1 else [])
     ]
-
-
-def agent_styles(design: Design) -> dict[str, Style]:
-    """The line of each agent, by its label."""
-    return {agent: plotting.series_style(index) for index, agent in enumerate(design.agents)}
 
 
 def reference_styles(design: Design) -> dict[str, Style]:
@@ -86,10 +78,9 @@ def curves_figure(analysis: Analysis, *, with_places: bool = True) -> Figure:
     design, above = analysis.design, overview_panels(analysis)
     below = place_panels(analysis) if with_places else []
     columns = min(len(below), 3 if len(below) <= 9 else 4) or 1
-    rows, styles = math.ceil(len(below) / columns), agent_styles(design)
-    styles = {each.agent: styles[each.agent] for each in analysis.ranking} | reference_styles(
-        design
-    )
+    rows, styles = math.ceil(len(below) / columns), styles_for(design.agents)
+    styles = {each.agent: styles[each.agent] for each in analysis.ranking}
+    styles |= reference_styles(design)
     legend_rows = math.ceil(len(styles) / plotting.legend_columns(list(styles), _WIDTH))
     with styled_figure(_WIDTH, 4.1 + 2.1 * rows + 0.2 * legend_rows) as figure:
         grid = figure.add_gridspec(rows + 1, columns * len(above), height_ratios=[1.9] + [1] * rows)
@@ -109,7 +100,7 @@ def curves_figure(analysis: Analysis, *, with_places: bool = True) -> Figure:
 
 def intervals_figure(analysis: Analysis) -> Figure:
     """A plot for each metric, with each agent's estimate and interval."""
-    ranking, styles = analysis.ranking, agent_styles(analysis.design)
+    ranking, styles = analysis.ranking, styles_for(analysis.design.agents)
     labels = [short(each.agent) for each in ranking]
     colors = [styles[each.agent]["color"] for each in ranking]
     keys = [metric.key for metrics in text.shown_metrics(analysis) for metric in metrics]
@@ -161,7 +152,7 @@ def _draw_over_time(aggregate: Aggregate, key: str, axes: Axes) -> None:
 def _draw_bands(
     aggregate: Aggregate, key: str, axes: Axes, steps: np.ndarray, band: np.ndarray, lines: list
 ) -> None:
-    metric, styles = METRICS[key], agent_styles(aggregate.design)
+    metric, styles = METRICS[key], styles_for(aggregate.design.agents)
     styles, has_ceiling = {a: styles[a] for a in aggregate.labels}, _has_ceiling(aggregate.design)
     zero = "the best without memory" if metric.over_places is POOLED_AGAINST_MEMORYLESS else ""
     plotting.draw_curves(axes, steps, band, styles, lines, has_ceiling=has_ceiling, zero_label=zero)

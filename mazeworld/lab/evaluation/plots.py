@@ -16,7 +16,7 @@ from ..report.plotting import BASE_RATES, REFERENCE, literal
 def draw_evaluation(result: Any) -> Figure:
     """The models' scores and forgetting curves, above their learning curves if they have some."""
     first, labels = result.metrics[0], [row["model"] for row in result.ranking]
-    styles = {label: plotting.series_style(index) for index, label in enumerate(labels)}
+    styles = plotting.styles_for(labels)
     lines = {name: BASE_RATES if name == "base rates" else REFERENCE for name in result.baselines}
     heights = [max(3.3, 0.35 * len(labels)), *[2.8] * bool(result.curves)]
     with plotting.styled_figure(11, sum(heights) + 0.8) as figure:

@@ -1,7 +1,7 @@
 """The look that all figures share. It starts from matplotlib's defaults, not the user's."""
 
 import io
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from itertools import pairwise
 from pathlib import Path
@@ -171,11 +171,14 @@ def mark_steps(axes: Axes, marks: Sequence[tuple[int, str, str]]) -> None:
             )  # fmt: skip
 
 
-def series_style(index: int) -> Style:
-    """The line of the agent with this index. When the colours run out, the dashes change."""
-    turn, color = divmod(index, len(palette.SERIES))
-    dashes = ("-", "--", ":", "-.")[turn % 4]
-    return {"color": palette.SERIES[color], "linestyle": dashes, "linewidth": 2}
+def styles_for(labels: Iterable[str]) -> dict[str, Style]:
+    """The line of each agent, by its name. When the colours run out, the dashes change."""
+    styles: dict[str, Style] = {}
+    for label, color in palette.colors_for(labels).items():
+        uses = sum(style["color"] == color for style in styles.values())
+        dashes = ("-", "--", ":", "-.")[uses % 4]
+        styles[label] = {"color": color, "linestyle": dashes, "linewidth": 2}
+    return styles
 
 
 def draw_curves(

@@ -64,7 +64,7 @@ def _draw_with_slope(row: SubFigure, run: Measurements, key: str, centre: int | 
     left.set(title=title, ylabel=f"log₂ {name}" if run.settings.log else name)
     right.set(title="Fluid intelligence: its slope", ylabel=f"{name.replace('c', 'f')} (per step)")
     for axes, values in ((left, getattr(run, key)), (right, slopes)):
-        _draw_curve(axes, run.step, values, label="agent")
+        _draw_curve(axes, run.step, values, **_agent_style(run))
         _step_axis(axes, run, named=axes is left)
     _draw_baselines(left, run, key)
     left.set_ylim(0, 1.08 * left.get_ylim()[1])
@@ -86,7 +86,7 @@ def _draw_fit(axes: Axes, run: Measurements, key: str, centre: int) -> None:
     tangent = fit(step) + fit.deriv()(step) * (ends - step)
     curve = fit.linspace(domain=ends)
     axes.plot(*curve, color=palette.RED, linewidth=2.6, label="fitted polynomial")
-    axes.plot(ends, tangent, color=palette.GREEN, linewidth=1.6, label="tangent: its slope is Þf")
+    axes.plot(ends, tangent, color=palette.INK, linewidth=1.2, label="tangent: its slope is Þf")
     axes.plot(step, fit(step), "o", color=palette.RED, mec="white", label="centre of the window")
 
 
@@ -98,7 +98,7 @@ def _zoom_if_narrow(axes: Axes, run: Measurements, key: str, centre: int) -> Non
     near = slice(*np.searchsorted(run.step, run.step[centre] + np.array([-1.5, 1.5]) * reach))
     low = np.median(values[len(values) // 2 :]) < axes.get_ylim()[1] / 2
     inset = axes.inset_axes((0.58, 0.56 if low else 0.17, 0.39, 0.34))
-    inset.plot(run.step[near], values[near], linewidth=1.3)
+    _draw_curve(inset, run.step[near], values[near], **_agent_style(run))
     _draw_fit(inset, run, key, centre)
     inset.set_title("the window, enlarged", fontsize=8, fontweight="normal", pad=3)
     inset.tick_params(labelsize=7)
@@ -114,15 +114,15 @@ def _draw_learning(row: SubFigure, run: Measurements) -> None:
         at = np.searchsorted(steps, event.step, side="right")
         steps = np.insert(steps, at, [event.step] * 2)
         values = np.insert(values, at, [*map(metric.of_score, (event.before, event.after))])
-    _draw_curve(over_time, steps, values, label="agent")
+    _draw_curve(over_time, steps, values, **_agent_style(run))
     hold_y_range(over_time, values, _draw_baselines(over_time, run, metric.key))
     over_time.set_title(f"{capital(metric.title)} as the agent learns")
     _step_axis(over_time, run)
     zero = metric.meaning.partition("0 is ")[2]
-    over_time.axhline(0, color=palette.ORANGE, linewidth=1, label=zero, zorder=1.9)
+    over_time.axhline(0, color=palette.MUTED, linewidth=1, label=zero, zorder=1.9)
     over_time.set_ylabel(metric.title)
     for axes in others:
-        plotting.draw_forgetting(axes, {"agent": curve}, {"agent": plotting.series_style(0)})
+        plotting.draw_forgetting(axes, {run.label: curve}, plotting.styles_for([run.label]))
 
 
 def _draw_each_place(row: SubFigure, run: Measurements) -> None:
@@ -138,6 +138,11 @@ def _draw_each_place(row: SubFigure, run: Measurements) -> None:
     axes.set(title=title, ylabel=metric.title)
     hold_y_range(axes, np.concatenate([line.get_ydata() for line in axes.lines]))
     _step_axis(axes, run)
+
+
+def _agent_style(run: Measurements) -> plotting.Style:
+    label = literal(f" {tail(run.label, 20)}")  # The space keeps a leading underscore visible.
+    return {"label": label, "color": palette.colors_for([run.label])[run.label]}
 
 
 def _leading_metric(run: Measurements) -> ScoreMetric:
@@ -162,7 +167,7 @@ def _draw_baselines(axes: Axes, run: Measurements, key: str) -> list[float]:
         scores, label = [score] * len(steps), name
         if name == "oracle":  # Its score moves when the maze changes.
             scores = [run.log.first_oracle, *(event.oracle for event in events), score]
-            label = "oracle (not a ceiling)" if key == "pc" else "oracle: the ceiling"
+            label = "the oracle (Þc can exceed it)" if key == "pc" else "the oracle"
         heights += map(curve_metrics()[key].of_score, scores)
         style = BASE_RATES if name == "base rates" else REFERENCE
         axes.step(steps, heights[-len(steps) :], where="post", label=label, **style)
@@ -172,6 +177,11 @@ def _draw_baselines(axes: Axes, run: Measurements, key: str) -> list[float]:
 def _draw_curve(axes: Axes, x: np.ndarray, y: Floats, points: int = _POINTS, **style: Any) -> None:
     shown = thinned(y, points)
     style.setdefault("linewidth", 1.4)
+    if len(x) == 1:  # A run of no steps has one score.
+        style |= {"marker": "o", "clip_on": False, "zorder": 3}
+        axes.set_xlim(-0.05, 1)
+        if np.isfinite(y[0]):
+            axes.annotate(f"{y[0]:z.3g}", (x[0], y[0]), (8, 6), textcoords="offset points")
     axes.plot(x[shown], y[shown], **style)
 
 

@@ -11,7 +11,6 @@ import numpy as np
 from measures import Interval
 from measures.checks import Floats
 
-from ...._base import palette
 from ...._base.inputs import inputs_so_far
 from ...._base.text import listed
 from ...report.output import stacked, versions
@@ -24,6 +23,7 @@ if TYPE_CHECKING:
 SAVED_FILES = ("scores.json", "scores.csv", "scores-by-step.csv", "scores.png")
 
 _MAX_BARS = 24
+_MAX_CURVES = 8
 _CURVE_TITLES = {
     "brier_skill": "Brier skill",
     "pc": "Þc",
@@ -211,15 +211,15 @@ class Scores(Report):
         from ...report import plotting
 
         shown = self.ranking[:_MAX_BARS]
-        # Only as many models get a curve as there are colours.
-        curves = [(e.label, e.curve) for e in shown[: len(palette.SERIES)] if e.curve]
-        colors = [*palette.SERIES, *[palette.LINE] * _MAX_BARS] if curves else [palette.BLUE]
+        curves = {e.label: e.curve for e in shown[:_MAX_CURVES] if e.curve}
+        styles = plotting.styles_for(entry.label for entry in shown)
+        colors = [style["color"] for style in styles.values()]
         heights = [0.9 + 0.3 * len(shown), *([5.2] if curves else [])]
         with plotting.styled_figure(8.5, sum(heights)) as figure:
             parts = figure.subfigures(len(heights), squeeze=False, height_ratios=heights)[:, 0]
             axes = parts[0].subplots()
             skills = [Interval(entry.brier_skill, *entry.interval) for entry in shown]
-            plotting.draw_intervals(axes, [e.label for e in shown], skills, colors[: len(shown)])
+            plotting.draw_intervals(axes, [e.label for e in shown], skills, colors)
             axes.axvline(self.base_rates.brier_skill, **plotting.REFERENCE)
             axes.margins(x=0.05)
             total = len(self.ranking)
@@ -228,10 +228,9 @@ class Scores(Report):
             for part in parts[1:]:
                 panels = part.subplots(2, 2, sharex=True).flat
                 for axes, (key, title) in zip(panels, _CURVE_TITLES.items(), strict=True):
-                    for index, (_, curve) in enumerate(curves):
-                        style = ".-" if len(curve.step) <= 40 else "-"
-                        axes.plot(curve.step, getattr(curve, key), style, zorder=20 - index)
+                    for label, curve in reversed(curves.items()):
+                        marker = "." if len(curve.step) <= 40 else ""
+                        axes.plot(curve.step, getattr(curve, key), marker=marker, **styles[label])
                     axes.set(title=title, xlabel="step" if key.endswith("star") else "")
-                styles = {label: plotting.series_style(i) for i, (label, _) in enumerate(curves)}
-                plotting.legend_below(part, styles)
+                plotting.legend_below(part, {label: styles[label] for label in curves})
         return figure

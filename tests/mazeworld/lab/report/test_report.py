@@ -3,6 +3,7 @@ import json
 import numpy as np
 import pytest
 
+from mazeworld._base import palette
 from mazeworld.lab.exams.metrics import METRICS
 from mazeworld.lab.report import plotting
 from mazeworld.lab.report.result import Report
@@ -12,7 +13,7 @@ BANDS = np.array([[[-9, 0.5], [-8, -7]], [[-10, 0.4], [-9, -8]], [[-8, 3], [-7, 
 
 
 def curves(**options):
-    styles = {name: plotting.series_style(i) for i, name in enumerate(["good", "_bad"])}
+    styles = plotting.styles_for(["good", "_bad"])
     with plotting.styled_figure(4, 3) as figure:
         axes = figure.subplots()
         plotting.draw_curves(axes, [0, 100], BANDS, styles, [(1, plotting.REFERENCE)], **options)
@@ -82,3 +83,17 @@ def test_a_ranking_with_long_names_is_narrowed_and_loses_no_cell():
     assert max(len(line) for part in parts for line in str(part).splitlines()) <= 80
     assert [cell for part in parts for cell in part.rows[0][1:]] == table.rows[0][1:]
     assert table.rows[0][1:3] == ["0.25", "0.12 to 0.50"]
+
+
+def test_an_agent_has_one_colour_whoever_stands_beside_it():
+    suite = ["mlp", "gru", "lstm", "transformer", "hmm", "count", "reckoner", "clones", "mine"]
+    together = palette.colors_for(suite)
+    assert together == palette.colors_for(suite[::-1])
+    assert together == {name: palette.colors_for([name])[name] for name in suite}
+    assert len(set(together.values())) == len(suite)
+
+
+def test_no_two_of_many_agents_have_the_same_line():
+    styles = plotting.styles_for(["count", *(f"count:prior={n}" for n in range(30))])
+    assert styles["count"]["color"] == palette.BLUE
+    assert len({(style["color"], style["linestyle"]) for style in styles.values()}) == 31
