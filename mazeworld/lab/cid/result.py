@@ -65,6 +65,16 @@ class CidResult(CidRuns, Report):
             "versions": versions(),
         }
 
+    def _opening(self) -> list[str]:
+        day = self.runs[0].day
+        first, last = (_rounded(kl.value) for kl in self.estimates("kl", [0, day]))
+        return [
+            f"In {counted(day, 'day')}, Cid's KL went from {first} to {last}. KL is the "
+            "Kullback-Leibler divergence: how far his dreams, the patterns that he makes up, are "
+            "from those of his universe. It is 0 if they are alike. S0 is 1 / KL, so higher is "
+            "better. The counter is a baseline that only counts how often each pattern comes."
+        ]
+
     def _tables(self) -> list[Table]:
         run, seeds = self.runs[0], len(self.runs)
         stride = math.ceil(run.day / _DAYS_LISTED)

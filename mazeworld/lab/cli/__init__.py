@@ -14,18 +14,34 @@ from ..interrupts import stopping_cleanly
 from . import cid, eci, run, score, show
 from .console import fit_streams_to_console, note
 
+# The headings of `--help`, in order. The declared settings name their own group.
+_GROUPS = {
+    "arguments": (),
+    "options": (),
+    "output": ("out", "dot", "overwrite", "json", "record"),
+    "exams": (),
+    "mazes": ("legend", "change", "held_out", "carry"),
+    "envs": ("env",),
+    "series": ("series", "column"),
+    "actions": ("policy", "actions", "learning"),
+    "workers": ("workers", "scheduler"),
+}
+
 
 class _GroupedHelp(TyperCommand):
     """Lists each group of options under its own heading. Typer does so only in its boxed help."""
 
     def format_options(self, ctx: Any, formatter: Any) -> None:
-        panels: dict[str, list] = {}
+        panels: dict[str, list] = {group: [] for group in _GROUPS}
         for parameter in self.get_params(ctx):
             group = getattr(parameter, "rich_help_panel", None) or f"{parameter.param_type_name}s"
-            panels.setdefault(group, []).append(parameter.get_help_record(ctx))
+            group = next((g for g, names in _GROUPS.items() if parameter.name in names), group)
+            names, meaning = parameter.get_help_record(ctx) or ("", "")
+            panels.setdefault(group, []).append((names.replace(" range>", ">"), meaning))
         for group, rows in panels.items():
-            with formatter.section(group.capitalize()):
-                formatter.write_dl(rows)
+            if rows:
+                with formatter.section(group.capitalize()):
+                    formatter.write_dl(rows)
 
 
 app = typer.Typer(

@@ -49,7 +49,12 @@ def cid(
     ] = False,
     record: Record = None,
 ) -> None:
-    """Train Cid, a Boltzmann machine, and score him by KL and S0."""
+    """Train Cid, a Boltzmann machine, and score him by KL and S0.
+
+    \b
+    Example:
+      mazeworld cid --universe bars --out my-cid
+    """
     from ...universes import load_universe
 
     if (watch or record) and (out or json or seeds != 1):

@@ -30,7 +30,12 @@ def eci(
     overwrite: Overwrite = False,
     json: Json = False,
 ) -> None:
-    """Train a CNN, and measure its ECI and its novelty detectors."""
+    """Train a CNN, and measure its ECI and its novelty detectors.
+
+    \b
+    Example:
+      mazeworld eci --out my-eci
+    """
     if mirror and not download:
         raise ValueError("--mirror says where to download from; add --download")
 

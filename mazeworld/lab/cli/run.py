@@ -38,7 +38,13 @@ def run(
     json: options.Json = False,
     **settings: Any,
 ) -> None:
-    """Measure how well one agent predicts its world as it learns."""
+    """Measure how well one agent predicts its world as it learns.
+
+    \b
+    Examples:
+      mazeworld run --maze x --slip 0.1 --steps 5000 --out my-run
+      mazeworld run --maze x --agent clones --steps 20000
+    """
     if dot is not None and not out:
         raise ValueError("--dot places the figure's red dot, so it needs --out DIR")
     announce_compiling()
@@ -124,7 +130,13 @@ def compare(
     json: options.Json = False,
     **settings: Any,
 ) -> None:
-    """Find which agent knows most and which learns fastest. With --out, it can resume."""
+    """Find which agent knows most and which learns fastest. With --out, it can resume.
+
+    \b
+    Examples:
+      mazeworld compare --agent count --agent curious --out my-comparison
+      mazeworld compare --exam walks --maze x
+    """
     announce_compiling()
     from .. import comparison
     from ..runs.experiment import ChangeRefused
@@ -173,7 +185,12 @@ def play(
     overwrite: options.Overwrite = False,
     **settings: Any,
 ) -> None:
-    """Watch an agent learn in a window, drive it, and edit its maze."""
+    """Watch an agent learn in a window, drive it, and edit its maze.
+
+    \b
+    Example:
+      mazeworld play --maze x --agent mapper
+    """
     if record is None and steps is not None:
         raise ValueError("--steps says how much to record, so it needs --record FILE.gif")
     from ...envs.rendering import require_display

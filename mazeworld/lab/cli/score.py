@@ -40,7 +40,12 @@ def score(
     overwrite: Overwrite = False,
     json: Json = False,
 ) -> None:
-    """Score and rank predictions that were logged anywhere."""
+    """Score and rank predictions that were logged anywhere.
+
+    \b
+    Example:
+      mazeworld score log.csv --label weather --probability p=rain
+    """
     from .. import evaluation
 
     announce_compiling()

@@ -39,7 +39,12 @@ def show(
     overwrite: Overwrite = False,
     json: Json = False,
 ) -> None:
-    """Draw a maze, and count the poses and rewards that can be reached."""
+    """Draw a maze, and count the poses and rewards that can be reached.
+
+    \b
+    Example:
+      mazeworld show perfect:21x21:seed=3
+    """
     from ...mazes import solving
 
     if out and out.suffix.lower() not in _SUFFIXES:

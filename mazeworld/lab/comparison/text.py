@@ -8,6 +8,7 @@ from ..._base.text import capital, counted
 from ..exams.combining import BY_DIVERSITY
 from ..exams.forgetting import with_spans
 from ..exams.metrics import METRICS, TARGET_SKILL, Metric, ScoreMetric
+from ..places.place import InteractivePlace
 from ..report import tables
 from ..report.tables import INTERVAL, RankedRow, Table, fits, interval_cells, number
 from ..runs import result as run_text
@@ -136,7 +137,8 @@ def shown_metrics(analysis: Analysis) -> tuple[list[Metric], list[Metric]]:
     """The metrics that say what an agent knows at the end, and those about the course of a run."""
     exam = analysis.design.exam
     missing = None if analysis.first_metric == exam.main_metrics[0] else exam.main_metrics[0]
-    shown = [m for m in run_text.shown_metrics(exam, analysis.design.places) if m.key != missing]
+    has_rewards = any(isinstance(place, InteractivePlace) for place in analysis.design.places)
+    shown = [m for m in exam.metrics if m.key != missing and (has_rewards or m.key != "reward")]
     of_scores = [metric for metric in shown if isinstance(metric, ScoreMetric)]
     wanted = (*exam.main_metrics, *(m.key for m in of_scores if m.key not in SCORE_FIELDS))
     return [m for m in of_scores if m.key in wanted], [m for m in shown if m not in of_scores]

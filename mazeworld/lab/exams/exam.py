@@ -40,6 +40,8 @@ class Exam:
     """The key of the metric that says how much has been learnt, from 0 for a uniform guess."""
     main_metrics: ClassVar[tuple[str, ...]]
     """The keys of the metrics that tables show first, in that order."""
+    details: ClassVar[tuple[str, ...]]
+    """The keys of the metrics that a run saves, but leaves out of its printed table."""
     plots: ClassVar[tuple[str, ...]]
     """The rows of a run's figure."""
 
@@ -159,11 +161,12 @@ class TableExam(Exam):
 
     name = "table"
     explanation = (
-        "The table exam asks what each action leads to in each situation that the sensors can tell "
-        "apart."
+        "The table exam asks what each action leads to, for everything that the sensors can show. "
+        "The oracle is the best possible predictor."
     )
     ranks_by, skill = "pc_star", "skill"
     main_metrics = ("pc_star", "pc", "skill", "brier_skill", "learning_area")
+    details = ("brier_skill", "peak_pf_star", "steps_to_skill", "reward")
     plots = ("pc", "pc_star")
 
     def evaluation_set(self, place: Place, seed: int = 0) -> EvaluationSet:

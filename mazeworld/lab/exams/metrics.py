@@ -156,11 +156,11 @@ METRICS: dict[str, Metric] = {
     metric.key: metric
     for metric in (
         ScoreMetric(
-            "pc_star", "Þc*", "crystallized, above chance",
+            "pc_star", "Þc*", "what it knows, above chance",
             digits=2, over_places=combining.BY_DIVERSITY,
         ),
         ScoreMetric(
-            "pc", "Þc", "crystallized, as published",
+            "pc", "Þc", "what it knows, as Gamez published it",
             digits=2, over_places=combining.BY_DIVERSITY,
         ),
         ScoreMetric(
@@ -175,7 +175,7 @@ METRICS: dict[str, Metric] = {
             exams=(), over_places=combining.POOLED_AGAINST_MEMORYLESS,
         ),
         LossMetric(
-            "excess_log_loss", "excess log loss", "in nats; 0 is the filter",
+            "excess_log_loss", "excess log loss", "in nats; 0 is the oracle",
             loss=_kl_divergence, perfect=0, has_curve=False, exams=(),
         ),
         CurveMetric(
@@ -183,12 +183,13 @@ METRICS: dict[str, Metric] = {
             over_places=AS_SKILL,
         ),
         CurveMetric(
-            "peak_pf_star", "peak Þf*", "fluid, above chance",
+            "peak_pf_star", "peak Þf*", "the fastest rise of Þc*, per step",
             lambda run: float(np.fmax.reduce(run.pf_star)),
             digits=4, over_places=combining.BY_DIVERSITY,
         ),
         CurveMetric(
-            "peak_pf", "peak Þf", "fluid, as published", lambda run: float(np.fmax.reduce(run.pf)),
+            "peak_pf", "peak Þf", "the fastest rise of Þc, per step",
+            lambda run: float(np.fmax.reduce(run.pf)),
             digits=4, over_places=combining.BY_DIVERSITY,
         ),
         CurveMetric(

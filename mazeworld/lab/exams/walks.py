@@ -30,8 +30,8 @@ class WalksExam(Exam):
     name = "walks"
     explanation = (
         "The walks exam drops the agent somewhere, takes it on a random walk, and asks at each "
-        "step what each action would lead to. The oracle is a Bayes filter that knows the world, "
-        "but not where the walk began."
+        "step what each action would lead to. The oracle is the best possible predictor: it knows "
+        "the world, but not where the walk began."
     )
     ranks_by = skill = "brier_skill"
     main_metrics: ClassVar[tuple[str, ...]] = (
@@ -43,6 +43,7 @@ class WalksExam(Exam):
         "pc",
         "skill",
     )
+    details = ("skill", "peak_pf_star", "steps_to_skill", "reward")
     plots = ("learning", "pc_star")
     set_type: ClassVar[type[WalkSet]] = ExactWalks
 

@@ -69,7 +69,7 @@ class LivePlace(InteractivePlace):
         plans = count_plans(self.actions, settings.horizon)
         if (size := plans * sum(self.sensors)) > MAX_PROBABILITIES_OF_A_CONTEXT:
             raise ValueError(
-                f"with horizon {settings.horizon}, each situation in {self.name} needs {size:,} "
+                f"with horizon {settings.horizon}, each context in {self.name} needs {size:,} "
                 f"probabilities, and the limit is {MAX_PROBABILITIES_OF_A_CONTEXT:,}; "
                 "use a lower horizon, or fewer sensors or actions"
             )

@@ -60,7 +60,7 @@ def _draw_with_slope(row: SubFigure, run: Measurements, key: str, centre: int | 
     """Draw Þc or Þc* on the left, and its slope on the right."""
     left, right = row.subplots(1, 2, sharex=True)
     name, slopes = METRICS[key].title, getattr(run, key.replace("pc", "pf"))
-    title = capital(METRICS[key].meaning.replace(",", " intelligence,"))
+    title = f"Crystallized intelligence, {'as published' if key == 'pc' else 'above chance'}"
     left.set(title=title, ylabel=f"log₂ {name}" if run.settings.log else name)
     right.set(title="Fluid intelligence: its slope", ylabel=f"{name.replace('c', 'f')} (per step)")
     for axes, values in ((left, getattr(run, key)), (right, slopes)):

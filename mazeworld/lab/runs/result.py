@@ -8,11 +8,9 @@ from typing import TYPE_CHECKING, Any
 
 from ..._base.text import counted
 from ..exams import forgetting
-from ..exams.exam import Exam
-from ..exams.metrics import METRICS, Metric, ScoreMetric
+from ..exams.metrics import METRICS, TARGET_SKILL, ScoreMetric
 from ..our_agents import agents
 from ..places.maze import MazePlace
-from ..places.place import InteractivePlace, Place
 from ..report import load_matplotlib, output
 from ..report.progress import Progress
 from ..report.result import Drawings, Report
@@ -34,6 +32,10 @@ GAIN_SCALE = (
 )
 
 _MAX_COVERAGE_NOTES = 3
+_ABOVE_THE_ORACLE = (
+    "Þc is above the oracle's because it rewards varied answers, and errors add variety. Þc* has "
+    "no such flaw."
+)
 
 
 class Result(Measurements, Report):
@@ -161,13 +163,23 @@ class Result(Measurements, Report):
             comparison = against_base_rates(ours, theirs)
             return [f"Brier skill {number(ours, 3)}: {self.label} {comparison}."]
         if "memory_gain" not in self.exam.main_metrics:
-            return []
+            return [self._skill_in_words()]
         curve = self.forgetting
         span = f" It {curve.span_in_words()}." if curve else ""
         if math.isnan(gain := self.final.memory_gain):
             return [no_gain_in_words(self.final.reflex_error) + span]
         scale = f"{GAIN_SCALE} {curve.gains_in_words()}" if curve else GAIN_SCALE
         return [f"Memory gain {number(gain)}: {self.label} {gain_in_words(gain)}.{span} {scale}"]
+
+    def _skill_in_words(self) -> str:
+        skill, steps = self.final.skill, METRICS["steps_to_skill"].of(self)
+        if math.isnan(skill):
+            return "There is no skill, as here nothing predicts better than a uniform guess."
+        reached = f" It reached {TARGET_SKILL} after {steps:,} steps." if steps > 0 else ""
+        verdict = f"has come {skill:.1%} of the way from a uniform guess to the oracle"
+        if skill < 0.005:
+            verdict = f"predicts {'no better' if skill > -0.05 else 'worse'} than a uniform guess"
+        return f"Skill {number(skill, 3)}: {self.label} {verdict}.{reached}"
 
     def _tables(self) -> list[Table]:
         tables = [self._main_table()]
@@ -178,7 +190,8 @@ class Result(Measurements, Report):
                 for place, score in zip(self.places, self.scores, strict=True)
             ]
             title = f"In each {self.places[0].noun}, at the end"
-            tables.append(Table(title, ["", *(metric.title for metric in metrics)], rows))
+            note = f"The whole Þc is their sum, times their diversity: {self.final.diversity:.3f}."
+            tables.append(Table(title, ["", *(metric.title for metric in metrics)], rows, note))
         if self.changes:
             headers = ["", "step", f"drop in {METRICS[self.exam.skill].title}", "half made up"]
             rows = [
@@ -189,23 +202,13 @@ class Result(Measurements, Report):
         return tables
 
     def _main_table(self) -> Table:
-        # The factors of Þc come last. They are shown, but are not among the exam's metrics.
-        factors = [
-            ScoreMetric("pm", "match", f"{self.final.pm_chance:,.2f} is a uniform guess", digits=2),
-            ScoreMetric("diversity", "diversity", f"of the {self.places[0].noun}s")
-            if len(self.places) > 1
-            else ScoreMetric("complexity", "K/L", "complexity of the answers"),
-        ]
         rows = []
-        for metric in [
-            *shown_metrics(self.exam, self.places),
-            *factors * (self.exam.ranks_by == "pc_star"),
-        ]:
+        for metric in (m for m in self.exam.metrics if m.key not in self.exam.details):
             values = [metric.of(self)]
             if isinstance(metric, ScoreMetric):  # A baseline has a score, but no curve.
                 values += map(metric.of_score, self.baselines.values())
             scale = values[-1] if math.isfinite(values[-1]) else values[0]
-            digits = metric.digits if metric in factors else _digits(metric.digits, scale)
+            digits = _digits(metric.digits, scale)
             prefix = "log2 " if self.settings.log and metric.key in ("pc", "pc_star") else ""
             label = f"{prefix + metric.title:17}{metric.meaning}"
             rows.append([label, *(number(value, digits) for value in values)])
@@ -214,7 +217,11 @@ class Result(Measurements, Report):
     def _notes(self) -> list[str]:
         notes = [self.exam.explanation]
         if self.settings.every != 1:
-            notes[0] += f" It was sat every {self.settings.every:,} steps."
+            notes[0] += f" It was taken every {self.settings.every:,} steps."
+        if self.final.pc > 1.001 * self.oracle.pc:
+            notes.append(_ABOVE_THE_ORACLE)
+        if self.reward[-1]:
+            notes.append(f"The agent's rewards came to {self.reward[-1]:,.6g}.")
         if self.policy:
             notes.append(f"The policy {self.policy} chose the actions that the agent learnt from.")
         partly_met = [(n, c) for n, c in self.coverage.items() if c.met < c.situations]
@@ -223,7 +230,7 @@ class Result(Measurements, Report):
             others = f" The {subject} {coverage.whereabouts}." if coverage.whereabouts else ""
             notes.append(
                 f"In {name} the agent has met {coverage.met:,} of the {coverage.situations:,} "
-                f"situations that its sensors tell apart.{others}"
+                f"observations that there are.{others}"
             )
         return (
             notes + [place.note for place in self.places] + [s.note for s in self.evaluation_sets]
@@ -260,12 +267,6 @@ def recovery_in_words(steps: int | None, *, fell: bool) -> str:
     if steps is not None:
         return f"within {counted(steps, 'step')}"
     return "never" if fell else "nothing fell"
-
-
-def shown_metrics(exam: Exam, places: list[Place]) -> list[Metric]:
-    """The metrics of an exam that mean something in these places."""
-    has_rewards = any(isinstance(place, InteractivePlace) for place in places)
-    return [metric for metric in exam.metrics if has_rewards or metric.key != "reward"]
 
 
 def _digits(usual: int, scale: float) -> int:
