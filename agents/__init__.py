@@ -5,7 +5,7 @@
 
 from pkgutil import extend_path
 
-from . import catalog, contexts, learner, trajectory
+from . import catalog, contexts, learner, reckoner, trajectory
 from .catalog import load, make, save
 from .cid import Cid
 from .clones import Clones
@@ -26,6 +26,7 @@ from .interface import (
 )
 from .learner import Learner, Noise, Oracle, Persistence, RandomWalk, Script, Uniform
 from .mapper import Mapper
+from .reckoner import Reckoner
 from .trajectory import TableWalker, Trajectory, Walker
 from .values import QLearning
 
@@ -43,6 +44,7 @@ __all__ = [
     "Persistence",
     "QLearning",
     "RandomWalk",
+    "Reckoner",
     "Script",
     "SequenceAgent",
     "Spec",

@@ -14,6 +14,7 @@ from .curiosity import Curious
 from .interface import Part, Spec
 from .learner import Learner, Noise, Oracle, Persistence, RandomWalk, Script, Uniform
 from .mapper import Mapper
+from .reckoner import Reckoner
 from .values import QLearning
 
 PARTS: dict[str, dict[str, type[Part]]] = {
@@ -26,7 +27,7 @@ PARTS: dict[str, dict[str, type[Part]]] = {
         "oracle": Oracle,
     },
     "policy": {"random": RandomWalk, "script": Script, "curious": Curious, "qlearning": QLearning},
-    "whole": {"clones": Clones, "mapper": Mapper},
+    "whole": {"clones": Clones, "mapper": Mapper, "reckoner": Reckoner},
 }
 """The built-in classes, by role and name. An agent is either a `Learner`, which pairs a predictor
 with a policy, or a single "whole" part.
@@ -56,6 +57,7 @@ BUILT_IN = {
     "backoff": _learner("backoff", "random", "Counts, using the longest history that it has met."),
     "qlearning": _learner("count", "qlearning", "Counts.", "Seeks reward by Q-learning."),
     "mapper": Entry({"whole": "mapper"}, "Draws a map of a maze, and finds itself on it."),
+    "reckoner": Entry({"whole": "reckoner"}, "Remembers the cells of this walk, but has no map."),
     "clones": Entry({"whole": "clones"}, "Counts over hidden copies of each observation."),
     "uniform": _learner("uniform", "random", "Baseline: every reading is equally likely."),
     "persistence": _learner("persistence", "random", "Baseline: nothing will change."),

@@ -41,7 +41,9 @@ _DEFAULTS: tuple[Any, ...] = (
     DEFAULT_STEPS,
 )
 """The agents, the mazes and the steps."""
-_DEFAULTS_BY_EXAM = {"walks": (("count", "clones", "mapper"), ("x", "perfect:9x9"), 5000)}
+_DEFAULTS_BY_EXAM = {
+    "walks": (("count", "reckoner", "clones", "mapper"), ("x", "perfect:9x9"), 5000)
+}
 _AGENTS_FOR_A_SERIES = ("count", "persistence", "uniform")
 _EVENLY_SPACED_POINTS = 41
 

@@ -104,7 +104,7 @@ def test_every_built_in_agent_sits_it_and_none_passes_the_ceiling(agent):
     result = lab.run("line", agent, 300, every=150, slip=0.1, **SHORT)
     assert result.memory_gain.max() <= 1
     assert (result.final.memory_gain == 1) == (agent == "oracle")
-    if agent not in ("oracle", "clones", "mapper"):
+    if agent not in ("oracle", "clones", "mapper", "reckoner", "hmm"):
         assert result.memory_gain.max() <= 0
 
 
