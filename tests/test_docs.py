@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
 ARGUMENTS = {"gru_world_model.py": ["200"]}
 QUICK = {"own_agent.py", "q_learning.py", "value_iteration.py"}
 NEEDS = {
@@ -26,12 +26,16 @@ def blocks(page, language):
     return re.findall(rf"^```{language}\n(.*?)^```", page.read_text(encoding="utf-8"), re.M | re.S)
 
 
+def name_of(page):
+    return page.relative_to(ROOT).as_posix()
+
+
 def skip_unless_installed(path):
     for module in NEEDS.get(path.name, ()):
         pytest.importorskip(module)
 
 
-@pytest.mark.parametrize("page", [p for p in PAGES if blocks(p, "python")], ids=lambda p: p.name)
+@pytest.mark.parametrize("page", [p for p in PAGES if blocks(p, "python")], ids=name_of)
 def test_python_blocks(page, tmp_path, monkeypatch, capsys):
     skip_unless_installed(page)
     monkeypatch.chdir(tmp_path)
@@ -51,7 +55,7 @@ def test_the_commands_shown_have_those_options(cli):
         assert cli(*shlex.split(command, comments=True), "--help").status == 0, command
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", PAGES, ids=name_of)
 def test_links_lead_somewhere(page):
     for target, anchor in re.findall(
         r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text(encoding="utf-8")
