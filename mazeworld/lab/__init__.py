@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from ..worlds.pomdp.arrays import Pomdp as Pomdp
     from .cid import train_cid as train_cid
     from .comparison import Comparison as Comparison
     from .comparison import compare as compare
@@ -25,6 +26,7 @@ _HOMES = {
     "BayesFilter": "places.bayes_filter",
     "ChangeRefused": "runs.experiment",
     "Comparison": "comparison",
+    "Pomdp": ".worlds.pomdp.arrays",
     "Result": "runs.result",
     "Run": "runs.run",
     "compare": "comparison",

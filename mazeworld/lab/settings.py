@@ -107,6 +107,9 @@ class Conditions:
         DOOR_PERIOD, "mazes", "For how many steps doors stay open, and then shut."
     )
     bins: int = option(8, "envs", "How many bins a continuous reading is cut into.")
+    predict_reward: bool = option(
+        False, "envs", "Make the reward of the last step one more sensor of a Gymnasium env."
+    )
     difference: bool = option(
         False, "series", "Predict the changes from row to row, for a series with a trend."
     )
@@ -127,6 +130,7 @@ class Conditions:
         object.__setattr__(self, "walk_policy", _checked_policy(self.walk_policy))
         check_conditions(self.slip, self.sensor_noise, self.door_period)
         whole_number(self.bins, "bins", 2, MAX_BINS)
+        flag(self.predict_reward, "predict_reward")
         flag(self.difference, "difference")
         if not isinstance(self.time_format, str | None):
             raise ValueError(f"time_format must be text such as '%d/%m/%Y', not {self.time_format}")
@@ -175,6 +179,7 @@ class Options(TypedDict, total=False):
     sensor_noise: float
     door_period: int
     bins: int
+    predict_reward: bool
     difference: bool
     time: str | Sequence[str] | None
     time_format: str | None

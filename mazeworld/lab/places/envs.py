@@ -14,7 +14,7 @@ from ...mazes import rules
 from ...mazes.maze import Maze, Pose
 from ...worlds.coding import Coding
 from ...worlds.foreign.published import limited, published_world, publishes_tables
-from ...worlds.foreign.spaces import Actions, Observations
+from ...worlds.foreign.spaces import REWARD_LABEL, Actions, Observations
 from ...worlds.foreign.wrappers import must_be_stepped, time_limit, why_tables_may_differ
 from ...worlds.oracle import MAX_PROBABILITIES
 from ...worlds.world import World
@@ -95,16 +95,19 @@ def env_place(given: Any, conditions: Conditions, coding: Coding | None) -> Plac
     """The place for an env or its id. A trained agent's `coding` is used if it fits the env."""
     source = shared_env(given)
     env = source.env
+    if coding is not None and coding.labels[-1] == REWARD_LABEL:
+        conditions = replace(conditions, predict_reward=True)
     with errors_named_for(source.name):
-        access = EnvAccess(source, Observations(env.observation_space), Actions(env.action_space))
+        observations = Observations(env.observation_space, conditions.predict_reward)
+        access = EnvAccess(source, observations, Actions(env.action_space))
         source.check_wrappers_repeat()
     try:
-        if place := _by_tables(env, access, conditions):
+        if not conditions.predict_reward and (place := _by_tables(env, access, conditions)):
             return place
         remark = ""
     except ValueError as error:
         remark = f"Its tables were not used, as {error}."
-    layout = tuple(access.observations.labels), access.observations.numbered
+    layout = tuple(observations.labels), observations.numbered
     fits = coding is not None and (coding.labels, coding.numbered) == layout
     return LivePlace(access, conditions, coding if fits else None, remark)
 

@@ -11,7 +11,7 @@ import gymnasium
 from ...mazes.catalog import MazeSource, list_mazes
 from ...mazes.formats import Legend
 from ...worlds.coding import Coding
-from ...worlds.pomdp import read_pomdp
+from ...worlds.pomdp import LabeledWorld, read_pomdp
 from ...worlds.series import read_series
 from ..settings import Conditions
 from .envs import env_place
@@ -21,7 +21,7 @@ from .pomdp import PomdpPlace
 from .series import SeriesPlace
 
 Mazes = MazeSource | Sequence[MazeSource]
-EnvSource = str | os.PathLike[str] | gymnasium.Env | Place
+EnvSource = str | os.PathLike[str] | gymnasium.Env | LabeledWorld | Place
 Envs = EnvSource | Sequence[EnvSource]
 Columns = str | int | Sequence[str | int] | None
 
@@ -39,7 +39,7 @@ def open_places(
 
     Args:
         maze: Mazes, in any form that `lab.run` takes.
-        env: Envs and POMDP files. Places that are open already are taken as they are, with their
+        env: Envs and POMDPs. Places that are open already are taken as they are, with their
             own conditions.
         conditions: Those of the places that are opened here.
         legend: What the symbols in a maze file mean.
@@ -49,6 +49,8 @@ def open_places(
     """
     if coding is not None and conditions.bins not in (coding.bins, Conditions.bins):
         raise ValueError(f"bins is for new agents; this one has learnt with {coding.bins} bins")
+    if conditions.predict_reward and (series is not None or list_mazes(maze, legend)):
+        raise ValueError("predict_reward is for Gymnasium envs, not for a maze or a series")
     if series is not None:
         if maze is not None or list_envs(env):
             raise ValueError("a series is measured alone, with no maze or env beside it")
@@ -87,8 +89,12 @@ def _open_env(env: Any, conditions: Conditions, coding: Coding | None) -> Place:
         return env
     conditions.refuse("mazes", "mazes; an env brings its own rules")
     if _names_a_file(env):
-        return PomdpPlace(read_pomdp(env), conditions)
-    return env_place(env, conditions, coding)
+        env = read_pomdp(env)
+    if not isinstance(env, LabeledWorld):
+        return env_place(env, conditions, coding)
+    if conditions.predict_reward:
+        raise ValueError("predict_reward is for Gymnasium envs, not for a POMDP")
+    return PomdpPlace(env, conditions)
 
 
 def _names_a_file(env: Any) -> bool:

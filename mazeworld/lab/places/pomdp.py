@@ -1,4 +1,4 @@
-"""A POMDP file as a place."""
+"""A POMDP as a place."""
 
 from dataclasses import replace
 from typing import Any
@@ -7,7 +7,8 @@ import numpy as np
 
 from measures.checks import one_of
 
-from ...worlds.pomdp import Pomdp
+from ..._base.text import counted
+from ...worlds.pomdp import LabeledWorld
 from ..our_agents import agents
 from ..settings import Conditions
 from .place import KnownPlace
@@ -18,27 +19,29 @@ class PomdpPlace(KnownPlace):
 
     noun = "POMDP"
 
-    def __init__(self, pomdp: Pomdp, conditions: Conditions) -> None:
+    def __init__(self, pomdp: LabeledWorld, conditions: Conditions) -> None:
         super().__init__(pomdp.world, conditions)
         episode_length = conditions.walk_length
         self._pomdp, self._in_episodes = pomdp, replace(pomdp.world, step_limit=episode_length)
+        sensors = "one sensor" if len(self.sensors) == 1 else f"{len(self.sensors)} sensors"
         self.note = (
-            f"{self.name} has {len(pomdp.states):,} hidden states, {len(pomdp.actions):,} actions "
-            f"and one sensor with {len(pomdp.observations):,} values. The agent starts again "
+            f"{self.name} has {counted(len(pomdp.states), 'hidden state')}, "
+            f"{counted(self.actions, 'action')} and {sensors} with "
+            f"{' x '.join(f'{size:,}' for size in self.sensors)} values. The agent starts again "
             f"every {episode_length:,} steps."
         )
 
     def walker(self, rng: np.random.Generator, state: int | None = None) -> "agents.Walker":
         return agents.TableWalker(self._in_episodes, rng, state)
 
-    def locate(self, state: int) -> str:
+    def locate(self, state: int) -> str | int:
         return self._pomdp.states[self._pomdp.state_of[state]]
 
-    def raw_observation(self, walker: Any) -> int:
-        return walker.observation[0]
+    def raw_observation(self, walker: Any) -> Any:
+        return walker.observation[0] if len(self.sensors) == 1 else np.array(walker.observation)
 
     def action_code(self, action: Any) -> int:
-        names = self._pomdp.actions
         if isinstance(action, str):
+            names = list(map(str, self._pomdp.actions))
             return names.index(one_of(action, "action", names))
         return super().action_code(action)

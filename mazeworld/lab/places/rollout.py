@@ -94,7 +94,7 @@ class Rollout:
             actions.own(action)
         )
         self._present = row = self._present + 1
-        self._numbers[row] = observations.numbers(self.raw_observation)
+        self._numbers[row] = observations.numbers(self.raw_observation, reward)
         episode.append(action)
         ending = _GOES_ON
         if terminated or truncated or len(episode) == self._limit:
@@ -129,7 +129,7 @@ class Rollout:
                 else source.env.step(actions.own(action))
             )
             self.raw_observation = moved[0]
-            row[:] = observations.numbers(self.raw_observation)
+            row[:] = observations.numbers(moved[0], 0.0 if action is None else moved[1])
             checksum = zlib.crc32(row.data, checksum)
         if checksum != zlib.crc32(self.numbers[self._episode_start :].data, self._checksum):
             raise ValueError(

@@ -100,7 +100,7 @@ def shared_env(env: Any) -> SharedEnv:
         return SharedEnv(env)
     if not isinstance(env, str):
         raise ValueError(
-            f"env must be a Gymnasium id, one Gymnasium env or a POMDP file, not {env!r}"
+            f"env must be a Gymnasium id, one Gymnasium env, a Pomdp or a POMDP file, not {env!r}"
         )
     for prefix, package in _PACKAGES.items():
         if env.startswith(prefix):

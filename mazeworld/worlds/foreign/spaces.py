@@ -18,15 +18,19 @@ from ..coding import Sensor
 MAX_NUMBERS = 3072  # Minigrid's FlatObsWrapper gives 2,835.
 MAX_VALUES = 100_000
 MAX_ACTIONS = 10_000
+REWARD_LABEL = "last reward"
 
 _Path = tuple[Any, ...]
 _NUMBERED = spaces.Discrete | spaces.MultiDiscrete | spaces.MultiBinary
 
 
 class Observations:
-    """Flattens the observations of `space` into vectors of numbers. Text is left out."""
+    """Flattens the observations of `space` into vectors of numbers. Text is left out.
 
-    def __init__(self, space: Space) -> None:
+    With `with_reward`, the reward of the last step is one more number, at the end.
+    """
+
+    def __init__(self, space: Space, with_reward: bool = False) -> None:
         parts = {path: part for path, part in _leaves(space) if not _is_text(part)}
         for part in parts.values():
             if not isinstance(part, _NUMBERED | spaces.Box):
@@ -35,8 +39,8 @@ class Observations:
                     "numbers; use gymnasium.wrappers.TransformObservation to give it some"
                 )
         _check_count(sum(math.prod(part.shape or ()) for part in parts.values()))
-        self._paths = list(parts)
-        self._is_flat = self._paths == [()] and len(space.shape or ()) < 2
+        self._paths, self._with_reward = list(parts), with_reward
+        self._is_flat = self._paths == [()] and len(space.shape or ()) < 2 and not with_reward
         self.labels: list[str] = []
         self.numbered: dict[int, Sensor] = {}
         """The sensors of the numbers that are not in a `Box`, by their index in the vector."""
@@ -44,18 +48,19 @@ class Observations:
             for number, marks in enumerate(_ranges(part), start=len(self.labels)):
                 self.numbered[number] = Sensor(number, "numbered", marks)
             self.labels += [_label(path, index) for index in np.ndindex(part.shape or ())]
+        self.labels += [REWARD_LABEL] * with_reward
         if (values := sum(sensor.size for sensor in self.numbered.values())) > MAX_VALUES:
             raise ValueError(
                 f"its sensors have {values:,} values, each of which needs a probability, and the "
                 f"limit is {MAX_VALUES:,}; split the observation into several smaller numbers"
             )
 
-    def numbers(self, observation: Any) -> Any:
+    def numbers(self, observation: Any, reward: Any = 0.0) -> Any:
         """Flatten `observation` into a value that can be assigned to a row of an array."""
         if self._is_flat:
             return observation
         parts = [reduce(getitem, path, observation) for path in self._paths]
-        return np.concatenate(parts, axis=None)
+        return np.concatenate(parts + [reward] * self._with_reward, axis=None)
 
 
 class Actions:

@@ -1,18 +1,18 @@
-"""POMDP files in Cassandra's format, as worlds."""
+"""POMDPs as worlds: from files in Cassandra's format here, and from arrays in `arrays`."""
 
 from os import PathLike
 from pathlib import Path
 
 from ..._base.text import reading_text
 from .grammar import parse
-from .tables import Pomdp, to_pomdp
+from .tables import LabeledWorld, to_pomdp
 
-__all__ = ["Pomdp", "read_pomdp"]
+__all__ = ["LabeledWorld", "read_pomdp"]
 
 MAX_BYTES = 50_000_000
 
 
-def read_pomdp(path: str | PathLike[str]) -> Pomdp:
+def read_pomdp(path: str | PathLike[str]) -> LabeledWorld:
     """Read the POMDP in the file `path`. A mistake in it raises a ValueError that names the line.
 
     The limits are 50 MB, a million each of states, actions and observations, and 20 million numbers

@@ -1,5 +1,6 @@
 """Converts a parsed POMDP file to the tables of a world."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -15,28 +16,20 @@ from .grammar import SUM_TOLERANCE, PomdpFile
 
 
 @dataclass(frozen=True, eq=False)
-class Pomdp:
-    """A POMDP as a world with one sensor, and the file's names for its parts.
-
-    Each distinct row of O is one observation id. A state of the world is a state of the file
-    together with such an id, so the two are the same unless O depends on the action.
-
-    An observation follows an action, so an episode opens with a uniformly random action that the
-    agent is not told: the world starts where that leads. No state is terminal, and there is no step
-    limit. A move's reward is the mean over the observations, and a cost is a negative reward.
-    """
+class LabeledWorld:
+    """A POMDP as a world, with the user's names or numbers for its parts."""
 
     world: World
-    states: tuple[str, ...]
-    actions: tuple[str, ...]
-    observations: tuple[str, ...]
+    states: Sequence[str | int]
+    actions: Sequence[str | int]
+    observations: Sequence[str | int]
     """The names of the sensor's values."""
     state_of: NDArray[np.int32]
     """For each state of the world, its index in `states`."""
     discount: float | None
 
 
-class _Rows(NamedTuple):
+class SparseRows(NamedTuple):
     """The probabilities above 0 in T or O, in order of action, state and outcome."""
 
     cells: Ints
@@ -52,8 +45,16 @@ class _Rows(NamedTuple):
         return places, np.where(outcomes < lengths, self.chances[places], 0)
 
 
-def to_pomdp(parsed: PomdpFile, name: str) -> Pomdp:
-    """Check the `parsed` file's probabilities, and build a world called `name`."""
+def to_pomdp(parsed: PomdpFile, name: str) -> LabeledWorld:
+    """Check the `parsed` file's probabilities, and build a world called `name`, with one sensor.
+
+    Each distinct row of O is one observation id. A state of the world is a state of the file
+    together with such an id, so the two are the same unless O depends on the action.
+
+    An observation follows an action, so an episode opens with a uniformly random action that the
+    agent is not told: the world starts where that leads. No state is terminal, and there is no step
+    limit. A move's reward is the mean over the observations, and a cost is a negative reward.
+    """
     moves = _distributions(parsed, "t")
     emissions, emission_ids = _distinct_emissions(
         _distributions(parsed, "o"), len(parsed.labels["observations"])
@@ -82,14 +83,15 @@ def to_pomdp(parsed: PomdpFile, name: str) -> Pomdp:
         terminal=np.zeros(len(pairs), np.bool_),
         starts=starts.astype(np.int32),
         start_chances=opening[starts].astype(np.float64),
-        reachable=_reachable(successors, starts),
+        reachable=reachable_states(successors, starts),
         emissions=emissions,
     )
     labels = {kind: tuple(names) for kind, names in parsed.labels.items()}
-    return Pomdp(world, **labels, state_of=state_of.astype(np.int32), discount=parsed.discount)
+    state_of = state_of.astype(np.int32)
+    return LabeledWorld(world, **labels, state_of=state_of, discount=parsed.discount)
 
 
-def _distributions(parsed: PomdpFile, key: str) -> _Rows:
+def _distributions(parsed: PomdpFile, key: str) -> SparseRows:
     """T or O, with each row checked and rescaled to sum to 1."""
     table = parsed.tables[key]
     cells, shape = table.filled_cells(), table.shape[:2]
@@ -106,10 +108,10 @@ def _distributions(parsed: PomdpFile, key: str) -> _Rows:
         raise ValueError(f"no line gives {row}")
     lengths = np.bincount(rows)
     first = lengths.cumsum() - lengths
-    return _Rows(cells, chances / sums[rows], first.reshape(shape), lengths.reshape(shape))
+    return SparseRows(cells, chances / sums[rows], first.reshape(shape), lengths.reshape(shape))
 
 
-def _distinct_emissions(rows: _Rows, observations: int) -> tuple[Floats, Ints]:
+def _distinct_emissions(rows: SparseRows, observations: int) -> tuple[Floats, Ints]:
     """The distinct rows of O, and which of them each action and state has."""
     check_size(rows.lengths.size * int(rows.lengths.max()), "O")
     places, chances = rows.padded()
@@ -137,7 +139,8 @@ def _mean_rewards(parsed: PomdpFile, moves: Ints, emissions: Floats, emission_id
     return 0 - rewards if parsed.costs else rewards
 
 
-def _reachable(successors: Ints, starts: Ints) -> NDArray[np.int32]:
+def reachable_states(successors: Ints, starts: Ints) -> NDArray[np.int32]:
+    """The states that `starts` lead to, given `successors` with a row for each state."""
     reached, newest = np.zeros(len(successors), np.bool_), starts
     while len(newest):
         reached[newest] = True
