@@ -247,6 +247,7 @@ class Stream(IntEnum):
     AGENTS_GLOBALS = 3
     POLICY = 4
     TRAINING_WALKS = 5
+    SUITE_WALKS = 6
 
     def of(self, seed: int) -> np.random.SeedSequence:
         """This stream of a seed."""

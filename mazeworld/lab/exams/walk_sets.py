@@ -7,6 +7,7 @@ import numpy as np
 from ..our_agents import agents
 from ..places.place import ExactPlace, InteractivePlace, Place
 from ..places.sampling import ages, unbiased_plans
+from ..places.suite import TEST_WALKS, Task
 from ..settings import Settings
 from .evaluation_set import EvaluationSet, Histories, Subset, merged_questions
 from .walk_arrays import WalkArrays, check_size
@@ -137,7 +138,7 @@ class ExactWalks(WalkSet):
     @cached_property
     def forecasts(self) -> np.ndarray:
         """After each observation but a terminal one, walk by walk: (rows, plans, sum(sensors))."""
-        return self.place.forecasts(*self._shown, self.spec.horizon)
+        return self.place.forecasts(*self.shown, self.spec.horizon)
 
     @cached_property
     def truth(self) -> np.ndarray:
@@ -145,7 +146,7 @@ class ExactWalks(WalkSet):
 
     def at_entries(self, forecasts: np.ndarray) -> np.ndarray:
         """The entries' rows of an array that is laid out as `forecasts` is."""
-        lengths, plans = self._shown[2], len(self.spec.plans)
+        lengths, plans = self.shown[2], len(self.spec.plans)
         rows = (lengths.cumsum() - lengths)[self.walk_of] + self.histories.ages
         wanted = np.add.outer(rows * plans, range(plans)).ravel()[self.entries]
         table = forecasts.reshape(-1, forecasts.shape[-1])
@@ -164,12 +165,13 @@ class ExactWalks(WalkSet):
     @cached_property
     def recent(self) -> np.ndarray | None:
         needed = [age for age in age_edges(self.steps) if age < self.histories.ages.max()]
-        found = self.place.recent_forecasts(*self._shown, needed or [0], self.spec.horizon)
+        found = self.place.recent_forecasts(*self.shown, needed or [0], self.spec.horizon)
         older = [self.truth] * (len(age_edges(self.steps)) - len(found))
         return np.array([*map(self.at_entries, found), *older])
 
     @cached_property
-    def _shown(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    def shown(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """The observations, actions and lengths, as the methods of an `ExactPlace` take them."""
         walks = self.arrays(int(self.lengths.max()))
         return walks.observations, walks.actions, self.lengths - self.terminated
 
@@ -220,6 +222,11 @@ class OutcomeWalks(WalkSet):
 
     def by_question(self, predictions: np.ndarray) -> np.ndarray:
         return predictions
+
+
+def fixed_walks(task: Task) -> ExactWalks:
+    """The test walks of a task of the suite, which are the same for everyone and never change."""
+    return ExactWalks(task.place(), Settings(), task.test_rng(), TEST_WALKS)
 
 
 def age_edges(steps: int) -> list[int]:

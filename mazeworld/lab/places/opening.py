@@ -19,6 +19,7 @@ from .maze import maze_place
 from .place import Place
 from .pomdp import PomdpPlace
 from .series import SeriesPlace
+from .suite import PREFIX, suite_place
 
 Mazes = MazeSource | Sequence[MazeSource]
 EnvSource = str | os.PathLike[str] | gymnasium.Env | LabeledWorld | Place
@@ -87,6 +88,10 @@ def numbered(names: Iterable[str]) -> list[str]:
 def _open_env(env: Any, conditions: Conditions, coding: Coding | None) -> Place:
     if isinstance(env, Place):
         return env
+    if isinstance(env, str) and env.startswith(PREFIX) and not _names_a_file(env):
+        conditions.refuse("mazes", f"mazes; {env} has the suite's fixed rules")
+        conditions.refuse("envs", f"Gymnasium envs, not for {env}")
+        return suite_place(env, conditions)
     conditions.refuse("mazes", "mazes; an env brings its own rules")
     if _names_a_file(env):
         env = read_pomdp(env)

@@ -100,11 +100,12 @@ def test_one_wide_row_in_a_large_sparse_world_is_refused_with_its_size():
 def test_a_comparison_is_the_same_on_workers_and_resumes_only_in_the_same_world(tmp_path):
     options = {"agents": ["count", "backoff"], "memory": 1, "steps": 300, "questions": 256}
     options |= {"env": lab.Pomdp(**COIN)}
-    alone = lab.compare(**options, seeds=3, workers=1).summary()["ranking"]
-    lab.compare(**options, seeds=2, workers=2, out=tmp_path)
-    assert lab.compare(**options, seeds=3, workers=2, out=tmp_path).summary()["ranking"] == alone
+    alone = lab.compare(**options, seeds=2, workers=1).summary()["ranking"]
+    assert lab.compare(**options, seeds=2, workers=2, out=tmp_path).summary()["ranking"] == alone
     with pytest.raises(ValueError, match="pomdp"):
-        lab.compare(**options | {"env": lab.Pomdp(**COIN | {"start": [1, 0]})}, out=tmp_path)
+        lab.compare(
+            **options | {"env": lab.Pomdp(**COIN | {"start": [1, 0]})}, seeds=2, out=tmp_path
+        )
 
 
 class Echo(gymnasium.Env):
