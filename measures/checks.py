@@ -118,14 +118,14 @@ def without_tensors(value: Any) -> Any:
     return value
 
 
-def require(module: str, package: str) -> None:
+def require(module: str, package: str, extra: str = "eci") -> None:
     """Import `module`, or raise an ImportError that says how to install its `package`."""
     try:
         import_module(module)
     except ModuleNotFoundError as error:
         raise ImportError(
-            f"this needs {package}, which is part of the eci extra; "
-            'in mazeworld\'s folder, run: pip install ".[eci]"'
+            f"this needs {package}, which is part of the {extra} extra; "
+            f'in mazeworld\'s folder, run: pip install ".[{extra}]"'
         ) from error
 
 
