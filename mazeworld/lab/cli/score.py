@@ -11,12 +11,13 @@ from .options import Json, Out, Overwrite, Seed
 
 
 def score(
-    file: Annotated[
-        Path,
+    files: Annotated[
+        list[Path],
         Argument(
-            metavar="FILE",
+            metavar="FILE...",
             help="A CSV file with a column of what happened, a column of probabilities named "
-            "after each outcome, and optionally model, step and id.",
+            "after each outcome, and optionally model, step and id. Give several files about "
+            "the same questions to rank them together.",
         ),
     ],
     label: Annotated[
@@ -51,7 +52,7 @@ def score(
     announce_compiling()
     try:
         result = evaluation.score(
-            file,
+            files if files[1:] else files[0],
             label_column=label,
             probability_column=probability,
             prediction_column=prediction,
@@ -61,7 +62,7 @@ def score(
             overwrite=overwrite,
         )
     except evaluation.AmbiguousLogError as error:
-        words = ["mazeworld", "score", str(file)]
+        words = ["mazeworld", "score", *map(str, files)]
         for name, value in (error.options._asdict() | {"seed": seed, "out": out}).items():
             for each in value if isinstance(value, list) else [value] if value else []:
                 words += [f"--{name}", str(each)]

@@ -1,6 +1,8 @@
 """Scores predictions that were logged anywhere."""
 
 from collections.abc import Mapping, Sequence
+from os import PathLike
+from pathlib import Path
 from typing import Any
 
 from measures.checks import whole_number
@@ -8,6 +10,7 @@ from measures.checks import whole_number
 from ...._base.inputs import protecting_inputs
 from ...report.output import FolderPath, prepare_folder
 from .columns import AmbiguousLogError, ColumnOptions
+from .joining import read_files
 from .ranking import rank
 from .reader import read_log
 from .result import SAVED_FILES, Scores
@@ -32,7 +35,8 @@ def score(
     """Score forecasts against what happened, and rank the models by Brier skill.
 
     Args:
-        predictions: A table file or a data frame, with the columns that docs/score.md lists.
+        predictions: A table file or a data frame, with the columns that docs/score.md lists; or a
+            list of such files about the same questions, which are then ranked together.
             With `labels`: probabilities of shape (rows, outcomes), or (rows,) for the probability
             of a 1, or a dict of such arrays by the name of the model.
         labels: What happened in each row: the numbers of the outcomes, from 0, or their names.
@@ -66,7 +70,14 @@ def score(
         asked = [f"{column}={outcome}" for column, outcome in asked.items()]
     named = [asked] if isinstance(asked, str) else [str(text) for text in asked]
     options = ColumnOptions(label_column, named, prediction_column, confidence_column)
-    result = rank(read_log(predictions, labels, outcomes, options), seed)
+    files = (
+        predictions if isinstance(predictions, list | tuple) and labels is outcomes is None else ()
+    )
+    if files and all(isinstance(file, str | PathLike) for file in files):
+        log = read_files([Path(file) for file in files], options)
+    else:
+        log = read_log(predictions, labels, outcomes, options)
+    result = rank(log, seed)
     if out is not None:
         result.save(out, overwrite=overwrite)
     return result

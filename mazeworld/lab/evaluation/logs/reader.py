@@ -53,6 +53,8 @@ class PredictionLog(NamedTuple):
     models: dict[str, LogRows]
     """In order of step, if there are steps."""
     notes: tuple[str, ...]
+    ids: Sequence[str] = ()
+    """The name of each example, by its number."""
 
 
 def read_log(
@@ -97,7 +99,7 @@ def _from_table(
     if unused := [c.name for c in table.columns if c.name and c not in (*reading.columns, *roles)]:
         notes.append(f"Not used: {listed(unused)}.")
     steps = _steps(step) if step else None
-    examples = _names(example, "example")[1] if example else None
+    ids, examples = _names(example, "example") if example else ([], None)
     rows = LogRows(forecasts.labels, forecasts.probabilities, steps, examples)
     names, owners = _names(model, "model") if model else ([name], np.zeros(table.rows, np.intp))
     if len(names) > MAX_MODELS:
@@ -105,7 +107,7 @@ def _from_table(
     order = np.argsort(owners, kind="stable") if steps is None else np.lexsort((steps, owners))
     parts = np.split(order, np.bincount(owners).cumsum()[:-1])
     models = dict(zip(names, map(rows.take, parts), strict=True))
-    return PredictionLog(name, forecasts.outcomes, models, tuple(notes))
+    return PredictionLog(name, forecasts.outcomes, models, tuple(notes), ids)
 
 
 def _model(table: DataTable) -> Column | None:
