@@ -9,6 +9,7 @@ from typer import Exit, Option
 
 from . import options
 from .console import announce_compiling, note, print_json, print_result, progress_bar
+from .quiz import play_quiz
 
 
 @options.with_settings()
@@ -183,6 +184,9 @@ def play(
     record: options.Record = None,
     steps: Annotated[int | None, Option(min=1, help="Steps to record. By default 600.")] = None,
     overwrite: options.Overwrite = False,
+    quiz: Annotated[
+        bool, Option("--quiz", help="Take the exam yourself, in a maze that is hidden.")
+    ] = False,
     **settings: Any,
 ) -> None:
     """Watch an agent learn in a window, drive it, and edit its maze.
@@ -193,6 +197,10 @@ def play(
     """
     if record is None and steps is not None:
         raise ValueError("--steps says how much to record, so it needs --record FILE.gif")
+    if quiz:
+        unused = {"agent": agent != "count", "speed": speed != 30, "record": record is not None}
+        play_quiz(maze, legend, seed, out, settings, [name for name in unused if unused[name]])
+        return
     from ...envs.rendering import require_display
     from ..window.toolkit import loop
 

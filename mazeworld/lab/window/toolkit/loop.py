@@ -18,6 +18,8 @@ class App:
 
     title: str
     ui: Widgets
+    window: pygame.Window
+    """Where it is shown. It may lend this to another app, with `show_in`."""
 
     def running(self) -> AbstractContextManager[None]:
         """A context in which the app's background work runs, if it has any."""
@@ -26,6 +28,10 @@ class App:
     def handle(self, event: pygame.Event) -> bool:
         """React to an event, and return whether it was used."""
         return self.ui.handle(event)
+
+    def may_leave(self) -> bool:
+        """Called when the user asks to leave. An app that wants to ask first returns False."""
+        return True
 
     def tick(self, seconds: float) -> bool:
         """Let time pass, and return whether there is something new to draw."""
@@ -45,17 +51,23 @@ def show(app: App) -> None:
     try:
         window.minimum_size = SMALLEST_SIZE
         pygame.key.set_repeat(300, 50)
-        clock, seconds, still = pygame.Clock(), 0.0, _SECONDS_OF_A_STILL_FRAME
-        with app.running():
-            while dispatch(events := pygame.event.get(), app, window):
-                still += seconds
-                if app.tick(seconds) or events or still >= _SECONDS_OF_A_STILL_FRAME:
-                    paint(app, window)
-                    still = 0.0
-                # pygame waits whole milliseconds, rounded down, so this is never under the rate.
-                seconds = clock.tick(FRAMES_PER_SECOND) / 1000
+        show_in(window, app)
     finally:
         window.destroy()
+
+
+def show_in(window: pygame.Window, app: App) -> None:
+    """Show an app in a window that is open already, until the user leaves it."""
+    app.window = window
+    clock, seconds, still = pygame.Clock(), 0.0, _SECONDS_OF_A_STILL_FRAME
+    with app.running():
+        while dispatch(events := pygame.event.get(), app, window):
+            still += seconds
+            if app.tick(seconds) or events or still >= _SECONDS_OF_A_STILL_FRAME:
+                paint(app, window)
+                still = 0.0
+            # pygame waits whole milliseconds, rounded down, so this is never under the rate.
+            seconds = clock.tick(FRAMES_PER_SECOND) / 1000
 
 
 def dispatch(events: list[pygame.Event], app: App, window: pygame.Window) -> bool:
@@ -66,10 +78,10 @@ def dispatch(events: list[pygame.Event], app: App, window: pygame.Window) -> boo
             scale = np.divide(_picture_size(window.get_surface()), window.size)
             event.pos = tuple((scale * event.pos).astype(int).tolist())
         if event.type in (pygame.QUIT, pygame.WINDOWCLOSE):
-            return False
+            return not app.may_leave()
         is_used = app.handle(event)
         if not is_used and event.type == pygame.KEYDOWN and event.key == pygame.K_ESCAPE:
-            return False
+            return not app.may_leave()
     return True
 
 

@@ -195,7 +195,7 @@ class Widgets:
         pen.text(value, 15, color, bold=True, room=rect.width, topleft=at)
 
     def _frame(self, rect: Rect, name: str, is_on: bool, is_enabled: bool) -> None:
-        self.spots[name] = HitArea(rect, self.commands[name].do, HELP["buttons"][name])
+        self.spots[name] = HitArea(rect, self.commands[name].do, HELP["buttons"].get(name, ""))
         is_hovered = is_enabled and not self.menu and rect.collidepoint(self.mouse)
         fill = _CHOSEN if is_on else _HOVERED if is_hovered else palette.PAPER
         border = palette.BLUE if is_on or is_hovered else _BORDER if is_enabled else palette.LINE

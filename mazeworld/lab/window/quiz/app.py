@@ -1,0 +1,185 @@
+"""The quiz as an app: its stages, and what each click and key does in them."""
+
+import threading
+from collections.abc import Callable
+from concurrent.futures import Future
+from functools import partial
+from itertools import product
+from pathlib import Path
+from typing import Any
+
+import pygame
+
+from ....mazes.rules import JUMP, LEFT, RIGHT
+from ..live.worker import error_message
+from ..toolkit.loop import App, show_in
+from ..toolkit.widgets import Command, Widgets
+from .attempt import CONFIDENCES, NO_IDEA, Answer, Attempt, answer_for
+from .questions import VALUES, Quiz, draw_quiz
+from .screen import SECONDS_OF_A_STEP, QuizView, draw_quiz_screen
+
+_LONGEST_NAME = 24
+_REPLAY_SECONDS = {False: 0.35, True: 1.4}
+"""How long the replay shows a step, by whether it answered a question."""
+
+
+class QuizApp(App):
+    """Takes a player through a quiz.
+
+    Args:
+        make_quiz: Draws the quiz. It runs on another thread, as the scoring does.
+        folder: Where the answers are saved.
+
+    Attributes:
+        job: The work on that thread, while there is some.
+    """
+
+    title = "mazeworld quiz"
+
+    def __init__(self, make_quiz: Callable[[], Quiz], folder: Path = Path()) -> None:
+        self.ui, self.view, self._folder = Widgets({}), QuizView(), folder
+        self._gives_up = False
+        self._in_background("preparing", lambda: Attempt(make_quiz()))
+
+    def tick(self, seconds: float) -> bool:
+        view = self.view
+        view.seconds += seconds
+        if view.stage == "preparing" and self.job.done():
+            view.attempt = self.job.result()
+            self._enter("name")
+        elif view.stage == "scoring" and self.job.done():
+            view.result = self.job.result()
+            self._enter("results")
+        elif view.stage == "results" and view.is_playing:
+            quiz = view.attempt.quiz
+            if view.seconds > _REPLAY_SECONDS[quiz.number_at(view.replayed - 1) >= 0]:
+                self._replay(1, view.replayed + 1 != quiz.steps)
+        return view.stage in ("preparing", "scoring") or view.seconds < 2 * SECONDS_OF_A_STEP
+
+    def draw(self, surface: pygame.Surface) -> None:
+        draw_quiz_screen(self.ui, surface, self.view)
+
+    def handle(self, event: pygame.Event) -> bool:
+        if self.view.stage == "name" and event.type == pygame.TEXTINPUT:
+            typed = "".join(filter(str.isprintable, event.text))
+            self.view.name = (self.view.name + typed).lstrip()[:_LONGEST_NAME]
+        if self.view.stage == "leaving" and getattr(event, "key", 0) == pygame.K_ESCAPE:
+            if not self.ui.handle(event) and event.type == pygame.KEYDOWN:
+                self._enter(self._interrupted)
+            return True
+        return self.ui.handle(event)
+
+    def may_leave(self) -> bool:
+        view = self.view
+        if self._gives_up or view.saved or view.stage in ("preparing", "name"):
+            return True
+        if view.stage != "leaving":
+            self._interrupted = view.stage
+            self._enter("leaving")
+        return False
+
+    def _leave(self, gives_up: bool = False) -> None:
+        self._gives_up = gives_up
+        pygame.event.post(pygame.Event(pygame.QUIT))
+
+    def _enter(self, stage: str) -> None:
+        """Begin a stage. The buttons of the last frame no longer react."""
+        self.view.stage, self.view.seconds = stage, 0.0
+        self.ui.commands, self.ui.spots = self._commands(stage), {}
+
+    def _commands(self, stage: str) -> dict[str, Command]:
+        answers = [NO_IDEA, *(answer_for(*pair) for pair in product(VALUES, CONFIDENCES))]
+        by_stage = {
+            "name": {
+                "begin": Command(self._begin, "return enter"),
+                "erase": Command(self._erase, "backspace", True),
+            },
+            "exploring": {
+                "turn left": Command(partial(self._explore, LEFT), "left"),
+                "jump ahead": Command(partial(self._explore, JUMP), "up space"),
+                "turn right": Command(partial(self._explore, RIGHT), "right"),
+                "drop me": Command(self._drop),
+            },
+            "walking": {"go on": Command(self._go_on, "space return")},
+            "asking": {each.words: Command(partial(self._go_on, each)) for each in answers},
+            "results": {
+                "step back": Command(partial(self._replay, -1, False), "left", True),
+                "step on": Command(partial(self._replay, 1, False), "right", True),
+                "replay": Command(self._toggle_replay, "space"),
+                "save again": Command(self._save),
+            },
+            "leaving": {
+                "stay": Command(lambda: self._enter(self._interrupted), "return"),
+                "give up": Command(partial(self._leave, True)),
+            },
+        }
+        return by_stage.get(stage, {}) | {"leave": Command(self._leave)}
+
+    def _in_background(self, stage: str, work: Callable[[], object]) -> None:
+        """The thread is a daemon, so that leaving need not wait for the compiler."""
+        job: Future[Any] = Future()
+
+        def run() -> None:
+            try:
+                job.set_result(work())
+            except BaseException as error:
+                job.set_exception(error)
+
+        self.job = job
+        self._enter(stage)
+        threading.Thread(target=run, name="mazeworld quiz", daemon=True).start()
+
+    def _erase(self) -> None:
+        self.view.name = self.view.name[:-1]
+
+    def _begin(self) -> None:
+        if self.view.name:
+            self._enter("exploring")
+
+    def _explore(self, action: int) -> None:
+        self.view.attempt.explore(action)
+        self.view.seconds = 0.0
+
+    def _drop(self) -> None:
+        if self.view.attempt.explored:
+            self.view.attempt.drop()
+            self._after_a_step()
+
+    def _go_on(self, answer: Answer | None = None) -> None:
+        if self.view.seconds >= SECONDS_OF_A_STEP:  # Or a double click would take two steps.
+            self.view.attempt.go_on(answer)
+            self._after_a_step()
+
+    def _after_a_step(self) -> None:
+        attempt = self.view.attempt
+        if attempt.is_finished:
+            self._save()
+            self._in_background("scoring", attempt.result)
+        else:
+            self._enter("asking" if attempt.question else "walking")
+
+    def _save(self) -> None:
+        view = self.view
+        try:
+            view.saved, view.fault = view.attempt.save(self._folder, view.name.strip()), ""
+        except (ValueError, OSError) as error:
+            view.fault = f"Could not save {error_message(error)}"
+
+    def _replay(self, direction: int, goes_on: bool) -> None:
+        view = self.view
+        view.replayed = (view.replayed + direction) % (view.attempt.quiz.steps + 1)
+        view.is_playing, view.seconds = goes_on, 0.0
+
+    def _toggle_replay(self) -> None:
+        self.view.is_playing = not self.view.is_playing
+
+
+def take_quiz(window: pygame.Window, seed: int, folder: Path) -> None:
+    """Take over an open window for a quiz, and return when the player leaves it.
+
+    Args:
+        window: The window.
+        seed: Fixes the maze, the drop, the walk and the questions.
+        folder: Where the answers are saved.
+    """
+    show_in(window, QuizApp(partial(draw_quiz, None, seed), folder))

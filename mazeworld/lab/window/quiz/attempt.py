@@ -1,0 +1,143 @@
+"""One player's way through a quiz: exploring, answering, the scores and the saved log."""
+
+import re
+from itertools import count
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from ...._base.inputs import writing
+from ...evaluation.logs import Scores, score
+from ...exams.walks import WalksExam
+from ...our_agents import agents
+from ...report.output import write_csv
+from ...runs.drivers import driver_for
+from ...runs.seeded_agent import SeededAgent
+from ...settings import Settings, Stream
+from .questions import VALUES, Question, Quiz
+
+PLAYER = "you"
+RIVALS = ("count", "reckoner", "mapper", "oracle")
+CONFIDENCES = {"maybe": 0.6, "likely": 0.8, "sure": 0.99}
+
+
+class Answer(NamedTuple):
+    """One button: its words, and the probability that it gives to each reading."""
+
+    words: str
+    probabilities: np.ndarray
+
+
+NO_IDEA = Answer("no idea", np.array([0.45, 0.45, 0.1]))
+
+
+def answer_for(value: str, confidence: str) -> Answer:
+    """The answer that names a reading. The other two share the rest as they do in `NO_IDEA`."""
+    is_named, sure = np.equal(VALUES, value), CONFIDENCES[confidence]
+    others = NO_IDEA.probabilities * ~is_named
+    probabilities = sure * is_named + (1 - sure) * others / others.sum()
+    return Answer(f"{value}, {confidence}", probabilities.round(4))
+
+
+class Result(NamedTuple):
+    """The ranking, and the names of those that the questions cannot tell from the player."""
+
+    scores: Scores
+    alike: list[str]
+
+
+class Attempt:
+    """A player explores the maze of a quiz, is dropped, and answers along its walk.
+
+    Attributes:
+        explored: The actions of the exploring.
+        step: How many steps of the walk are behind the player, or None before the drop.
+        answers: The answers so far.
+    """
+
+    def __init__(self, quiz: Quiz) -> None:
+        self.quiz, self._walker = quiz, self._explorer(quiz)
+        self._explorer(quiz).walk(np.zeros(1, np.int64))  # So that no key waits for the compiler.
+        self.explored: list[int] = []
+        self.step: int | None = None
+        self.answers: list[Answer] = []
+
+    @property
+    def observation(self) -> tuple[int, ...]:
+        """What the sensors read now."""
+        if self.step is None:
+            return self._walker.observation
+        return tuple(self.quiz.walk.observations[self.step].tolist())
+
+    @property
+    def question(self) -> Question | None:
+        """The question that must be answered before the next step, if there is one."""
+        number = self.quiz.number_at(self.step)
+        return self.quiz.questions[number] if number >= 0 else None
+
+    @property
+    def is_finished(self) -> bool:
+        """Whether all questions are answered."""
+        return self.step == self.quiz.steps
+
+    def explore(self, action: int) -> None:
+        """Take an action of the player's own."""
+        self._walker.walk(np.array([action]))
+        self.explored.append(action)
+
+    def drop(self) -> None:
+        """End the exploring, and go to the start of the walk."""
+        self.step = 0
+
+    def go_on(self, answer: Answer | None = None) -> None:
+        """Take the walk's next step. It needs an `answer` if, and only if, there is a question."""
+        if self.step is None or self.is_finished or (answer is None) != (self.question is None):
+            raise ValueError("a step of the walk needs an answer just where there is a question")
+        self.answers += [answer] if answer else []
+        self.step += 1
+
+    def predictions_of(self, agent: str) -> np.ndarray:
+        """What a new agent answers after the player's exploring: shape (questions, values)."""
+        quiz, rng = self.quiz, np.random.default_rng(Stream.AGENT.of(self.quiz.seed))
+        model = SeededAgent(agent, quiz.walks.spec, quiz.place, rng, quiz.seed)
+        driver = driver_for(model)
+        driver.begin_episode()
+        driver.move(self._explorer(quiz), len(self.explored), np.array(self.explored), None)
+        (predictions,) = WalksExam(Settings()).adapter(model).predictions((quiz.walks,))
+        by_step = quiz.for_actions_taken(predictions)
+        return np.array([by_step[question] for question in quiz.questions])
+
+    def result(self) -> Result:
+        """Score the player, the agents and always answering `NO_IDEA`, against what happened."""
+        forecasts = {
+            PLAYER: [answer.probabilities for answer in self.answers],
+            **{agent: self.predictions_of(agent) for agent in RIVALS},
+            NO_IDEA.words: [NO_IDEA.probabilities] * len(self.answers),
+        }
+
+        def scored(*names: str) -> Scores:
+            return score({n: forecasts[n] for n in names}, self.quiz.outcomes, outcomes=VALUES)
+
+        alike = [name for name in [*forecasts][1:] if not scored(PLAYER, name).winner]
+        return Result(scored(*forecasts), alike)
+
+    def save(self, folder: Path, name: str) -> Path:
+        """Write the answers of the player `name` to a new file in `folder`, and return its path."""
+        quiz = self.quiz
+        columns = {
+            "id": quiz.ids,
+            "model": [name] * len(quiz.ids),
+            "label": [VALUES[outcome] for outcome in quiz.outcomes],
+        }
+        table = np.array([answer.probabilities for answer in self.answers])
+        stem = "-".join(["quiz", str(quiz.seed), *re.findall(r"\w+", name.lower())])
+        paths = (folder / f"{stem}{f'-{n}' if n > 1 else ''}.csv" for n in count(1))
+        with writing(path := next(path for path in paths if not path.exists())) as scratch:
+            write_csv(scratch, columns | dict(zip(VALUES, table.T, strict=True)))
+        return path
+
+    @staticmethod
+    def _explorer(quiz: Quiz) -> "agents.Walker":
+        """Each of these slips and misreads at the same steps, so agents see what the player saw."""
+        return quiz.place.walker(np.random.default_rng(Stream.WORLD.of(quiz.seed)))
