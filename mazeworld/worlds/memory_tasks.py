@@ -10,7 +10,7 @@ from .pomdp import LabeledWorld
 from .pomdp.arrays import Pomdp
 
 
-def slot_world(slots: int, symbols: int, can_wait: bool) -> LabeledWorld:
+def slot_world(name: str, slots: int, symbols: int, can_wait: bool) -> LabeledWorld:
     """Slots that each hold a symbol.
 
     The first sensor shows a new random symbol at every step. Action i opens slot i: the second
@@ -35,10 +35,10 @@ def slot_world(slots: int, symbols: int, can_wait: bool) -> LabeledWorld:
     emissions = [np.eye(symbols)[shown], np.eye(1 + symbols)[opened]]
     is_start = (shown == held[0]) & (opened == 0)
     contents = ["".join(map(str, each)) for each in product(range(symbols), repeat=slots)]
-    return _grouped(Pomdp(transitions, emissions, is_start / is_start.sum()), contents)
+    return _grouped(Pomdp(transitions, emissions, is_start / is_start.sum(), name=name), contents)
 
 
-def cups_world(cups: int) -> LabeledWorld:
+def cups_world(name: str, cups: int) -> LabeledWorld:
     """A ball under one of several cups.
 
     Action i swaps cups i and i + 1, and the last action lifts them all. The sensor reads 1 + the
@@ -48,10 +48,11 @@ def cups_world(cups: int) -> LabeledWorld:
     swapped = [ball + (ball == cup) - (ball == cup + 1) for cup in range(cups - 1)]
     successors = [*(2 * each for each in swapped), 2 * ball + 1]
     emissions = np.eye(1 + cups)[is_lifted * (1 + ball)]
-    return _grouped(Pomdp(np.eye(2 * cups)[successors], emissions, is_lifted / cups), range(cups))
+    pomdp = Pomdp(np.eye(2 * cups)[successors], emissions, is_lifted / cups, name=name)
+    return _grouped(pomdp, range(cups))
 
 
-def dice_world(dice: int, bias: float, stay: float) -> LabeledWorld:
+def dice_world(name: str, dice: int, bias: float, stay: float) -> LabeledWorld:
     """Loaded dice, one of which is thrown at each step. There is one action.
 
     Die i shows face i with probability `bias`. It is kept for the next throw with probability
@@ -59,7 +60,7 @@ def dice_world(dice: int, bias: float, stay: float) -> LabeledWorld:
     """
     same = np.eye(dice, dtype=np.bool_)
     transitions, emissions = (np.where(same, p, (1 - p) / (dice - 1)) for p in (stay, bias))
-    return Pomdp([transitions], emissions, np.full(dice, 1 / dice))
+    return Pomdp([transitions], emissions, np.full(dice, 1 / dice), name=name)
 
 
 def _grouped(pomdp: Pomdp, names: Sequence[str | int]) -> LabeledWorld:

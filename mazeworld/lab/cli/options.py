@@ -43,7 +43,7 @@ Envs = Annotated[
         "--env",
         metavar="ID|FILE",
         help="In place of a maze: a Gymnasium env with discrete actions (PACKAGE:ID imports its "
-        "package first), or a .pomdp file.",
+        "package first), a .pomdp file, or a world of the suite such as suite/cups.",
     ),
 ]
 Series = Annotated[

@@ -81,9 +81,7 @@ def _built(build: Callable[..., ExactPlace], name: str, conditions: Conditions) 
 
 def _pomdp(make: Callable[..., LabeledWorld], **settings: Any) -> Callable[..., ExactPlace]:
     def build(name: str, conditions: Conditions) -> ExactPlace:
-        pomdp = make(**settings)
-        world = replace(pomdp.world, name=name)
-        return PomdpPlace(LabeledWorld(**vars(pomdp) | {"world": world}), conditions)
+        return PomdpPlace(make(name, **settings), conditions)
 
     return build
 

@@ -1,6 +1,7 @@
 """The suite's worlds, against their rules written out plainly."""
 
 import hashlib
+import pickle
 from functools import cache
 
 import numpy as np
@@ -231,13 +232,13 @@ def test_the_floor_of_dice_is_the_forecast_from_one_throw():
 @pytest.mark.parametrize("name", TASKS)
 def test_each_world_works_alone(name):
     env = f"suite/{name}"
-    assert TASKS[name].place() is TASKS[name].place()
-    assert drawn(name, 4).score(drawn(name, 4).forecasts).summary()["ranking"][0][
-        "brier_skill"
-    ] == pytest.approx(1)
+    assert (place := TASKS[name].place()) is TASKS[name].place()
+    assert pickle.loads(pickle.dumps(place)).identity == place.identity
+    (oracle,) = drawn(name, 4).score(drawn(name, 4).forecasts).summary()["ranking"]
+    assert oracle["brier_skill"] == pytest.approx(1)
     result = lab.run(env=env, steps=3000, every=1500, questions=256, recall=False)
     assert result.settings.exam == "walks"
-    assert [place.name for place in result.places] == [env]
+    assert [each.name for each in result.places] == [env]
     assert 0 < result.final.brier_skill < 1
 
 
