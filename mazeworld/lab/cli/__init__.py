@@ -9,9 +9,10 @@ from typing import Any
 import typer
 from typer.core import TyperCommand
 
+from ... import __version__
 from ..._base.inputs import protecting_inputs
 from ..interrupts import stopping_cleanly
-from . import cid, eci, run, score, show
+from . import cid, eci, run, score, show, suite
 from .console import fit_streams_to_console, note
 
 # The headings of `--help`, in order. The declared settings name their own group.
@@ -50,7 +51,8 @@ app = typer.Typer(
     rich_markup_mode=None,  # Plain help is easier to read in 80 columns than the boxed kind.
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (run.run, run.play, run.compare, score.score, show.show, cid.cid, eci.eci):
+_COMMANDS = run.run, run.play, run.compare, suite.suite, score.score, show.show, cid.cid, eci.eci
+for command in _COMMANDS:
     app.command(cls=_GroupedHelp)(command)
 
 
@@ -60,9 +62,7 @@ def _without_a_command(
     version: bool = typer.Option(False, "--version", help="Print the version."),
 ) -> None:
     if version:
-        from importlib import metadata
-
-        print(metadata.version("mazeworld"))
+        print(__version__)
         raise typer.Exit
     if context.invoked_subcommand is None:
         print(context.get_help())

@@ -16,6 +16,12 @@ Seed = Annotated[int, Option(min=0, help="Fixes everything that is random.")]
 Json = Annotated[bool, Option("--json", help="Print one JSON object instead of tables.")]
 Out = Annotated[Path | None, Option(metavar="DIR", help="Save data and figures in this folder.")]
 Overwrite = Annotated[bool, Option("--overwrite", help="Replace results that are already there.")]
+Workers = Annotated[
+    int | None, Option(help="The most processes to use. By default, one for each core.")
+]
+Scheduler = Annotated[
+    str | None, Option(metavar="ADDRESS", help="Run on the Dask cluster with this scheduler.")
+]
 Changes = Annotated[
     list[str] | None,
     Option(

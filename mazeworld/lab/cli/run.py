@@ -120,12 +120,8 @@ def compare(
         ),
     ] = None,
     legend: options.Legend = None,
-    workers: Annotated[
-        int | None, Option(help="The most processes to use. By default, one for each core.")
-    ] = None,
-    scheduler: Annotated[
-        str | None, Option(metavar="ADDRESS", help="Run on the Dask cluster with this scheduler.")
-    ] = None,
+    workers: options.Workers = None,
+    scheduler: options.Scheduler = None,
     out: options.Out = None,
     overwrite: options.Overwrite = False,
     json: options.Json = False,

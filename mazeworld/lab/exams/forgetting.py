@@ -124,7 +124,9 @@ def recall_sums(scorer: Scorer) -> Floats:
     return np.array(found)
 
 
-def forgetting_curve(sums: Floats, ages: np.ndarray, memoryless_error: float) -> Forgetting | None:
+def forgetting_curve(
+    sums: Floats, ages: np.ndarray, memoryless_error: float, like: Forgetting | None = None
+) -> Forgetting | None:
     """The curve from its sums, or None if the past tells nothing.
 
     Args:
@@ -132,6 +134,7 @@ def forgetting_curve(sums: Floats, ages: np.ndarray, memoryless_error: float) ->
             covers the spread over the seeds and, if there are enough of them, over the walks.
         ages: The age k of each T_k. The last is the greatest age of any question.
         memoryless_error: The error of the best predictor without memory, on the scale of the sums.
+        like: A curve whose bands to use, so that the two can be drawn together.
     """
     total = sums.mean(axis=0).sum(axis=0)
     if (useful := total[-2, -1]) < _NOTHING:
@@ -140,6 +143,8 @@ def forgetting_curve(sums: Floats, ages: np.ndarray, memoryless_error: float) ->
     for edge in range(1, len(ages)):
         if _band_sums(total, kept[-1], edge)[0] >= _LEAST_SHARE * useful:
             kept.append(edge)
+    if like:
+        kept = ages.searchsorted(like.edges).tolist()
     sizes, used = _band_sums(sums, kept[:-1], kept[1:])
     with np.errstate(invalid="ignore", divide="ignore"):
         margins = [_margin_of_walks(sizes.mean(axis=0), used.mean(axis=0))]

@@ -21,6 +21,7 @@ from numpy.typing import ArrayLike
 
 from measures.atomic import scratch_folder
 
+from ... import __version__
 from ..._base.inputs import note_output, protecting_inputs, writing
 from ..interrupts import interrupts_postponed
 from . import load_matplotlib
@@ -157,8 +158,9 @@ def write_csv(
 
 def versions(*more: str) -> dict[str, str]:
     """The versions of Python and of the packages that a result depends on."""
-    packages = ("mazeworld", "gymnasium", "numba", "numpy", "scipy", *more)
-    return {"python": platform.python_version()} | {name: version(name) for name in packages}
+    packages = ("gymnasium", "numba", "numpy", "scipy", *more)
+    ours = {"python": platform.python_version(), "mazeworld": __version__}
+    return ours | {name: version(name) for name in packages}
 
 
 def _cells(column: np.ndarray) -> list[bytes]:

@@ -92,6 +92,12 @@ def file_of(source: AgentSource) -> Path | None:
     return Path(text) if saved else None
 
 
+def code_of(source: AgentSource) -> Any:
+    """The class or function that a source names in a file. Any other source is returned as is."""
+    match = isinstance(source, str | os.PathLike) and _IN_A_FILE.fullmatch(os.fspath(source))
+    return _find_in_file(Path(match["path"]), match["name"]) if match else source
+
+
 def options_of(source: AgentSource) -> dict[str, Any]:
     """The options that a source gives its agent."""
     if not isinstance(source, str):

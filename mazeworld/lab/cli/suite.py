@@ -1,0 +1,63 @@
+"""The `suite` command."""
+
+import warnings
+from typing import Annotated
+
+from typer import Exit, Option
+
+from . import options
+from .console import announce_compiling, note, print_result, progress_bar
+
+
+def suite(
+    agent: Annotated[
+        list[str] | None,
+        Option(
+            "--agent",
+            metavar="AGENT",
+            help="Your trainer, as file.py:fit; mlp, gru, lstm or transformer; or any agent that "
+            "compare takes. Repeat it for each. With none, the stored baselines are shown.",
+        ),
+    ] = None,
+    task: Annotated[
+        list[str] | None,
+        Option(
+            metavar="NAME",
+            help="delay, slots, cups, dice, fog, map or unseen. Repeat it for several. By "
+            "default, all.",
+        ),
+    ] = None,
+    seeds: Annotated[int, Option(min=1, help="How many seeds each agent gets in each task.")] = 3,
+    seed: Annotated[int, Option(min=0, help="The first seed.")] = 0,
+    training_walks: Annotated[int, Option(min=1, help="Walks to learn from in each task.")] = 2048,
+    baselines: Annotated[bool, Option(help="Whether to show the stored baselines too.")] = True,
+    workers: options.Workers = None,
+    scheduler: options.Scheduler = None,
+    out: options.Out = None,
+    overwrite: options.Overwrite = False,
+    json: options.Json = False,
+) -> None:
+    """Profile a model on seven kinds of memory, beside stored baselines."""
+    announce_compiling()
+    from ..comparison import AgentFailure
+    from ..evaluation.suite import suite
+
+    try:
+        with progress_bar("Training") as progress, warnings.catch_warnings():
+            warnings.simplefilter("ignore", AgentFailure)
+            result = suite(
+                agent or None, seeds, seed=seed, tasks=task or None, training_walks=training_walks,
+                baselines=baselines, out=out, overwrite=overwrite, workers=workers,
+                scheduler=scheduler, progress=progress,
+            )  # fmt: skip
+    except KeyboardInterrupt:
+        if out:
+            note(f"Stopped. The finished runs are kept in {out}; the same command resumes.")
+        raise
+    print_result(result, json=json)
+    if out:
+        note(f"Saved in {out}. The report is {out / 'report.html'}.")
+    for message in result.failures:
+        note(f"mazeworld: {message}")
+    if result.failures:
+        raise Exit(1)

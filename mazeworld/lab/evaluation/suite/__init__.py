@@ -1,0 +1,119 @@
+"""`suite`: a profile of a model over seven kinds of memory, beside stored baselines.
+
+- `jobs`: trains one agent for one task, and scores it.
+- `profile`: an agent's runs and their statistics, and the stored baselines.
+- `result`: the `SuiteResult`, which `plots` and `suite.html` present.
+"""
+
+import warnings
+from collections.abc import Iterable
+from contextlib import ExitStack, closing
+
+from measures.checks import flag, one_of, whole_number
+
+from ...._base.inputs import protecting_inputs
+from ...comparison import AgentFailure
+from ...comparison.design import Agents, chosen_seeds, labelled
+from ...comparison.folder import Identity, Journal, finish_jobs, locked
+from ...comparison.identity import agent_digest
+from ...comparison.workers import Key, Outcome
+from ...interrupts import stopping_cleanly
+from ...places.suite import TASKS
+from ...report.output import FolderPath
+from ...report.progress import Progress, progress_callback
+from .jobs import SuiteJobs
+from .profile import FORMAT, NAME, TRAINING_WALKS, stored_profiles
+from .result import FILES, SuiteResult
+
+
+@stopping_cleanly()
+@protecting_inputs()
+def suite(
+    agents: Agents | None = None,
+    seeds: int | Iterable[int] = 3,
+    *,
+    seed: int = 0,
+    tasks: str | Iterable[str] | None = None,
+    training_walks: int = TRAINING_WALKS,
+    baselines: bool = True,
+    out: FolderPath | None = None,
+    overwrite: bool = False,
+    workers: int | None = None,
+    scheduler: str | None = None,
+    progress: Progress | bool | None = None,
+) -> SuiteResult:
+    """Train agents on seven tasks that each need one kind of memory, and score their predictions.
+
+    For each task and seed, an agent learns from 2,048 walks for its score, and anew from the first
+    64 of them for its early score. Both are taken on 256 other walks, which never change.
+
+    Args:
+        agents: One agent, a list, or a dict of them by label. A function that names `walks` is a
+            trainer: `fit(walks, seed)` gets arrays with no truth, and returns a model as
+            `lab.evaluate` takes it. "mlp", "gru", "lstm" and "transformer" are built-in trainers.
+            Anything else is an online agent, as `lab.compare` takes it. By default there are none,
+            and the result holds only the stored baselines.
+        seeds: How many seeds, or a list of them. A verdict takes at least five.
+        seed: The first seed, if `seeds` is a count.
+        tasks: The names of some tasks. By default all seven, as in the standard result.
+        training_walks: The walks to learn from in each task. The standard result has 2,048.
+        baselines: Whether to show the stored baselines too.
+        out: A folder for the results. Runs are kept there as they finish, so the same call resumes.
+        overwrite: Whether to replace the results that `out` holds.
+        workers: The most processes to use. By default, one for each core.
+        scheduler: The address of a Dask scheduler, to run on its cluster.
+        progress: True for a progress bar, or a function of the runs done and the runs in all.
+
+    Returns:
+        Each agent's scores and forgetting curves, by task. A task in which an agent fails counts
+        as 0, and gives an `AgentFailure` warning.
+
+    Example:
+        >>> result = lab.suite({"mine": fit}, tasks=["delay", "cups"])
+        >>> result.ranking[0]["tasks"]["cups"]["score"]
+    """
+    progress, seeds = progress_callback(progress, "Training"), chosen_seeds(seeds, seed)
+    if workers is not None:
+        whole_number(workers, "workers", 1)
+    if not flag(baselines, "baselines") and agents is None:
+        raise ValueError("without the stored baselines, give at least one agent")
+    sources, tasks = {} if agents is None else labelled(agents), _chosen_tasks(tasks)
+    jobs = SuiteJobs(sources, tasks, seeds, whole_number(training_walks, "training_walks", 1))
+    design = {
+        "suite": NAME,
+        "list of agents": list(sources),
+        "list of tasks": tasks,
+        "list of seeds": list(seeds),
+        "number of training walks": training_walks,
+    }
+    design |= {f"checksum of the code of {k}": agent_digest(v) for k, v in sources.items()}
+    identity, journal = Identity("experiment", FORMAT, design, FILES), None
+    # An agent that is run here takes the place of its stored results.
+    stored = [p for p in stored_profiles(tasks) if baselines and sources.get(p.label) != p.label]
+    for profile in (each for each in stored if each.label in sources):
+        profile.label += " (stored)"
+    outcomes: dict[Key, Outcome] = {}
+    with ExitStack() as stack:
+        if out is not None:
+            folder = stack.enter_context(locked(out, identity))
+            journal = Journal(folder, jobs, flag(overwrite, "overwrite"))
+            stack.enter_context(closing(journal))
+            if overwrite and not sources:  # No job will finish, so the journal would never begin.
+                folder.begin()
+        finish_jobs(jobs, jobs.keys, outcomes.__setitem__, journal, workers, scheduler, progress)
+        result = SuiteResult(jobs.profiles(outcomes) + stored, tasks, training_walks, identity)
+        if journal:
+            folder.publish(result._write_files)
+    for message in result.failures:
+        warnings.warn(message, AgentFailure, stacklevel=4)
+    return result
+
+
+def _chosen_tasks(given: str | Iterable[str] | None) -> list[str]:
+    """The names, in the suite's order."""
+    names = TASKS if given is None else given if isinstance(given, Iterable) else [given]
+    names = [names] if isinstance(names, str) else names
+    chosen = {one_of(str(name).removeprefix("suite/"), "task", TASKS) for name in names}
+    if not chosen:
+        raise ValueError(f"give at least one task: {', '.join(TASKS)}")
+    return [name for name in TASKS if name in chosen]
