@@ -55,7 +55,7 @@ def main() -> None:
             workers=given.workers,
             progress=True,
         )
-        print(result.details(result.profiles[0]), flush=True)
+        print(result.details(name), flush=True)
         if result.failures:
             raise SystemExit(f"{name} failed, and is not stored")
         with FileLock(given.out / "baselines.lock"):  # Several of these may run side by side.

@@ -92,6 +92,10 @@ def trainer_of(source: AgentSource) -> Callable[..., Any] | None:
         code = code_of(source)
     if not callable(code) or is_agent(code) or "walks" not in inspect.signature(code).parameters:
         return None
+    try:
+        inspect.signature(code).bind_partial(**options_of(source))
+    except TypeError as error:
+        raise ValueError(f"trainer {source} {error}") from None
     return partial(code, **options_of(source))
 
 

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from measures.bootstrap import LEAST_SAMPLE
+from measures.checks import one_of
 
 from ...._base.inputs import inputs_so_far, protecting_inputs
 from ...._base.text import counted, tail
@@ -146,9 +147,10 @@ class SuiteResult(Report):
         ordered = [row for _, row in sorted(rows, key=lambda row: -row[0])]
         return Table(title, ["agent", "mean", "±", *self.tasks], ordered)
 
-    def details(self, profile: Profile) -> Table:
-        """One agent's tasks, with intervals and spans."""
-        rows = []
+    def details(self, agent: str) -> Table:
+        """The tasks of the agent with this label, with intervals and spans."""
+        profiles, rows = {each.label: each for each in self.profiles}, []
+        profile = profiles[one_of(agent, "agent", profiles)]
         for task in self.tasks:
             cells, curve = [task], self.forgetting[task].get(profile.label)
             for stage in reversed(STAGES):
@@ -208,7 +210,7 @@ class SuiteResult(Report):
         return [f"{self.title}. {scale}", *map(self._in_words, self._own or self.profiles[:1])]
 
     def _tables(self) -> list[Table]:
-        return [*map(self.table, reversed(STAGES)), *map(self.details, self._own)]
+        return [*map(self.table, reversed(STAGES)), *(self.details(p.label) for p in self._own)]
 
     def _notes(self) -> list[str]:
         notes = [
