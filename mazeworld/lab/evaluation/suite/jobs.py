@@ -13,7 +13,7 @@ from ...comparison.agent_checks import fresh_agent
 from ...comparison.workers import Job, Key, Outcome
 from ...exams.batch_adapter import BatchAdapter
 from ...exams.walk_arrays import WalkArrays
-from ...exams.walk_sets import ExactWalks, age_edges
+from ...exams.walk_sets import ExactWalks, age_edges, fixed_walks
 from ...our_agents import agents
 from ...places.suite import TASKS
 from ...randomness import GlobalGenerators
@@ -192,5 +192,5 @@ def _training_walks(task: str, seed: int, count: int) -> WalkArrays:
 @lru_cache(maxsize=1)
 def _test_walks(task: str) -> tuple[ExactWalks, np.ndarray]:
     """A task's test walks, and its floor's squared error at each of their entries."""
-    walks = TASKS[task].test_walks()
+    walks = fixed_walks(TASKS[task])
     return walks, np.square(TASKS[task].floor(walks) - walks.truth).sum(axis=1)
