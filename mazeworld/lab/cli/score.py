@@ -47,11 +47,11 @@ def score(
     Example:
       mazeworld score log.csv --label weather --probability p=rain
     """
-    from .. import evaluation
+    from ..evaluation import logs
 
     announce_compiling()
     try:
-        result = evaluation.score(
+        result = logs.score(
             files if files[1:] else files[0],
             label_column=label,
             probability_column=probability,
@@ -61,7 +61,7 @@ def score(
             out=out,
             overwrite=overwrite,
         )
-    except evaluation.AmbiguousLogError as error:
+    except logs.AmbiguousLogError as error:
         words = ["mazeworld", "score", *map(str, files)]
         for name, value in (error.options._asdict() | {"seed": seed, "out": out}).items():
             for each in value if isinstance(value, list) else [value] if value else []:
