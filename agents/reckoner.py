@@ -122,13 +122,17 @@ def remembered_readings(
     Returns:
         Readings with shape (walks, steps, 3 actions, 4 sensors), or -1 for a cell not shown.
     """
+    window = _NO_WINDOW if window is None else whole_number(window, "window")
+    rows = _rows(observations, actions)
+    return _follow(MazeRules(*rules), None, rows, ACTIONS, window).remembered
+
+
+def _rows(observations: ArrayLike, actions: ArrayLike) -> Ints:
     readings = indices(observations, READINGS, "observations")
     moves = indices(actions, ACTIONS, "actions")
     if moves.ndim != 2 or readings.shape != (len(moves), moves.shape[1] + 1, SENSORS):
         raise ValueError("observations must be (walks, steps, 4), and actions (walks, steps - 1)")
-    rows = np.dstack([np.pad(moves, ((0, 0), (1, 0))), readings]).astype(np.int64, order="C")
-    window = _NO_WINDOW if window is None else whole_number(window, "window")
-    return _follow(MazeRules(*rules), None, rows, ACTIONS, window).remembered
+    return np.dstack([np.pad(moves, ((0, 0), (1, 0))), readings]).astype(np.int64, order="C")
 
 
 class Reckoner(WalkLearner):
@@ -153,6 +157,7 @@ class Reckoner(WalkLearner):
         # A remembered reading of UNKNOWN, which is -1, indexes the last entry of its axis.
         shape = READINGS**SENSORS, len(spec.plans), SENSORS, READINGS + 1, READINGS
         self._counts = np.zeros(shape)
+        self._last_walks: tuple[Any, Any] = None, None
 
     def take_rules(self, rules: Any) -> None:
         """Receive `rules`, which is `mazeworld.mazes.rules.GEOMETRY`, or None outside mazes."""
@@ -176,6 +181,18 @@ class Reckoner(WalkLearner):
         codes = np.array(self._plan_codes(plans), dtype=np.int64)
         seen = (walks.observations @ _DIGITS)[:, None, None]
         return table[seen, codes[:, None], np.arange(SENSORS), walks.remembered[:, -1, codes]]
+
+    def forecast_walks(self, observations: ArrayLike, actions: ArrayLike) -> Floats:
+        """Predict every plan at every step of whole walks. See `Clones.forecast_walks`."""
+        rows, table = _rows(observations, actions), self._probabilities()
+        # What a walk has shown does not depend on learning, and a run repeats its exam's walks.
+        if not np.array_equal(rows, self._last_walks[0]):
+            seen = (rows[..., 1:] @ _DIGITS)[..., None, None]
+            remembered = self._follow(None, rows).remembered
+            cells = seen, np.arange(table.shape[1])[:, None], np.arange(SENSORS), remembered
+            self._last_walks = rows, np.ravel_multi_index(cells, table.shape[:-1], mode="wrap")
+        forecasts = table.reshape(-1, READINGS).take(self._last_walks[1], axis=0)
+        return forecasts.reshape(*forecasts.shape[:3], -1)
 
     def knowledge(self) -> dict[str, np.ndarray]:
         counts = self._counts.copy()

@@ -232,7 +232,7 @@ class Clones(Part):
             The new state. It keeps the model of the first step, even if the agent learns in
             between.
         """
-        forecaster, walks = state or (self._current_forecaster(), None)
+        forecaster, walks = state or (self.forecaster(), None)
         return forecaster, forecaster.observe(walks, actions, observations)
 
     def forecast(self, state: WalkState, plans: Sequence[Plan]) -> Floats:
@@ -244,10 +244,22 @@ class Clones(Part):
         forecaster, walks = state
         return forecaster.forecast(walks, plans)
 
+    def forecast_walks(self, observations: ArrayLike, actions: ArrayLike) -> Floats:
+        """Predict every plan at every step of whole walks, much faster than step by step.
+
+        Args:
+            observations: Shape (walks, steps, sensors).
+            actions: Shape (walks, steps - 1).
+
+        Returns:
+            Probabilities, shape (walks, steps, plans, sum(sensors)).
+        """
+        return self.forecaster().forecast_walks(observations, actions)
+
     @property
     def graph(self) -> Graph:
         """The clones and edges that predictions are based on."""
-        return self._current_forecaster().graph
+        return self.forecaster().graph
 
     def _search(self) -> None:
         buffer, schedule = self._buffer, self._schedule
@@ -267,7 +279,8 @@ class Clones(Part):
         self._counted = data
         self._forecaster: Forecaster | None = None
 
-    def _current_forecaster(self) -> Forecaster:
+    def forecaster(self) -> Forecaster:
+        """Return what forecasts are made with. It is the same object until the counts change."""
         if self._forecaster is None:
             self._forecaster = Forecaster(hard_em_step(self._graph_over(self._counted))[0])
         return self._forecaster

@@ -10,7 +10,7 @@ from scipy.sparse.csgraph import dijkstra
 from scipy.special import betaln
 
 from measures.checks import Floats, Ints, indices
-from measures.jit import kernel, lean_kernel
+from measures.jit import lean_kernel
 
 from ..interface import Plan
 from .em import BeliefBuffer, belief_buffer, e_step, filter_step
@@ -112,41 +112,50 @@ class Forecaster:
         self, walks: WalkBeliefs | None, actions: ArrayLike | None, observations: ArrayLike
     ) -> WalkBeliefs:
         """Return the beliefs `walks` after one more step. See `Clones.observe` for the shapes."""
-        symbols = self._symbols_of(observations)
-        count = len(symbols)
-        if walks is None:
-            walks = WalkBeliefs(np.arange(count + 1), np.full(count, START), np.ones(count))
-            actions = np.zeros(count, dtype=np.int64)
-        moves = indices(np.asarray(actions), self.model.actions, "actions").astype(np.int64)
-        if not moves.shape == walks.bounds[1:].shape == (count,):
-            raise ValueError("observe needs one action and one observation for each walk")
-        bounds, old = np.zeros(count + 1, dtype=np.int64), len(walks.clones)
-        while not _observe(self.model, self._buffer, walks, (moves, symbols), bounds):
-            self._buffer = belief_buffer(2 * len(self._buffer.clones), self.model, _BEAM)
-        new = slice(old, old + bounds[-1])
-        return WalkBeliefs(
-            bounds, self._buffer.clones[new].copy(), self._buffer.weights[new].copy()
-        )
+        moves = np.zeros(len(np.asarray(observations)), np.int64) if walks is None else actions
+        steps = np.asarray(moves)[..., None], np.asarray(observations)[:, None]
+        return self._follow(walks, *steps, np.zeros((0, 0)))[0]
 
-    def _symbols_of(self, observations: ArrayLike) -> Ints:
-        readings = np.asarray(observations)
-        if readings.dtype.kind not in "iub" or readings.shape[1:] != self._hasher.shape:
+    def forecast_walks(self, observations: ArrayLike, actions: ArrayLike) -> Floats:
+        """Predict all plans along whole walks. See `Clones.forecast_walks` for the shapes."""
+        plans, moves = self.graph.data.spec.plans, np.pad(np.asarray(actions), ((0, 0), (1, 0)))
+        _, mixed = self._follow(None, moves, np.asarray(observations), self._table_for(plans))
+        return mixed.reshape(*moves.shape, len(plans), -1)
+
+    def _follow(
+        self, walks: WalkBeliefs | None, actions: Ints, observations: Ints, table: Floats
+    ) -> tuple[WalkBeliefs, Floats]:
+        """Return the last beliefs, and the mean of `table` under the belief at each step."""
+        symbols, count = self._symbols_of(observations), len(observations)
+        walks = walks or WalkBeliefs(np.arange(count + 1), np.full(count, START), np.ones(count))
+        moves = indices(actions, self.model.actions, "actions").astype(np.int64, order="C")
+        if moves.shape != symbols.shape or len(walks.bounds) != count + 1:
+            raise ValueError("observe needs one action and one observation for each walk")
+        bounds, mixed = np.zeros(count + 1, np.int64), np.empty((moves.size, table.shape[1]))
+        while not _observe(self.model, self._buffer, walks, moves, symbols, bounds, table, mixed):
+            self._buffer = belief_buffer(2 * len(self._buffer.clones), self.model, _BEAM)
+        clones, weights = (array[: bounds[-1]].copy() for array in self._buffer[:2])
+        return WalkBeliefs(bounds, clones, weights), mixed
+
+    def _symbols_of(self, readings: Ints) -> Ints:
+        if readings.dtype.kind not in "iub" or readings.shape[2:] != self._hasher.shape:
             raise ValueError(f"observations must be whole numbers, {len(self._hasher)} to a walk")
         hashes = readings.astype(np.int64, copy=False) @ self._hasher
         places = self._hashes.searchsorted(hashes)
-        known = self._hashes.searchsorted(hashes, "right") > places
+        known = np.append(self._hashes, 0)[places] == hashes
         return self._symbols[np.where(known, places, -1)]
 
     def forecast(self, walks: WalkBeliefs, plans: Sequence[Plan]) -> Floats:
         """Predict `plans` from the beliefs `walks`, with shape (walks, plans, sum(sensors))."""
-        spec = self.graph.data.spec
-        wanted = list(map(tuple, plans))
-        if wanted != self._plans:
-            checked = [tuple(map(spec.action_code, plan)) for plan in wanted]
+        table, count = self._table_for(plans), len(walks.bounds) - 1
+        beliefs = sparse.csr_array((walks.weights, walks.clones, walks.bounds), (count, len(table)))
+        return (beliefs @ table).reshape(count, len(plans), sum(self.graph.data.spec.sensors))
+
+    def _table_for(self, plans: Sequence[Plan]) -> Floats:
+        if (wanted := list(map(tuple, plans))) != self._plans:
+            checked = [tuple(map(self.graph.data.spec.action_code, plan)) for plan in wanted]
             self._table, self._plans = self._expectations(checked), wanted
-        mixed = np.zeros((len(walks.bounds) - 1, self._table.shape[1]))
-        _mix(walks, self._table, mixed)
-        return mixed.reshape(len(mixed), len(plans), sum(spec.sensors))
+        return self._table
 
     def _expectations(self, plans: Sequence[Plan]) -> Floats:
         """Return each clone's predictions, shape (clones, plans * sum(sensors))."""
@@ -189,27 +198,32 @@ def _observe(
     model: SparseHmm,
     buffer: BeliefBuffer,
     walks: WalkBeliefs,
-    steps: tuple[Ints, Ints],
+    actions: Ints,
+    symbols: Ints,
     bounds: Ints,
+    table: Floats,
+    mixed: Floats,
 ) -> bool:
-    """Copy the old beliefs to `buffer` and append the new ones. Return False if it is full."""
-    actions, symbols = steps
-    old = end = len(walks.clones)
-    for entry in range(min(old, len(buffer.clones))):
-        buffer.clones[entry], buffer.weights[entry] = walks.clones[entry], walks.weights[entry]
+    """Filter each walk, and leave its last belief in `buffer`. Return False if that is full."""
+    clones, weights, size = buffer.clones, buffer.weights, len(model.emits)
     for walk in range(len(symbols)):
-        if end + len(model.emits) > len(buffer.clones):
+        # The belief goes back and forth between two places, and ends in the first.
+        steps, first = symbols.shape[1], bounds[walk]
+        if first + 2 * size > len(clones):
             return False
-        span = walks.bounds[walk], walks.bounds[walk + 1], end
-        end, _ = filter_step(model, buffer, span, actions[walk], symbols[walk])
-        bounds[walk + 1] = end - old
-    return True
-
-
-@kernel
-def _mix(walks: WalkBeliefs, table: Floats, mixed: Floats) -> None:
-    for walk in range(len(mixed)):
+        start = end = first + size * (steps % 2)
         for entry in range(walks.bounds[walk], walks.bounds[walk + 1]):
-            clone, weight = walks.clones[entry], walks.weights[entry]
-            for column in range(table.shape[1]):
-                mixed[walk, column] += weight * table[clone, column]
+            clones[end], weights[end] = walks.clones[entry], walks.weights[entry]
+            end += 1
+        for step in range(steps):
+            span = start, end, 2 * first + size - start
+            end, _ = filter_step(model, buffer, span, actions[walk, step], symbols[walk, step])
+            start, row = span[2], mixed[walk * steps + step]
+            for column in range(len(row)):
+                row[column] = 0.0
+            for entry in range(start, end):
+                weight, own = weights[entry], table[clones[entry]]
+                for column in range(len(row)):
+                    row[column] += weight * own[column]
+        bounds[walk + 1] = end
+    return True

@@ -14,6 +14,7 @@ from .beam import CHECKS, COUNTERS, MISREADINGS, SLIPS, TRIES, rates
 from .geometry import ACTIONS, HEADINGS, KINDS, READINGS, SENSORS, UNKNOWN, Cells, MazeRules, Pose
 from .localization import Localizer, WalkState
 from .maps import GridMap, best_alignment, with_map
+from .models import floor_weights
 from .slam import LONGEST_PERIOD, Slam
 
 _MAX_COUNT = 1e6
@@ -73,6 +74,8 @@ def load_store(saved: Mapping[str, np.ndarray]) -> MapStore:
 _OBSERVATIONS = {readings: readings for readings in product(range(READINGS), repeat=SENSORS)}
 _RANDOM_ACTION_RATE = 0.1
 """Without random actions, the agent could stay in phase with a door and never see it open."""
+_TOO_RARE = 2e-3
+"""A slip or noise below this is treated as 0."""
 _FIRST_MATCH, _MATCH_GROWTH = 12, 1.4
 # One round explores unseen cells, and one checks the cells that came from the stored map.
 _ROUNDS_TO_CONFIRM = 2
@@ -99,6 +102,7 @@ class Mapper(Part):
         self._next_match = 0
         self._awaits_outcome = False
         self._localizer: Localizer | None = None
+        self._last_built: tuple[Any, Any] = None, None
 
     def take_rules(self, rules: Any) -> None:
         """Receive the rules of movement and sensing.
@@ -172,11 +176,19 @@ class Mapper(Part):
         """
         if state is not None:
             return state.localizer.observe(state, actions, observations)
+        return self.forecaster().begin(observations)
+
+    def forecaster(self) -> Localizer:
+        """Return what forecasts are made with. It is the same object until the maps change."""
         if self._localizer is None:
             maps, counts, period = self._known()
-            slip, noise = rates(counts)
-            self._localizer = Localizer(maps, self._rules, slip, noise, period)
-        return self._localizer.begin(observations)
+            slip, noise = (rate if rate > _TOO_RARE else 0.0 for rate in rates(counts))
+            starts = [floor_weights(grid, self._rules).tobytes() for grid in maps]
+            key = [grid.cells.tolist() for grid in maps], starts, slip, noise, period
+            if key != self._last_built[0]:
+                self._last_built = key, Localizer(maps, self._rules, slip, noise, period)
+            self._localizer = self._last_built[1]
+        return self._localizer
 
     def forecast(self, state: WalkState, plans: Sequence[Plan]) -> Floats:
         """Predict the observation after each of `plans`, given a `state` from `observe`.

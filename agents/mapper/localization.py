@@ -174,8 +174,6 @@ def blend(
 
 
 _NOTHING_SEEN = OBS_IDS
-# A slip or noise below this is treated as 0.
-_TOO_RARE = 2e-3
 # In a corridor both models predict the same, so the map's probability cannot grow there. It must
 # start high.
 _FIRST_MAP_PROB = 0.99
@@ -196,7 +194,6 @@ class Localizer:
     def __init__(
         self, maps: list[GridMap], rules: MazeRules, slip: float, noise: float, period: int
     ) -> None:
-        slip, noise = (rate if rate > _TOO_RARE else 0.0 for rate in (slip, noise))
         self._map_model, self._local_model = models_of(maps, rules, slip, noise, period)
         self._likelihoods = np.vstack([observation_likelihoods(noise), np.ones(OBS_IDS)])
         # Maps that were drawn under slip or noise have more mistakes.

@@ -100,6 +100,12 @@ def observation_likelihoods(noise: float) -> Floats:
     return confusion_matrix(noise)[_READINGS_BY_ID, _READINGS_BY_ID[:, None]].prod(axis=2)
 
 
+def floor_weights(grid: GridMap, rules: MazeRules) -> Floats:
+    """Return how likely a walk is to start in each cell of `grid`: 1 where its pose can get to."""
+    regions, _ = ndimage.label(is_floor(grid.cells, rules))
+    return np.where(regions == regions[grid.pose[:2]], 1, _UNREACHABLE_WEIGHT)
+
+
 def _offsets(rules: MazeRules) -> Ints:
     """Return the offsets of a neighbourhood's cells, shape (headings, cells, 2)."""
     return np.concatenate([rules.looks, -rules.looks[:, [FRONT]]], axis=1)
@@ -110,11 +116,9 @@ def _pose_graph(maps: list[GridMap], rules: MazeRules, period: int) -> PoseGraph
     width = max((grid.cells.shape[1] for grid in maps), default=0) + 2
     tops = np.cumsum([1] + [len(grid.cells) + 1 for grid in maps])
     canvas, weights = np.full((tops[-1], width), UNKNOWN, np.int8), np.zeros((tops[-1], width))
-    for (cells, (row, column, _)), top in zip(maps, tops, strict=False):
-        area = np.s_[top : top + len(cells), 1 : 1 + cells.shape[1]]
-        regions, _ = ndimage.label(is_floor(cells, rules))
-        canvas[area] = cells
-        weights[area] = np.where(regions == regions[row, column], 1, _UNREACHABLE_WEIGHT)
+    for grid, top in zip(maps, tops, strict=False):
+        area = np.s_[top : top + len(grid.cells), 1 : 1 + grid.cells.shape[1]]
+        canvas[area], weights[area] = grid.cells, floor_weights(grid, rules)
     has_doors = (canvas == DOOR).any()
     shut = np.repeat([OPEN, SHUT], period or 1) if has_doors else np.array([OPEN])
 

@@ -22,8 +22,8 @@ from joblib.parallel import get_active_backend
 from ..interrupts import ctrl_c_hidden_from_new_processes
 from ..user_code import users_modules
 
-# Starting workers takes about a second, so they pay only for work well beyond that.
-_SECONDS_WORTH_WORKERS = 4.0
+# Workers pay only for work that takes much longer than starting them.
+_SECONDS_TO_START_WORKERS, _SECONDS_WORTH_WORKERS = 1.0, 4.0
 _SECONDS_IN_A_BATCH = 0.25
 _BATCHES_PER_WORKER = 4
 _MOST_SAMPLES_OF_AN_AGENT = 6
@@ -111,9 +111,12 @@ class _LocalRunner:
         self._counts = Counter(key[0] for key in keys)
         self._quickest: dict[int, float] = {}
         self._pace: dict[int, float] = {}
+        self._spent, self._done = 0.0, 0
 
     @property
     def seconds_left(self) -> float:
+        if self._spent > _SECONDS_TO_START_WORKERS:
+            return self._spent / self._done * len(self.left)
         return sum(self._counts[agent] * pace for agent, pace in self._pace.items())
 
     def do(self, keys: list[Key]) -> Outcomes:
@@ -126,6 +129,7 @@ class _LocalRunner:
                 self._pace[agent] = min(self._quickest[agent], seconds)
             self._quickest[agent] = self._pace.get(agent, seconds)
             self._counts[agent] -= 1
+            self._spent, self._done = self._spent + seconds, self._done + 1
             del self.left[key]
             if key in self.samples:
                 self.samples[key] = outcome
@@ -138,7 +142,8 @@ def _distribute(here: _LocalRunner, opening: AbstractContextManager[_Pool]) -> O
     with opening as pool:
         repeats = {}
         agents = {key[0] for key in here.left if key not in here.samples}
-        for key in (key for key in here.samples if key[0] in agents):
+        # From the other end, so that two processes seldom compile one agent's kernels at once.
+        for key in (key for key in reversed(here.samples) if key[0] in agents):
             with suppress(Exception):  # Pickling runs the user's code, which may raise anything.
                 repeats[key] = pool.submit([work.job(key)])
         yield from here.do([key for key in here.samples if key in here.left])

@@ -1,6 +1,5 @@
 """Adapters turn a model and an evaluation set into an array of checked predictions."""
 
-import inspect
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
 from typing import Any
@@ -12,7 +11,7 @@ from measures.distributions import checked_forecasts
 
 from ..our_agents import agents
 from ..user_code import AgentError, as_agent_error
-from .evaluation_set import EvaluationSet, Histories, merged_questions
+from .evaluation_set import EvaluationSet, merged_questions
 
 
 class Model:
@@ -124,72 +123,6 @@ class PredictAdapter(Adapter):
         answer = self.agent.predict_all(list(questions.contexts), list(self.spec.plans))
         table = self._batch(answer, "predict_all", len(questions.rows))
         return table.reshape(-1, self._width)[questions.entries]
-
-
-class SequenceAdapter(Adapter):
-    """For an agent with `observe` and `forecast`. It sees a batch of walks, a step at a time."""
-
-    def __init__(self, model: Model) -> None:
-        super().__init__(model)
-        self._takes_mask = "running" in inspect.signature(self.agent.observe).parameters
-        self._may_pad = True
-
-    def predict(self, sets: tuple[EvaluationSet, ...]) -> list[np.ndarray]:
-        return [self._predict(each) for each in sets]
-
-    def observe(self, state: Any, actions: Any, observations: Any, running: np.ndarray) -> Any:
-        """The agent's state after one more step of a batch of walks."""
-        mask = {"running": running} if self._takes_mask else {}
-        return self.agent.observe(state, actions, observations.astype(np.int64), **mask)
-
-    def forecast(self, state: Any, walks: int) -> np.ndarray:
-        """Its unchecked predictions in that state, with shape (walks, plans, sum(sensors))."""
-        return self._batch(self.agent.forecast(state, list(self.spec.plans)), "forecast", walks)
-
-    def _predict(self, questions: EvaluationSet) -> np.ndarray:
-        histories, plans = questions.histories, self.spec.plans
-        firsts, lasts, walk_of = histories.walks()
-        question_of, plan_of = np.divmod(questions.entries, len(plans))
-        walks, ages, lengths = walk_of[question_of], histories.ages[question_of], lasts - firsts + 1
-        # Without endings, only the last walk can be shorter, and it gets a batch of its own.
-        is_padded = self._may_pad and len(np.unique(lengths)) > 2
-        batch_of = np.log2(lengths.max() / lengths).astype(np.int64) if is_padded else lengths
-        rows = np.empty((len(walks), self._width))
-        try:
-            for batch in np.unique(batch_of):
-                members = np.flatnonzero(batch_of == batch)
-                own = np.flatnonzero(batch_of[walks] == batch)
-                asked = members.searchsorted(walks[own]), ages[own], plan_of[own]
-                rows[own] = self._predict_batch(histories, firsts[members], lasts[members], *asked)
-        except AgentError:
-            if self._takes_mask or not is_padded:
-                raise
-            self._may_pad = False  # It cannot tell padding from steps, which may be why it failed.
-            return self._predict(questions)
-        return self.checked(
-            rows, lambda i: f"walk {walks[i]} after {ages[i]} steps, plan {plans[plan_of[i]]}"
-        )
-
-    def _predict_batch(
-        self,
-        histories: Histories,
-        firsts: np.ndarray,
-        lasts: np.ndarray,
-        walks: np.ndarray,
-        ages: np.ndarray,
-        plans: np.ndarray,
-    ) -> np.ndarray:
-        """A walk that has ended repeats its last step until the longest one ends."""
-        by_age = np.split(ages.argsort(kind="stable"), np.bincount(ages).cumsum()[:-1])
-        predictions, state, actions = np.empty((len(walks), self._width)), None, None
-        with as_agent_error(self.label):
-            for age, due in enumerate(by_age):
-                rows, running = np.minimum(firsts + age, lasts), firsts + age <= lasts
-                state = self.observe(state, actions, histories.observations[rows], running)
-                actions = histories.actions[rows]
-                if len(due):
-                    predictions[due] = self.forecast(state, len(firsts))[walks[due], plans[due]]
-        return predictions
 
 
 def describe_entry(context: Any, plan: Any) -> str:

@@ -14,10 +14,11 @@ from ..our_agents import agents
 from ..places.place import Place, check_alike
 from ..places.sampling import ContextTable
 from ..settings import Conditions, Settings, changed_options, round_up
-from .adapters import Adapter, Model, OracleAdapter, PredictAdapter, SequenceAdapter
+from .adapters import Adapter, Model, OracleAdapter, PredictAdapter
 from .evaluation_set import EvaluationSet, Histories
 from .metrics import METRICS, LossMetric, Metric
 from .scoring import Scorer
+from .sequence_adapter import SequenceAdapter
 from .tracking import OnlineScorer
 
 _ENTRIES_ASKED_PER_STEP = 20

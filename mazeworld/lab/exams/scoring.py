@@ -52,6 +52,7 @@ class Scorer:
         self._trackers = [each.new_tracker() for each in self._scored_sets]
         self._is_stale = self._is_unchecked = True
         self._was_asked = False
+        self._predictions: list[np.ndarray] = []
 
     @property
     def trackers(self) -> list[measures.Tracker]:
@@ -141,9 +142,10 @@ class Scorer:
         return self.sets
 
     def _update(self) -> None:
-        self._predictions = self.predictions()
-        for tracker, predictions in zip(self._trackers, self._predictions, strict=True):
-            tracker.replace(predictions)
+        if (latest := self.predictions()) is not self._predictions:
+            for tracker, predictions in zip(self._trackers, latest, strict=True):
+                tracker.replace(predictions)
+            self._predictions = latest
 
     def _with_losses(self, scores: list[Score], metrics: Sequence[LossMetric]) -> list[Score]:
         found = []

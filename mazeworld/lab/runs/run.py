@@ -159,7 +159,7 @@ class Run:
             contexts. Where only some plans are asked, the shape is (answers, sum(sensors)).
         """
         pairs = zip(self.scorer.sets, self.scorer.predictions(), strict=True)
-        return [questions.by_question(rows) for questions, rows in pairs]
+        return [questions.by_question(rows.copy()) for questions, rows in pairs]
 
     def score_in(self, places: Sequence[Place]) -> Scorer:
         """The agent's scores in the same exam in other `places`. The run stays as it is."""

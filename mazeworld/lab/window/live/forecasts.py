@@ -8,9 +8,9 @@ import numpy as np
 import measures
 
 from ....worlds.oracle import Truth, sweep_world
-from ...exams.adapters import SequenceAdapter
 from ...exams.evaluation_set import EvaluationSet, Histories
 from ...exams.exam import TableSet
+from ...exams.sequence_adapter import SequenceAdapter
 from ...our_agents import agents
 from ...places.place import as_known
 from ...places.sampling import ContextTable
