@@ -1,6 +1,6 @@
 """Ranks the models of a log, with intervals, the base rates, and curves over its steps."""
 
-from itertools import pairwise
+from itertools import chain, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -17,6 +17,11 @@ MAX_POINTS = 20_000
 _MIN_ROWS = 30
 _MAX_STRETCHES = 100
 _HALF_WINDOW = 50
+_STANDARD_ERRORS_OF_LIKENESS = 4
+_ROWS_ARE_ALIKE = (
+    "Neighbouring rows have similar errors, as in a time series, so they were resampled in blocks. "
+    "If the rows are independent and were only sorted, shuffle them."
+)
 
 
 class _Errors(NamedTuple):
@@ -36,11 +41,13 @@ def rank(log: PredictionLog, seed: int) -> Scores:
         name: rows if running else rows.take(points[name][-1]) for name, rows in log.models.items()
     }
     errors, paired = _errors(list(ranked.values()), running)
-    together = _bootstrap(errors, running, seed) if paired else None
-    results = [together] if together else [_bootstrap([each], running, seed) for each in errors]
+    in_blocks = running or _neighbours_are_alike(errors, paired)
+    together = _bootstrap(errors, in_blocks, seed) if paired else None
+    results = [together] if together else [_bootstrap([each], in_blocks, seed) for each in errors]
     skills = [skill for result in results for skill in result.skills]
     reasons = dict.fromkeys(result.reason for result in results if result.reason)
     notes = (*log.notes, *(f"There is no interval, because {reason}." for reason in reasons))
+    notes += (_ROWS_ARE_ALIKE,) if in_blocks and not running else ()
 
     order = sorted(range(len(skills)), key=lambda i: -skills[i].value)
     ranking = []
@@ -54,28 +61,42 @@ def rank(log: PredictionLog, seed: int) -> Scores:
         ranking.append(
             ModelScore(name, size, step, skill, (low, high), behind, score.pc, score.pc_star, steps)
         )
-    base_rates = _base_rates(ranked[ranking[0].model], running, seed)
+    base_rates = _base_rates(ranked[ranking[0].model], running, in_blocks, seed)
     return Scores(log.name, log.outcomes, ranking, paired, running, seed, notes, base_rates)
 
 
-def _base_rates(best: LogRows, running: bool, seed: int) -> BaseRates:
+def _base_rates(best: LogRows, running: bool, in_blocks: bool, seed: int) -> BaseRates:
     """Score a constant forecast of how often each outcome happened, against the best model."""
     size, outcomes = best.probabilities.shape
     # Steps that count the rows keep them in their order when they are paired.
     best = best._replace(steps=np.arange(size, dtype=float) if running else None)
     rates = np.bincount(best.labels, minlength=outcomes) / size
     errors, _ = _errors([best, best._replace(probabilities=np.tile(rates, (size, 1)))], running)
-    both = _bootstrap(errors, running, seed)
+    both = _bootstrap(errors, in_blocks, seed)
     return BaseRates(rates.tolist(), both.skills[1].value, both.lead(0, 1))
 
 
-def _bootstrap(errors: list[_Errors], running: bool, seed: int) -> Paired:
+def _neighbours_are_alike(errors: list[_Errors], paired: bool) -> bool:
+    """Whether a model's errors, or their gaps to another's, clearly correlate from row to row."""
+    labels = errors[0].rows.labels
+    if np.count_nonzero(np.diff(labels)) < len(np.unique(labels)):
+        return False  # Test sets are often sorted by class.
+    gaps = (each.model - errors[0].model for each in errors[1:] if paired)
+    for values in chain((each.model for each in errors), gaps):
+        centred = (values - values.mean()).round(9)  # Rounding errors can correlate too.
+        products = centred[1:] * centred[:-1]
+        if products.sum() > _STANDARD_ERRORS_OF_LIKENESS * np.linalg.norm(products):
+            return True
+    return False
+
+
+def _bootstrap(errors: list[_Errors], in_blocks: bool, seed: int) -> Paired:
     _, chance, rows = errors[0]
     repeats = len(rows.labels) / len(chance)  # Repeats of an example count as one row.
     return paired_bootstrap(
         [each.model / repeats for each in errors],
         chance / repeats,
-        series=rows.labels if running else None,
+        series=rows.labels if in_blocks else None,
         forecasts=[each.rows.probabilities for each in errors],
         seed=seed,
     )
