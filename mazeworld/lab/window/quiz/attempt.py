@@ -54,6 +54,7 @@ class Attempt:
         explored: The actions of the exploring.
         step: How many steps of the walk are behind the player, or None before the drop.
         answers: The answers so far.
+        last: The last action, and the observation before it. None at the start and the drop.
     """
 
     def __init__(self, quiz: Quiz) -> None:
@@ -62,6 +63,7 @@ class Attempt:
         self.explored: list[int] = []
         self.step: int | None = None
         self.answers: list[Answer] = []
+        self.last: tuple[int, tuple[int, ...]] | None = None
 
     @property
     def observation(self) -> tuple[int, ...]:
@@ -83,18 +85,20 @@ class Attempt:
 
     def explore(self, action: int) -> None:
         """Take an action of the player's own."""
+        self.last = action, self.observation
         self._walker.walk(np.array([action]))
         self.explored.append(action)
 
     def drop(self) -> None:
         """End the exploring, and go to the start of the walk."""
-        self.step = 0
+        self.step, self.last = 0, None
 
     def go_on(self, answer: Answer | None = None) -> None:
         """Take the walk's next step. It needs an `answer` if, and only if, there is a question."""
         if self.step is None or self.is_finished or (answer is None) != (self.question is None):
             raise ValueError("a step of the walk needs an answer just where there is a question")
         self.answers += [answer] if answer else []
+        self.last = int(self.quiz.walk.actions[self.step]), self.observation
         self.step += 1
 
     def predictions_of(self, agent: str) -> np.ndarray:

@@ -12,7 +12,7 @@ from ...._base import palette
 from ...._base.text import counted
 from ....mazes.drawing import View, draw_agent, draw_cells
 from ....mazes.maze import EMPTY, WALL, Pose
-from ....mazes.rules import GEOMETRY
+from ....mazes.rules import GEOMETRY, JUMP
 from ..toolkit.pen import Pen, columns, cut, rows
 from ..toolkit.widgets import Button, Widgets
 from .attempt import CONFIDENCES, NO_IDEA, PLAYER, Attempt, Result, answer_for
@@ -58,14 +58,14 @@ def draw_quiz_screen(ui: Widgets, surface: pygame.Surface, view: QuizView) -> No
         ]
         pen.text(", ".join(facts), 15, palette.MUTED, midright=header.midright)
     left, right = columns(body, [0.45, 0.55], pen.px(10))
-    middle = Rect(0, 0, pen.px(720), pen.px(440)).move_to(center=body.center)
+    middle = Rect(0, 0, pen.px(720), pen.px(180)).move_to(center=body.center)
     if view.stage in ("preparing", "scoring"):
         dots = "." * (1 + int(view.seconds * 3) % 3)
         _paragraphs(pen, pen.card(middle, f"{view.stage.title()} {dots}", ""), [TEXT["waiting"]])
     elif view.stage == "name":
-        _draw_welcome(ui, middle, view.name)
+        _draw_welcome(ui, middle.inflate(0, pen.px(260)), view.name)
     elif view.stage == "leaving":
-        inside = pen.card(middle.inflate(0, -pen.px(240)), "Leave the quiz?", "")
+        inside = pen.card(middle, "Leave the quiz?", "")
         _paragraphs(pen, inside, [TEXT["leaving"]])
         _buttons(ui, inside, [Button("stay", "Stay"), Button("give up", "Leave without saving")])
     elif view.stage == "results":
@@ -137,9 +137,9 @@ def _draw_sensors(pen: Pen, rect: Rect, view: QuizView) -> None:
 
 
 def _draw_exploring(ui: Widgets, rect: Rect, attempt: Attempt) -> None:
-    last = TEXT["done"][attempt.explored[-1]] if attempt.explored else ""
-    inside = ui.pen.card(rect, "Explore", last, counted(len(attempt.explored), "step"))
+    inside = ui.pen.card(rect, "Explore", "", counted(len(attempt.explored), "step"))
     _paragraphs(ui.pen, inside, TEXT["exploring"])
+    ui.pen.text(_last_step(attempt), 24, center=inside.center)
     labels = {"turn left": "← Turn left", "jump ahead": "↑ Jump", "turn right": "Turn right →"}
     _buttons(ui, inside, [Button(*each) for each in labels.items()], 2)
     _buttons(ui, inside, [Button("drop me", "Drop me", is_enabled=bool(attempt.explored))])
@@ -149,8 +149,7 @@ def _draw_walk(ui: Widgets, rect: Rect, attempt: Attempt) -> None:
     pen, quiz, step = ui.pen, attempt.quiz, attempt.step or 0
     answered = f"{len(attempt.answers)} of {QUESTIONS} answered"
     inside = pen.card(rect, "The walk", f"Step {step}", answered)
-    told = TEXT["done"][quiz.walk.actions[step - 1]] if step else TEXT["dropped"]
-    _paragraphs(pen, inside, [told, _recap(attempt, step - 1)])
+    _paragraphs(pen, inside, [_last_step(attempt) or TEXT["dropped"], _recap(attempt, step - 1)])
     action, below = TEXT["next"][quiz.walk.actions[step]], cut(inside, top=pen.px(150))
     if not attempt.question:
         pen.paragraph(f"Next comes a {action}.", below, 24)
@@ -164,6 +163,13 @@ def _draw_walk(ui: Widgets, rect: Rect, attempt: Attempt) -> None:
     for line, (confidence, sure) in enumerate(CONFIDENCES.items(), start=2):
         words = [answer_for(value, confidence).words for value in VALUES]
         _buttons(ui, inside, [Button(w, f"{w.capitalize()} ({sure:.0%})") for w in words], line)
+
+
+def _last_step(attempt: Attempt) -> str:
+    if not attempt.last:
+        return ""
+    action, (_, front, *_) = attempt.last
+    return TEXT["blocked"] if (action, front) == (JUMP, WALL) else TEXT["done"][action]
 
 
 def _recap(attempt: Attempt, step: int) -> str:

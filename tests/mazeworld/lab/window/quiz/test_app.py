@@ -93,6 +93,17 @@ def test_each_screen_is_tidy_and_a_double_click_answers_once(tmp_path):
     assert student.reads("1 of 20 answered")
 
 
+def test_a_jump_at_a_wall_is_not_called_a_move(tmp_path):
+    student, told = Student(tmp_path), set()
+    student.begin()
+    for name in ["up"] * 3 + ["left"] + ["up"] * 7:
+        faced_a_wall = student.reads("front: wall")
+        student.press(name)
+        if name == "up":
+            told.add((faced_a_wall, student.reads("there was a wall")))
+    assert told == {(True, True), (False, False)}
+
+
 def test_the_same_readings_look_the_same_in_any_maze(tmp_path):
     pictures = set()
     for maze in ("x", "perfect:9x9"):
