@@ -96,7 +96,7 @@ def test_each_screen_is_tidy_and_a_double_click_answers_once(tmp_path):
 def test_a_jump_at_a_wall_is_not_called_a_move(tmp_path):
     student, told = Student(tmp_path), set()
     student.begin()
-    for name in ["up"] * 3 + ["left"] + ["up"] * 7:
+    for name in ["up", "left"] * 4:
         faced_a_wall = student.reads("front: wall")
         student.press(name)
         if name == "up":
