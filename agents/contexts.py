@@ -16,7 +16,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from measures.checks import Floats, Ints
-from measures.jit import kernel
+from measures.jit import kernel, lean_kernel
 
 from .interface import Context, Plan, Spec
 
@@ -85,7 +85,6 @@ def longer_key(key: int, action: int, obs_id: int, earlier_weight: int, action_w
     return NOTHING if key == NOTHING else longer
 
 
-@kernel
 def keys_along(observations: Readings, actions: Ints, endings: Ints, weights: Weights) -> Ints:
     """Compute the keys of the context at the start of each step of a trajectory.
 
@@ -98,8 +97,21 @@ def keys_along(observations: Readings, actions: Ints, endings: Ints, weights: We
     Returns:
         Keys of shape (steps, depths), with NOTHING where the episode is shorter than the depth.
     """
-    of_sensors, of_earlier, of_action = weights
-    keys = np.empty((len(observations), len(of_action)), dtype=np.int64)
+    keys = np.empty((len(observations), len(weights.action)), dtype=np.int64)
+    _fill_keys(observations, actions, endings, *weights, keys)
+    return keys
+
+
+@lean_kernel
+def _fill_keys(
+    observations: Readings,
+    actions: Ints,
+    endings: Ints,
+    of_sensors: Ints,
+    of_earlier: Ints,
+    of_action: Ints,
+    keys: Ints,
+) -> None:
     for t in range(len(observations)):
         obs_id = observation_id(observations, t, of_sensors)
         keys[t, 0] = first_key(obs_id, of_action)
@@ -108,7 +120,6 @@ def keys_along(observations: Readings, actions: Ints, endings: Ints, weights: We
             keys[t, depth] = longer_key(
                 before, actions[t - 1], obs_id, of_earlier[depth], of_action[depth]
             )
-    return keys
 
 
 _KEY, _SLOT = 0, 1
@@ -128,7 +139,7 @@ class Index:
     def __init__(self, keys: Ints | None = None) -> None:
         self.table = _empty_table(0 if keys is None else len(keys))
         if keys is not None:
-            _add_all(self.table, keys)
+            self.slots_of(keys.reshape(-1, 1), 0, 1)
 
     @classmethod
     def from_saved(cls, keys: np.ndarray, possible: int) -> "Index":
@@ -153,7 +164,16 @@ class Index:
         size = len(self) + more
         if 2 * size >= len(self.table):
             keys, self.table = self.keys, _empty_table(size)
-            _add_all(self.table, keys)
+            self.slots_of(keys.reshape(-1, 1), 0, 1)
+
+    def slots_of(self, keys: Ints, first: int, stop: int) -> Ints:
+        """Return the slots of `keys`, shape (steps, depths), at the depths `first:stop`.
+
+        New keys are added, so `reserve` space first. NOTHING stays NOTHING.
+        """
+        slots = np.empty(keys.shape, dtype=np.int64)
+        _add_all(self.table, keys, first, stop, slots)
+        return slots
 
 
 def with_rows(array: np.ndarray, rows: int) -> np.ndarray:
@@ -196,10 +216,12 @@ def slots_used(table: Ints) -> int:
     return table[-1, _SLOT]
 
 
-@kernel
-def _add_all(table: Ints, keys: Ints) -> None:
-    for key in keys:
-        add(table, key)
+@lean_kernel
+def _add_all(table: Ints, keys: Ints, first: int, stop: int, slots: Ints) -> None:
+    for step in range(len(keys)):
+        for depth in range(np.uint64(first), np.uint64(stop)):
+            key = keys[step, depth]
+            slots[step, depth] = NOTHING if key == NOTHING else add(table, key)
 
 
 def _empty_table(size: int) -> Ints:

@@ -7,9 +7,9 @@ import numpy as np
 from numpy import uint64 as unsigned
 
 from measures.checks import Floats, Ints, whole_number
-from measures.jit import kernel, lean_kernel
+from measures.jit import inner_kernel, kernel, lean_kernel
 
-from .contexts import NOTHING, Changes, Index, Questions, Watch, add, find, possible_keys, with_rows
+from .contexts import NOTHING, Changes, Index, Questions, Watch, find, possible_keys, with_rows
 from .interface import Spec, checked_array, in_range
 from .learner import Predictor
 from .trajectory import END, OUTCOME, PLAN, START, ExampleBlock
@@ -88,9 +88,9 @@ class Counts(Predictor):
         return _CountTable._make((*arrays, self._shortest, self.memory, self.prior, self.forget))
 
     def answer(self, questions: Questions) -> Floats:
-        answers = np.empty((len(questions.entries), sum(self.spec.sensors)))
-        _answer(self._table, questions.keys, questions.entries, answers)
-        return answers
+        fractions = np.empty((2, len(questions.entries), sum(self.spec.sensors)))
+        _answer(self._table, questions.keys, questions.entries, fractions)
+        return np.divide(*fractions)
 
     def watch(self, questions: Questions) -> Watch:
         return _GroupWatch(questions, self._shortest)
@@ -98,15 +98,18 @@ class Counts(Predictor):
     def learn(self, examples: ExampleBlock, watch: Watch | None) -> None:
         depths = self.memory - self._shortest + 1
         self._index.reserve(min(len(examples.keys) * depths, self._possible))
-        slots = _slots(examples.keys, self._index.table, self._shortest, self.memory)
+        slots = self._index.slots_of(examples.keys, self._shortest, self.memory + 1)
         self._counts = with_rows(self._counts, len(self._index))
         groups, capacity = _NO_GROUPS, 0
         if isinstance(watch, _GroupWatch):
             groups, capacity = watch.groups, len(examples.plans) * watch.most_changes
-        times, entries, fractions = _learn(self._table, examples, slots, groups, capacity)
+        changed = np.empty((2, capacity), dtype=np.int64)
+        fractions = np.empty((2, capacity, self._counts.shape[2] - 1))
+        count = _learn(self._table, examples, slots, groups, changed, fractions)
         if watch:
-            tops, bottoms = fractions[:, : len(times)]
-            watch.changes = Changes(times, entries, np.divide(tops, bottoms, out=tops))
+            tops = fractions[0, :count]
+            tops /= fractions[1, :count]
+            watch.changes = Changes(changed[0, :count], changed[1, :count], tops)
 
     def knowledge(self) -> dict[str, np.ndarray]:
         return {"keys": self._index.keys, "counts": self._counts[: len(self._index)]}
@@ -141,7 +144,7 @@ class _GroupWatch(Watch):
 _NO_GROUPS = _KeyGroups(np.empty((0, 0), np.int64), Index().table, *np.empty((2, 0), np.int64))
 
 
-@lean_kernel
+@inner_kernel
 def _best_slot(table: _CountTable, keys: Ints, plan: int) -> tuple[int, int]:
     """Return the slot and depth of the longest history with any counts, or NOTHING twice."""
     for depth in range(table.longest, table.shortest - 1, -1):
@@ -165,38 +168,31 @@ def _fractions(
         column += unsigned(1)
 
 
-@kernel
-def _answer(table: _CountTable, keys: Ints, entries: Ints, answers: Floats) -> None:
-    fractions = np.empty((2, 1, len(table.sizes)))
-    for row, entry in enumerate(entries):
-        context, plan = divmod(entry, table.counts.shape[1])
+@lean_kernel
+def _answer(table: _CountTable, keys: Ints, entries: Ints, fractions: Floats) -> None:
+    plans = table.counts.shape[1]
+    for row in range(len(entries)):
+        context, plan = entries[row] // plans, entries[row] % plans
         slot, _ = _best_slot(table, keys[context], plan)
-        _fractions(table.counts, slot, plan, table.sizes, table.prior, fractions, 0)
-        for column in range(answers.shape[1]):
-            answers[row, column] = fractions[0, 0, column] / fractions[1, 0, column]
+        _fractions(table.counts, slot, plan, table.sizes, table.prior, fractions, row)
 
 
-@kernel
-def _slots(keys: Ints, index: Ints, shortest: int, longest: int) -> Ints:
-    """Return each step's slot at each depth, or NOTHING where its episode is too short."""
-    slots = np.empty((len(keys), longest + 1), dtype=np.int64)
-    for step in range(len(keys)):
-        for depth in range(unsigned(shortest), unsigned(longest + 1)):
-            key = keys[step, depth]
-            slots[step, depth] = NOTHING if key == NOTHING else add(index, key)
-    return slots
-
-
-@kernel
+@lean_kernel
 def _learn(
-    table: _CountTable, examples: ExampleBlock, slots: Ints, groups: _KeyGroups, capacity: int
-) -> tuple[Ints, Ints, Floats]:
-    """Count the examples. Return the time, entry and fractions of each changed answer."""
+    table: _CountTable,
+    examples: ExampleBlock,
+    slots: Ints,
+    groups: _KeyGroups,
+    changed: Ints,
+    fractions: Floats,
+) -> int:
+    """Count the examples. Write the time, entry and fractions of each changed answer, and return
+    how many there are.
+    """
     _, counts, first_columns, sizes, shortest, longest, prior, forget = table
     plans, keys, outcomes, earlier_steps = examples
     watched, group_index, starts, members = groups
-    times, entries = np.empty(capacity, dtype=np.int64), np.empty(capacity, dtype=np.int64)
-    fractions, changes, total = np.empty((2, capacity, len(sizes))), 0, unsigned(len(sizes))
+    changes, total = 0, unsigned(len(sizes))
     for e in range(len(plans)):
         start, plan = unsigned(plans[e, START]), unsigned(plans[e, PLAN])
         outcome = unsigned(plans[e, OUTCOME])
@@ -219,8 +215,8 @@ def _learn(
                 best, best_depth = _best_slot(table, watched[member], plans[e, PLAN])
                 if best == NOTHING or best != slots[start, best_depth]:
                     continue
-            times[changes] = plans[e, END] + 1 - earlier_steps
-            entries[changes] = member * counts.shape[1] + plans[e, PLAN]
+            changed[0, changes] = plans[e, END] + 1 - earlier_steps
+            changed[1, changes] = member * counts.shape[1] + plans[e, PLAN]
             _fractions(counts, best, plans[e, PLAN], sizes, prior, fractions, changes)
             changes += 1
-    return times[:changes], entries[:changes], fractions
+    return changes

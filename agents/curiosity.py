@@ -7,7 +7,7 @@ import numpy as np
 from numpy import uint64 as unsigned
 
 from measures.checks import Floats, Ints
-from measures.jit import kernel, lean_kernel
+from measures.jit import inner_kernel, kernel, lean_kernel
 
 from .contexts import NOTHING, add, find, slots_used
 from .interface import Spec, checked_array
@@ -64,7 +64,7 @@ def _shortest(keys: Ints, depth: int) -> int:
     return min(depth, max(keys.shape[1] - _LEVELS, 0))
 
 
-@lean_kernel
+@inner_kernel
 def _visits(tries: Floats, slot: int) -> float:
     visits = 0.0
     for action in range(tries.shape[1]):
@@ -89,7 +89,7 @@ def _choose(context: ContextState, model: _Dynamics, proposal: int) -> int:
     return best_action(scores, proposal)
 
 
-@lean_kernel
+@inner_kernel
 def _count_successor(successors: Ints, arrivals: Floats, successor: int) -> None:
     """Count one arrival at `successor`. If the list is full, it replaces the rarest one."""
     rarest = 0
@@ -116,7 +116,7 @@ def _update_bonus(model: _Dynamics, slot: int, action: int) -> None:
     model.bonuses[slot, action] = bonus
 
 
-@lean_kernel
+@inner_kernel
 def _back_up(model: _Dynamics, first: int, count: int) -> None:
     """Do one step of value iteration in `count` slots, from `first` on and wrapping around."""
     values, tries, successors, _, shares, bonuses, best, slots, _, _, discount = model

@@ -230,8 +230,7 @@ class Part:
     name: str | None = None
 
     def __init_subclass__(cls) -> None:
-        stepwise = "observe", "forecast"
-        disable_bypassing_methods(cls, {"forecast_walks": stepwise, "forecaster": stepwise})
+        disable_bypassing_methods(cls, {"forecast_walks": ("observe", "forecast")})
 
     def __init__(self, spec: Spec, rng: np.random.Generator | int = 0) -> None:
         if not hasattr(spec, "plan_codes"):

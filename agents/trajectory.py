@@ -11,7 +11,7 @@ from numpy import uint64 as unsigned
 from numpy.typing import NDArray
 
 from measures.checks import Floats, Ints, whole_number
-from measures.jit import kernel, lean_kernel
+from measures.jit import lean_kernel
 
 from .contexts import NOTHING, Readings, keys_along, weights_for
 from .interface import Context, Observation, Plan, Spec, Step
@@ -80,7 +80,6 @@ class Trajectory(NamedTuple):
 END, START, PLAN, OUTCOME = range(4)
 
 
-@kernel
 def plans_in(actions: Ints, endings: Ints, first: int, horizon: int, choices: int) -> Ints:
     """List the plans that a trajectory carried out.
 
@@ -98,7 +97,15 @@ def plans_in(actions: Ints, endings: Ints, first: int, horizon: int, choices: in
     Returns:
         Shape (plans, 4), with the columns named above, sorted by end and then by length.
     """
-    plans, found = np.empty(((len(actions) - first) * horizon, 4), dtype=np.int64), np.uint64(0)
+    plans = np.empty(((len(actions) - first) * horizon, 4), dtype=np.int64)
+    return plans[: _list_plans(actions, endings, first, horizon, choices, plans)]
+
+
+@lean_kernel
+def _list_plans(
+    actions: Ints, endings: Ints, first: int, horizon: int, choices: int, plans: Ints
+) -> np.uint64:
+    found = np.uint64(0)
     for end in range(first, len(actions)):
         outcome, plan, weight = end, -1, 1
         for start in range(end, max(end - horizon, -1), -1):
@@ -110,7 +117,7 @@ def plans_in(actions: Ints, endings: Ints, first: int, horizon: int, choices: in
                 plans[found, END], plans[found, START] = end, start
                 plans[found, PLAN], plans[found, OUTCOME] = plan, outcome
                 found += np.uint64(1)
-    return plans[:found]
+    return found
 
 
 Example = tuple[Context, Plan, Observation]

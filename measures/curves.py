@@ -7,7 +7,7 @@ from numpy.polynomial import chebyshev
 from numpy.typing import ArrayLike
 
 from .checks import Floats, Ints, contiguous, numbers, whole_number
-from .jit import kernel
+from .jit import lean_kernel
 
 _AREA_INTERVALS = 32
 
@@ -113,14 +113,15 @@ def _weights(points: int, degree: int) -> Floats:
     return (slopes_at_centre @ np.linalg.pinv(basis))[points + 1 :] / points
 
 
-@kernel(fastmath={"contract"})
+@lean_kernel(fastmath={"contract"})
 def _fill_slopes(values: Floats, weights: Floats, slopes: Floats) -> None:
     points = len(weights)
     # Chunks stay in the cache, and the loop over neighbouring centres vectorises. It takes five
     # weights in a pass, as storing the sums costs more than adding to them.
     for start in range(points, len(values) - points, _CHUNK):
         chunk = slopes[start : min(start + _CHUNK, len(values) - points)]
-        chunk[:] = 0.0
+        for i in range(len(chunk)):
+            chunk[i] = 0.0
         for done in range(0, points - points % 5, 5):
             right, left = values[start + done + 1 :], values[start - done - 5 :]
             for i in range(len(chunk)):

@@ -1,5 +1,6 @@
 """How kernels are compiled and cached."""
 
+import gc
 import zlib
 from collections.abc import Callable
 from enum import EnumType
@@ -10,6 +11,7 @@ from typing import Any
 
 import numba
 import numpy as np
+from numba.core import event
 from numba.extending import is_jitted
 
 
@@ -26,7 +28,7 @@ def kernel(function: Callable[..., Any] | None = None, **options: Any) -> Any:
     """
     if function is None:
         return partial(kernel, **options)
-    options = {"error_model": "numpy", "nogil": True, **options}
+    options = {"error_model": "numpy", "nogil": True, "no_cfunc_wrapper": True, **options}
     source = Path(function.__code__.co_filename).read_bytes()
     compiled_in = repr([function.__module__, options, *map(_fingerprint, _values_used(function))])
     function.__qualname__ += f"_{zlib.crc32(source + compiled_in.encode()):08x}"
@@ -41,8 +43,27 @@ lean_kernel = partial(kernel, _nrt=False)
 the cost of a call that passes many arrays.
 """
 
-inner_kernel = partial(lean_kernel, no_cfunc_wrapper=True, no_cpython_wrapper=True)
+inner_kernel = partial(lean_kernel, no_cpython_wrapper=True)
 """`lean_kernel` for a function that only other kernels call. It compiles faster."""
+
+
+class _PauseGarbageCollection(event.Listener):
+    """Compiling makes millions of objects, and collecting them would take a quarter of its time."""
+
+    paused_for: Any = None
+
+    def on_start(self, compiling: event.Event) -> None:
+        if gc.isenabled():
+            gc.disable()
+            self.paused_for = compiling.data
+
+    def on_end(self, compiling: event.Event) -> None:
+        if compiling.data is self.paused_for:
+            self.paused_for = None
+            gc.enable()
+
+
+event.register("numba:compile", _PauseGarbageCollection())
 
 
 def _values_used(function: Callable[..., Any]) -> list[Any]:

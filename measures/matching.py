@@ -15,7 +15,7 @@ from numpy import uint64 as unsigned
 
 from .checks import Floats, Ints
 from .distributions import distance_of
-from .jit import kernel
+from .jit import inner_kernel, kernel, lean_kernel
 
 METRICS = ("pm", "error", "complexity", "skill", "pc", "pc_star", "brier_skill", "memory_gain")
 """The metrics that depend on the predictions, in the order of the rows that the kernels fill."""
@@ -24,7 +24,7 @@ FIRST_KEY = 2
 KEY, COUNT = 0, 1
 LEVELS = 13
 
-_BATCH_SIZE = 128
+BATCH_SIZE = 128
 
 
 class Target(NamedTuple):
@@ -53,6 +53,10 @@ class RunningSums(NamedTuple):
     """A hash table with open addressing: the KEY and the COUNT of a symbol in each slot."""
     sums: Ints
     """MATCH, ERROR and BITS of the whole table."""
+    work: Floats
+    """Scratch space for a batch of changes: (5, BATCH_SIZE)."""
+    scored: Ints
+    """The same, with a row for each column of `entries`."""
 
 
 class Scales(NamedTuple):
@@ -108,7 +112,7 @@ def _move_rows(counts: Ints, terms: Ints, old: int, new: int, rows: int) -> int:
     return (terms[left] - terms[left - moved]) - (terms[joined + moved] - terms[joined])
 
 
-@kernel
+@inner_kernel
 def _score_changes(
     target: Target, entries: Ints, predictions: Floats, work: Floats, scored: Ints
 ) -> None:
@@ -142,7 +146,7 @@ def _score_changes(
         scored[ERROR, i] = np.int64(errors[i] * target.unit)
 
 
-@kernel
+@lean_kernel
 def apply_changes(
     target: Target,
     running: RunningSums,
@@ -163,8 +167,7 @@ def apply_changes(
     times, entries, predictions = changes
     kept, counts, terms, repeats = running.entries, running.counts, target.terms, target.repeats
     match, error, bits = running.sums[MATCH], running.sums[ERROR], running.sums[BITS]
-    batch_size = _BATCH_SIZE
-    work, scored = np.empty((5, batch_size)), np.empty((kept.shape[1], batch_size), np.int64)
+    work, scored, batch_size = running.work, running.scored, BATCH_SIZE
     mark = unsigned(0)
     for first in range(0, len(entries), batch_size):
         batch = entries[first : first + batch_size]
@@ -189,7 +192,7 @@ def apply_changes(
     running.sums[MATCH], running.sums[ERROR], running.sums[BITS] = match, error, bits
 
 
-@kernel
+@lean_kernel
 def derive_metrics(scales: Scales, metrics: Floats) -> None:
     """Use `scales` to turn the three sums at the top of `metrics` into all METRICS, in place."""
     pm, error, complexity, skill = metrics[MATCH], metrics[ERROR], metrics[BITS], metrics[3]

@@ -91,6 +91,8 @@ class Tracker:
             entries=np.zeros((len(truth), FIRST_KEY + len(sensors)), dtype=np.int64),
             counts=_new_symbol_counts(sensors, len(truth), rows),
             sums=np.zeros(3, dtype=np.int64),
+            work=np.empty((5, matching.BATCH_SIZE)),
+            scored=np.empty((FIRST_KEY + len(sensors), matching.BATCH_SIZE), dtype=np.int64),
         )
         length = int(counts.sum()) * truth.shape[1] * math.log2(LEVELS)
         self._scales: Scales = Scales(unit * questions, 1 / (bit * length), 1 / rows)

@@ -49,7 +49,7 @@ def split(graph: Graph, rng: np.random.Generator) -> Graph:
 # [edge, from part, to part], and the messages are rescaled only before they would underflow.
 
 
-@kernel(fastmath=True)
+@lean_kernel(fastmath=True)
 def _forward(probs: Floats, taken: Ints, forward: Floats) -> None:
     for step, edge in enumerate(taken):
         total = 0.0

@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from measures.checks import Floats, Ints
-from measures.jit import kernel, lean_kernel
+from measures.jit import inner_kernel, lean_kernel
 
 from .geometry import (
     DOOR,
@@ -106,20 +106,20 @@ def empty_children() -> Children:
     )
 
 
-@kernel
+@lean_kernel
 def rates(counts: Floats) -> tuple[float, float]:
     """Estimate slip and noise from `counts`. Both start at 0.05, and fall fast with no errors."""
     slip = (counts[SLIPS] + 0.1) / (counts[TRIES] + 2)
     return slip, (counts[MISREADINGS] + 0.2) / (counts[CHECKS] + 4)
 
 
-@kernel
+@lean_kernel
 def place_of(row: int, column: int) -> int:
     """Return the place in the window of the cell at `row` and `column`."""
     return row % WINDOW * WINDOW + column % WINDOW
 
 
-@kernel
+@lean_kernel
 def likeliest(evidence: Evidence, prior: Floats) -> tuple[int, float]:
     """Return a cell's most probable kind and its probability, from `evidence` and `prior`."""
     best, most, total = UNKNOWN, 0.0, 0.0
@@ -131,7 +131,7 @@ def likeliest(evidence: Evidence, prior: Floats) -> tuple[int, float]:
     return best, most / total if total else 0.0
 
 
-@kernel
+@lean_kernel
 def prune(candidates: Children) -> float:
     """Merge `candidates` with the same pose and map, keep the best, and normalize their weights.
 
@@ -172,7 +172,7 @@ def prune(candidates: Children) -> float:
     return total
 
 
-@kernel
+@lean_kernel
 def adopt(beam: Beam, candidates: Children) -> int:
     """Make the remaining `candidates` the hypotheses of `beam`. Return the index of the best."""
     weights, windows, free, best = candidates.weights, beam.windows, 0, 0
@@ -240,13 +240,13 @@ class SensorCase(NamedTuple):
     noise: float
 
 
-@kernel
+@inner_kernel
 def _cell_hash(place: int, kind: int) -> int:
     mixed = (place * KINDS + kind + 1) * 0x2545F4914F6CDD1D
     return 0 if kind == UNKNOWN else (mixed ^ (mixed >> 29)) * 0x1B03738712FAD5C9
 
 
-@lean_kernel
+@inner_kernel
 def _load_cell(beam: Beam, best: int, row: int, column: int) -> int:
     """Load a cell into the windows. The evicted cell keeps the best hypothesis's evidence."""
     place = place_of(row, column)
@@ -260,7 +260,7 @@ def _load_cell(beam: Beam, best: int, row: int, column: int) -> int:
     return place
 
 
-@lean_kernel
+@inner_kernel
 def _update_cell(
     old: Evidence, new: Evidence, prior: Floats, rules: MazeRules, step: SlamStep, how: SensorCase
 ) -> tuple[float, float, float]:

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from measures.checks import Ints
-from measures.jit import lean_kernel
+from measures.jit import inner_kernel, lean_kernel
 
 from .beam import BEAM_WIDTH, Beam, likeliest, place_of
 from .geometry import FRONT, HEADINGS, JUMP, LEFT, OPEN, RIGHT, UNKNOWN, MazeRules
@@ -38,7 +38,7 @@ class SearchGoal(NamedTuple):
     """Cells that were last seen before this step count as new."""
 
 
-@lean_kernel
+@inner_kernel
 def _cell(beam: Beam, hyp: int, row: int, column: int) -> tuple[int, float]:
     rows, columns = beam.last_seen.shape
     if not (0 <= row < rows and 0 <= column < columns):
@@ -49,7 +49,7 @@ def _cell(beam: Beam, hyp: int, row: int, column: int) -> tuple[int, float]:
     return likeliest(beam.evidence[row, column], beam.prior)
 
 
-@lean_kernel
+@inner_kernel
 def _disagreement(beam: Beam, ahead: Ints, best: int, row: int, column: int) -> float:
     """Return the weight of the hypotheses that have another kind of cell at this relative pose."""
     poses, disagreement = beam.poses, 0.0

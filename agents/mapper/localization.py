@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from measures.checks import Floats, Ints, indices
-from measures.jit import kernel, lean_kernel
+from measures.jit import inner_kernel, kernel
 
 from ..interface import Plan
 from .geometry import ACTIONS, READINGS, SENSORS, Indices, MazeRules
@@ -52,7 +52,7 @@ def _grown(array: np.ndarray, used: int, length: int) -> np.ndarray:
     return larger
 
 
-@lean_kernel
+@inner_kernel
 def _restart(model: PoseHmm, likelihood: Floats, dense: Floats, touched: Indices) -> int:
     """Put the prior on every state that fits the observation. Return the number of such states."""
     count = 0
@@ -130,7 +130,7 @@ def filter_step(
     return SparseBeliefs(ends, states[: ends[-1]], probs[: ends[-1]], map_prob), likelihoods
 
 
-@lean_kernel
+@inner_kernel
 def _expect(forecasts: NDArray[np.float32], beliefs: SparseBeliefs, walk: int, row: Floats) -> None:
     for j in range(_ROW):
         row[j] = 0.0

@@ -13,7 +13,7 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from measures.jit import kernel
+from measures.jit import inner_kernel, kernel
 
 from .cells import DOOR, EMPTY, REWARD, WALL, Grid
 
@@ -25,7 +25,7 @@ _SIDE_COUNT = np.array([sides.bit_count() for sides in range(16)])
 _NTH_SIDE = np.array([sorted(range(4), key=lambda s: not sides >> s & 1) for sides in range(16)])
 
 
-@kernel
+@inner_kernel
 def _below(count: int, random: Random) -> np.int64:
     """A random whole number from 0 to `count` - 1."""
     random[0] += np.uint64(0x9E3779B97F4A7C15)
@@ -35,18 +35,18 @@ def _below(count: int, random: Random) -> np.int64:
     return (np.int64(bits >> np.uint64(32)) * count) >> 32
 
 
-@kernel
+@inner_kernel
 def _index(number: int) -> np.uint64:
     return np.uint64(number)  # Unsigned indices skip numba's check for negative ones.
 
 
-@kernel
+@inner_kernel
 def _random_node(grid: Grid, random: Random) -> tuple[int, int]:
     rows, columns = grid.shape
     return 2 * _below((rows + 1) // 2, random), 2 * _below((columns + 1) // 2, random)
 
 
-@kernel
+@inner_kernel
 def _wall_and_gap(length: int, breadth: int, random: Random) -> tuple[int, int]:
     """An odd index for a wall and an even one for its gap, so that no wall blocks a gap."""
     margin = 1 if length >= 7 else 0  # Where there is space, leave three cells on either side.

@@ -99,6 +99,8 @@ class PredictAdapter(Adapter):
     def ask(self, context: Any, plan: Any) -> np.ndarray:
         """A copy of one prediction, with the sensors side by side."""
         answer, sensors = self.agent.predict(context, plan), self.spec.sensors
+        if type(answer) is np.ndarray and answer.shape == self._row_shape and answer.dtype == float:
+            return answer.flatten()
         if self._row_shape or not isinstance(answer, list | tuple):
             rows, found = as_numbers(answer)
             if rows is not None and (

@@ -101,6 +101,8 @@ class Scorer:
 
     def combined(self, scores: list[Score]) -> Score:
         """One score from one for each set."""
+        if len(scores) == 1 and not self._log:
+            return scores[0]
         return measures.across_worlds(scores, self._diversity, log=self._log)
 
     def errors(self, index: int) -> Errors:

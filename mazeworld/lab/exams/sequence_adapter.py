@@ -31,7 +31,7 @@ class _Batch(NamedTuple):
 class SequenceAdapter(Adapter):
     """Shows an agent its walks a step at a time, or whole if it has `forecast_walks`.
 
-    An agent with `forecaster` is not asked again while that method gives the same object.
+    A built-in agent with `forecaster` is not asked again while that method gives the same object.
     """
 
     def __init__(self, model: Model) -> None:
@@ -41,7 +41,7 @@ class SequenceAdapter(Adapter):
         self._last_asked: Any = None
 
     def predict(self, sets: tuple[EvaluationSet, ...]) -> list[np.ndarray]:
-        if not agents.has_method(self.agent, "forecaster"):
+        if not (self.model.is_trusted and agents.has_method(self.agent, "forecaster")):
             return [self._predict(each) for each in sets]
         if (asked := (self.agent.forecaster(), sets)) != self._last_asked:
             self._last_predictions = [self._predict(each) for each in sets]

@@ -57,29 +57,34 @@ class ReportTracker:
     def __init__(self, adapter: PredictAdapter, questions: "agents.Questions") -> None:
         self._adapter = adapter
         self._entries = dict(zip(questions.pairs, questions.entries.tolist(), strict=True))
-        self._answered: list[tuple[int, Any, np.ndarray]] = []
+        self._times: list[int] = []
+        self._asked: list[int] = []
+        self._answers: list[np.ndarray] = []
 
     def watch(self, steps: int, times: np.ndarray) -> Callable[[int], None]:
-        answered = self._answered
-        answered.clear()
-        entries, asking_times = self._entries, {*times.tolist(), steps}
+        when, asked, answers = self._times, self._asked, self._answers = [], [], []
+        entry_of, asking_times = self._entries.get, {*times.tolist(), steps}
         changed, ask = self._adapter.agent.changed, self._adapter.ask
-        unasked: set[Any] = set()
+        unasked: dict[int, Any] = {}
 
         def after_learning(time: int) -> None:
-            if named := changed():
-                unasked.update(named)
-            if unasked and time in asking_times:
-                answered.extend((time, pair, ask(*pair)) for pair in unasked if pair in entries)
-                unasked.clear()
+            for pair in changed() or ():
+                if (entry := entry_of(pair)) is not None:
+                    unasked[entry] = pair
+            while unasked and time in asking_times:
+                entry, (context, plan) = unasked.popitem()
+                answers.append(ask(context, plan))
+                when.append(time)
+                asked.append(entry)
 
         return after_learning
 
     def changes(self) -> "agents.Changes":
-        times, pairs, answers = zip(*self._answered, strict=True) if self._answered else [()] * 3
-        self._answered, entries = [], [self._entries[pair] for pair in pairs]
-        rows = self._adapter.checked(answers, lambda row: describe_entry(*pairs[row]))
-        return agents.Changes(np.array(times, int), np.array(entries, int), rows)
+        def describe(row: int) -> str:
+            return describe_entry(*next(p for p, e in self._entries.items() if e == entries[row]))
+
+        times, entries = np.array([self._times, self._asked], np.int64)
+        return agents.Changes(times, entries, self._adapter.checked(self._answers, describe))
 
 
 class OnlineScorer(Scorer):

@@ -135,10 +135,12 @@ class _Points:
         """Take those of the points that fall on its spacing. A curve may be one number."""
         skipped = int(steps.searchsorted(self.first + self.count * self.spacing))
         stride = self.spacing // int(steps[1] - steps[0]) if len(steps) > 1 else 1
-        count = len(steps[skipped::stride])
+        count = len(range(skipped, len(steps), stride))
         self.reserve(count)
-        for row, curve in zip(self._rows[:, self.count :], curves, strict=True):
-            row[:count] = curve[skipped::stride] if isinstance(curve, np.ndarray) else curve
+        rows = self._rows[:, self.count : self.count + count]
+        for row, curve in enumerate(curves):
+            is_whole = count == len(steps) or not np.ndim(curve)
+            rows[row] = curve if is_whole else curve[skipped::stride]
         self.count += count
 
     def keep(self, skipped: int, stride: int) -> None:

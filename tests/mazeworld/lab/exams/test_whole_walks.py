@@ -23,6 +23,6 @@ def stepwise(kind):
 def test_a_subclass_is_asked_step_by_step_and_scores_the_same(kind, options):
     slow = stepwise(kind)
     options = options | {"questions": 50, "walk_length": 8, "every": 30, "recall": False}
-    ours, theirs = (lab.run("x", agent, 150, **options) for agent in (kind, slow))
+    ours, theirs = (lab.run("x", agent, 150, **options) for agent in (kind.__name__.lower(), slow))
     assert slow.calls > 8 * len(theirs.measured("pc")[0])
     np.testing.assert_allclose(ours.measured("brier_skill"), theirs.measured("brier_skill"))
