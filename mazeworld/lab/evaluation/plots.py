@@ -34,7 +34,7 @@ def draw_evaluation(result: Any) -> Figure:
             plotting.draw_forgetting(figure.add_subplot(grid[0, 6:]), result.forgetting, styles)
         panels = {
             first.key: (f"{capital(first.title)} by checkpoint", slice(0, 6)),
-            "pc": ("Þc", slice(6, 9)),
+            "pc": ("Þc (errors can raise it)", slice(6, 9)),
             "pf": ("Þf, its slope", slice(9, 12)),
         }
         for key, (title, columns) in panels.items() if result.curves else ():

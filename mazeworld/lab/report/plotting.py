@@ -32,7 +32,7 @@ LOWEST_SHOWN = -0.5
 MAX_MARKS = 12
 
 _MAX_NAMED_BELOW = 4
-_LEGEND_CHARACTERS_PER_INCH = 12
+_CHARACTERS_PER_INCH = 12
 _STYLE: dict[Any, Any] = {
     "axes.edgecolor": palette.MUTED,
     "axes.formatter.useoffset": False,
@@ -129,14 +129,13 @@ def draw_band(
 def draw_intervals(
     axes: Axes, labels: Sequence[str], intervals: Sequence[Interval], colors: Sequence[str]
 ) -> None:
-    """One bar for each interval, top to bottom, with a tick at its estimate."""
+    """One bar for each interval, top to bottom, with a dot at its estimate."""
     value, low, high = np.array(intervals, dtype=float).T
-    places = np.arange(len(labels))
-    axes.barh(places, high - low, left=low, height=0.55, color=colors, alpha=0.65)
-    axes.vlines(value, places - 0.34, places + 0.34, color=palette.INK, linewidth=1.6)
+    places, axes.use_sticky_edges = np.arange(len(labels)), False
+    axes.barh(places, high - low, left=low, height=0.4, color=colors, alpha=0.5)
+    axes.scatter(value, places, 42, colors, edgecolors=palette.INK, linewidths=0.9, zorder=3)
     axes.set_yticks(places, [literal(label) for label in labels], color=palette.INK)
     axes.set_ylim(len(labels) - 0.4, -0.6)
-    axes.use_sticky_edges = False
     axes.grid(axis="y", visible=False)
 
 
@@ -237,11 +236,14 @@ def draw_forgetting(axes: Axes, curves: Mapping[str, Any], styles: Mapping[str, 
     names = [
         str(old) if old == young + 1 else f"{young + 1}–{old}" for young, old in pairwise(edges)
     ]
-    axes.set_xticks(bands, names, rotation=45 * (len(bands) > 8), fontsize=9)
+    inches = axes.get_position().width * axes.figure.bbox.width / axes.figure.dpi
+    is_crowded = len(names) * len(names[-1]) > _CHARACTERS_PER_INCH * inches
+    slanted = {"rotation": 40, "ha": "right", "rotation_mode": "anchor"} if is_crowded else {}
+    axes.set_xticks(bands, names, fontsize=9, **slanted)
     axes.grid(axis="x", visible=False)
     recall = np.array([curve.recall for curve in curves.values()]).clip(-0.4, 1.4)
     axes.set_ylim(min(recall.min(), 0) - 0.06, max(recall.max(), 1) + 0.08)
-    axes.set_xlabel("steps ago; bars show each age's share of the useful past")
+    axes.set_xlabel("steps ago (bars: share of the useful past)")
     axes.set(title=axes.get_title("left") or "How far back it remembers", ylabel="recall")
 
 
@@ -279,7 +281,7 @@ def legend_below(figure: Figure | SubFigure, styles: Mapping[str, Style], **opti
 def legend_columns(labels: Sequence[str], inches: float) -> int:
     """How many columns a legend of these labels has, in a figure of this width."""
     widths = [min(len(label), 60) + 8 for label in labels]
-    room = int(_LEGEND_CHARACTERS_PER_INCH * inches)
+    room = int(_CHARACTERS_PER_INCH * inches)
     return len(labels) if sum(widths) <= room else max(room // max(widths), 1)
 
 

@@ -45,7 +45,7 @@ class Table(NamedTuple):
         console = Console(file=io.StringIO(), markup=False, emoji=False, width=10_000)
         lines = "".join(segment.text for segment in console.render(grid)).splitlines()
         lines = [line.rstrip() for line in lines]
-        note = textwrap.wrap(self.note, max(WIDTH, len(lines[1])))
+        note = textwrap.wrap(self.note, max(WIDTH, *map(len, lines)))
         return printable("\n".join([self.title, "", *lines, *([""] if note else []), *note, ""]))
 
 
@@ -108,9 +108,11 @@ def fits(table: Table) -> bool:
 
 
 def narrowed(table: Table) -> Iterator[Table]:
-    """Fit a table into `WIDTH` columns: wrap its labels, and split it if that is not enough."""
+    """Fit a table into `WIDTH` columns: wrap its headers and labels, and if need be split it."""
     longest = WIDTH - _MIN_LABEL_WIDTH - _GAP
     table = table._replace(headers=[tail(header, longest) for header in table.headers])
+    if not fits(table):
+        table = table._replace(headers=[table.headers[0], *map(_two_lines, table.headers[1:])])
     labels, *widths = _widths(table)
     room = WIDTH + _GAP - min(labels, _MIN_LABEL_WIDTH)
     parts: list[list[int]] = [[]]
@@ -132,7 +134,14 @@ def narrowed(table: Table) -> Iterator[Table]:
 
 def _widths(table: Table) -> list[int]:
     columns = zip_longest(table.headers, *table.rows, fillvalue="")
-    return [max(map(len, column)) + _GAP for column in columns]
+    return [max(map(len, "\n".join(column).split("\n"))) + _GAP for column in columns]
+
+
+def _two_lines(header: str) -> str:
+    """Break a header at the space that is nearest to its middle."""
+    spaces = [found.start() for found in re.finditer(" ", header)]
+    at = min(spaces, key=lambda at: abs(2 * at + 1 - len(header)), default=None)
+    return header if at is None else f"{header[:at]}\n{header[at + 1 :]}"
 
 
 def _wrapped_label(label: str, width: int) -> list[str]:

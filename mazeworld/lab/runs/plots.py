@@ -162,7 +162,7 @@ def _draw_baselines(axes: Axes, run: Measurements, key: str) -> list[float]:
     """Draw a line for each baseline, and return all their heights."""
     events = run.log.events
     heights: list[float] = []
-    steps = [0, *(event.step for event in events), run.step[-1]]
+    steps = [0, *(event.step for event in events), run.step[-1] or 1]
     for name, score in run.baselines.items():
         scores, label = [score] * len(steps), name
         if name == "oracle":  # Its score moves when the maze changes.
