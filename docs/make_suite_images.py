@@ -68,7 +68,7 @@ def slot_picture(task, names):
         if len(opened) == 2 and opened[1] - opened[0] > 12:
             rows = {"action": action_row(actions, names), "S1 shows": cells(seen[:, 0], LETTERS)}
             rows["S2 reads"] = cells(seen[:, 1] - 1, LETTERS)
-            caption = "Steps of one walk. The first marked symbol comes back in the second mark."
+            caption = "Steps of one walk. The symbol in the first box is read again in the second."
             return strip(rows, [(1, opened[0]), (2, opened[1])], caption)
     raise ValueError("no such walk")
 
@@ -83,7 +83,7 @@ def cups_picture():
         "sensor": cells(seen - 1, range(5)),
         "ball (hidden)": cells(balls, range(5)),
     }
-    caption = "Steps of one walk. The second mark follows from the first, and all swaps between."
+    caption = "Steps of one walk. The second box follows from the first and all the swaps."
     return strip(rows, [(1, 0), (1, STEPS - 3)], caption)
 
 
@@ -107,8 +107,7 @@ def maze_picture(grid, path, caption, hidden=None):
         axes.imshow(pixels, extent=(-1.5, columns + 0.5, rows + 0.5, -1.5))
         if hidden is not None:
             axes.imshow(hidden[..., None] * np.array(to_rgba(palette.LINE)))
-        else:
-            axes.set(xlim=(-1.5, columns + 0.5), ylim=(rows + 0.5, -1.5))
+            axes.set(xlim=(-0.5, columns - 0.5), ylim=(rows - 0.5, -0.5))  # A plane has no border.
         y, x, _ = np.transpose(path)
         axes.plot(x, y, color=palette.BLUE, linewidth=2, alpha=0.6)
         axes.set_axis_off()

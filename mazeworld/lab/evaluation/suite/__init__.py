@@ -25,6 +25,8 @@ from .jobs import SuiteJobs
 from .profile import FORMAT, NAME, TRAINING_WALKS, stored_profiles
 from .result import FILES, SuiteResult
 
+_MOST_SEEDS = 1000
+
 
 @stopping_cleanly()
 @protecting_inputs()
@@ -73,6 +75,8 @@ def suite(
         >>> result.ranking[0]["tasks"]["cups"]["score"]
     """
     progress, seeds = progress_callback(progress, "Training"), chosen_seeds(seeds, seed)
+    if len(seeds) > _MOST_SEEDS:
+        raise ValueError(f"the suite takes at most {_MOST_SEEDS:,} seeds, not {len(seeds):,}")
     if workers is not None:
         whole_number(workers, "workers", 1)
     if not flag(baselines, "baselines") and agents is None:

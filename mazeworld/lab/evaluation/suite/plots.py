@@ -14,7 +14,6 @@ from ...places.suite import TASKS
 from ...report import output, plotting
 from ...report.notebook import data_address
 from ...report.plotting import Style, literal
-from ...report.tables import number
 
 _EARLY: Style = {
     "marker": "D", "markersize": 4.5, "linestyle": "", "color": palette.INK,
@@ -34,16 +33,18 @@ def profile_figure(result: Any) -> Figure:
         panels = figure.subplots(1, len(columns), sharey=True)
         for axes, task in zip(panels, columns, strict=True):
             values, low, high = np.transpose([each.estimate("score", task) for each in profiles])
-            early = [each.estimate("early_score", task).value for each in profiles]
+            early = np.array([each.estimate("early_score", task).value for each in profiles])
             axes.barh(rows, 1, 0.62, color=palette.BACKGROUND)
             axes.barh(rows, values.clip(0), 0.62, color=colors, alpha=0.85)
             axes.hlines(rows, low.clip(0), high.clip(0), **_INTERVAL)
-            axes.plot(np.clip(early, 0, 1), rows, **_EARLY)
-            for row, value in enumerate(values):
-                axes.text(1.08, row, number(value), va="center", fontsize=8.5, in_layout=False)
+            axes.plot(early[early > 0], rows[early > 0], **_EARLY)
+            for row, each in enumerate(profiles):
+                axes.text(
+                    1.08, row, each.cell("score", task), va="center", fontsize=8.5, in_layout=False
+                )
             axes.set(title=task or "mean", xlim=(0, 1.5), ylim=(len(rows) - 0.5, -0.5))
             axes.set_xticks([0, 1])
-            axes.tick_params(length=0, labelsize=9)
+            axes.tick_params(length=0, labelsize=9, pad=6)
             axes.spines[:].set_visible(False)
             axes.grid(visible=False)
         names = [literal(plotting.short(each.label, 30)) + "*" * each.stored for each in profiles]
@@ -51,7 +52,7 @@ def profile_figure(result: Any) -> Figure:
         for tick, each in zip(labels, profiles, strict=True):
             tick.label1.set_fontweight("normal" if each.stored else "bold")
         bar = {"color": palette.MUTED, "linewidth": 7, "solid_capstyle": "butt"}
-        keys = {"score": bar, "95% interval": _INTERVAL, "early score, from 0 up": _EARLY}
+        keys = {"score": bar, "95% interval": _INTERVAL, "early score, if above 0": _EARLY}
         stored = {"* stored": {"linestyle": ""}} if any(each.stored for each in profiles) else {}
         plotting.legend_below(figure, keys | stored)
     return figure
@@ -67,6 +68,7 @@ def forgetting_figure(result: Any) -> Figure:
         for index, task in enumerate(result.tasks, start=1):
             _draw_forgetting(figure.add_subplot(rows, columns, index), result, task)
         shares = {"color": palette.LINE, "linewidth": 8, "solid_capstyle": "butt"}
+        styles = {p.label + " (stored)" * p.stored: styles[p.label] for p in result.profiles}
         plotting.legend_below(figure, styles | {"share of the useful past": shares})
     return figure
 

@@ -13,6 +13,7 @@ from measures import Interval
 from measures.statistics import t_margin
 
 from ...exams.forgetting import Forgetting, forgetting_curve
+from ...report.tables import number
 
 NAME = "memory-v1"
 FORMAT = 1
@@ -68,6 +69,13 @@ class Profile:
             values, mean, lowest = self.by_seed(stage), np.nan_to_num(means).clip(0, 1).mean(), 0
         margin = t_margin(values[:, None])[0] if len(values) > 1 else math.nan
         return Interval(*np.clip([mean, mean - margin, mean + margin], lowest, 1).tolist())
+
+    def cell(self, stage: str, task: str | None = None) -> str:
+        """That mean for a table, or a word for why there is none."""
+        value = self.estimate(stage, task).value
+        if task and math.isnan(value):
+            return "n/a" if self.reported(task, "declined") else "error"
+        return number(value, 2 if value > -9.995 else 1)
 
     def forgetting(self, task: str, like: Forgetting | None = None) -> Forgetting | None:
         """The forgetting curve in a task, with the same bands of ages as the curve `like`."""

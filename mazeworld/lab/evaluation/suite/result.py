@@ -26,7 +26,7 @@ FILES = (
     *("profile.png", "profile.pdf", "forgetting.png", "forgetting.pdf"),
 )
 
-_LEVELS = {"Strong at": 0.8, "Partly good at": 0.3, "Weak at": -math.inf}
+_LEVELS = {"Strong at": 0.8, "Fair at": 0.3, "Weak at": -math.inf}
 _LONGEST_LABEL = 18
 _TAKEN = "taken_actions_only"
 _HOW_TO_ENTER = (
@@ -138,7 +138,7 @@ class SuiteResult(Report):
         rows = []
         for label, each in zip(labels, self.profiles, strict=True):
             mean, low, high = each.estimate(stage)
-            cells = [_cell(each, stage, task) for task in self.tasks]
+            cells = [each.cell(stage, task) for task in self.tasks]
             rows.append(
                 (mean, [label, number(mean), number(np.maximum(mean - low, high - mean)), *cells])
             )
@@ -155,7 +155,7 @@ class SuiteResult(Report):
             cells, curve = [task], self.forgetting[task].get(profile.label)
             for stage in reversed(STAGES):
                 cells += [
-                    _cell(profile, stage, task),
+                    profile.cell(stage, task),
                     interval_cells(profile.estimate(stage, task), 2)[1],
                 ]
             rows.append([*cells, curve.span_text() if curve else "-"])
@@ -168,7 +168,7 @@ class SuiteResult(Report):
         if len(own) < 2 or len(own[0].seeds) < LEAST_SAMPLE:
             return (
                 None,
-                f"The order is no verdict: that takes agents with {LEAST_SAMPLE} seeds each.",
+                f"The order is no verdict: that takes two agents run with {LEAST_SAMPLE} seeds.",
             )
         ranking = rank_models(np.column_stack([each.by_seed("score") for each in own]))
         if ranking.obstacle:
@@ -202,11 +202,11 @@ class SuiteResult(Report):
 
     def _opening(self) -> list[str]:
         scale = (
-            "In each task, 1 is the score of the oracle, and 0 is the best that can be done "
+            "In each task, 1 is the score of the oracle, and 0 that of a predictor "
             "without the task's kind of memory."
         )
         if not self._own:
-            scale += " These are the stored baselines, and the best of them first."
+            scale += " No agent was run, so these are the stored baselines."
         return [f"{self.title}. {scale}", *map(self._in_words, self._own or self.profiles[:1])]
 
     def _tables(self) -> list[Table]:
@@ -281,12 +281,6 @@ class SuiteResult(Report):
 def _estimates(profile: Profile, task: str | None = None) -> dict[str, Any]:
     (early, *of_early), (score, *of_score) = (profile.estimate(stage, task) for stage in STAGES)
     return {"score": score, "interval": of_score, "early_score": early, "early_interval": of_early}
-
-
-def _cell(profile: Profile, stage: str, task: str) -> str:
-    if math.isnan(value := profile.estimate(stage, task).value):
-        return "n/a" if profile.reported(task, "declined") else "error"
-    return number(value, 2 if value > -9.995 else 0)
 
 
 def _columns(names: str, rows: list[Any]) -> dict[str, Any]:

@@ -177,6 +177,7 @@ def test_the_mean_over_seeds_is_clipped_and_intervals_are_students(table):
         (["--agent", "nowhere.py:fit"], ["nowhere.py"]),
         (["--agent", "mine.py:model"], ["name its argument walks"]),
         (["--agent", "mine.py:fit:width=3"], ["width"]),
+        (["--seeds", "1001"], ["at most 1,000"]),
         (["--no-baselines"], ["at least one agent"]),
         (["--agent", "gru"], ["torch", "[neural]"]),
     ],
