@@ -17,7 +17,7 @@ from ...report.plotting import Style, literal
 
 _EARLY: Style = {
     "marker": "D", "markersize": 4.5, "linestyle": "", "color": palette.INK,
-    "markerfacecolor": palette.PAPER, "clip_on": False, "zorder": 4,
+    "markerfacecolor": palette.PAPER, "clip_on": False, "in_layout": False, "zorder": 4,
 }  # fmt: skip
 _INTERVAL: Style = {"color": palette.INK, "linewidth": 1}
 _PANELS_IN_A_ROW = 3
