@@ -28,6 +28,13 @@ from .result import FILES, SuiteResult
 _MOST_SEEDS = 1000
 
 
+class _Journal(Journal):
+    def keep(self, key: Key, outcome: Outcome) -> None:
+        """A failure costs only its task, so it does not stop an overwrite at once."""
+        if not isinstance(outcome, str):
+            super().keep(key, outcome)
+
+
 @stopping_cleanly()
 @protecting_inputs()
 def suite(
@@ -100,12 +107,14 @@ def suite(
     with ExitStack() as stack:
         if out is not None:
             folder = stack.enter_context(locked(out, identity))
-            journal = Journal(folder, jobs, flag(overwrite, "overwrite"))
+            journal = _Journal(folder, jobs, flag(overwrite, "overwrite"))
             stack.enter_context(closing(journal))
             if overwrite and not sources:  # No job will finish, so the journal would never begin.
                 folder.begin()
         finish_jobs(jobs, jobs.keys, outcomes.__setitem__, journal, workers, scheduler, progress)
         result = SuiteResult(jobs.profiles(outcomes) + stored, tasks, training_walks, identity)
+        if journal and not folder.manifest:  # An overwrite waits for one good run of each agent.
+            raise ValueError(f"{result.failures[-1]}; the results in {out} are left as they were")
         if journal:
             folder.publish(result._write_files)
     for message in result.failures:

@@ -168,7 +168,7 @@ def _attempt(
                 with agent.training():
                     feed(agent, walks)
                 adapter = exam.adapter(agent)
-            seconds = time.perf_counter() - began
+            seconds = round(time.perf_counter() - began, 2)
             taken = isinstance(adapter, BatchAdapter) and adapter.answers_taken
             asked = test.subset(taken=taken)
             found = assess(adapter, (asked,), exam, with_recall=not is_early)
@@ -176,7 +176,7 @@ def _attempt(
         return str(error)
     floor_error = sums_by_walk([floor[asked.kept]], [asked]).sum()
     score = round(float(1 - found.errors.sum() / floor_error), _DIGITS)
-    record = {"score": score, "taken_actions_only": taken, "seconds": round(seconds, 2)}
+    record: dict[str, Any] = {"score": score, "taken_actions_only": taken, "seconds": seconds}
     if found.recall_sums is not None:
         sums = found.recall_sums.sum(axis=0)
         sums = (sums / sums[-2, -1]).round(_DIGITS)  # Only their ratios matter.

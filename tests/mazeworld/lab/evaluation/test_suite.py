@@ -245,6 +245,13 @@ def test_an_interrupted_folder_resumes_and_is_never_replaced_unasked(tmp_path):
     assert calls[4:] == [(0, 64), (1, 70)]  # One quick run is repeated, as a check.
     with pytest.raises(ValueError, match="training walks was 70, not 80"):
         lab.suite(fit, **options | {"training_walks": 80})
+    before, options["overwrite"] = (tmp_path / "suite.json").read_bytes(), True
+    with pytest.raises(ValueError, match="left as they were"):
+        lab.suite(lambda walks: 1 / 0, **options)
+    assert (tmp_path / "suite.json").read_bytes() == before
+    with pytest.warns(AgentFailure):  # Its very first run fails, but not all do.
+        lab.suite(lambda walks: halfway if len(walks) > 64 else None, **options)
+    assert (tmp_path / "suite.json").read_bytes() != before
 
 
 @pytest.mark.slow
