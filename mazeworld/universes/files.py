@@ -21,7 +21,7 @@ _BITS_IN_WORDS = {"", "yes", "no", "y", "n", "on", "off"}
 
 
 def read_universe(path: Path) -> Universe:
-    """The universe in a text file. docs/cid.md describes the forms."""
+    """The universe in a text file. docs/reference/cid.md describes the forms."""
     table = read_table(path, lambda names: any(map(_WEIGHT_HEADING.fullmatch, names)), MOST_BYTES)
     with errors_named_for(str(path)):
         columns, weights = _split_columns(table.columns)

@@ -1,4 +1,4 @@
-"""Reads tables from text files and data frames. docs/score.md lists the accepted forms."""
+"""Reads tables from text files and data frames. docs/reference/files.md lists the forms."""
 
 from .files import read_table
 from .table import Column, DataTable, array_column, frame_table, is_frame

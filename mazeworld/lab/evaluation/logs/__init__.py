@@ -35,7 +35,7 @@ def score(
     """Score forecasts against what happened, and rank the models by Brier skill.
 
     Args:
-        predictions: A table file or a data frame, with the columns that docs/score.md lists; or a
+        predictions: A table file or a data frame, with the columns of docs/reference/logs.md; or a
             list of such files about the same questions, which are then ranked together.
             With `labels`: probabilities of shape (rows, outcomes), or (rows,) for the probability
             of a 1, or a dict of such arrays by the name of the model.
