@@ -8,6 +8,7 @@ import nbformat
 import pytest
 
 LAB = Path(__file__).parents[1] / "examples" / "student_lab.ipynb"
+SOLUTIONS = LAB.with_name("student_lab_solutions.md")
 
 
 def outputs_of(notebook, folder):
@@ -15,22 +16,36 @@ def outputs_of(notebook, folder):
     return [cell.outputs for cell in notebook.cells if cell.cell_type == "code"]
 
 
+def verdicts_of(cell):
+    return re.findall(r"^(Correct|Not yet)", "".join(each.text for each in cell.outputs), re.M)
+
+
 def test_the_lab_is_stored_without_outputs():
     assert not any(cell.get("outputs") for cell in nbformat.read(LAB, 4).cells)
 
 
 @pytest.mark.slow
-def test_the_lab_runs_and_ends_ahead_of_counting(tmp_path):
-    shown = outputs_of(nbformat.read(LAB, 4), tmp_path)
-    assert all(output.get("name") != "stderr" for outputs in shown for output in outputs)
-    (maze,), (run,), _, (comparison,), _, (count,), (historian,), (mine,) = shown
-    assert "image/png" in maze.data
+def test_every_check_of_the_lab_fails_at_first_and_passes_with_the_solutions(tmp_path):
+    notebook = nbformat.read(LAB, 4)
+    checks = [cell for cell in notebook.cells if cell.id.startswith("check")]
+    solutions = re.findall(r"^```python\n(.*?)^```", SOLUTIONS.read_text("utf-8"), re.M | re.S)
+    solved = [
+        nbformat.v4.new_code_cell(solution + check.source)
+        for solution, check in zip(solutions, checks, strict=True)
+    ]
+    notebook.cells += solved
+    shown = [output for outputs in outputs_of(notebook, tmp_path) for output in outputs]
+
+    assert all(output.get("name") != "stderr" for output in shown)
+    assert [verdicts_of(cell) for cell in checks] == [["Not yet"] * 2] * 3
+    assert [verdicts_of(cell) for cell in solved] == [["Correct"] * 2] * 3
+    displays = [output.data for output in shown if "data" in output]
+    maze, run, comparison, historian, curves = displays
+    assert "image/png" in maze
+    assert "image/png" in curves
     for result in (run, comparison, historian):
-        assert "<table" in result.data["text/html"]
-        assert "data:image/png" in result.data["text/html"]
-    texts = count.text, historian.data["text/plain"], mine.text
-    gains = [float(re.search(r"memory gain (\S+),", text)[1]) for text in texts]
-    assert gains[0] < 0 < 0.2 < gains[1] < gains[2]
+        assert "<table" in result["text/html"]
+        assert "data:image/png" in result["text/html"]
 
 
 @pytest.mark.slow
