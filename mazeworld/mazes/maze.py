@@ -36,7 +36,7 @@ class Maze:
 
     Attributes:
         grid: A read-only int8 array of shape (rows, columns).
-        starts: The starts as `Pose`s, in reading order.
+        starts: A `Pose` for each start, in reading order.
         name: The name.
 
     Example:

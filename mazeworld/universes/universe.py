@@ -84,7 +84,7 @@ class Universe:
         return np.flatnonzero(self.probabilities)
 
     def label(self, pattern: int) -> str:
-        """A pattern's bits as text."""
+        """The bits of the pattern with the number `pattern`, as text."""
         return format(pattern, f"0{self.bits}b")
 
     def draw(self, count: int, rng: np.random.Generator) -> NDArray[np.intp]:

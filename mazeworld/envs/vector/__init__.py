@@ -31,7 +31,7 @@ _INT64, _BOOL = np.dtype(np.int64), np.dtype(np.bool_)
 
 
 class MazeVectorEnv(MazeEnvBase, VectorEnv):
-    """Many maze envs that return exactly what a `SyncVectorEnv` of `MazeEnv`s would return.
+    """Many maze envs that return exactly what a `SyncVectorEnv` of `MazeEnv` would return.
 
     Args:
         num_envs: The number of envs.

@@ -173,7 +173,11 @@ class CidRuns:
         return [interval(scores) for scores in self.curves(name).T[list(days)]]
 
     def enlightenment(self, name: str = "kl") -> Interval:
-        """The day from which `kl` or `counter_kl` stays below the threshold; infinite for never."""
+        """The day from which a curve stays below the threshold; infinite for never.
+
+        Args:
+            name: The curve: "kl" or "counter_kl".
+        """
         return interval([settling_day(row, self.runs[0].threshold) for row in self.curves(name)])
 
 

@@ -322,8 +322,9 @@ class Analysis:
         return self.overall.leader(SPEED, self.left_out(SPEED)) if self.ranking else None
 
     def left_out(self, key: str) -> list[str]:
-        """The agents that take no part in the verdict by this metric: for the learning area, those
-        that lead only by what they knew from the start.
+        """The agents that take no part in the verdict by the metric `key`.
+
+        For the learning area, those are the ones that lead only by what they knew from the start.
         """
         if key != SPEED:
             return []

@@ -44,6 +44,6 @@ class WalkArrays:
         return len(self.lengths)
 
     def part(self, walks: slice | np.ndarray) -> "WalkArrays":
-        """A copy of some of the walks, chosen by a slice, by indices or by a mask."""
+        """A copy of some of the walks. `walks` chooses them: a slice, indices or a mask."""
         arrays = self.observations, self.actions, self.rewards, self.lengths, self.asked
         return WalkArrays(*(array[walks].copy() for array in arrays), self.spec)  # type: ignore[call-arg]

@@ -77,13 +77,22 @@ class Curves:
         return {name: getattr(self, name) for name in (*_FIRST_COLUMNS, *curve_metrics())}
 
     def peak(self, name: str) -> int | None:
-        """The index at which `pf` or `pf_star` is highest, or None if the window never fits."""
+        """The index at which a slope is highest, or None if the window never fits.
+
+        Args:
+            name: "pf" or "pf_star".
+        """
         values = getattr(self, name)
         highest = np.fmax.reduce(values)
         return None if np.isnan(highest) else int(np.argmax(values == highest))
 
     def fitted(self, name: str, centre: int) -> np.polynomial.Polynomial:
-        """The polynomial through the curve `pc` or `pc_star` whose slope is Þf at `centre`."""
+        """The polynomial whose slope is Þf at one point of a curve.
+
+        Args:
+            name: The curve: "pc" or "pc_star".
+            centre: The index of the point.
+        """
         half_window, degree, spacing, _ = self.fit
         points = half_window // spacing
         first, _, before = next(s for s in self._stretches(name) if s[0] <= centre < s[1])

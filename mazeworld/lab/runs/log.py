@@ -183,7 +183,7 @@ class Measurements(Curves):
         return f"{self.label} in {where}, {steps}, seed {self.seed}: {exam}"
 
     def measured(self, key: str) -> tuple[np.ndarray, Floats]:
-        """Every step that was measured, probes too, and the value of this metric at each."""
+        """Every step that was measured, probes too, and the metric `key` at each."""
         if not self.probes:
             return self.step, getattr(self, key)
         probed = list(map(curve_metrics()[key].of_score, self.probes.values()))

@@ -41,6 +41,15 @@ _ABOVE_THE_ORACLE = (
 class Result(Measurements, Report):
     """The curves of a finished run, with its final score and all that is needed to repeat it.
 
+    Attributes:
+        step: The steps that were measured. Each curve is an array with a value for each of them.
+        pc: The curve of Þc. There are also `pc_star`, `pm`, `skill`, `brier_skill`, `memory_gain`
+            and `reward`. A curve holds NaN in an exam that does not define it.
+        final: The last `measures.Score`, across all places.
+        scores: The last score in each place.
+        oracle: The oracle's score. It holds NaN where the world's rules are unknown.
+        agent: The trained agent, which can go into another run.
+
     Example:
         >>> result = lab.run("t", "count", steps=1000)
         >>> print(result.text())

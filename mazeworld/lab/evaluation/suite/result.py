@@ -131,7 +131,7 @@ class SuiteResult(Report):
         return Path(folder)
 
     def table(self, stage: str) -> Table:
-        """Agents by tasks, for the stage "score" or "early_score"."""
+        """Agents by tasks, for the `stage` "score" or "early_score"."""
         labels = [each.label + "*" * each.stored for each in self.profiles]
         if len(set(short := [tail(label, _LONGEST_LABEL) for label in labels])) == len(labels):
             labels = short
@@ -148,7 +148,7 @@ class SuiteResult(Report):
         return Table(title, ["agent", "mean", "±", *self.tasks], ordered)
 
     def details(self, agent: str) -> Table:
-        """The tasks of the agent with this label, with intervals and spans."""
+        """The tasks of the agent whose label is `agent`, with intervals and spans."""
         profiles, rows = {each.label: each for each in self.profiles}, []
         profile = profiles[one_of(agent, "agent", profiles)]
         for task in self.tasks:
