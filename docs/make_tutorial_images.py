@@ -16,7 +16,7 @@ MAZE = mazeworld.load_maze(">.")
 VALUES = {"empty": palette.SKY, "wall": palette.WALL, "reward": palette.ORANGE}
 
 # Where the other cell lies: the agent's heading, and what S1 to S4 read.
-SITUATIONS = {
+OBSERVATIONS = {
     "ahead": (1, [1, 0, 1, 0]),
     "on the left": (2, [0, 1, 1, 0]),
     "behind": (3, [1, 1, 1, 0]),
@@ -24,31 +24,43 @@ SITUATIONS = {
 }
 
 
-def draw_situations(figure):
+def draw_pose(axes, title, maze, pose, readings):
+    view = View(-1, -1, 3, maze.grid.shape[1] + 2, 88)
+    surface = draw_cells(maze.grid, view)
+    draw_agent(surface, view, pose)
+    axes.imshow(pixels(surface))
+    read = ", ".join(list(VALUES)[reading] for reading in readings)
+    axes.set(title=title, xlabel=read, xticks=[], yticks=[], frame_on=False)
+
+
+def draw_observations(figure):
     for axes, (name, (heading, readings)) in zip(
-        figure.subplots(1, 4), SITUATIONS.items(), strict=True
+        figure.subplots(1, 4), OBSERVATIONS.items(), strict=True
     ):
-        view = View(-1, -1, 3, 4, 88)
-        surface = draw_cells(MAZE.grid, view)
-        draw_agent(surface, view, mazeworld.Pose(0, 0, heading))
-        axes.imshow(pixels(surface))
-        read = ", ".join(list(VALUES)[reading] for reading in readings)
-        axes.set(title=f"Other cell {name}", xlabel=read, xticks=[], yticks=[], frame_on=False)
+        draw_pose(axes, f"Other cell {name}", MAZE, mazeworld.Pose(0, 0, heading), readings)
+
+
+def draw_walk(figure):
+    maze = mazeworld.load_maze(">..")
+    walks = lab.walks(maze, count=1, seed=11, walk_length=4, walk_policy=[1, 0, 0])
+    for step, axes in enumerate(figure.subplots(1, 4)):
+        pose = walks.state_names[walks.states[0, step]]
+        draw_pose(axes, f"Step {step}", maze, pose, walks.observations[0, step])
 
 
 def draw_tables(figure):
     run, truth = lab.Run(MAZE), mazeworld.sweep(MAZE)
     run.advance(3, "LRJ")
-    order = [truth.contexts.tolist().index(readings) for _, readings in SITUATIONS.values()]
-    tables = {"The agent, after three steps": run.predictions()[0], "The truth": truth.table}
+    order = [truth.contexts.tolist().index(readings) for _, readings in OBSERVATIONS.values()]
+    tables = {"The agent, after three steps": run.predictions()[0], "The oracle": truth.table}
     for axes, (title, table) in zip(
         figure.subplots(1, 2, sharey=True, gridspec_kw={"wspace": 0.1}), tables.items(), strict=True
     ):
         rows = table.reshape(4, 3, 4, 3)[order]
-        for situation, action, sensor in np.ndindex(4, 3, 4):
+        for observation, action, sensor in np.ndindex(4, 3, 4):
             x = 4.5 * action + sensor
-            for chance, color in zip(rows[situation, action, sensor], VALUES.values(), strict=True):
-                corner = x - 0.43, situation - 0.3
+            for chance, color in zip(rows[observation, action, sensor], VALUES.values(), strict=True):
+                corner = x - 0.43, observation - 0.3
                 axes.add_patch(Rectangle(corner, 0.86 * chance, 0.6, color=color, linewidth=0))
                 x += 0.86 * chance
         axes.set(title=title, xlim=(-0.6, 12.6), ylim=(3.5, -0.5), frame_on=False)
@@ -56,7 +68,7 @@ def draw_tables(figure):
         axes.set_xticks(places, [f"S{n}" for n in (1, 2, 3, 4)] * 3)
         for action, name in enumerate(("turn left", "turn right", "jump")):
             axes.text(4.5 * action + 1.5, 4.25, name, ha="center")
-        axes.set_yticks(range(4), SITUATIONS)
+        axes.set_yticks(range(4), OBSERVATIONS)
         axes.tick_params(length=0, labelcolor=palette.INK)
         axes.grid(visible=False)
     key = [Patch(color=color, label=name) for name, color in VALUES.items()]
@@ -78,9 +90,10 @@ def draw_curves(figure):
 
 
 for name, draw, height in (
-    ("situations", draw_situations, 2.3),
+    ("observations", draw_observations, 2.3),
     ("tables", draw_tables, 3.2),
     ("curves", draw_curves, 2.8),
+    ("walk", draw_walk, 2.0),
 ):
     with styled_figure(10, height) as figure:
         draw(figure)

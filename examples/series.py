@@ -19,4 +19,5 @@ agents = {
     "up to three levels": "backoff",
     "no change": "persistence",
 }
-print(lab.compare(series=level, agents=agents, memory=2, bins=6, seeds=1))
+comparison = lab.compare(series=level, agents=agents, memory=2, bins=6, seeds=1)
+print(comparison)

@@ -5,9 +5,13 @@ import re
 import shlex
 import subprocess
 import sys
+from importlib import import_module
 from pathlib import Path
 
+import numpy as np
 import pytest
+
+from mazeworld import lab
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
@@ -45,6 +49,35 @@ def test_python_blocks(page, tmp_path, monkeypatch, capsys):
         printed, text = capsys.readouterr().out, page.read_text(encoding="utf-8")
         if shown := re.search(rf"{re.escape(block)}```\n\n```text\n(.*?)^```", text, re.M | re.S):
             assert printed == shown[1]
+
+
+def test_the_tutorials_memory_gain_by_hand_is_the_one_that_we_compute():
+    text = (ROOT / "docs" / "tutorial.md").read_text(encoding="utf-8")
+    table = re.findall(r"^\| \d \| (.*) \| (.*) \| (.*) \|$", text, re.M)
+    oracle, memoryless, model = np.array(table, float).T
+    stated = float(re.search(r"> memory gain = .* = \*\*(.*)\*\*", text)[1])
+    walks = lab.walks(">..", count=1, seed=11, walk_length=4, walk_policy=[1, 0, 0])
+
+    def gain_of(empty):
+        predictions = walks.forecasts.copy()
+        predictions[0, :, 0, :2] = np.column_stack([empty, 1 - empty])
+        return walks.score(predictions).ranking[0]["memory_gain"]
+
+    by_hand = 1 - np.square(model - oracle).sum() / np.square(memoryless - oracle).sum()
+    assert by_hand == pytest.approx(stated)
+    assert [*map(gain_of, (oracle, memoryless, model))] == pytest.approx([1, 0, stated], abs=1e-9)
+
+
+@pytest.mark.parametrize("package", ["mazeworld", "mazeworld.lab", "agents", "measures"])
+def test_the_api_reference_has_every_public_name(package):
+    text = (ROOT / "docs" / "reference" / "api.md").read_text(encoding="utf-8")
+    listed = re.findall(rf"^\.\. auto\w+:: {package}\.(\w+)(?:\(\))?$", text, re.M)
+    assert set(import_module(package).__all__) - set(listed) == set()
+
+
+def test_the_gallery_has_every_example():
+    text = (ROOT / "docs" / "gallery.md").read_text(encoding="utf-8")
+    assert [path.name for path in ROOT.glob("examples/*.*") if f"/{path.name})" not in text] == []
 
 
 def test_the_commands_shown_have_those_options(cli):
