@@ -3,8 +3,6 @@
 import re
 from pathlib import Path
 
-import scipy.stats  # noqa: F401  It fails to load once torch is mocked.
-
 import mazeworld
 
 DOCS = Path(__file__).resolve().parent
@@ -22,7 +20,6 @@ default_role = "code"
 autoclass_content = "both"
 autodoc_member_order = "bysource"
 autodoc_typehints = "none"
-autodoc_mock_imports = ["sklearn", "torch"]
 napoleon_use_ivar = True
 toc_object_entries_show_parents = "hide"
 
@@ -56,5 +53,12 @@ def adapt_links(app, name, source):
     source[0] = re.sub(r"\]\((?!http)([^)#]+\.md)([^)]*)\)", adapted, text)
 
 
+def keep_colons(app, kind, name, value, options, lines):
+    """Napoleon takes the words before an attribute's first colon for its type. Ours state none."""
+    if kind in ("attribute", "property") and lines and ":" in lines[0]:
+        lines[0] = f": {lines[0]}"
+
+
 def setup(app):
+    app.connect("autodoc-process-docstring", keep_colons, priority=400)
     app.connect("source-read", adapt_links)

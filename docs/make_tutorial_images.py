@@ -59,7 +59,9 @@ def draw_tables(figure):
         rows = table.reshape(4, 3, 4, 3)[order]
         for observation, action, sensor in np.ndindex(4, 3, 4):
             x = 4.5 * action + sensor
-            for chance, color in zip(rows[observation, action, sensor], VALUES.values(), strict=True):
+            for chance, color in zip(
+                rows[observation, action, sensor], VALUES.values(), strict=True
+            ):
                 corner = x - 0.43, observation - 0.3
                 axes.add_patch(Rectangle(corner, 0.86 * chance, 0.6, color=color, linewidth=0))
                 x += 0.86 * chance

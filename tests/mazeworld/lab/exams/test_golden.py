@@ -1,4 +1,4 @@
-"""Values from a separate, slow implementation of the definitions in docs/reference/definitions.md."""
+"""Values from a separate, slow implementation of docs/reference/definitions.md."""
 
 import pytest
 
