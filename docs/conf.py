@@ -14,7 +14,7 @@ release = mazeworld.__version__
 extensions = ["myst_parser", "sphinx.ext.autodoc", "sphinx.ext.napoleon", "sphinx_copybutton"]
 myst_heading_anchors = 4
 highlight_language = "text"
-smartquotes = False  # It would turn the -- of an option into a dash.
+smartquotes_action = "D"  # Dashes only: curly quotes would spoil strings in the docstrings.
 
 default_role = "code"
 autoclass_content = "both"
