@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from measures.checks import Floats, Ints
-from measures.jit import inner_kernel, lean_kernel
+from measures.jit import inner_kernel, kernel, lean_kernel
 
 from .geometry import (
     DOOR,
@@ -172,7 +172,7 @@ def prune(candidates: Children) -> float:
     return total
 
 
-@lean_kernel
+@kernel  # `ravel` needs reference counts.
 def adopt(beam: Beam, candidates: Children) -> int:
     """Make the remaining `candidates` the hypotheses of `beam`. Return the index of the best."""
     weights, windows, free, best = candidates.weights, beam.windows, 0, 0
