@@ -1,7 +1,8 @@
 """Predictors that count what they have seen."""
 
+import math
 from collections.abc import Mapping
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 from numpy import uint64 as unsigned
@@ -117,6 +118,21 @@ class Counts(Predictor):
     def restore(self, knowledge: Mapping[str, np.ndarray]) -> None:
         self._index = Index.from_saved(knowledge["keys"], self._possible)
         self._counts = checked_array(knowledge["counts"], self._counts, len(self._index))
+
+    def inherit(self, earlier: Self) -> bool:
+        """Keep the counts of the plans that remain. With less memory, contexts are merged."""
+        keys, old = earlier._index.keys, earlier.knowledge()["counts"]
+        observations = math.prod(self.spec.sensors)
+        leading_one = observations * (observations * self.spec.actions) ** self.memory
+        # `Backoff` has counted the shorter contexts already, and a hash cannot be shortened.
+        if self._shortest == self.memory < earlier._shortest and earlier._possible < 2**61:
+            keys = np.where(keys < leading_one, keys, leading_one + keys % leading_one)
+        fits, plans = keys < 2 * self._possible, min(old.shape[1], len(self.spec.plans))
+        keys, slots = np.unique(keys[fits], return_inverse=True)
+        counts = np.zeros((len(keys), *self._counts.shape[1:]))
+        np.add.at(counts[:, :plans], slots, old[fits, :plans])
+        self.restore({"keys": keys, "counts": counts})
+        return self._shortest <= earlier.memory and fits.any() == bool(len(old))
 
 
 class Backoff(Counts):

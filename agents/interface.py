@@ -263,6 +263,16 @@ class Part:
     def restore(self, knowledge: Mapping[str, np.ndarray]) -> None:
         """Load the arrays that `knowledge` returned. Raise ValueError if they are invalid."""
 
+    def inherit(self, earlier: Self) -> bool:
+        """Take the knowledge of an `earlier` part that had another memory or horizon.
+
+        Returns:
+            Whether any of it can be used. It cannot if the change has altered an option.
+        """
+        if fits := self.options == earlier.options:
+            self.restore(earlier.knowledge())
+        return fits
+
 
 def in_range(value: object, name: str, low: float, high: float) -> float:
     """Return `value` as a float, if it is from `low` to `high`. Errors call it `name`."""

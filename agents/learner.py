@@ -254,6 +254,11 @@ class Learner:
         """Clear the history, because steps were taken while learning was off."""
         self._history.clear()
 
+    def inherit(self, earlier: "Learner") -> bool:
+        """Call both parts' `inherit` with those of `earlier`, and return the predictor's result."""
+        self.policy.inherit(earlier.policy)
+        return self.predictor.inherit(earlier.predictor)
+
     def blank(self) -> "Learner":
         """Return an untrained agent with the same options."""
         return Learner(self.predictor.blank(), self.policy.blank(), self.name)

@@ -12,9 +12,11 @@ SIZES = [(1024, 640), (1280, 800), (1024, 1100), (1900, 640), (1333, 777), (2560
 
 
 class User:
-    def __init__(self, *mazes, speed=30, folder=None, player=None, **options):
+    def __init__(self, *mazes, speed=30, folder=None, details=True, player=None, **options):
         pygame.display.init()
-        self.player = player or Player(Session(mazes, **options), speed=speed, folder=folder)
+        self.player = player or Player(
+            Session(mazes, **options), speed=speed, folder=folder, details=details
+        )
         self.ui, self.surface = self.player.ui, pygame.Surface(SIZES[0], depth=32)
         if not player:
             self.session, self.worker = self.player.session, self.player.worker

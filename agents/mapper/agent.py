@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from measures.checks import Floats
+from measures.checks import Floats, Ints
 
 from ..interface import Observation, Part, Plan, Spec, Step, checked_array
 from .beam import CHECKS, COUNTERS, MISREADINGS, SLIPS, TRIES, rates
@@ -103,6 +103,7 @@ class Mapper(Part):
         self._awaits_outcome = False
         self._localizer: Localizer | None = None
         self._last_built: tuple[Any, Any] = None, None
+        self._on_stored: tuple[list[GridMap], Localizer] | None = None
 
     def take_rules(self, rules: Any) -> None:
         """Receive the rules of movement and sensing.
@@ -182,7 +183,7 @@ class Mapper(Part):
         """Return what forecasts are made with. It is the same object until the maps change."""
         if self._localizer is None:
             maps, counts, period = self._known()
-            slip, noise = (rate if rate > _TOO_RARE else 0.0 for rate in rates(counts))
+            slip, noise = _error_rates(counts)
             starts = [floor_weights(grid, self._rules).tobytes() for grid in maps]
             key = [grid.cells.tolist() for grid in maps], starts, slip, noise, period
             if key != self._last_built[0]:
@@ -213,6 +214,33 @@ class Mapper(Part):
         if self._stored.maps:
             return self._stored.maps[-1].cells.copy(), None
         return np.full((1, 1), UNKNOWN, dtype=np.int8), None
+
+    def belief_on_old_map(self, observations: Ints, actions: Ints) -> tuple[Cells, Floats] | None:
+        """Return where the agent may be on a stored map, until it has merged that map with its own.
+
+        This runs the filter that makes its forecasts on the stored maps, and changes no knowledge.
+
+        Args:
+            observations: The latest observations, shape (steps + 1, sensors).
+            actions: The actions between them, shape (steps,).
+
+        Returns:
+            The likeliest stored map, as in `drawn_map`, and the probability of each pose on it,
+            shape (rows, columns, headings). What is missing from 1 is for being elsewhere. The
+            result is None if the current map is as large, or began before these steps.
+        """
+        (maps, counts, period), slam = self._stored, self._slam
+        first, size = (len(observations) - slam.steps, slam.grid().size) if slam else (0, 0)
+        if first < 0 or all(grid.size <= size for grid in maps):
+            return None
+        if self._on_stored is None or self._on_stored[0] is not maps:
+            self._on_stored = maps, Localizer([*maps], self._rules, *_error_rates(counts), period)
+        localizer = self._on_stored[1]
+        walk = localizer.begin(observations[[first]])
+        for step in range(first, len(actions)):
+            walk = localizer.observe(walk, actions[[step]], observations[[step + 1]])
+        grid, belief = localizer.likeliest_map(walk)
+        return (grid.cells.copy(), belief) if grid.size > size else None
 
     def knowledge(self) -> dict[str, np.ndarray]:
         return self._known().arrays()
@@ -245,6 +273,10 @@ class Mapper(Part):
             del self._stored.maps[match.number]
             self._matched.append((match.grid, slam.pose))
             slam.fill_in(match.grid)
+
+
+def _error_rates(counts: Floats) -> list[float]:
+    return [rate if rate > _TOO_RARE else 0.0 for rate in rates(counts)]
 
 
 def _readings(observation: Observation) -> Observation:

@@ -15,9 +15,9 @@ from measures.checks import Floats, Ints, indices
 from measures.jit import inner_kernel, kernel
 
 from ..interface import Plan
-from .geometry import ACTIONS, READINGS, SENSORS, Indices, MazeRules
+from .geometry import ACTIONS, HEADINGS, READINGS, SENSORS, Indices, MazeRules
 from .maps import GridMap
-from .models import OBS_IDS, PoseHmm, models_of, observation_likelihoods
+from .models import OBS_IDS, PoseHmm, models_of, observation_likelihoods, pose_graph
 
 # States below this fraction of the best state's probability are dropped.
 _PRUNE_BELOW = 1e-3
@@ -177,6 +177,7 @@ _NOTHING_SEEN = OBS_IDS
 # In a corridor both models predict the same, so the map's probability cannot grow there. It must
 # start high.
 _FIRST_MAP_PROB = 0.99
+_LATEST_MAP_BONUS = 0.4
 _DIGITS = READINGS ** np.arange(SENSORS - 1, -1, -1, dtype=np.int64)
 
 
@@ -189,12 +190,14 @@ class WalkState(NamedTuple):
 
 
 class Localizer:
-    """Filters and forecasts with a fixed set of maps. The arguments are those of `models_of`."""
+    """Filters and forecasts with a fixed set of maps. See `pose_graph` and `models_of`."""
 
     def __init__(
         self, maps: list[GridMap], rules: MazeRules, slip: float, noise: float, period: int
     ) -> None:
-        self._map_model, self._local_model = models_of(maps, rules, slip, noise, period)
+        graph = pose_graph(maps, rules, period)
+        self._maps, self._cells = maps, graph.cells
+        self._map_model, self._local_model = models_of(graph, rules, slip, noise)
         self._likelihoods = np.vstack([observation_likelihoods(noise), np.ones(OBS_IDS)])
         # Maps that were drawn under slip or noise have more mistakes.
         self._switch_rate = 1e-4 + 0.03 * (slip + noise)
@@ -230,6 +233,20 @@ class Localizer:
         ]
         by_action = count, len(rows) * ACTIONS, SENSORS * READINGS
         return np.concatenate(rows, axis=1).reshape(by_action).take(order, axis=1)
+
+    def likeliest_map(self, walk: WalkState) -> tuple[GridMap, Floats]:
+        """Return the map that one `walk` is probably on, and the belief by [row, column, heading].
+
+        The belief sums to the probability that the walk is on that map.
+        """
+        cell, heading = np.divmod(walk.mapped.states, HEADINGS)
+        which, row, column = self._cells[cell % len(self._cells)].T
+        probs = walk.mapped.probs * walk.mapped.map_prob[0]
+        # The latest map is favoured, so that the choice is steady while no map fits.
+        best = np.bincount([*which, len(self._maps) - 1], [*probs, _LATEST_MAP_BONUS]).argmax()
+        belief, here = np.zeros((*self._maps[best].cells.shape, HEADINGS)), which == best
+        np.add.at(belief, (row[here], column[here], heading[here]), probs[here])
+        return self._maps[best], belief
 
     def _step(self, walks: WalkState, actions: Ints, seen: Ints) -> WalkState:
         batch, no_fallback = StepBatch(actions, seen, self._likelihoods), np.zeros(len(seen))

@@ -68,6 +68,8 @@ class PoseHmm(NamedTuple):
 class PoseGraph(NamedTuple):
     """The poses whose neighbourhoods are known, at each phase of the doors."""
 
+    cells: Ints
+    """Shape (cells, 3): map, row and column. The states are ordered by [phase, cell, heading]."""
     weights: Floats
     neighbourhoods: Ints
     moves: Ints
@@ -79,18 +81,16 @@ class PoseGraph(NamedTuple):
 
 
 def models_of(
-    maps: list[GridMap], rules: MazeRules, slip: float, noise: float, period: int
+    graph: PoseGraph, rules: MazeRules, slip: float, noise: float
 ) -> tuple[PoseHmm, PoseHmm]:
     """Build the map model and the local model.
 
     Args:
-        maps: The maps of all known mazes.
+        graph: The poses on the maps of all known mazes.
         rules: The rules of movement and sensing.
         slip: The probability that an action has no effect.
         noise: The probability that a sensor gives a wrong reading.
-        period: The doors' period, or 0 if it is not known.
     """
-    graph = _pose_graph(maps, rules, period)
     sensing = confusion_matrix(noise)[_READINGS_BY_ID].reshape(OBS_IDS, -1)
     return _map_model(graph, slip, sensing), _local_model(graph, rules, slip, sensing)
 
@@ -111,7 +111,8 @@ def _offsets(rules: MazeRules) -> Ints:
     return np.concatenate([rules.looks, -rules.looks[:, [FRONT]]], axis=1)
 
 
-def _pose_graph(maps: list[GridMap], rules: MazeRules, period: int) -> PoseGraph:
+def pose_graph(maps: list[GridMap], rules: MazeRules, period: int) -> PoseGraph:
+    """Return the poses on `maps`, under `rules`, with the doors' `period` or 0 if it is unknown."""
     # The maps are stacked on one canvas, with unknown cells between them.
     width = max((grid.cells.shape[1] for grid in maps), default=0) + 2
     tops = np.cumsum([1] + [len(grid.cells) + 1 for grid in maps])
@@ -136,7 +137,9 @@ def _pose_graph(maps: list[GridMap], rules: MazeRules, period: int) -> PoseGraph
     poses = len(floor) * HEADINGS
     later = np.roll(np.arange(len(shut)), -1 if period else 0) * poses
     moves = later[:, None, None, None] + reached * HEADINGS + rules.turns
+    which = np.searchsorted(tops, floor // width, side="right") - 1
     return PoseGraph(
+        cells=np.column_stack([which, floor // width - tops[which], floor % width - 1]),
         weights=np.tile(weights.ravel()[floor].repeat(HEADINGS), len(shut)) / len(shut),
         neighbourhoods=(readings @ _DIGITS)[shut].ravel(),
         moves=np.where(reached == OFF_THE_MAP, OFF_THE_MAP, moves).reshape(-1, ACTIONS),

@@ -167,7 +167,7 @@ def draw_agent(
     if sensors:
         read = [FORWARD[(pose.heading + turn) % 4] for turn in (-1, 0, 1)] + [(0, 0)]
         for sensor, (row, column) in enumerate(read):
-            mark = _sensor_mark(sensor + 1, view.tile, (misread or {}).get(sensor))
+            mark = sensor_mark(sensor + 1, view.tile, (misread or {}).get(sensor))
             surface.blit(mark, view.corner(pose.row + row, pose.column + column))
 
 
@@ -232,11 +232,13 @@ def _arrowhead(heading: int, tile: int, hollow: bool = False) -> pygame.Surface:
 
 
 @lru_cache(maxsize=64)
-def _sensor_mark(number: int, tile: int, misreading: int | None) -> pygame.Surface:
+def sensor_mark(number: int, tile: int, misreading: int | None) -> pygame.Surface:
+    """The frame on a sensed cell. That of a `misreading` is filled, and shows what was read."""
     is_right = misreading is None
     color, ink = (palette.PURPLE, palette.INK) if is_right else (palette.RED, palette.PAPER)
     canvas, side = _canvas(tile, color)
     frame = canvas.get_rect().inflate(-side // 16, -side // 16)
+    canvas.fill((*pygame.Color(color)[:3], 0 if is_right else 130), frame)
     pygame.draw.rect(canvas, color, frame, max(side // 24, 6), side // 10)
     if not is_right:
         inset = frame.scale_by(0.45).move_to(bottomright=frame.bottomright)

@@ -57,8 +57,8 @@ def cid(
     """
     from ...universes import load_universe
 
-    if (watch or record) and (out or json or seeds != 1):
-        raise ValueError("--watch and --record show one Cid, and take no --seeds, --out or --json")
+    if (record and out) or ((watch or record) and (json or seeds != 1)):
+        raise ValueError("--watch and --record take no --seeds or --json, and --record no --out")
     world = load_universe(universe, legend)
     settings: dict[str, Any] = {"exact": exact, "temperature": temperature, "looks": looks}
     settings |= {"hidden": None if hidden is None else _sizes(hidden), "threshold": threshold}
@@ -66,7 +66,8 @@ def cid(
     from ..cid import CidTraining, train_cid
 
     if watch or record:
-        _show(partial(CidTraining, world, seed=seed, **settings), days, record, overwrite)
+        new_training = partial(CidTraining, universe=world, seed=seed, **settings)
+        _show(new_training, days, out or Path(), record, overwrite)
         return
     with progress_bar("Looking and dreaming") as progress:
         result = train_cid(
@@ -78,7 +79,9 @@ def cid(
         note(f"Saved in {out}.")
 
 
-def _show(new_training: Callable, days: int | None, record: Path | None, overwrite: bool) -> None:
+def _show(
+    new_training: Callable, days: int | None, out: Path, record: Path | None, overwrite: bool
+) -> None:
     from ...envs.rendering import require_display
     from ..window import recording
     from ..window.cid import CidPlayer
@@ -86,7 +89,7 @@ def _show(new_training: Callable, days: int | None, record: Path | None, overwri
 
     if record is None:
         require_display("leave out --watch, or use --record FILE.gif")
-        loop.show(CidPlayer(new_training, days))
+        loop.show(CidPlayer(new_training, days, out))
         return
     player = CidPlayer(new_training, days)
     player.speed = recording.steps_per_second(player.days)

@@ -174,7 +174,10 @@ def play(
     maze: options.Mazes = None,
     agent: options.Agent = "count",
     seed: options.Seed = 0,
-    speed: Annotated[float, Option(help="Steps a second; inf for as fast as it goes.")] = 30,
+    speed: Annotated[
+        float | None, Option(help="Start at once, at this many steps a second; inf for the most.")
+    ] = None,
+    details: Annotated[bool, Option("--details", help="Open with all the panels.")] = False,
     legend: options.Legend = None,
     out: Annotated[Path, Option(metavar="DIR", help="Where the window saves its files.")] = Path(),
     record: options.Record = None,
@@ -194,7 +197,7 @@ def play(
     if record is None and steps is not None:
         raise ValueError("--steps says how much to record, so it needs --record FILE.gif")
     if quiz:
-        unused = {"agent": agent != "count", "speed": speed != 30, "record": record is not None}
+        unused = {"agent": agent != "count", "speed": speed, "details": details, "record": record}
         play_quiz(maze, legend, seed, out, settings, [name for name in unused if unused[name]])
         return
     from ...envs.rendering import require_display
@@ -209,7 +212,8 @@ def play(
 
     settings["legend"] = legend
     if record is None:
-        loop.show(Player(Session(maze or (), agent, seed, **settings), speed=speed, folder=out))
+        session = Session(maze or (), agent, seed, **settings)
+        loop.show(Player(session, speed=speed, folder=out, details=details))
         return
     first = next(iter(options.mazes(maze, legend) or ()), None)
     total = steps or recording.DEFAULT_STEPS

@@ -1,5 +1,6 @@
 """A maze, with its slip, noise and doors, as a place."""
 
+from dataclasses import replace
 from functools import cached_property, lru_cache
 from typing import Any
 
@@ -58,9 +59,9 @@ class MazePlace(TabularPlace):
         clock = rules.clock_of(self.maze, state or 0)
         return agents.TableWalker(self.world, rng, state, clock)
 
-    def changed_to(self, source: MazeSource) -> "MazePlace":
-        """Another maze, under the same conditions."""
-        return maze_place(source, self.conditions, self._legend)
+    def changed_to(self, source: MazeSource, **conditions: Any) -> "MazePlace":
+        """Another maze, under the same conditions except those that are given."""
+        return maze_place(source, replace(self.conditions, **conditions), self._legend)
 
     def taking_over(self, earlier: "MazePlace", walker: Any, rng: np.random.Generator) -> Any:
         """A walker that goes on here from where `walker` is in the `earlier` maze."""

@@ -97,7 +97,7 @@ class Run:
         self._capacity, self._callback, self.visited = capacity, callback, VisitedStates()
         self.model = SeededAgent(agent, self.spec, first, self._agent_rng, self.seed)
         self._driver = driver_for(self.model)
-        self._begin_exam(self._given, shared_exam)
+        self._begin_exam(self._given, self.model, shared_exam)
         self.enter(0)
 
     @property
@@ -214,21 +214,22 @@ class Run:
         states, chances = as_known(self.place).world.prior
         self.enter(self._index, int(self._world_rng.choice(states, p=chances)))
 
-    def change(self, maze: MazeSource, label: str | None = None) -> None:
+    def change(self, maze: MazeSource, label: str | None = None, **conditions: Any) -> None:
         """Swap the maze that the agent is in. It keeps its pose, and is told nothing.
 
         Args:
             maze: The new maze.
             label: What plots call the change. By default, the maze's name.
+            **conditions: A new `slip` or `sensor_noise`.
         """
         old = as_maze(self.place)
-        new = old.changed_to(maze)
+        new = old.changed_to(maze, **conditions)
         try:
             walker = new.taking_over(old, self._walker, self._world_rng)
         except ValueError as error:
             raise ValueError(f"the change at step {self.steps:,} is refused: {error}") from None
         self._swap(new, label or new.name, changed_to=new)
-        self._walker = walker
+        self._walker, self.conditions = walker, new.conditions
         self.visited.arrive(new, self.state, replacing=old)
 
     def move_to(self, maze: MazeSource, label: str | None = None) -> None:
@@ -260,7 +261,29 @@ class Run:
 
     def sit(self, exam: str) -> None:
         """Go on with the `exam` of this name. The curves begin anew, as its scores differ."""
-        self._begin_exam(replace(self._given, exam=exam))
+        self._begin_exam(replace(self._given, exam=exam), self.model)
+
+    def change_questions(self, agent: AgentSource, **settings: int) -> bool:
+        """Go on with another memory or horizon. The curves begin anew, as the scores differ.
+
+        Args:
+            agent: The way to make the present agent again, for the new questions; or the agent
+                itself, if it can answer any.
+            **settings: The new `memory` or `horizon`.
+
+        Returns:
+            Whether the agent keeps what it knew.
+        """
+        given = replace(self._given, **settings)
+        spec, rng = self.place.spec(given), self._agent_rng.spawn(1)[0]
+        model = SeededAgent(agent, spec, self.place, rng, self.seed, self.label)
+        is_kept = model.agent is self.agent or (
+            model.is_trusted and model.agent.inherit(self.agent)
+        )
+        self._begin_exam(replace(given, exam=self.exam.name), model)
+        self._given, self.spec, self.model, self._driver = given, spec, model, driver_for(model)
+        self.enter(self._index, self.state)
+        return is_kept
 
     def mark(self, label: str) -> None:
         """Note an event with this `label` at the present step."""
@@ -285,9 +308,9 @@ class Run:
             rewards = totals[times[0] - 1 :: self.log.recorder.every]
             self.log.add(self.scorer, times + began, scores, rewards)
 
-    def _begin_exam(self, given: Settings, exam: Exam | None = None) -> None:
-        exam = exam or choose_exam(given, self.places, [self.agent])
-        scorer = exam.scorer(self.places, self.seed, self.model)
+    def _begin_exam(self, given: Settings, model: SeededAgent, exam: Exam | None = None) -> None:
+        exam = exam or choose_exam(given, self.places, [model.agent])
+        scorer = exam.scorer(self.places, self.seed, model)
         every = exam.default_every(self._planned, scorer.entries_asked)
         settings = given.with_defaults(exam.name, every)
         metrics = [

@@ -11,6 +11,7 @@ To add:
         and explain it under [panels] in help.toml. New data goes into `Scene`.
     a mode of the run: keep its state in `Session` and show it through `Scene`, as the oracle sweep
         does.
+    a file to save: give `Saver` one more `Choice`.
     a whole view: subclass `App`, as `CidPlayer` does. It can then be shown and recorded.
 """
 

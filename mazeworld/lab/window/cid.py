@@ -1,7 +1,9 @@
 """The window of `mazeworld cid --watch`: Cid's network, his samples, KL and S0."""
 
+import copy
 import math
 from collections.abc import Callable
+from contextlib import AbstractContextManager
 from functools import partial
 from itertools import pairwise
 from pathlib import Path
@@ -11,11 +13,15 @@ import pygame
 from pygame import Rect
 
 from ..._base import palette
+from ...universes import UniverseSource
+from ..cid.result import CidResult
 from ..cid.training import CID, COUNTER, OFF, ON, UNIT_KEY, UNIVERSE, CidTraining
+from . import HELP
 from .toolkit.chart import LiveChart
 from .toolkit.loop import App
 from .toolkit.pen import Pen, columns, cut, rows
-from .toolkit.widgets import Button, Command, Widgets
+from .toolkit.saving import Saver
+from .toolkit.widgets import Button, Choice, Command, Widgets
 
 _DREAMS_A_SECOND = 8
 _SLOWEST, _FASTEST = 0.25, 32
@@ -27,30 +33,50 @@ class CidPlayer(App):
     """Trains Cid until the last day, and keeps showing samples from him afterwards.
 
     Args:
-        new_training: Makes an untrained Cid, at the start and on each restart.
+        new_training: Makes an untrained Cid, at the start and on each restart. It takes the
+            keyword `universe` when the user chooses another.
         days: How long to train. By default, the usual number for his universe.
+        folder: Where the Save menu writes its files.
     """
 
     title = "mazeworld: Cid"
+    training: CidTraining
+    days: int
     is_training: bool
     dream: np.ndarray
     _day_done: float
     _dream_done: float
 
-    def __init__(self, new_training: Callable[[], CidTraining], days: int | None = None) -> None:
-        self._new_training, self.speed = new_training, 2.0
+    def __init__(
+        self,
+        new_training: Callable[..., CidTraining],
+        days: int | None = None,
+        folder: Path = Path(),
+    ) -> None:
+        self._new_training, self._given_days, self.speed = new_training, days, 2.0
         commands = {
             "live": Command(self._toggle_training, "p return space"),
             "one day": Command(self._train_one_day, "n"),
             "slower": Command(partial(self._change_speed, 0.5), "-", True),
             "faster": Command(partial(self._change_speed, 2), "+ =", True),
-            "restart": Command(self._restart, "f"),
+            "restart": Command(lambda: self._choose(self.training.universe), "f"),
+            "universes": Command(self._offer_universes, "u"),
+            "quit": Command(lambda: self.ui.ask_to_quit(), "escape"),
         }
         self.ui = Widgets(commands)
-        self._restart()
-        self.days = days or self.training.usual_days
+        results = Choice(
+            "The results", "his brain, curves and figures. Key: C", self._save, key="c"
+        )
+        self.saver = Saver(self.ui, folder, results)
+        self._begin(new_training())
+        first = self.training.universe
+        self._universes = {first.name: first} | {n: n for n in HELP["universes"] if n != first.name}
+
+    def running(self) -> AbstractContextManager[None]:
+        return self.saver.running()
 
     def tick(self, seconds: float) -> bool:
+        self.ui.tick(seconds)
         shown = self.dream
         self._day_done += self.is_training * self.speed * seconds
         if self._day_done >= 1:
@@ -76,6 +102,7 @@ class CidPlayer(App):
             (Button("faster", "+"), 30),
             (Button("restart", "Forget", "F"), 78),
             ("", 0),
+            (self.saver.button, 68),
             (Button("help", "Help", "H", self.ui.helps), 68),
         ]
         header, body, line, footer = self.ui.begin(surface)
@@ -84,6 +111,7 @@ class CidPlayer(App):
         self.ui.status(line, "Cid is as intelligent as his dreams are like his universe.")
         _draw_panels(self.ui.pen, body, self.training, self.dream, self.days)
         self.ui.finish()
+        self.saver.capture(surface)
 
     def _toggle_training(self) -> None:
         self.is_training = not self.is_training
@@ -95,8 +123,26 @@ class CidPlayer(App):
     def _change_speed(self, factor: float) -> None:
         self.speed = min(max(self.speed * factor, _SLOWEST), _FASTEST)
 
-    def _restart(self) -> None:
-        self.training, self.is_training = self._new_training(), True
+    def _offer_universes(self) -> None:
+        choices, now = [], self.training.universe.name
+        for name, source in self._universes.items():
+            note, choose = HELP["universes"].get(name, "Yours."), partial(self._choose, source)
+            choices.append(Choice(Path(name).name, note, choose, name == now))
+        self.ui.open_menu("universes", choices)
+
+    def _choose(self, universe: UniverseSource) -> None:
+        self.ui.say()
+        try:
+            self._begin(self._new_training(universe=universe))
+        except ValueError as error:  # The user's hidden groups may be too large for it.
+            self.ui.say(str(error), is_error=True)
+
+    def _save(self) -> None:
+        self.saver.save("cid", CidResult([copy.deepcopy(self.training)]).save)
+
+    def _begin(self, training: CidTraining) -> None:
+        self.training, self.is_training = training, True
+        self.days = self._given_days or training.usual_days
         self.dream = self.training.dream()
         self._day_done = self._dream_done = 0.0
 
@@ -130,7 +176,6 @@ def _draw_panels(pen: Pen, area: Rect, training: CidTraining, dream: np.ndarray,
 def _draw_header(ui: Widgets, area: Rect, training: CidTraining) -> None:
     since, match = training.enlightened_on, training.history["match"][-1]
     values = {
-        "universe": Path(training.universe.name).name,
         "learns from": "expectations" if training.exact else "samples",
         "day": f"{training.day:,}",
         "match, 1 − H": f"{match:.4f}",
@@ -138,8 +183,8 @@ def _draw_header(ui: Widgets, area: Rect, training: CidTraining) -> None:
     }
     state_color = palette.MUTED if since is None else palette.GREEN
     colors = {"match, 1 − H": palette.BLUE, "Enlightenment": state_color}
-    title, *rects = columns(area, [400, 260, 160, 100, 140, 190], 0)
-    ui.pen.text("Cid", 22, bold=True, midleft=(title.left + ui.pen.px(4), title.centery))
+    universe, _, *rects = columns(area, [260, 400, 160, 100, 140, 190], 0)
+    ui.chooser(universe, "universes", "Cid's universe", Path(training.universe.name).name)
     ui.facts(rects, values, colors, threshold=training.threshold)
 
 

@@ -1,17 +1,14 @@
 """The controls of `mazeworld play`: what each button, key and mouse gesture does."""
 
-from collections.abc import Callable
-from contextlib import AbstractContextManager
+import json
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import partial
-from itertools import count
 from pathlib import Path
 
 import numpy as np
 import pygame
-from PIL import Image
 
-from ..._base.inputs import writing
-from ...mazes.drawing import pixels
 from ...mazes.maze import EMPTY, Maze
 from ...mazes.rules import JUMP, LEFT, RIGHT
 from ..our_agents import agents
@@ -19,15 +16,17 @@ from ..report import output
 from ..runs.seeded_agent import label_of
 from . import HELP
 from .live.session import Cell, Session, Stroke
-from .live.worker import Job, Notice, Worker, error_message
+from .live.worker import Job, Worker
 from .panels.display import SPEEDS, Display, next_of
 from .panels.maze_panel import CONTENTS, TOOLS
+from .quiz.app import take_quiz
 from .screen import draw_screen, short_name
 from .toolkit.loop import App
 from .toolkit.pen import Point
+from .toolkit.saving import Saver
 from .toolkit.widgets import Choice, Command, Widgets
 
-_SECONDS_OF_A_NOTICE = 5.0
+_USUAL_SPEED = 30
 _ZOOM_PER_WHEEL_STEP = 1.2
 _PAN_PER_WHEEL_STEP = 30
 
@@ -37,41 +36,50 @@ class Player(App):
 
     Args:
         session: The run to show.
-        speed: Steps a second. It may be infinite.
+        speed: Steps a second. It may be infinite. Without one, the run waits to be started.
         folder: Where the Save menu writes its files.
+        details: Whether to open with all panels and controls.
     """
 
     title = "mazeworld"
 
-    def __init__(self, session: Session, *, speed: float = 30, folder: Path = Path()) -> None:
-        self.session, self.worker = session, Worker(session, speed)
-        self.display = Display(self.worker.scene, session.run.settings.half_window or 1)
-        self.folder, self.ui = folder, Widgets(self._commands())
+    def __init__(
+        self,
+        session: Session,
+        *,
+        speed: float | None = None,
+        folder: Path = Path(),
+        details: bool = False,
+    ) -> None:
+        self.session, self.ui = session, Widgets({})
+        self.worker = Worker(session, _USUAL_SPEED if speed is None else speed, self.ui.say)
+        self.worker.exploring = speed is not None
+        self.display = Display(self.worker.scene, session.run.settings.half_window or 1, details)
+        self.ui.commands |= self._commands()
+        maze = Choice("The maze", "as text. Key: W", self._save_maze, key="w")
+        curves = Choice("The curves", "as CSV. Key: C", self._save_curves, key="c")
+        self.saver = Saver(self.ui, folder, maze, curves)
         self._drag: Callable[[Point], None] | None = None
-        self._notice_seconds = 0.0
-        self._notice: Notice | None = None
 
-    def running(self) -> AbstractContextManager[None]:
-        return self.worker.running()
+    @contextmanager
+    def running(self) -> Iterator[None]:
+        with self.saver.running(), self.worker.running():
+            yield
 
     def tick(self, seconds: float) -> bool:
-        worker = self.worker
-        if worker.crash:
-            raise worker.crash
-        self._notice_seconds += seconds
-        if self._notice is not worker.notice:
-            self._notice, self._notice_seconds = worker.notice, 0.0
-        return worker.scene is not self.display.scene
+        if self.worker.crash:
+            raise self.worker.crash
+        self.ui.tick(seconds)
+        return self.worker.scene is not self.display.scene
 
     def draw(self, surface: pygame.Surface) -> None:
-        self.tick(0)
         before, self.display.scene = self.display.scene, self.worker.scene
         if before.settings is not self.display.scene.settings:  # Another exam, with other plots.
             self.display.dot = None
             self.display.half_window = self.display.scene.settings.half_window or 1
-        notice = self._notice if self._notice_seconds < _SECONDS_OF_A_NOTICE else None
         with self.worker.suspended():
-            draw_screen(self.ui, surface, self.worker, self.display, notice)
+            draw_screen(self.ui, surface, self.worker, self.display, self.saver.button)
+        self.saver.capture(surface)
 
     def handle(self, event: pygame.Event) -> bool:
         last = self.ui.mouse
@@ -121,7 +129,7 @@ class Player(App):
         if tool == "pan":
             self._drag = lambda last: camera.pan(*np.subtract(self.ui.mouse, last))
         elif cell is None:
-            self.worker.notice = Notice("The hatched wall around the maze cannot be changed.", True)
+            self.ui.say("The hatched wall around the maze cannot be changed.", is_error=True)
         elif tool == "start":
             self.worker.send(partial(self.session.set_start, maze, cell))
         else:
@@ -168,7 +176,10 @@ class Player(App):
             "zoom in": Command(partial(display.camera.zoom, 1.5), "z", True),
             "zoom out": Command(partial(display.camera.zoom, 1 / 1.5), "x", True),
             "view": Command(display.camera.toggle_whole, "v"),
-            "overlay": Command(display.toggle_overlay, "k"),
+            "overlay": Command(partial(display.toggle, "shows_overlay"), "k"),
+            "details": Command(partial(display.toggle, "shows_details"), "t"),
+            "quiz": Command(self._take_quiz, "q"),
+            "quit": Command(self.ui.ask_to_quit, "escape"),
             "narrower": Command(partial(display.change_window, -1), "["),
             "wider": Command(partial(display.change_window, 1), "]"),
             "earlier": Command(lambda: display.nudge_dot(worker.scene.timeline, -1), ",", True),
@@ -176,13 +187,11 @@ class Player(App):
             "now": Command(partial(setattr, display, "dot", None), "end"),
             "agents": Command(lambda: self.ui.open_menu("agents", self._agents())),
             "mazes": Command(lambda: self.ui.open_menu("mazes", self._mazes())),
-            "exams": Command(lambda: self.ui.open_menu("exams", self._exams())),
-            "saves": Command(lambda: self.ui.open_menu("saves", self._saves())),
         }
         for number, tool in enumerate(TOOLS, start=1):
             commands[tool] = Command(partial(setattr, display, "tool", tool), str(number))
-        for key, choice in zip("wsc", self._saves(), strict=True):
-            commands[choice.label] = Command(choice.do, key)
+        for name in HELP["options"]:
+            commands[name] = Command(partial(self._offer, name))
         return commands
 
     def _job(self, function: Callable[..., str | None], *arguments: object) -> Callable[[], None]:
@@ -194,7 +203,9 @@ class Player(App):
 
     def _choose_other_exam(self) -> str | None:
         current = self.session.run.settings.exam
-        return self.session.choose_exam(next(name for name in HELP["exams"] if name != current))
+        return self.session.choose_exam(
+            next(name for name in HELP["options"]["exam"] if name != current)
+        )
 
     def _agents(self) -> list[Choice]:
         session, choices = self.session, []
@@ -213,22 +224,20 @@ class Player(App):
             choices.append(Choice(name, note, choose, index == session.maze_index))
         return choices
 
-    def _exams(self) -> list[Choice]:
-        now = self.worker.scene.settings.exam
-        return [
-            Choice(name, note, self._job(self.session.choose_exam, name), name == now)
-            for name, note in HELP["exams"].items()
-        ]
+    def _offer(self, name: str) -> None:
+        """Open the menu of the exam, or of a setting or a condition."""
+        scene, choices = self.worker.scene, []
+        now = (vars(scene.settings) | vars(scene.conditions))[name]
+        for text, note in HELP["options"][name].items():
+            value = text if name == "exam" else json.loads(text)
+            choose = self._job(self.session.set_option, name, value)
+            choices.append(Choice(text, note, choose, value == now))
+        self.ui.open_menu(name, choices)
 
-    def _saves(self) -> list[Choice]:
-        def save(name: str, write: Callable[[Path], None]) -> Callable[[], None]:
-            return partial(self._save, name, write)
-
-        return [
-            Choice("The maze", "as text. Key: W", save("maze.txt", self._write_maze)),
-            Choice("A screenshot", "as PNG. Key: S", save("screenshot.png", self._write_picture)),
-            Choice("The curves", "as CSV. Key: C", save("curves.csv", self._write_curves)),
-        ]
+    def _take_quiz(self) -> None:
+        self.worker.exploring = False
+        take_quiz(self.window, self.session.run.seed, self.saver.folder)
+        self.ui.handle(pygame.Event(pygame.KEYUP))  # The quiz got the release of the key.
 
     def _by_hand(self, job: Job) -> None:
         """Pause the agent, and do this job."""
@@ -246,25 +255,9 @@ class Player(App):
     def _change_speed(self, direction: int) -> None:
         self.worker.speed = next_of(SPEEDS, self.worker.speed, direction)
 
-    def _save(self, name: str, write: Callable[[Path], None]) -> None:
-        """Call `write` with the first free numbered name, such as maze-1.txt."""
-        stem, suffix = name.split(".")
-        paths = (self.folder / f"{stem}-{number}.{suffix}" for number in count(1))
-        try:
-            write(path := next(path for path in paths if not path.exists()))
-            self.worker.notice = Notice(f"Saved {path}.")
-        except (ValueError, OSError) as error:
-            self.worker.notice = Notice(f"Could not save {error_message(error)}", is_error=True)
+    def _save_maze(self) -> None:
+        self.saver.save("maze.txt", self.worker.scene.maze.save)
 
-    def _write_maze(self, path: Path) -> None:
-        self.worker.scene.maze.save(path)
-
-    def _write_picture(self, path: Path) -> None:
-        picture = self.ui.pen.surface.copy()  # Drawn again, because the last frame may show a menu.
-        draw_screen(self.ui, picture, self.worker, self.display, None)
-        with writing(path) as scratch:
-            Image.fromarray(pixels(picture)).save(scratch)
-
-    def _write_curves(self, path: Path) -> None:
-        record = self.worker.scene.timeline.record
-        output.write_csv(path, record.curves(half_window=self.display.half_window).columns())
+    def _save_curves(self) -> None:
+        curves = self.worker.scene.timeline.record.curves(half_window=self.display.half_window)
+        self.saver.save("curves.csv", lambda path: output.write_csv(path, curves.columns()))

@@ -1,21 +1,18 @@
 """Records a window as a GIF. This needs no display."""
 
-import io
 import os
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Unpack
+from typing import Unpack
 
 import numpy as np
 import pygame
-from PIL import Image
 
 from measures.checks import whole_number
 
 from ..._base.inputs import inputs_so_far, protecting_inputs, writing
 from ...mazes.catalog import MazeSource
-from ...mazes.drawing import pixels
 from ...mazes.formats import Legend
 from ..report import notebook
 from ..report.progress import Progress, progress_callback
@@ -27,10 +24,8 @@ from .live.session import Session
 from .screen import short_name
 from .toolkit.loop import App
 from .toolkit.pen import SMALLEST_SIZE
+from .toolkit.saving import FILM_FRAMES_PER_SECOND, Film
 
-_FRAMES_PER_SECOND = 10
-_LAST_MILLISECONDS = 2500
-_COLORS = 250
 _MOST_FRAMES = 120
 DEFAULT_STEPS = 600
 
@@ -74,7 +69,7 @@ def save_gif(make: Callable[[], Animation], path: Path, *, overwrite: bool = Fal
 
 def steps_per_second(total: int) -> int:
     """The playback speed of a recording of `total` steps."""
-    return round(_FRAMES_PER_SECOND * max(total / _MOST_FRAMES, 1))
+    return round(FILM_FRAMES_PER_SECOND * max(total / _MOST_FRAMES, 1))
 
 
 def advance_by_frames(
@@ -109,33 +104,17 @@ def animate(app: App, updates: Iterable[object], title: str = "") -> Animation:
     Returns:
         The frames as a GIF.
     """
-    surface, frames = pygame.Surface(SMALLEST_SIZE, depth=32), []
-    for _ in updates:
+    surface, film = pygame.Surface(SMALLEST_SIZE, depth=32), Film()
+    for number, _ in enumerate(updates):
         app.draw(surface)
-        frames.append(Image.fromarray(pixels(surface)))
-    # One palette for all frames leaves unchanged pixels unchanged, which keeps the file small.
-    colors = _palette(frames[::-1][:: len(frames) // 6 + 1])
-    first, *rest = (each.quantize(palette=colors, dither=Image.Dither.NONE) for each in frames)
-    durations = [1000 // _FRAMES_PER_SECOND] * len(rest) + [_LAST_MILLISECONDS]
-    file = io.BytesIO()
-    first.save(file, "GIF", save_all=True, append_images=rest, duration=durations, loop=0)
-    return Animation(file.getvalue(), title or app.title)
+        film.add(surface, number / FILM_FRAMES_PER_SECOND)
+    return Animation(film.gif(), title or app.title)
 
 
 def _gif_path(path: str | os.PathLike[str]) -> Path:
     if Path(path).suffix.lower() != ".gif":
         raise ValueError(f"a recording is a GIF, so its name must end in .gif, unlike {path}")
     return Path(path)
-
-
-def _palette(frames: list[Image.Image]) -> Image.Image:
-    """A palette with the commonest colours exactly, and as many more to approximate the rest."""
-    sample = Image.fromarray(np.vstack([np.asarray(each) for each in frames]))
-    counted: Any = sample.getcolors(sample.width * sample.height)
-    common = [part for _, color in sorted(counted)[-_COLORS // 2 :] for part in color]
-    colors = sample.quantize(_COLORS // 2, Image.Quantize.MAXCOVERAGE)
-    colors.putpalette(common + (colors.getpalette() or []))
-    return colors
 
 
 @shows_options(without=["samples", "envs", "series"])
@@ -175,7 +154,7 @@ def record(
     split_options(options)
     mazes, steps = () if maze is None else [maze], whole_number(steps, "steps", 1)
     session = Session(mazes, agent, seed, legend=legend, planned_steps=steps, **options)
-    player = Player(session, speed=steps_per_second(steps))
+    player = Player(session, speed=steps_per_second(steps), details=True)
     run, due = session.run, checked_changes(changes, [session.run.place], steps)
 
     def advance(more: int) -> None:

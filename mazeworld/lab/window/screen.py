@@ -10,19 +10,20 @@ from ..._base import palette
 from ..report.tables import number
 from . import HELP
 from .live.scene import Scene
-from .live.worker import Notice, Worker
+from .live.worker import Worker
 from .panels.curve_panels import draw_curves
 from .panels.display import Display
-from .panels.forecast_panel import draw_forecast
-from .panels.maze_panel import draw_map, draw_maze
+from .panels.forecast_panel import draw_forecast, draw_question
+from .panels.maze_panel import draw_maps, draw_maze
 from .toolkit.pen import columns, cut, rows
 from .toolkit.widgets import Button, Widgets
 
-_SECONDS_BEFORE_SAYING_BUSY = 0.7
+_SECONDS_BEFORE_SAYING_BUSY = 0.5
+_SPINNER = "◐◓◑◒"
 
 
 def draw_screen(
-    ui: Widgets, surface: pygame.Surface, worker: Worker, display: Display, notice: Notice | None
+    ui: Widgets, surface: pygame.Surface, worker: Worker, display: Display, save: Button
 ) -> None:
     """Draw one frame of `mazeworld play`.
 
@@ -31,7 +32,7 @@ def draw_screen(
         surface: Where to draw.
         worker: Gives the speed, and the agent's error if there is one.
         display: The scene, and the user's choices of how to view it.
-        notice: A message that replaces the status line.
+        save: The button of the Save menu.
     """
     pen, scene = ui.pen, display.scene
     header, body, line, footer = ui.begin(surface)
@@ -43,15 +44,13 @@ def draw_screen(
         left, right = columns(upper, [0.46, 0.54], gap)
     draw_maze(ui, left, scene, display, bool(worker.session.undoable))
     if drawn:
-        draw_map(pen, middle, drawn, max(display.camera.view.tile, pen.px(20)))
-    draw_forecast(pen, right, scene)
+        tile = max(display.camera.view.tile, pen.px(20))
+        draw_maps(pen, middle, drawn, scene.outputs.old_map, tile)
+    (draw_forecast if display.shows_details else draw_question)(pen, right, scene, display.color)
     draw_curves(ui, lower, display)
-    _draw_header(ui, header, scene)
-    _draw_controls(ui, footer, worker, scene, display)
-    if notice:
-        ui.status(line, notice.text, palette.RED if notice.is_error else palette.BLUE)
-    else:
-        ui.status(line, _status(worker, scene, display))
+    _draw_header(ui, header, scene, display.shows_details)
+    _draw_controls(ui, footer, worker, display, save)
+    _draw_status(ui, line, worker, display)
     if fault := worker.fault:
         _draw_fault(ui, right, fault)
     ui.finish()
@@ -64,33 +63,36 @@ def short_name(name: str) -> str:
     )
 
 
-def _draw_header(ui: Widgets, area: Rect, scene: Scene) -> None:
-    settings, timeline, given = scene.settings, scene.timeline, scene.conditions
-    widths = [165, 262, 96, 8, 130, 100, 90, 112, 132, 104]
-    agent, maze, exam, _, *rects = columns(area, widths, ui.pen.px(6))
+def _draw_header(ui: Widgets, area: Rect, scene: Scene, shows_details: bool) -> None:
+    timeline, options = scene.timeline, vars(scene.settings) | vars(scene.conditions)
+    widths = [150, 250, 90, 74, 74, 84, 80, 2, 112, 84, 100, 84]
+    agent, maze, *others, _, step, skill, met, reward = columns(area, widths, ui.pen.px(6))
     ui.chooser(agent, "agents", "agent", short_name(scene.label))
     ui.chooser(maze, "mazes", "maze", short_name(scene.maze.name))
-    ui.chooser(exam, "exams", "exam", str(settings.exam))
-    label, skill = ("Brier skill", "brier_skill") if scene.belief else ("skill", "skill")
-    met, situations, _, whereabouts = scene.coverage
-    others = f"The others are {whereabouts}." if met < situations else "It has met them all."
-    values = {
-        "step": f"{timeline.now:,}",
-        "reward": f"{scene.reward:,.0f}",
-        label: number(timeline.at(skill)[1], 3),
-        "situations met": f"{met} of {situations}",
-        "memory, horizon": f"{settings.memory}, {settings.horizon}",
-        "slip, noise": f"{given.slip:.2g}, {given.sensor_noise:.2g}",
-    }
-    ui.facts(rects, values, {label: palette.BLUE}, others=others)
+    label, key = ("Brier skill", "brier_skill") if scene.belief else ("skill", "skill")
+    values = {"step": f"{timeline.now:,}", label: number(timeline.at(key)[1], 3)}
+    count, situations, _, whereabouts = scene.coverage
+    if shows_details:
+        for rect, name in zip(others, HELP["options"], strict=True):
+            value = options[name] if name == "exam" else f"{options[name]:.2g}"
+            ui.chooser(rect, name, name.removeprefix("sensor_"), value)
+        values |= {"observations": f"{count} of {situations}", "reward": f"{scene.reward:,.0f}"}
+    unmet = f"The others are {whereabouts}." if count < situations else "It has met them all."
+    rects = [step, skill, met, reward][: len(values)]
+    ui.facts(rects, values, {label: palette.BLUE}, others=unmet)
 
 
-def _draw_controls(ui: Widgets, area: Rect, worker: Worker, scene: Scene, display: Display) -> None:
+def _draw_controls(ui: Widgets, area: Rect, worker: Worker, display: Display, save: Button) -> None:
+    scene = display.scene
     speed = "full speed" if math.isinf(worker.speed) else f"{worker.speed:,g} steps/s"
     if (real := worker.real_speed) is not None:
         rest = "steps/s (max)" if math.isinf(worker.speed) else f"of {speed}"
         speed = f"{float(f'{real:.2g}'):,.10g} {rest}"
     learning = f"Learning {'on' if scene.learning else 'off'}"
+    for_details = [
+        (Button("learning", learning, "L", scene.learning), 116),
+        (Button("sweep", "Oracle sweep", "O", scene.trial is not None), 128),
+    ]
     ui.bar(
         area,
         [
@@ -103,14 +105,13 @@ def _draw_controls(ui: Widgets, area: Rect, worker: Worker, scene: Scene, displa
             (Button("left", "↶"), 32),
             (Button("jump", "↑"), 32),
             (Button("right", "↷"), 32),
-            (Button("drop", "Drop", "D"), 70),
+            (Button("drop", "Drop", "D"), 68),
+            (Button("forget", "Forget", "F"), 76),
+            *(for_details if display.shows_details else []),
             ("", 0),
-            (Button("learning", learning, "L", scene.learning), 118),
-            (Button("forget", "Forget", "F"), 78),
-            (Button("sweep", "Oracle sweep", "O", scene.trial is not None), 134),
-            ("", 0),
-            (Button("now", "Dot to now", is_enabled=display.dot is not None), 92),
-            (Button("saves", "Save ▴"), 68),
+            (Button("quiz", "Quiz"), 50),
+            (Button("details", "Details", "T", display.shows_details), 80),
+            (save, 68),
             (Button("help", "Help", "H", ui.helps), 68),
         ],
     )
@@ -127,14 +128,23 @@ def _draw_fault(ui: Widgets, rect: Rect, fault: str) -> None:
     pen.paragraph(advice, inside.move_to(top=below + pen.px(16)), 13.5, palette.MUTED)
 
 
-def _status(worker: Worker, scene: Scene, display: Display) -> str:
-    """The text of the status line: the first of these that applies."""
+def _draw_status(ui: Widgets, line: Rect, worker: Worker, display: Display) -> None:
+    """Draw the first message that applies. The busy sign replaces even notices and hints."""
+    pen, scene = ui.pen, display.scene
+    if (seconds := worker.seconds_busy) > _SECONDS_BEFORE_SAYING_BUSY:
+        pen.box(line.inflate(pen.px(8), -pen.px(4)), palette.YELLOW)
+        sign = _SPINNER[int(4 * seconds) % len(_SPINNER)]
+        ui.status(line, f"{sign} {HELP['status']['busy'].format(seconds=seconds)}", palette.INK)
+        return
+    if display.dot is not None:
+        button = cut(line, line.width - pen.px(92), pen.px(3), 0, pen.px(3))
+        ui.button(button, Button("now", "Dot to now"))
+        line = cut(line, right=button.width)
     applies = {
-        "busy": worker.seconds_busy > _SECONDS_BEFORE_SAYING_BUSY,
         "sweep": scene.trial,
         "dot": display.dot is not None,
         "not learning": not scene.learning,
         "paused": not worker.exploring,
     }
     name = next((name for name in applies if applies[name]), scene.settings.exam)
-    return HELP["status"][name].format(dot=display.dot)
+    ui.status(line, HELP["status"][name].format(dot=display.dot))

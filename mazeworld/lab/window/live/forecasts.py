@@ -38,10 +38,12 @@ class LiveForecaster:
 
     Args:
         run: The run, which reports each of its steps to this object.
-        earlier: The previous forecaster. If the agent is the same, `met` is carried over.
+        earlier: The same agent's previous forecaster, from which `met` is carried over.
 
     Attributes:
         steps: The length of the walk so far.
+        observations: Its latest observations, with shape (n + 1, sensors).
+        actions: The n actions between them.
         met: For each observation id, whether the agent has seen it.
     """
 
@@ -50,13 +52,11 @@ class LiveForecaster:
 
     def __init__(self, run: Run, earlier: "LiveForecaster | None" = None) -> None:
         self._run, self.steps = run, 0
-        self._observations = np.array([run.observation], np.int32)
-        self._actions = np.empty(0, np.int64)
+        self.observations = np.array([run.observation], np.int32)
+        self.actions = np.empty(0, np.int64)
         self._place = as_known(run.place)
-        self._agent, self._observation_ids = run.agent, self._place.world.observations
-        self.met: np.ndarray = np.zeros(np.prod(run.spec.sensors), np.bool_)
-        if earlier and earlier._agent is run.agent:
-            self.met = earlier.met
+        self._observation_ids = self._place.world.observations
+        self.met: np.ndarray = earlier.met if earlier else np.zeros(np.prod(run.spec.sensors), bool)
         self.met[self._observation_ids[run.state]] = True
         run.visited.listener = self._on_steps
 
@@ -71,9 +71,9 @@ class LiveForecaster:
     def _on_steps(self, trajectory: "agents.Trajectory") -> None:
         self.steps += trajectory.steps
         latest = trajectory.last(_KEPT_STEPS)
-        self._actions = np.append(self._actions, latest.actions)[-_KEPT_STEPS:]
-        seen = [self._observations[:-1], latest.observations[:1], latest.next_observations]
-        self._observations = np.concatenate(seen)[-_KEPT_STEPS - 1 :]
+        self.actions = np.append(self.actions, latest.actions)[-_KEPT_STEPS:]
+        seen = [self.observations[:-1], latest.observations[:1], latest.next_observations]
+        self.observations = np.concatenate(seen)[-_KEPT_STEPS - 1 :]
         self.met[self._observation_ids[trajectory.next_states]] = True
 
 
@@ -85,8 +85,8 @@ class TableForecaster(LiveForecaster):
         run, memory = self._run, self._run.spec.memory
         if self.steps < memory:
             return Forecast()
-        now, actions = np.array([len(self._actions)]), np.append(self._actions, 0)
-        (context,) = agents.contexts.rows_at(self._observations, actions, now, run.spec)
+        now, actions = np.array([len(self.actions)]), np.append(self.actions, 0)
+        (context,) = agents.contexts.rows_at(self.observations, actions, now, run.spec)
         questions = run.scorer.sets[run.places.index(run.place)]
         if not len(found := np.flatnonzero((questions.contexts == context).all(axis=1))):
             return Forecast()
@@ -122,7 +122,7 @@ class WalksForecaster(LiveForecaster):
         run, true = self._run, self._filter.forecast(self.belief)
         if self.steps < run.spec.memory:
             return Forecast(None, true)
-        unseen, kept = self.steps - self._shown_until, len(self._actions)
+        unseen, kept = self.steps - self._shown_until, len(self.actions)
         # Learning makes the agent's recurrent state stale, so it is rebuilt now and then.
         if unseen > kept or self._steps_learnt * _REPLAYED_PER_STEP_LEARNT > kept:
             self._state, self._steps_learnt = None, 0
@@ -130,17 +130,17 @@ class WalksForecaster(LiveForecaster):
         if isinstance(adapter, SequenceAdapter):
             return Forecast(self._ask_from_state(adapter, unseen), true)
         now = np.array([kept])
-        walk = Histories(self._observations, np.append(self._actions, 0), now, now)
+        walk = Histories(self.observations, np.append(self.actions, 0), now, now)
         question = EvaluationSet(run.spec, walk)
         question.entries, question.truth = np.arange(len(true)), true
         return Forecast(adapter.predictions((question,))[0], true)
 
     def _ask_from_state(self, adapter: SequenceAdapter, unseen: int) -> np.ndarray:
         """Show the agent the steps that its state has not seen yet, and ask about each action."""
-        seen, spec = len(self._observations), adapter.spec
+        seen, spec = len(self.observations), adapter.spec
         with adapter.model.evaluating(), as_agent_error(adapter.label):
             for row in range(0 if self._state is None else seen - unseen, seen):
-                step = self._actions[[row - 1]] if row else None, self._observations[[row]]
+                step = self.actions[[row - 1]] if row else None, self.observations[[row]]
                 self._state = adapter.observe(self._state, *step, np.ones(1, np.bool_))
             rows = adapter.forecast(self._state, 1)[0, : spec.actions]
         return adapter.checked(rows, lambda row: f"its own walk, plan {spec.plans[row]}")

@@ -23,7 +23,7 @@ _VOTE_DECAY = 0.8
 
 
 class PoseBelief(NamedTuple):
-    """The Bayes filter's belief: by cell, with shape (n, 2), and by pose, with shape (m, 3)."""
+    """A belief about the pose: by cell, with shape (n, 2), and by pose, with shape (m, 3)."""
 
     cells: np.ndarray
     probabilities: np.ndarray
@@ -39,6 +39,7 @@ class DrawnMap(NamedTuple):
     cells: np.ndarray
     """As in a maze, with -1 where the agent does not know."""
     pose: Pose | None
+    belief: PoseBelief | None = None
 
 
 class AgentOutputs(NamedTuple):
@@ -48,6 +49,8 @@ class AgentOutputs(NamedTuple):
     skills: np.ndarray | None = None
     """For each kind of surroundings, its skill there from 0 to 1, over all headings."""
     drawn_map: DrawnMap | None = None
+    old_map: DrawnMap | None = None
+    """An earlier map, while the agent is finding itself on it."""
 
 
 class Scene(NamedTuple):
@@ -73,7 +76,7 @@ class Scene(NamedTuple):
     walked: int
     """The steps since the agent arrived, or its maze changed."""
     belief: PoseBelief | None
-    """The Bayes filter's belief. Only the walks exam has one."""
+    """The oracle's belief. Only the walks exam has one."""
     trial: Trial | None
     """What the oracle sweep is trying, if one is running."""
     swept_to: Pose | None
@@ -87,7 +90,7 @@ class SceneBuilder:
 
     Args:
         run: The run to show.
-        earlier: The builder for the previous walk, if there was one.
+        earlier: The builder for the same agent's previous walk, if there was one.
     """
 
     def __init__(self, run: Run, earlier: "SceneBuilder | None" = None) -> None:
@@ -99,6 +102,7 @@ class SceneBuilder:
         self._count_met = 0
         self._skills: tuple[int, np.ndarray | None] | None = None
         self._turns: int = earlier._turns if earlier else 0
+        self._old_turns: int = earlier._old_turns if earlier else 0
         self._votes = np.zeros(4)
 
     def _outputs(self, sweep: Sweep | None, measured_at: int) -> AgentOutputs:
@@ -109,7 +113,7 @@ class SceneBuilder:
                 skills = skills[tuple(np.moveaxis(READINGS, -1, 0))].mean(axis=1).clip(0, 1)
             self._skills = measured_at, skills
         forecast = (sweep or self._forecaster).forecast()
-        return AgentOutputs(forecast, self._skills[1], self._drawn_map())
+        return AgentOutputs(forecast, self._skills[1], self._drawn_map(), self._old_map())
 
     def scene(self, sweep: Sweep | None, extra_scores: ExtraScores, asks: bool = True) -> Scene:
         """Take a snapshot.
@@ -156,26 +160,14 @@ class SceneBuilder:
         place, met = self._place, self._forecaster.met
         if self._unmet is None or self._count_met != met.sum():
             coverage = place.coverage(met[place.world.observations])
-            self._unmet = coverage, self._by_cell(place.locate_all(coverage.unmet_states))[0]
+            self._unmet = coverage, _by_cell(place.locate_all(coverage.unmet_states))[0]
             self._count_met = met.sum()
         return self._unmet
 
     def _pose_belief(self) -> PoseBelief | None:
         if (belief := self._forecaster.belief) is None:
             return None
-        shows = belief.chances >= _SMALLEST_SHOWN * belief.chances.max()
-        poses, weights = self._place.locate_all(belief.states[shows]), belief.chances[shows]
-        cells, probabilities = self._by_cell(poses, weights)
-        likely = int((np.sort(probabilities)[::-1].cumsum() < _CREDIBLE_MASS).sum()) + 1
-        return PoseBelief(cells, probabilities, poses, weights, likely)
-
-    def _by_cell(
-        self, poses: np.ndarray, weights: np.ndarray | None = None
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """The distinct cells of these poses, and the sum of the weights in each."""
-        shape = self._place.maze.grid.shape
-        flat, which = np.unique(np.ravel_multi_index(poses.T[:2], shape), return_inverse=True)
-        return np.column_stack(np.unravel_index(flat, shape)), np.bincount(which, weights)
+        return _belief_in(self._place.locate_all(belief.states), belief.chances)
 
     def _drawn_map(self) -> DrawnMap | None:
         """The agent's map, rotated to match the maze, since the agent has no compass."""
@@ -194,6 +186,36 @@ class SceneBuilder:
             cells = np.rot90(cells)
             pose = pose and Pose(len(cells) - 1 - pose.column, pose.row, (pose.heading - 1) % 4)
         return DrawnMap(cells, pose)
+
+    def _old_map(self) -> DrawnMap | None:
+        """The map that the agent is finding itself on, turned as it was when it was drawn."""
+        run, walk, found = self._run, self._forecaster, None
+        if agents.has_method(run.agent, "belief_on_old_map"):
+            with as_agent_error(run.label):
+                found = run.agent.belief_on_old_map(walk.observations, walk.actions)
+        if found is None:
+            self._old_turns = self._turns
+            return None
+        if (headings := found[1].sum(axis=(0, 1))).max() > _CREDIBLE_MASS:
+            self._old_turns = (int(headings.argmax()) - run.pose.heading) % 4
+        cells, chances = (np.rot90(each, self._old_turns) for each in found)
+        chances = np.roll(chances, -self._old_turns, axis=2)
+        belief = _belief_in(np.argwhere(chances), chances[chances > 0]) if chances.any() else None
+        return DrawnMap(cells, None, belief)
+
+
+def _belief_in(poses: np.ndarray, chances: np.ndarray) -> PoseBelief:
+    shows = chances >= _SMALLEST_SHOWN * chances.max()
+    cells, probabilities = _by_cell(poses[shows], chances[shows])
+    likely = int((np.sort(probabilities)[::-1].cumsum() < _CREDIBLE_MASS).sum()) + 1
+    return PoseBelief(cells, probabilities, poses[shows], chances[shows], likely)
+
+
+def _by_cell(poses: np.ndarray, weights: np.ndarray | None = None) -> tuple[np.ndarray, np.ndarray]:
+    """The distinct cells of these poses, and the sum of the weights in each."""
+    width = poses[:, 1].max(initial=0) + 1
+    flat, which = np.unique(poses[:, 0] * width + poses[:, 1], return_inverse=True)
+    return np.column_stack(np.divmod(flat, width)), np.bincount(which, weights)
 
 
 @lru_cache(maxsize=1)

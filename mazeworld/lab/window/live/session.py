@@ -1,6 +1,7 @@
 """The run behind the window, and everything that the user can do to it."""
 
 import copy
+import inspect
 from collections import deque
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
@@ -55,7 +56,7 @@ class Stroke:
             raise ValueError(self._obstacle(self.last, agent))
         edited = Maze(self.painted(agent), self.maze.starts, self.maze.name)
         if not edited.reachable[agent[:2]]:
-            raise ValueError("That would bury the agent: it could not get back to the start.")
+            raise ValueError("That would cut the agent off from the start.")
         return edited
 
     def _obstacle(self, cell: Cell, agent: Pose) -> str:
@@ -188,6 +189,15 @@ class Session:
         self._switch_exam(name)
         return f"Now the {name} exam. Its scores differ from the other's, so the plots begin anew."
 
+    def set_option(self, name: str, value: Any) -> str | None:
+        """Change the exam, the memory, the horizon, the slip or the sensor noise."""
+        if name == "exam":
+            return self.choose_exam(value)
+        if value == (vars(self.run.settings) | vars(self.run.conditions))[name]:
+            return None
+        is_setting = name in vars(self.run.settings)
+        return (self._set_questions if is_setting else self._set_condition)(name, value)
+
     def choose_maze(self, index: int) -> str:
         """Move the agent to `mazes[index]`. Edits to the current maze are kept in the list."""
         index %= len(self.mazes)
@@ -225,9 +235,10 @@ class Session:
         self.undoable.pop()
         self.begin_walk()
 
-    def begin_walk(self) -> None:
+    def begin_walk(self, is_new_agent: bool = False) -> None:
         """Reset the belief and the history, because earlier steps no longer locate the agent."""
-        self.sweep, self._scenes = None, SceneBuilder(self.run, self._scenes)
+        earlier = None if is_new_agent else self._scenes
+        self.sweep, self._scenes = None, SceneBuilder(self.run, earlier)
         self._extra_scores.note_events()
 
     def _check_shown(self, shown: Maze) -> None:
@@ -247,6 +258,27 @@ class Session:
         self.begin_walk()
         return f"Now in {maze.name}. The agent keeps what it knows."
 
+    def _set_condition(self, name: str, value: float) -> str:
+        """Change `slip` or `sensor_noise`, without telling the agent."""
+        label = f"{name.removeprefix('sensor_')} {value:g}"
+        self.run.change(self.maze, label, **{name: value})
+        self.begin_walk()
+        return f"Now with {label}. The agent keeps what it knows, and is not told."
+
+    def _set_questions(self, name: str, value: int) -> str:
+        """Change `memory` or `horizon`. The agent keeps what it can of its knowledge."""
+        run, source = self.run, self.agents[self.agent_index]
+        if "spec" not in inspect.signature(type(run.agent)).parameters:
+            # A user's class that is not told the memory and the horizon can stay as it is.
+            source = source if agents.has_fixed_spec(run.agent) else run.agent
+        elif is_agent(source):
+            raise ValueError(f"{run.label} was made for this {name}, and cannot be made again.")
+        is_kept = run.change_questions(source, **{name: value})
+        self._extra_scores = ExtraScores(run)
+        self.begin_walk(is_new_agent=not is_kept)
+        fate = "keeps what it knows" if is_kept else "starts anew, as what it knew does not fit"
+        return f"Now with {name} {value}, so the plots begin again. The agent {fate}."
+
     def _switch_exam(self, exam: str) -> None:
         self.run.sit(exam)
         self._extra_scores = ExtraScores(self.run)
@@ -258,4 +290,4 @@ class Session:
         if agents.has_fixed_spec(run.agent) and (is_agent(source) or file_of(source)):
             run.take_on(run.agent.blank(), label)  # It may have come with knowledge.
         self.agent_index = index
-        self.begin_walk()
+        self.begin_walk(is_new_agent=True)

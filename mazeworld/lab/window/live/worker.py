@@ -7,7 +7,6 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import NamedTuple
 
 from ...user_code import AgentError
 from .session import Session
@@ -70,13 +69,6 @@ class Pacer:
         return steps
 
 
-class Notice(NamedTuple):
-    """A message for the status line."""
-
-    text: str
-    is_error: bool = False
-
-
 class Worker:
     """Advances a session, does jobs on it, and publishes its scenes.
 
@@ -86,6 +78,7 @@ class Worker:
     Args:
         session: The run.
         speed: Steps a second. It may be infinite.
+        say: Shows a message to the user, and is told whether it is an error.
 
     Attributes:
         exploring: Whether the agent acts by itself.
@@ -94,13 +87,12 @@ class Worker:
         crash: An unexpected error that ended the thread.
     """
 
-    def __init__(self, session: Session, speed: float = 30) -> None:
+    def __init__(self, session: Session, speed: float, say: Callable[[str, bool], None]) -> None:
         if not speed > 0:
             raise ValueError(f"speed must be above 0 steps a second, not {speed}")
-        self.session, self.speed = session, speed
+        self.session, self.speed, self._say = session, speed, say
         self.exploring, self.is_held = True, False
         self.scene, self.pacer = session.scene(), Pacer()
-        self.notice: Notice | None = None
         self.fault = ""
         """The agent's last error. The next job or step clears it."""
         self.crash: BaseException | None = None
@@ -138,7 +130,8 @@ class Worker:
             if not self._attempt(lambda: self._explore(seconds)):
                 self.exploring = False
         elif self._idle > _SECONDS_BEFORE_EXAMINING and self._has_an_old_score():
-            self._do(self.session.examine)
+            self._attempt(self.session.examine)
+            self.show()
         if not self._is_shown and (not self._thread or time.perf_counter() >= self._next_scene):
             self.show()
 
@@ -206,19 +199,20 @@ class Worker:
 
     def _do(self, job: Job) -> None:
         self.fault, self._idle = "", 0.0
+        self._say("", False)  # The last message was about an earlier job.
         self._attempt(job)
         self.show()
 
     def _attempt(self, job: Job) -> bool:
         try:
             if text := job():
-                self.notice = Notice(text)
+                self._say(text, False)
             return True
         except AgentError as error:
             self._stop_for(error)
             self.session.begin_walk()  # The agent may have moved before it failed.
         except (ValueError, OSError) as error:
-            self.notice = Notice(error_message(error), is_error=True)
+            self._say(error_message(error), True)
         return False
 
     def _stop_for(self, error: AgentError) -> None:

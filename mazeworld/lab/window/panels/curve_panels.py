@@ -1,4 +1,4 @@
-"""The live plots. Each exam has its own three."""
+"""The live plots. Each exam has its own, and Þc* is among the details."""
 
 import math
 from typing import NamedTuple
@@ -36,41 +36,30 @@ class _Detail(NamedTuple):
 
 
 def draw_curves(ui: Widgets, rect: Rect, display: Display) -> None:
-    """Draw the exam's three plots in `rect`, and store them in `display.charts`."""
-    rects = columns(rect, [1] * 3, ui.pen.px(10))
-    draw = {"table": _table_plots, "walks": _walks_plots}[str(display.scene.settings.exam)]
-    display.charts = draw(ui, rects, display)
-
-
-def _table_plots(ui: Widgets, rects: list[Rect], display: Display) -> list[LiveChart]:
-    timeline, detail, dot = display.scene.timeline, _detail_around_dot(display), display.dot
-    if dot is not None and detail.centre is not None:
-        dot = int(detail.curves.step[detail.centre])
-    caption = "What it knows beyond chance, over the whole run."
-    return [
-        _draw_crystallized(ui.pen, rects[0], timeline, detail, dot),
-        _draw_fluid(ui, rects[1], timeline, detail),
-        _draw_pc_star(ui.pen, rects[2], timeline, dot, caption),
-    ]
-
-
-def _walks_plots(ui: Widgets, rects: list[Rect], display: Display) -> list[LiveChart]:
-    pen, timeline, dot = ui.pen, display.scene.timeline, display.dot
-    (step, skill), (_, pc) = timeline.at("brier_skill", dot), timeline.at("pc", dot)
-    caption = f"All that it predicts. From the exam at step {step:,}."
-    inside = pen.card(rects[1], "Brier skill", caption, number(skill, 3))
-    lowest = np.fmin.reduce(timeline.whole("brier_skill")[1], initial=0)
-    brier = _chart(pen, inside, timeline, (max(lowest, -3) - 0.02, 1.16), "Brier skill")
-    brier.level(1, "the Bayes filter")
-    brier.level(0, "chance")
-    _draw_whole_curve(brier, timeline, "brier_skill", dot)
-    pf = _detail_around_dot(display).slope
-    others = f"Þc is {number(pc)}" + ("." if math.isnan(pf) else f", and Þf is {number(pf, 4)}.")
-    return [
-        _draw_gain(pen, rects[0], timeline, dot),
-        brier,
-        _draw_pc_star(pen, rects[2], timeline, dot, f"Beyond chance. {others}"),
-    ]
+    """Draw the exam's plots in `rect`, and store them in `display.charts`."""
+    pen, detail, dot = ui.pen, _detail_around_dot(display), display.dot
+    is_table = display.scene.settings.exam == "table"
+    shares = [28, 35, 32, 28] if is_table else [1, 1, 1]
+    rects = columns(rect, shares if display.shows_details else shares[:-1], pen.px(10))
+    others = ""
+    if is_table:
+        if dot is not None and detail.centre is not None:
+            dot = int(detail.curves.step[detail.centre])
+        charts = [
+            _draw_skill(pen, rects[0], display, dot, "skill", "Skill"),
+            _draw_crystallized(pen, rects[1], display, detail, dot),
+            _draw_fluid(ui, rects[2], display.scene.timeline, detail),
+        ]
+    else:
+        charts = [
+            _draw_skill(pen, rects[0], display, dot, "brier_skill", "Brier skill"),
+            _draw_gain(pen, rects[1], display, dot),
+        ]
+        others = f" Þc is {number(display.scene.timeline.at('pc', dot)[1])}"
+        others += "." if math.isnan(detail.slope) else f", and Þf is {number(detail.slope, 4)}."
+    if display.shows_details:
+        charts.append(_draw_pc_star(pen, rects[-1], display, dot, others))
+    display.charts = charts
 
 
 def _detail_around_dot(display: Display) -> _Detail:
@@ -100,21 +89,37 @@ def _whole_span(timeline: Timeline) -> Range:
     return timeline.began, max(timeline.now, timeline.began + _SHORTEST_RUN_ON_SHOW)
 
 
-def _draw_whole_curve(chart: LiveChart, timeline: Timeline, name: str, dot: int | None) -> None:
-    chart.line(*timeline.whole(name), palette.BLUE)
-    chart.dot(*timeline.at(name, dot), palette.BLUE if dot is None else palette.RED)
+def _draw_whole_curve(chart: LiveChart, display: Display, name: str, dot: int | None) -> None:
+    timeline = display.scene.timeline
+    chart.line(*timeline.whole(name), display.color)
+    chart.dot(*timeline.at(name, dot), display.color if dot is None else palette.RED)
 
 
-def _draw_ceilings(chart: LiveChart, ceilings: list[tuple[Range, float]]) -> None:
-    for span, level in ceilings[:-1]:
+def _draw_oracle(chart: LiveChart, levels: list[tuple[Range, float]]) -> None:
+    for span, level in levels:
         chart.dashes(span, level, palette.INK)
-    span, level = ceilings[-1]
-    chart.level(level, "the oracle", span)
+    chart.name_dashes("the oracle")
+
+
+def _draw_skill(
+    pen: Pen, rect: Rect, display: Display, dot: int | None, name: str, title: str
+) -> LiveChart:
+    timeline, caption = display.scene.timeline, "0 is guessing, and 1 is the oracle."
+    if event := timeline.last_event:
+        before, after = (number(getattr(score, name), 3) for score in (event.before, event.after))
+        caption = caption if before == after else f"At the last change: {before} → {after}"
+    inside = pen.card(rect, title, caption, number(timeline.at(name, dot)[1], 3))
+    lowest = np.fmin.reduce(timeline.whole(name)[1], initial=0)
+    chart = _chart(pen, inside, timeline, (max(lowest, -3) - 0.02, 1.05), title)
+    _draw_oracle(chart, [(chart.x, 1)])
+    _draw_whole_curve(chart, display, name, dot)
+    return chart
 
 
 def _draw_crystallized(
-    pen: Pen, rect: Rect, timeline: Timeline, detail: _Detail, dot: int | None
+    pen: Pen, rect: Rect, display: Display, detail: _Detail, dot: int | None
 ) -> LiveChart:
+    timeline = display.scene.timeline
     span, curves, centre = detail
     caption = "As published. Pure noise scores high on it too."
     inside = pen.card(
@@ -122,9 +127,9 @@ def _draw_crystallized(
     )
     ceilings = timeline.ceilings("pc", span)
     top = max(curves.pc.max(initial=1), *(level for _, level in ceilings))
-    chart = _chart(pen, inside, timeline, (0, 1.16 * top), "Þc", span)
-    _draw_ceilings(chart, ceilings)
-    chart.line(curves.step, curves.pc, palette.BLUE)
+    chart = _chart(pen, inside, timeline, (0, 1.1 * top), "Þc", span)
+    _draw_oracle(chart, ceilings)
+    chart.line(curves.step, curves.pc, display.color)
     if centre is not None:
         fit, step = curves.fitted("pc", centre), curves.step[centre]
         ends = step + 1.4 * (fit.domain - step)
@@ -157,30 +162,32 @@ def _draw_fluid(ui: Widgets, rect: Rect, timeline: Timeline, detail: _Detail) ->
 
 
 def _draw_pc_star(
-    pen: Pen, rect: Rect, timeline: Timeline, dot: int | None, caption: str
+    pen: Pen, rect: Rect, display: Display, dot: int | None, others: str
 ) -> LiveChart:
+    timeline = display.scene.timeline
     step, value = timeline.at("pc_star", dot)
     _, ceiling = timeline.ceilings("pc_star", (step, step))[-1]
-    inside = pen.card(rect, "Þc*, above chance", caption, f"{number(value)} of {number(ceiling)}")
+    caption = f"The oracle has {number(ceiling)}.{others}"
+    inside = pen.card(rect, "Þc*, above chance", caption, number(value))
     ceilings = timeline.ceilings("pc_star", _whole_span(timeline))
     top = max(1e-3, *(level for _, level in ceilings))
-    chart = _chart(pen, inside, timeline, (0, 1.16 * top), "Þc*")
-    _draw_ceilings(chart, ceilings)
-    _draw_whole_curve(chart, timeline, "pc_star", dot)
+    chart = _chart(pen, inside, timeline, (0, 1.05 * top), "Þc*")
+    _draw_oracle(chart, ceilings)
+    _draw_whole_curve(chart, display, "pc_star", dot)
     return chart
 
 
-def _draw_gain(pen: Pen, rect: Rect, timeline: Timeline, dot: int | None) -> LiveChart:
-    gain, caption = timeline.at("memory_gain", dot)[1], "How much it gets out of its past."
+def _draw_gain(pen: Pen, rect: Rect, display: Display, dot: int | None) -> LiveChart:
+    timeline, caption = display.scene.timeline, "0 is the best without memory, and 1 is the oracle."
+    gain = timeline.at("memory_gain", dot)[1]
     inside = pen.card(rect, "Memory gain", caption, number(gain, 3))
     # An untrained agent is far below 0, which would flatten all that comes later.
     lowest = np.fmin.reduce(timeline.whole("memory_gain")[1], initial=-0.3)
     lowest = max(lowest, np.fmin(2 * gain, -1))
-    chart = _chart(pen, inside, timeline, (1.05 * lowest, 1.17 - 0.17 * lowest), "memory gain")
+    chart = _chart(pen, inside, timeline, (1.05 * lowest, 1.05 - 0.05 * lowest), "memory gain")
     if math.isnan(gain):
         chart.say("none: too few questions, or the past is no help")
         return chart
-    chart.level(1, "the Bayes filter")
-    chart.level(0, "the best without memory", below=gain > 0.1)
-    _draw_whole_curve(chart, timeline, "memory_gain", dot)
+    _draw_oracle(chart, [(chart.x, 1)])
+    _draw_whole_curve(chart, display, "memory_gain", dot)
     return chart

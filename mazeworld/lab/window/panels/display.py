@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 import numpy as np
 from pygame import Rect
 
+from ...._base import palette
 from ....mazes.drawing import View
 from ....mazes.maze import Maze, Pose
 from ..live.scene import Scene
@@ -112,6 +113,8 @@ class Display:
     scene: Scene
     """The scene that was last drawn. Clicks refer to it."""
     half_window: int
+    shows_details: bool = False
+    """Whether all panels and controls are shown, or only those for a first lesson."""
     tool: str = "wall"
     shows_overlay: bool = True
     dot: int | None = None
@@ -123,13 +126,18 @@ class Display:
     overview: Rect = field(default_factory=Rect)
     """Where the small picture of the whole maze is, if there is one."""
 
+    @property
+    def color(self) -> str:
+        """The agent's colour, which it has in every figure."""
+        return palette.colors_for([self.scene.label])[self.scene.label]
+
     def change_window(self, direction: int) -> None:
         """Choose the next wider (1) or narrower (-1) window for the fit of Þf."""
         self.half_window = int(next_of(HALF_WINDOWS, self.half_window, direction))
 
-    def toggle_overlay(self) -> None:
-        """Show or hide the colours in the maze."""
-        self.shows_overlay = not self.shows_overlay
+    def toggle(self, name: str) -> None:
+        """Switch `shows_overlay` or `shows_details`."""
+        setattr(self, name, not getattr(self, name))
 
     def move_dot(self, timeline: Timeline, step: float) -> None:
         """Put the dot on a step. Within half a window of the end, it follows the run."""

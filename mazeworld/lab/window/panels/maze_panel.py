@@ -8,13 +8,21 @@ from pygame import Rect
 
 from ...._base import palette
 from ...._base.text import counted
-from ....mazes.drawing import View, draw_agent, draw_cells, draw_starts
+from ....mazes.drawing import View, draw_agent, draw_cells, draw_starts, sensor_mark
 from ....mazes.maze import DOOR, EMPTY, REWARD, WALL, Pose
 from ..live.scene import DrawnMap, Scene
-from ..toolkit.pen import Pen, Point, columns, cut
+from ..toolkit.pen import Pen, Point, columns, cut, rows
 from ..toolkit.widgets import Button, Widgets
 from .display import Display
-from .maze_picture import CLOUD, maze_picture, overview, shades, unmet_mark
+from .maze_picture import (
+    CLOUD,
+    cloud_levels,
+    draw_guesses,
+    maze_picture,
+    overview,
+    shades,
+    unmet_mark,
+)
 
 CONTENTS = {"wall": WALL, "reward": REWARD, "door": DOOR}
 TOOLS = (*CONTENTS, "start", "pan")
@@ -47,31 +55,55 @@ def draw_maze(ui: Widgets, rect: Rect, scene: Scene, display: Display, can_undo:
     _draw_legend(pen, inside, scene, display)
 
 
-def draw_map(pen: Pen, rect: Rect, drawn: DrawnMap, largest_tile: int) -> None:
-    """Draw the agent's own map in `rect`, with cells of at most `largest_tile` pixels."""
-    cells, pose = drawn
-    known = f"{(cells >= 0).sum():,} cells"
-    inside = pen.card(rect, "Its own map", "Drawn from what it has sensed.", known)
-    area = cut(inside, bottom=pen.px(42))
+def draw_maps(pen: Pen, rect: Rect, drawn: DrawnMap, old: DrawnMap | None, tile: int) -> None:
+    """Draw the agent's own map in `rect`, with cells of at most `tile` pixels.
+
+    While the agent is finding itself on an `old` map, that one takes most of the room.
+    """
+    caption = "Drawn from what it has sensed."
+    if old:
+        chance = old.belief.probabilities.sum() if old.belief else 0
+        caption = f"Is it on its old map? {chance:.0%}, it thinks."
+    known = f"{((old or drawn).cells >= 0).sum():,} cells"
+    inside = pen.card(rect, "Its own map", caption, known)
+    area, (upper, lower) = cut(inside, bottom=pen.px(42)), _legend_lines(pen, inside)
+    if old:
+        above, area = rows(area, [0.7, 0.3], pen.px(6))
+        _draw_map(pen, above, old, tile)
+        pen.paragraph(
+            "The new map that it draws meanwhile",
+            cut(area, top=pen.px(14), right=area.width // 2),
+            12.5,
+            palette.MUTED,
+        )
+        area = cut(area, left=area.width // 2)
+        _scale(pen, upper, "its belief: unlikely", CLOUD, "sure")
+    else:
+        pen.legend({"unknown": _UNKNOWN}, *upper)
+    _draw_map(pen, area, drawn, tile)
+    label = "where it thinks that it is" if drawn.pose else "It is not drawing a map now."
+    _legend_entry(pen, lower, icon("agent", pen.px(_ICON)) if drawn.pose else None, label)
+
+
+def _draw_map(pen: Pen, area: Rect, drawn: DrawnMap, largest_tile: int) -> None:
+    cells, pose, belief = drawn
     pen.sheet(area, _UNKNOWN)
     room = area.inflate(-pen.px(8), -pen.px(8))
     tile = max(min(room.height // len(cells), room.width // cells.shape[1], largest_tile), 2)
+    focus = Pose(*belief.cells[belief.probabilities.argmax()]) if belief else pose or Pose(0, 0)
     # A view has a ring around the cells, which here is unknown ground and may be cut off.
-    view = View.fitting(
-        cells, room.inflate(2 * tile, 2 * tile).size, (tile, tile), pose or Pose(0, 0)
-    )
-    picture = draw_cells(cells.clip(EMPTY, DOOR), view)
+    view = View.fitting(cells, room.inflate(2 * tile, 2 * tile).size, (tile, tile), focus)
+    floor = shades(cloud_levels(view, belief), CLOUD) if belief else None
+    picture = draw_cells(cells.clip(EMPTY, DOOR), view, floor)
     fog = pygame.Surface((view.columns, view.rows), pygame.SRCALPHA)
     fog.fill(_UNKNOWN)
     pygame.surfarray.pixels_alpha(fog)[view.crop(cells, -1).T >= 0] = 0
     picture.blit(pygame.transform.scale(fog, view.size))
+    if belief:
+        draw_guesses(picture, view, belief)
     if pose:
         draw_agent(picture, view, pose, sensors=False)
     pen.surface.blit(picture, room, room.move_to(center=picture.get_rect().center))
-    upper, lower = _legend_lines(pen, inside)
-    pen.legend({"unknown": _UNKNOWN}, *upper)
-    label = "where it thinks that it is" if pose else "It is not following a map now."
-    _legend_entry(pen, lower, icon("agent", pen.px(_ICON)) if pose else None, label)
 
 
 @lru_cache(maxsize=64)
@@ -91,9 +123,7 @@ def icon(name: str, side: int) -> pygame.Surface:
     elif name == "visited":
         pygame.draw.aacircle(picture, palette.BLUE, (side / 2, side / 2), side / 6)
     elif name in ("sensor", "misread"):
-        color = palette.PURPLE if name == "sensor" else palette.RED
-        pygame.draw.rect(picture, color, picture.get_rect(), max(side // 8, 1), side // 5)
-        return picture
+        picture.blit(sensor_mark(1, side, WALL if name == "misread" else None))
     if name in ("empty", "reward", "unmet", "visited"):
         pygame.draw.rect(picture, "#AAB4BF", picture.get_rect(), 1)
     return picture
@@ -105,12 +135,13 @@ def _caption(scene: Scene) -> str:
     if belief := scene.belief:
         steps = counted(scene.walked, "step")
         if belief.likely == 1:
-            return f"After {steps}, the Bayes filter knows which cell it is in."
-        return f"After {steps}, the Bayes filter has {belief.likely:,} cells in mind."
+            return f"After {steps}, the oracle knows which cell it is in."
+        best = f"The best guess has {belief.probabilities.max():.0%}."
+        return f"After {steps}, the oracle has {belief.likely:,} cells in mind. {best}"
     met, situations, _, whereabouts = scene.coverage
     if met == situations:
         return "It senses four cells, S1 to S4, and nothing else."
-    return f"Not met yet: {situations - met} of {situations} situations, {whereabouts}."
+    return f"Not met yet: {situations - met} of {situations} observations, {whereabouts}."
 
 
 def _draw_tools(ui: Widgets, area: Rect, display: Display, can_undo: bool) -> None:
@@ -161,10 +192,10 @@ def _draw_legend(pen: Pen, inside: Rect, scene: Scene, display: Display) -> None
     for name, label in keys.items():
         at = _legend_entry(pen, at, icon(name, pen.px(_ICON)), label)
     if shows_overlay and scene.belief:
-        _scale(pen, below, "where the filter thinks it is: unlikely", CLOUD, "sure")
+        _scale(pen, below, "where the oracle thinks it is: unlikely", CLOUD, "sure")
     elif shows_overlay:
         below = _scale(pen, below, "predicts by chance", palette.SKY, "perfectly")
-        _legend_entry(pen, below, icon("unmet", pen.px(_ICON)), "a situation not met yet")
+        _legend_entry(pen, below, icon("unmet", pen.px(_ICON)), "a new observation")
 
 
 def _scale(pen: Pen, at: Point, low: str, color: str, high: str) -> Point:

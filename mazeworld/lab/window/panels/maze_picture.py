@@ -1,4 +1,4 @@
-"""The picture of the maze, with an overlay of the agent's skill or the filter's belief."""
+"""The picture of the maze, with an overlay of the agent's skill or a belief."""
 
 from functools import lru_cache
 
@@ -19,6 +19,7 @@ CLOUD, GUESS, UNMET = "#8E6FE0", "#46288F", palette.RED
 _OUTSIDE, _HATCHING = "#28323C", "#3A4652"
 _SMALLEST_WITH_MARKS = 8
 _MOST_TO_RING, _MOST_TO_ENLARGE = 60, 1500
+_PALEST = 0.2
 _LIKELY = 0.1
 """A cell or pose is marked if its probability is at least this share of the largest."""
 
@@ -41,7 +42,7 @@ def maze_picture(scene: Scene, display: Display, view: View) -> pygame.Surface:
     else:
         _point_out(picture, scene, shows_overlay, (view.top, view.left), view.tile)
     if shows_overlay and has_room and scene.belief:
-        _draw_guesses(picture, view, scene.belief)
+        draw_guesses(picture, view, scene.belief)
     return picture
 
 
@@ -54,6 +55,16 @@ def overview(scene: Scene, display: Display, side: int) -> pygame.Surface:
     _point_out(picture, scene, display.shows_overlay and not scene.trial, (0, 0), scale)
     pygame.draw.rect(picture, palette.INK, picture.get_rect(), 1)
     return picture
+
+
+def cloud_levels(view: View, belief: PoseBelief) -> np.ndarray:
+    """How dark each cell in view is, from 0 to 1. Only a probability of 1 gets the full colour."""
+    levels, chances = np.zeros((view.rows, view.columns)), belief.probabilities
+    cells, inside = _in_view(view, belief.cells)
+    # The likeliest cells of a wide cloud are pale, but never too pale to see.
+    shown = (1 - _PALEST) * chances + _PALEST * np.sqrt(chances / chances.max() * chances.sum())
+    levels[tuple(cells.T)] = shown[inside].clip(max=1)
+    return levels
 
 
 def shades(levels: np.ndarray, color: str) -> np.ndarray:
@@ -101,13 +112,7 @@ def _floor(scene: Scene, view: View, shows_overlay: bool) -> np.ndarray:
         row, column, _ = scene.swept_to
         levels, color = 0.45 * ((down < row) | ((down == row) & (across < column))), palette.ORANGE
     elif shows_overlay and scene.belief:
-        cells, inside = _in_view(view, scene.belief.cells)
-        probabilities, best = scene.belief.probabilities[inside], scene.belief.probabilities.max()
-        # A wide cloud is pale, but never too pale to see.
-        levels[tuple(cells.T)], color = (
-            np.sqrt(probabilities / best) * (0.55 + 0.45 * best**0.5),
-            CLOUD,
-        )
+        levels, color = cloud_levels(view, scene.belief), CLOUD
     elif shows_overlay and scene.outputs.skills is not None:
         skills = scene.outputs.skills.take(view.crop(scene.surroundings, 0))
         levels = (skills[..., 0] + skills[..., 1]) / 2
@@ -127,7 +132,8 @@ def _draw_outside(picture: pygame.Surface, view: View, shape: tuple[int, ...]) -
         picture.blit(_hatched(picture.size, max(view.tile // 5, 6)), band, band)
 
 
-def _draw_guesses(picture: pygame.Surface, view: View, belief: PoseBelief) -> None:
+def draw_guesses(picture: pygame.Surface, view: View, belief: PoseBelief) -> None:
+    """Draw a pointer for each likely pose."""
     cells, inside = _in_view(view, belief.poses[:, :2])
     is_likely = belief.pose_probabilities[inside] > _LIKELY * belief.pose_probabilities.max()
     for heading in range(len(FORWARD)):

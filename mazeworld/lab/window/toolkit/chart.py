@@ -35,7 +35,7 @@ class LiveChart:
         labels: tuple[str, str],
         decades: bool = False,
     ) -> None:
-        self._pen, self.x, self._y = pen, x, y
+        self._pen, self.x, self._y, self._corner = pen, x, y, rect.bottomleft
         self.area = area = cut(rect, pen.px(62), pen.px(6), pen.px(6), pen.px(32))
         y_ticks = _ticks(y, 5, 1 if decades else 0)
         for tick, label in zip(y_ticks, _labels(y_ticks), strict=True):
@@ -73,8 +73,11 @@ class LiveChart:
         points = self.at(x, y)
         points = points[np.isfinite(points[:, 1])].clip(-10_000, 10_000)
         self._pen.surface.set_clip(self.area.inflate(0, self._pen.px(6)))
-        thinning = len(points) // self.area.width + 1
-        self._pen.line(np.concatenate([points[:-1:thinning], points[-1:]]), color, width)
+        # Both ends of a jump survive the thinning, or a short dip would not show.
+        jumps = np.abs(np.diff(points[:, 1], prepend=1e6, append=1e6)) > self._pen.px(4)
+        kept = jumps[:-1] | jumps[1:]
+        kept[:: len(points) // self.area.width + 1] = True
+        self._pen.line(points[kept], color, width)
         self._pen.surface.set_clip(None)
 
     def dot(self, x: float, y: float, color: str) -> None:
@@ -82,15 +85,10 @@ class LiveChart:
         if self._y[0] <= y <= self._y[1]:
             self._pen.dot(tuple(self.at(x, y)[0]), color, 4.5)
 
-    def level(self, y: float, label: str, x: Range | None = None, *, below: bool = False) -> None:
-        """Draw a dashed line at y, over the range x, with a label above or `below` it."""
-        pen = self._pen
-        self.dashes(x or self.x, y, palette.INK)
-        at = self.area.right - pen.px(8), self.at(0, y)[0, 1] + pen.px(18 if below else -5)
-        room = Rect(0, 0, pen.width(label, 12), pen.px(14)).move_to(bottomright=at)
-        if room.collidelist([rect for _, rect in pen.texts]) < 0:
-            pen.surface.fill(palette.PAPER, room.inflate(pen.px(6), 0))
-            pen.text(label, 12, palette.MUTED, bottomright=at)
+    def name_dashes(self, label: str) -> None:
+        """Say what the dashes are, below the axes, where no curve can cross the label."""
+        pen, (left, bottom) = self._pen, self._corner
+        pen.text(f"- - {label}", 12, bottomleft=(left, bottom + pen.px(4)))
 
     def say(self, text: str) -> None:
         """Write a message in the middle, such as why there is no curve."""

@@ -43,7 +43,10 @@ class App:
 
 
 def show(app: App) -> None:
-    """Show an app until Escape or the close button. Call `require_display` first."""
+    """Show an app until the close button, or an Escape that it does not use.
+
+    Call `require_display` first.
+    """
     desktop = np.array(pygame.display.get_desktop_sizes()[0])
     scale = max(_SHARE_OF_A_LARGE_SCREEN * min(desktop / DESIGN_SIZE), 1)
     size = np.minimum(np.multiply(DESIGN_SIZE, scale), desktop).clip(SMALLEST_SIZE).astype(int)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple
 
 import pygame
@@ -46,6 +47,8 @@ class Choice(NamedTuple):
     note: str
     do: Callable[[], object]
     is_current: bool = False
+    key: str = ""
+    """The key that picks it while the menu is open."""
 
 
 class HitArea(NamedTuple):
@@ -54,6 +57,15 @@ class HitArea(NamedTuple):
     rect: Rect
     do: Callable[[], object] | None
     hint: str
+
+
+@dataclass
+class Notice:
+    """A message that takes the status line for a few more `seconds`."""
+
+    text: str
+    is_error: bool
+    seconds: float = 5.0
 
 
 @dataclass
@@ -81,6 +93,7 @@ class Widgets:
         self.helps, self._held_key = False, 0
         self.menu: _OpenMenu | None = None
         self.takes_repeats = True
+        self.notice: Notice | None = None
 
     @property
     def hovered(self) -> HitArea | None:
@@ -89,8 +102,23 @@ class Widgets:
         return next((spot for spot in spots if spot.rect.collidepoint(self.mouse)), None)
 
     def open_menu(self, owner: str, choices: Sequence[Choice]) -> None:
-        """Open a menu of choices beside the button of the command `owner`."""
+        """Open a menu of choices beside the button of the command `owner`, or in the middle."""
         self.menu = _OpenMenu(owner, choices)
+
+    def ask_to_quit(self) -> None:
+        """Open a menu that asks whether to close the window. Escape closes only the menu."""
+        leave = partial(pygame.event.post, pygame.Event(pygame.QUIT))
+        yes = Choice("Quit?", "What is not saved will be lost. Key: Y", leave, key="y")
+        self.open_menu("quit", [yes, Choice("Stay", "Key: Esc", lambda: None)])
+
+    def say(self, text: str = "", is_error: bool = False) -> None:
+        """Show a notice, or with no text remove the last one. Any thread may call this."""
+        self.notice = Notice(text, is_error) if text else None
+
+    def tick(self, seconds: float) -> None:
+        """Let the notice grow older."""
+        if notice := self.notice:
+            notice.seconds -= seconds
 
     def handle(self, event: pygame.Event) -> bool:
         """React to an event, and return whether a widget or a key used it."""
@@ -182,7 +210,9 @@ class Widgets:
             self._labelled(cut(rect, right=self.pen.px(6)), name, value, color)
 
     def status(self, area: Rect, text: str, color: str = palette.MUTED) -> None:
-        """Draw the status line. In the default colour, a hint under the mouse replaces it."""
+        """Draw the status line. In the default colour, a notice or a hint replaces it."""
+        if color == palette.MUTED and (notice := self.notice) and notice.seconds > 0:
+            text, color = notice.text, palette.RED if notice.is_error else palette.BLUE
         if color == palette.MUTED and (spot := self.hovered) and spot.hint and not self.menu:
             text, color = spot.hint, palette.INK
         at = area.left + self.pen.px(2), area.centery
@@ -202,7 +232,7 @@ class Widgets:
         self.pen.box(rect, fill, border)
 
     def _draw_menu(self, menu: _OpenMenu) -> None:
-        pen, owner = self.pen, self.spots[menu.owner].rect
+        pen, owner = self.pen, self.spots.get(menu.owner)
         whole, height, margin = pen.surface.get_rect(), pen.px(_CHOICE_HEIGHT), pen.px(6)
         fitting = (whole.height - pen.px(110)) // height
         menu.first = max(min(menu.first, len(menu.choices) - fitting), 0)
@@ -210,10 +240,13 @@ class Widgets:
         labels = min(max(pen.width(c.label, 13.5, bold=True) for c in shown), pen.px(320))
         notes = min(max(pen.width(choice.note) for choice in shown), pen.px(640))
         rect = Rect(0, 0, labels + notes + pen.px(54), len(shown) * height + 2 * margin)
-        if owner.centery < whole.centery:
-            rect.topleft = owner.left, owner.bottom + pen.px(3)
+        if owner is None:
+            pen.surface.fill(_DISABLED, special_flags=pygame.BLEND_MULT)
+            rect.center = whole.center
+        elif owner.rect.centery < whole.centery:
+            rect.topleft = owner.rect.left, owner.rect.bottom + pen.px(3)
         else:
-            rect.bottomleft = owner.left, owner.top - pen.px(3)
+            rect.bottomleft = owner.rect.left, owner.rect.top - pen.px(3)
         rect.clamp_ip(whole.inflate(-2 * margin, 0))
         pen.cover(rect)
         pen.box(rect, palette.PAPER, palette.MUTED, 8)
@@ -244,15 +277,16 @@ class Widgets:
 
     def _press(self, event: pygame.Event) -> bool:
         is_repeat, self._held_key = event.key == self._held_key, event.key
-        if event.key == pygame.K_ESCAPE:
-            closes = bool(self.menu or self.helps or is_repeat)
-            self.menu, self.helps = None, False
-            return closes
+        if event.key == pygame.K_ESCAPE and (self.menu or self.helps or is_repeat):
+            if not is_repeat:
+                self.menu, self.helps = None, False
+            return True
         name = pygame.key.name(event.key)
+        choices = [Command(c.do, c.key) for c in self.menu.choices] if self.menu else []
         shifted = name.upper() if event.mod & pygame.KMOD_SHIFT else name
         typed = event.unicode if not event.unicode.isalpha() else ""
         for candidate in (typed, shifted, name):
-            for command in self.commands.values():
+            for command in (*choices, *self.commands.values()):
                 if candidate in command.keys.split():
                     if not is_repeat or (command.repeats and self.takes_repeats):
                         self.menu = None

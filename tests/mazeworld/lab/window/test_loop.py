@@ -40,21 +40,29 @@ def until(condition):
         time.sleep(0.002)
 
 
-@pytest.mark.parametrize("event", [pygame.Event(pygame.QUIT), key(pygame.K_ESCAPE)])
-def test_the_loop_handles_events_until_asked_to_leave(event):
+@pytest.mark.parametrize(
+    "events", [[pygame.Event(pygame.QUIT)], [key(pygame.K_ESCAPE), key(pygame.K_y)]]
+)
+def test_the_loop_handles_events_until_asked_to_leave(events):
     user = User()
     pygame.event.post(key(pygame.K_UP))
-    pygame.event.post(event)
+    for event in events:
+        pygame.event.post(event)
     loop.show(user.player)
     assert user.scene.pose == (3, 2, 0)
 
 
-def test_escape_closes_the_help_before_the_window():
+def test_escape_closes_the_help_and_then_only_asks_whether_to_quit():
     user = User()
     user.press("?")
     assert user.reads("The hollow arrow")
-    assert loop.dispatch([key(pygame.K_ESCAPE)], user.player, None)
-    assert not user.reads("The hollow arrow")
+    for asks in (False, True, False, True):
+        events = [key(pygame.K_ESCAPE)] * 3 + [pygame.Event(pygame.KEYUP)]  # The key is held.
+        assert loop.dispatch(events, user.player, None)
+        assert (user.reads("The hollow arrow"), user.reads("Quit?")) == (False, asks)
+    assert not pygame.event.get(pygame.QUIT)
+    user.push("Quit?")
+    assert pygame.event.get(pygame.QUIT)
 
 
 @pytest.mark.parametrize(("points", "pixels"), [((1100, 700), (2200, 1400)), ((512, 320),) * 2])
@@ -82,10 +90,13 @@ def test_the_controls_work_while_an_agent_is_stuck_in_a_step():
         assert user.reads("▶ Explore")
         assert user.reads("The hollow arrow")
         user.choose("agents", "oracle")
+        user.look()
+        user.post(pygame.MOUSEMOTION, pos=user.ui.spots["drop"].rect.center)
+        until(lambda: user.reads("Busy for"))
         assert (user.scene.label, user.run.steps) == ("Stuck", 0)
         may_go_on.set()
         until(lambda: user.scene.label == "oracle")
-    assert user.run.steps == 1
+    assert (user.run.steps, user.reads("Busy for")) == (1, False)
 
 
 def test_the_thread_gives_the_numbers_of_run_while_it_is_drawn():

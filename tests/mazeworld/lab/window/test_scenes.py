@@ -1,6 +1,7 @@
 """What the window shows."""
 
 import itertools
+from functools import partial
 
 import gymnasium
 import numpy as np
@@ -12,6 +13,7 @@ from hypothesis import strategies as st
 from mazeworld import lab, load_maze
 from mazeworld._base import palette
 from mazeworld.lab.cid.training import CidTraining
+from mazeworld.lab.window import HELP
 from mazeworld.lab.window.cid import CidPlayer
 from mazeworld.lab.window.live.session import CAPACITY, Session
 from mazeworld.lab.window.toolkit.widgets import help_paragraphs
@@ -148,7 +150,7 @@ def test_an_agents_own_map_is_turned_to_lie_like_the_maze(turns):
             return np.where(marked == 9, 0, marked), (row, column, (2 + turns) % 4)
 
     user = User(maze, agent=Cartographer)
-    cells, pose = user.scene.outputs.drawn_map
+    cells, pose, _ = user.scene.outputs.drawn_map
     assert (cells.tolist(), pose) == ([[0, 0, 2], [0, 1, -1]], maze.starts[0])
     assert "5 cells" in user.look()
 
@@ -167,7 +169,7 @@ def test_a_settled_agent_gets_a_flat_line_for_its_fluid_intelligence():
     user.wait(5000)
     user.look()
     slopes = user.run.curves.pf[-600:-50]
-    chart = user.display.charts[1]
+    chart = user.display.charts[2]
     assert 0 < np.ptp(chart.at(0 * slopes, slopes)[:, 1]) < chart.area.height / 8
 
 
@@ -202,19 +204,20 @@ def test_nothing_is_clipped_or_overlapping():
         (plain_user, 0, "e"),
         (noisy_user, 9, ""),
         (noisy_user, 30, "e"),
-        (noisy_user, 30, ""),
+        (noisy_user, 30, "t"),
+        (plain_user, 0, "et"),
     ]:
         user.wait(steps)
         user.press(*keys)
         for size in SIZES:
             user.surface = pygame.Surface(size, depth=32)
             user.assert_tidy()
-            user.worker.notice = None
+            user.ui.notice = None
 
 
-@pytest.mark.parametrize("exam", ["table", "walks"])
-def test_the_help_explains_the_panel_under_the_mouse_without_hiding_it(exam):
-    user = User(agent=Drawer, exam=exam, questions=64)
+@pytest.mark.parametrize(("exam", "details"), [("table", True), ("walks", True), ("table", False)])
+def test_the_help_explains_the_panel_under_the_mouse_without_hiding_it(exam, details):
+    user = User(agent=Drawer, exam=exam, questions=64, details=details)
     before = user.ui.pen.texts
     user.push("Help")
     for title, card in user.ui.pen.cards:
@@ -229,7 +232,7 @@ def test_every_hint_and_list_fits():
     for name, spot in list(user.ui.spots.items()):
         user.post(pygame.MOUSEMOTION, pos=spot.rect.center)
         assert spot.hint in user.look()
-        if name in ("agents", "mazes", "exams", "saves"):
+        if name in ("agents", "mazes", "saves", *HELP["options"]):
             user.drag(spot.rect.center)
             user.assert_tidy()
             user.press("escape")
@@ -239,7 +242,9 @@ def test_every_hint_and_list_fits():
 @settings(max_examples=12)
 @given(
     st.lists(
-        st.sampled_from([*"pnlfmAokde123zx[],.u", "up", "left", 1, 7, 200, (0, 2), (2, 2), (3, 1)]),
+        st.sampled_from(
+            [*"pnlfmAokdet123zx[],.u", "up", "left", 1, 7, 200, (0, 2), (2, 2), (3, 1)]
+        ),
         min_size=8,
         max_size=20,
     ),
@@ -262,7 +267,7 @@ def test_any_order_of_controls_draws(moves, memory, every):
 
 @pytest.mark.parametrize("universe", ["grumpy", "grumpy:0", "parity", "bars", "maze:x"])
 def test_watching_cid_changes_nothing_that_he_learns(universe):
-    player = CidPlayer(lambda: CidTraining(universe, looks=900), 2)
+    player = CidPlayer(partial(CidTraining, universe=universe, looks=900), 2)
     user, unwatched = User(player=player), CidTraining(universe, looks=900)
     for size in SIZES:
         player.tick(0.3)

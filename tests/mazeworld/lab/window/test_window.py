@@ -84,7 +84,7 @@ def test_an_agent_with_a_memory_brings_the_walks_exam_unless_one_was_chosen():
     for chooser, label in [
         ("agents", "count"),
         ("agents", "Follower"),
-        ("exams", "table"),
+        ("exam", "table"),
         ("agents", "count"),
         ("agents", "Follower"),
     ]:
@@ -109,13 +109,13 @@ def test_the_dot_takes_every_figure_back_through_time():
     user, whole = User("x"), lab.run("x", steps=900)
     user.wait(900)
     user.look()
-    user.drag(user.display.charts[2].at(100, 5)[0])
+    user.drag(user.display.charts[3].at(100, 5)[0])
     assert user.display.dot == pytest.approx(100, abs=4)
     user.press(",", ",", ".")
     dot = user.display.dot
-    pc_star = f"{whole.pc_star[dot]:.2f} of {whole.oracle.pc_star:.2f}"
-    assert {f"{whole.pc[dot]:.2f}", f"{whole.pf[dot]:z.3f}", pc_star} <= {*user.look()}
-    user.press("end")
+    wanted = {f"{whole.pc[dot]:.2f}", f"{whole.pf[dot]:z.3f}", f"{whole.pc_star[dot]:.2f}"}
+    assert {*wanted, f"{whole.skill[dot]:.3f}"} <= {*user.look()}
+    user.push("Dot to now")
     assert user.display.dot is None
 
 
@@ -180,15 +180,19 @@ def test_a_door_can_be_placed_and_opens_and_shuts_on_screen():
 
 
 @pytest.mark.parametrize(
-    ("cell", "words"), [((2, 2), "bury"), ((3, 2), "bury"), ((4, 2), "start"), ((-1, 2), "hatched")]
+    ("cell", "words"),
+    [((2, 2), "bury"), ((3, 2), "cut the agent off"), ((4, 2), "start"), ((-1, 2), "hatched")],
 )
 def test_an_edit_that_cannot_be_made_is_refused_on_screen(cell, words):
     user = User("t")
     user.press("up", "up")
     user.click(cell)
     assert user.scene.maze == load_maze("t")
-    assert user.worker.notice.is_error
+    assert user.ui.notice.is_error
     assert any(words in text and text.endswith(".") for text in user.look())
+    user.click((1, 2), button=3)
+    assert user.scene.maze != load_maze("t")
+    assert not any(words in text and text.endswith(".") for text in user.look())
 
 
 def test_a_dropped_file_opens_or_says_why_not(tmp_path):
@@ -198,7 +202,7 @@ def test_a_dropped_file_opens_or_says_why_not(tmp_path):
     for name in ("mine.txt", "empty.txt", "missing.txt"):
         user.post(pygame.DROPFILE, file=str(tmp_path / name))
         assert user.scene.maze == load_maze(">.R/.#.")
-        assert user.worker.notice.is_error == (name != "mine.txt")
+        assert user.ui.notice.is_error == (name != "mine.txt")
     user.choose("mazes", "t")
     user.choose("mazes", "mine")
     assert user.scene.maze == load_maze(">.R/.#.")
@@ -243,6 +247,6 @@ def test_saving_never_overwrites(tmp_path):
     assert load_maze(folder / "maze-2.txt") == load_maze("u")
     assert Image.open(folder / "screenshot-1.png").size == SIZES[0]
     np.testing.assert_allclose(pd.read_csv(folder / "curves-1.csv").pc, lab.run("u", steps=120).pc)
-    user.player.folder = folder / "maze-1.txt"
-    user.press("s")
+    user.player.saver.folder = folder / "maze-1.txt"
+    user.press("w")
     assert user.reads("Could not save")
