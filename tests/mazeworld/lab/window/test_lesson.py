@@ -96,6 +96,7 @@ def test_slip_and_noise_change_the_truth_and_leave_the_agent_alone():
 def with_settings(agent, first, then):
     user = User("x", agent=agent, questions=64, **first)
     drive(user, ACTIONS)
+    assert user.run.steps == len(ACTIONS)
     for name, value in then.items():
         user.choose(name, str(value))
     assert not user.ui.notice.is_error
@@ -146,7 +147,9 @@ class Unsure:
 def test_it_says_truly_whether_the_agent_keeps_its_knowledge_with_more_memory(agent, is_kept):
     user = with_settings(agent, {"every": 100}, {"memory": 1})
     assert user.reads("keeps what it knows" if is_kept else "starts anew")
-    assert (user.run.score.skill > 0.3) == (is_kept and agent is not Unsure)
+    assert (user.run.score.skill > (0.8 if agent == "mapper" else 0.3)) == (
+        is_kept and agent is not Unsure
+    )
     assert (user.scene.coverage.met > 1) == is_kept
     user.wait(20)
     user.push("Forget")
