@@ -26,7 +26,16 @@ MAX_PLANS = 1 << 20
 
 
 class Step(NamedTuple):
-    """One step of experience: an observation, the action taken, and what followed."""
+    """One step of experience: an observation, the action taken, and what followed.
+
+    Attributes:
+        observation: What the sensors read before the action, as a tuple of ints.
+        action: The action that was taken.
+        reward: The reward that it earned.
+        next_observation: What the sensors read after it.
+        terminated: Whether the episode reached a terminal state.
+        truncated: Whether the episode was cut short, as by a step limit.
+    """
 
     observation: Observation
     action: int

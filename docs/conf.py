@@ -7,6 +7,9 @@ import mazeworld
 
 DOCS = Path(__file__).resolve().parent
 ROOT = DOCS.parent
+# How the docstrings begin that named tuples and torch supply by themselves.
+NOT_OURS = ("Alias for field", "Create new instance of", "Initialize internal Module")
+HIDDEN_COLON = "\ue000"
 
 project = "mazeworld"
 release = mazeworld.__version__
@@ -18,6 +21,7 @@ smartquotes_action = "D"  # Dashes only: curly quotes would spoil strings in the
 
 default_role = "code"
 autoclass_content = "both"
+autodoc_default_options = {"exclude-members": "set_fit_request"}  # scikit-learn adds it.
 autodoc_member_order = "bysource"
 autodoc_typehints = "none"
 napoleon_use_ivar = True
@@ -53,12 +57,24 @@ def adapt_links(app, name, source):
     source[0] = re.sub(r"\]\((?!http)([^)#]+\.md)([^)]*)\)", adapted, text)
 
 
-def keep_colons(app, kind, name, value, options, lines):
-    """Napoleon takes the words before an attribute's first colon for its type. Ours state none."""
-    if kind in ("attribute", "property") and lines and ":" in lines[0]:
-        lines[0] = f": {lines[0]}"
+def before_napoleon(app, kind, name, value, options, lines):
+    """Drop what is not ours, and hide each colon that Napoleon would take for the end of a type."""
+    if lines and lines[0].startswith(NOT_OURS):
+        lines.clear()
+    for index, line in enumerate(lines):
+        follows_returns = index > 0 and lines[index - 1].strip() == "Returns:"
+        if follows_returns or (index == 0 and kind in ("attribute", "property")):
+            lines[index] = line.replace(":", HIDDEN_COLON)
+
+
+def after_napoleon(app, kind, name, value, options, lines):
+    """Show those colons again. Leave out the types of attributes, as their text gives the shape."""
+    lines[:] = [
+        line.replace(HIDDEN_COLON, ":") for line in lines if not line.startswith(":vartype")
+    ]
 
 
 def setup(app):
-    app.connect("autodoc-process-docstring", keep_colons, priority=400)
     app.connect("source-read", adapt_links)
+    app.connect("autodoc-process-docstring", before_napoleon, priority=400)
+    app.connect("autodoc-process-docstring", after_napoleon, priority=600)

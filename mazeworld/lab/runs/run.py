@@ -117,12 +117,12 @@ class Run:
 
     @property
     def state(self) -> int:
-        """Where in it, as a state of the place's tables; or -1 if it has none."""
+        """Where the agent is, as a state of the place's tables; or -1 if it has none."""
         return self._walker.state
 
     @property
     def pose(self) -> Any:
-        """The same as users know it: in a maze, (row, column, heading)."""
+        """Where the agent is. In a maze, that is (row, column, heading)."""
         return self.place.locate(self.state) if isinstance(self.place, KnownPlace) else self.state
 
     @property
