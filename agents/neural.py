@@ -100,14 +100,15 @@ class Recurrent(nn.Module):
 
     def __init__(self, kind: type[nn.GRU | nn.LSTM], inputs: int) -> None:
         super().__init__()
-        self.layer: Any = kind(inputs, WIDTH, batch_first=True)
-        nn.init.normal_(self.layer.weight_ih_l0, std=0.5)  # Few inputs are on at a time.
+        layer: Any = kind(inputs, WIDTH, batch_first=True)
+        nn.init.normal_(layer.weight_ih_l0, std=0.5)  # Few inputs are on at a time.
         # In both kinds, the second gate keeps the old state. The units start with memories of
         # 2 to 32 steps, since a gradient cannot reach what has been forgotten.
         keep = torch.linspace(0, math.log(31), WIDTH)
-        self.layer.bias_hh_l0.data[WIDTH : 2 * WIDTH] = keep
+        layer.bias_hh_l0.data[WIDTH : 2 * WIDTH] = keep
         if kind is nn.LSTM:  # Its input gate lets in as much as is forgotten, as a GRU does.
-            self.layer.bias_hh_l0.data[:WIDTH] = -keep
+            layer.bias_hh_l0.data[:WIDTH] = -keep
+        self.layer = layer
 
     def forward(self, x: Tensor) -> Tensor:
         return self.layer(x)[0]

@@ -125,7 +125,7 @@ class Tracker:
         """Return an independent tracker in the same state. It is cheap: the truth is shared."""
         clone = object.__new__(type(self))
         vars(clone).update(
-            vars(self), _running=RunningSums(*(part.copy() for part in self._running))
+            vars(self), _running=RunningSums._make(part.copy() for part in self._running)
         )
         return clone
 

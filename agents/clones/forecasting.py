@@ -134,8 +134,8 @@ class Forecaster:
         bounds, mixed = np.zeros(count + 1, np.int64), np.empty((moves.size, table.shape[1]))
         while not _observe(self.model, self._buffer, walks, moves, symbols, bounds, table, mixed):
             self._buffer = belief_buffer(2 * len(self._buffer.clones), self.model, _BEAM)
-        clones, weights = (array[: bounds[-1]].copy() for array in self._buffer[:2])
-        return WalkBeliefs(bounds, clones, weights), mixed
+        clones, weights = self._buffer.clones[: bounds[-1]], self._buffer.weights[: bounds[-1]]
+        return WalkBeliefs(bounds, clones.copy(), weights.copy()), mixed
 
     def _symbols_of(self, readings: Ints) -> Ints:
         if readings.dtype.kind not in "iub" or readings.shape[2:] != self._hasher.shape:

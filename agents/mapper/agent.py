@@ -275,8 +275,9 @@ class Mapper(Part):
             slam.fill_in(match.grid)
 
 
-def _error_rates(counts: Floats) -> list[float]:
-    return [rate if rate > _TOO_RARE else 0.0 for rate in rates(counts)]
+def _error_rates(counts: Floats) -> tuple[float, float]:
+    slip, noise = (rate if rate > _TOO_RARE else 0.0 for rate in rates(counts))
+    return slip, noise
 
 
 def _readings(observation: Observation) -> Observation:

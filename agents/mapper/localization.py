@@ -68,7 +68,7 @@ def _restart(model: PoseHmm, likelihood: Floats, dense: Floats, touched: Indices
 @kernel
 def filter_step(
     model: PoseHmm, old: SparseBeliefs, batch: StepBatch, fallback: Floats, switch_rate: float
-) -> tuple[SparseBeliefs, Floats]:
+) -> tuple[Ints, Indices, Floats, Floats, Floats]:
     """Advance every walk by one step.
 
     A walk for which the model has become too improbable restarts from its current observation.
@@ -81,7 +81,8 @@ def filter_step(
         switch_rate: The probability of switching to the fallback model in one step.
 
     Returns:
-        The new beliefs, and each observation's likelihood under `model`, shape (walks,).
+        The fields of the new beliefs, and each observation's likelihood under `model`. It is a
+        plain tuple, since Ctrl-C can crash numba while it builds a named one.
     """
     size, walks = len(model.prior), len(old.map_prob)
     dense, touched = np.zeros(size), np.empty(size + 1, np.uint32)
@@ -127,7 +128,7 @@ def filter_step(
         for i in range(ends[walk], used):
             probs[i] /= total
         ends[walk + 1] = used
-    return SparseBeliefs(ends, states[: ends[-1]], probs[: ends[-1]], map_prob), likelihoods
+    return ends, states[: ends[-1]], probs[: ends[-1]], map_prob, likelihoods
 
 
 @inner_kernel
@@ -250,9 +251,9 @@ class Localizer:
 
     def _step(self, walks: WalkState, actions: Ints, seen: Ints) -> WalkState:
         batch, no_fallback = StepBatch(actions, seen, self._likelihoods), np.zeros(len(seen))
-        local, fallback = filter_step(self._local_model, walks.local, batch, no_fallback, 0.0)
-        mapped, _ = filter_step(self._map_model, walks.mapped, batch, fallback, self._switch_rate)
-        return WalkState(self, mapped, local)
+        *local, fallback = filter_step(self._local_model, walks.local, batch, no_fallback, 0.0)
+        *mapped, _ = filter_step(self._map_model, walks.mapped, batch, fallback, self._switch_rate)
+        return WalkState(self, SparseBeliefs(*mapped), SparseBeliefs(*local))
 
 
 @lru_cache(maxsize=8)

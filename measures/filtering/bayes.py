@@ -224,7 +224,7 @@ class BayesFilter:
         priors = islice(self._state_probs(policy), 1, max(longest - ages[0], 0))
         for start, probs in enumerate(priors, start=1):
             fit = ages[start + ages < longest]
-            part = Batch(*(array[:, start : start + fit[-1] + 1].copy() for array in batch))
+            part = Batch._make(array[:, start : start + fit[-1] + 1].copy() for array in batch)
             own = part.targets[:, fit]
             part.actions[:, 0], part.targets[:] = NO_ACTION, -1
             part.targets[:, fit] = np.where(own < 0, -1, own + count * np.arange(len(fit)))
@@ -267,7 +267,7 @@ class BayesFilter:
         output = Output(NO_FORECASTS, 0, len(seen))
         states, chances = narrow.run(self._tables, belief, batch, output, message)
         order = np.argsort(states)
-        return Belief(states[order].astype(np.int64), chances[order])
+        return Belief(states[order], chances[order])
 
     def _forecast_table(self, horizon: int) -> ForecastTable:
         if whole_number(horizon, "horizon", 1, MAX_HORIZON) not in self._forecast_tables:
@@ -275,6 +275,6 @@ class BayesFilter:
         return self._forecast_tables[horizon]
 
 
-def _possible(probs: Floats) -> Belief:
+def _possible(probs: np.ndarray) -> Belief:
     states = np.flatnonzero(probs)
     return Belief(states, probs[states])

@@ -68,7 +68,8 @@ def run(tables: WorldTables, prior: Belief, batch: Batch, output: Output, messag
         output.count_work(stop - at, work)
         at = stop
     last = min(steps, LATEST)
-    return Belief(space.states[last, : space.sizes[last]], space.chances[last, : space.sizes[last]])
+    size = space.sizes[last]
+    return Belief(space.states[last, :size].astype(np.int64), space.chances[last, :size])
 
 
 @inner_kernel

@@ -166,7 +166,7 @@ class Aggregate:
         sums, design = self.record.recall_sums, self.design
         if sums is None or np.isnan(sums).any():
             return {}
-        error = float(self.record.final.reflex_error[:, :, 0].sum(axis=1).mean())
+        error = np.take(self.record.final.reflex_error, 0, axis=2).sum(axis=1).mean()
         by_agent = np.moveaxis(sums.sum(axis=1, keepdims=True), 2, 0)
         curves = [design.exam.forgetting_curve(s, design.evaluation_sets, error) for s in by_agent]
         return {label: curve for label, curve in zip(self.labels, curves, strict=True) if curve}

@@ -4,6 +4,8 @@ import math
 from collections.abc import Sequence
 from itertools import groupby
 
+import numpy as np
+
 from ..._base.text import capital, counted
 from ..exams.combining import BY_DIVERSITY
 from ..exams.forgetting import with_spans
@@ -49,7 +51,7 @@ def lead(analysis: Analysis) -> str:
     if (key := "memory_gain") not in analysis.design.exam.main_metrics:
         return ""
     if analysis.first_metric != key:
-        return run_text.no_gain_in_words(analysis.overall.record.final.reflex_error.sum())
+        return run_text.no_gain_in_words(np.sum(analysis.overall.record.final.reflex_error))
     gains = {s.agent: s.figures[key].value for s in analysis.ranking}
     best = sorted(gains, key=lambda agent: -gains[agent])[:_MOST_GAINS_IN_WORDS]
     parts = [f"{a} ({number(gains[a])}) {run_text.gain_in_words(gains[a])}" for a in best]

@@ -301,7 +301,7 @@ def _evaluated(
 def _seeds_of(given: Any, label: str) -> list[dict[Any, Any]]:
     """For each training seed, its models by step. A lone model has the step None."""
     seeds = list(given) if isinstance(given, list | tuple) else [given]
-    runs = [each if isinstance(each, Mapping) else {None: each} for each in seeds]
+    runs: list[Any] = [each if isinstance(each, Mapping) else {None: each} for each in seeds]
     if not runs or not all([*run] == [None] or _holds_checkpoints(run) for run in runs):
         raise ValueError(
             f"{label} must be a model, a dict of its checkpoints by step such as "

@@ -147,7 +147,7 @@ class Evaluation(Report):
     def ranking(self) -> list[dict[str, Any]]:
         rows = []
         for entry, interval, rank in zip(self._entries, self._intervals, self._ranks, strict=True):
-            row = {"model": entry.label, "rank": rank, "memory_gain": math.nan}
+            row: dict[str, Any] = {"model": entry.label, "rank": rank, "memory_gain": math.nan}
             row |= {"interval": list(interval[1:]), "excess_log_loss": math.nan}
             row |= {m.key: float(_iqm(entry.values(m))[-1]) for m in self.metrics}
             row |= {"seeds": len(entry.assessments) if entry.has_seeds else None}

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 
@@ -46,4 +47,5 @@ class WalkArrays:
     def part(self, walks: slice | np.ndarray) -> "WalkArrays":
         """A copy of some of the walks. `walks` chooses them: a slice, indices or a mask."""
         arrays = self.observations, self.actions, self.rewards, self.lengths, self.asked
-        return WalkArrays(*(array[walks].copy() for array in arrays), self.spec)  # type: ignore[call-arg]
+        fields: list[Any] = [*(array[walks].copy() for array in arrays), self.spec]
+        return WalkArrays(*fields)

@@ -230,7 +230,7 @@ def draw_forgetting(axes: Axes, curves: Mapping[str, Any], styles: Mapping[str, 
     axes.bar(bands, first.share, 0.8, color=palette.LINE, zorder=0.9)
     offsets = np.linspace(-1, 1, len(curves) + 2)[1:-1] * min(0.05 * len(curves), 0.3)
     for offset, (name, curve) in zip(offsets, curves.items(), strict=True):
-        look = styles[name] | {"marker": "o", "markersize": 4, "elinewidth": 1, "linewidth": 1.6}
+        look: Style = styles[name] | {"marker": "o", "ms": 4, "elinewidth": 1, "linewidth": 1.6}
         axes.errorbar(bands + offset, curve.recall, curve.margin, **look)
     axes.axhline(1, **REFERENCE)
     names = [
@@ -238,8 +238,8 @@ def draw_forgetting(axes: Axes, curves: Mapping[str, Any], styles: Mapping[str, 
     ]
     inches = axes.get_position().width * axes.figure.bbox.width / axes.figure.dpi
     is_crowded = len(names) * len(names[-1]) > _CHARACTERS_PER_INCH * inches
-    slanted = {"rotation": 40, "ha": "right", "rotation_mode": "anchor"} if is_crowded else {}
-    axes.set_xticks(bands, names, fontsize=9, **slanted)
+    slanted: Style = {"rotation": 40, "ha": "right", "rotation_mode": "anchor"}
+    axes.set_xticks(bands, names, fontsize=9, **(slanted if is_crowded else {}))
     axes.grid(axis="x", visible=False)
     recall = np.array([curve.recall for curve in curves.values()]).clip(-0.4, 1.4)
     axes.set_ylim(min(recall.min(), 0) - 0.06, max(recall.max(), 1) + 0.08)

@@ -22,7 +22,8 @@ _FIRST_COLUMNS = ("step", "pm", "skill", "pc", "pc_star", "pf", "pf_star", "rewa
 
 def curve_metrics() -> dict[str, ScoreMetric]:
     """All metrics that have a curve, by key."""
-    return {"pm": MATCH} | {k: m for k, m in METRICS.items() if getattr(m, "has_curve", False)}
+    metrics = MATCH, *METRICS.values()
+    return {m.key: m for m in metrics if isinstance(m, ScoreMetric) and m.has_curve}
 
 
 class SlopeFit(NamedTuple):

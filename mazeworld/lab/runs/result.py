@@ -33,7 +33,7 @@ GAIN_SCALE = (
 
 _MAX_COVERAGE_NOTES = 3
 _ABOVE_THE_ORACLE = (
-    "Þc is above the oracle's because it rewards varied answers, and errors add variety. Þc* has "
+    "Þc is above the oracle's because it favours varied answers, and errors add variety. Þc* has "
     "no such flaw."
 )
 

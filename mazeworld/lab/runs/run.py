@@ -263,7 +263,7 @@ class Run:
         """Go on with the `exam` of this name. The curves begin anew, as its scores differ."""
         self._begin_exam(replace(self._given, exam=exam), self.model)
 
-    def change_questions(self, agent: AgentSource, **settings: int) -> bool:
+    def change_questions(self, agent: AgentSource, **settings: Any) -> bool:
         """Go on with another memory or horizon. The curves begin anew, as the scores differ.
 
         Args:

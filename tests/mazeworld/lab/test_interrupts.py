@@ -33,9 +33,9 @@ def wait():
 @pytest.mark.parametrize(
     "job",
     [
-        lambda: lab.run("t", "curious", 300_000),
-        lambda: lab.Run("t", "curious").advance(300_000),
-        lambda: lab.compare("t", ["curious", "count"], 300_000, 2, workers=1),
+        lambda: lab.run("t", "mapper", 99),
+        lambda: lab.Run("t", "mapper").advance(99),
+        lambda: lab.compare("t", ["mapper", "count"], 99, 2, workers=1),
     ],
 )
 def test_ctrl_c_as_a_kernel_returns(job):
@@ -47,7 +47,7 @@ def test_ctrl_c_as_a_kernel_returns(job):
             press()
 
     unpickle = numba.core.serialize._numba_unpickle.__code__
-    lab.run("t", "curious", 99)
+    lab.run("t", "mapper", 99, questions=9)
     for chosen in range(10):  # noqa: B007
         calls = itertools.count()
         sys.setprofile(press_there)

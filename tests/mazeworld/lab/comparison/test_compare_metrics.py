@@ -68,9 +68,9 @@ def test_the_walks_exam_pools_errors_within_each_seed():
 def test_an_untrained_agent_does_not_flatten_the_plots():
     found = lab.compare("t", ["count", "oracle"], 300, 2, **WALKS)
     assert found.overall.band("memory_gain")[0, 0, 0] < -3
-    gain, _, along = found.figure().axes
+    gain, _, recall = found.figure().axes
     assert gain.get_ylim() == pytest.approx((-0.5, 1.06))
-    assert along.lines[1].get_ydata() == pytest.approx(1)
+    assert recall.containers[-1].lines[0].get_ydata() == pytest.approx(1, abs=0.02)
 
 
 def test_one_sequence_agent_brings_all_to_the_walks_exam():

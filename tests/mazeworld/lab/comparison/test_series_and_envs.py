@@ -135,7 +135,7 @@ def test_nothing_is_said_of_rewards_or_walking_on_a_series(tmp_path, no_figures)
     page = (tmp_path / "report.html").read_text(encoding="utf-8")
     for text in (page, str(comparison), lab.run(series=throws(0, 200)).text()):
         assert [word for word in ("`", "reward", "at random") if word in text] == []
-    assert "reward" in lab.run(steps=5).text()
+    assert "reward" in lab.run(">R", actions="J").text()
 
 
 def test_a_pair_that_cannot_be_judged_leaves_the_other_verdicts():

@@ -7,22 +7,20 @@ import agents
 from mazeworld import lab
 
 
-def stepwise(kind):
-    class Stepwise(kind):
-        calls = 0
-
-        def observe(self, state, actions, observations):
-            type(self).calls += 1
-            return super().observe(state, actions, observations)
-
-    return Stepwise
-
-
-@pytest.mark.parametrize("kind", [agents.Clones, agents.Mapper, agents.Reckoner])
+@pytest.mark.parametrize("agent", ["clones", "mapper", "reckoner"])
 @pytest.mark.parametrize("options", [{}, {"slip": 0.1, "horizon": 2}])
-def test_a_subclass_is_asked_step_by_step_and_scores_the_same(kind, options):
-    slow = stepwise(kind)
+def test_the_curve_is_that_of_single_steps(agent, options, monkeypatch):
     options = options | {"questions": 50, "walk_length": 8, "every": 30, "recall": False}
-    ours, theirs = (lab.run("x", agent, 150, **options) for agent in (kind.__name__.lower(), slow))
-    assert slow.calls > 8 * len(theirs.measured("pc")[0])
-    np.testing.assert_allclose(ours.measured("brier_skill"), theirs.measured("brier_skill"))
+    fast = lab.run("x", agent, 150, **options)
+    hidden, has_method = ("forecaster", "forecast_walks"), agents.has_method
+    monkeypatch.setattr(agents, "has_method", lambda a, m: m not in hidden and has_method(a, m))
+    slow = lab.run("x", agent, 150, **options)
+    np.testing.assert_allclose(fast.measured("brier_skill"), slow.measured("brier_skill"))
+
+
+def test_a_subclass_with_its_own_forecast_is_asked_through_it():
+    class Vague(agents.Clones):
+        def forecast(self, state, plans):
+            return np.full_like(super().forecast(state, plans), 1 / 3)
+
+    assert lab.run("x", Vague, 60, questions=50).final.brier_skill == pytest.approx(0)

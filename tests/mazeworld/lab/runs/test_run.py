@@ -187,8 +187,22 @@ def test_the_figure_draws_the_tangent_whose_slope_is_pf():
 
 
 def test_the_table_sets_the_oracle_beside_the_agent(cli):
-    line = next(x for x in cli("run", "--steps=0").out.splitlines() if x.startswith("match"))
-    assert line.split()[-2:] == ["64.50", "180.00"]
+    line = next(x for x in cli("run", "--steps=0").out.splitlines() if x.startswith("Þc*"))
+    assert line.split()[-2:] == ["0.00", "17.79"]
+
+
+def test_a_run_opens_with_its_conclusion_and_explains_a_high_pc(cli):
+    out = cli("run").out
+    assert out.startswith("Skill 0.995: count has come 99.5% of the way")
+    assert "Þc is above the oracle's" in out
+    assert "Þc is above" not in cli("run", "--steps=0").out
+    assert max(map(len, out.splitlines())) <= 80
+
+
+def test_a_run_of_no_steps_draws_its_score():
+    result = lab.run(steps=0)
+    dot = result.figure().axes[0].lines[0]
+    assert (dot.get_marker(), [*dot.get_ydata()]) == ("o", [result.final.pc])
 
 
 @pytest.mark.parametrize(
