@@ -28,7 +28,7 @@ WINDOW = 8  # The observations that the MLP sees.
 LAYERS, HEADS = 2, 4  # Of the transformer.
 
 WARM_UP = 20  # Updates.
-WEIGHT_DECAY = 0.05
+DECAY_PASSES = 20  # Weights decay by 1 / e in so many passes, so faster where walks are few.
 MOST_HELD_OUT = 64  # Walks. Of fewer than 512, an eighth are held out.
 MOST_PASSES, PATIENCE = 100, 20  # Passes over the walks: in all, and with no lower held-out loss.
 
@@ -119,12 +119,15 @@ class Block(nn.Module):
 
     def __init__(self) -> None:
         super().__init__()
-        self.project = nn.Sequential(nn.LayerNorm(WIDTH), nn.Linear(WIDTH, 3 * WIDTH))
+        self.norm, self.project = nn.LayerNorm(WIDTH), nn.Linear(WIDTH, 3 * WIDTH)
+        # With queries and keys alike, attention starts out on the recent steps.
+        nn.init.ones_(self.project.bias[: 2 * WIDTH])
         self.merge = nn.Linear(WIDTH, WIDTH)
         self.mlp = nn.Sequential(nn.LayerNorm(WIDTH), _two_layers(WIDTH, WIDTH))
 
     def forward(self, x: Tensor) -> Tensor:
-        query, key, value = self.project(x).unflatten(-1, (3, HEADS, -1)).permute(2, 0, 3, 1, 4)
+        heads = self.project(self.norm(x)).unflatten(-1, (3, HEADS, -1))
+        query, key, value = heads.permute(2, 0, 3, 1, 4)
         read = functional.scaled_dot_product_attention(
             _rotated(query), _rotated(key), value, is_causal=True
         )
@@ -185,8 +188,9 @@ class Trainer(NamedTuple):
     def _train(self, network: Network, walks: Any, held_out: Any) -> None:
         updates_a_pass = math.ceil(len(walks) / self.batch)
         updates = min(self.updates, MOST_PASSES * updates_a_pass)
+        decay = 1 / (self.learning_rate * updates_a_pass * DECAY_PASSES)
         optimizer = torch.optim.AdamW(
-            network.parameters(), betas=(0.9, 0.98), weight_decay=WEIGHT_DECAY, fused=True
+            network.parameters(), betas=(0.9, 0.98), weight_decay=decay, fused=True
         )
         best_loss, best_update, best_weights = math.inf, 0, network.state_dict()
         for update in range(1, updates + 1):
