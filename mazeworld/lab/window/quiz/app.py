@@ -13,10 +13,10 @@ import pygame
 from ....mazes.rules import JUMP, LEFT, RIGHT
 from ..live.worker import error_message
 from ..toolkit.loop import App, show_in
-from ..toolkit.widgets import Command, Widgets
+from ..toolkit.widgets import Choice, Command, Widgets
 from .attempt import CONFIDENCES, NO_IDEA, Answer, Attempt, answer_for
 from .questions import VALUES, Quiz, draw_quiz
-from .screen import SECONDS_OF_A_STEP, QuizView, draw_quiz_screen
+from .screen import SECONDS_OF_A_STEP, TEXT, QuizView, draw_quiz_screen
 
 _LONGEST_NAME = 24
 _REPLAY_SECONDS = {False: 0.35, True: 1.4}
@@ -63,19 +63,14 @@ class QuizApp(App):
         if self.view.stage == "name" and event.type == pygame.TEXTINPUT:
             typed = "".join(filter(str.isprintable, event.text))
             self.view.name = (self.view.name + typed).lstrip()[:_LONGEST_NAME]
-        if self.view.stage == "leaving" and getattr(event, "key", 0) == pygame.K_ESCAPE:
-            if not self.ui.handle(event) and event.type == pygame.KEYDOWN:
-                self._enter(self._interrupted)
-            return True
         return self.ui.handle(event)
 
     def may_leave(self) -> bool:
         view = self.view
         if self._gives_up or view.saved or view.stage in ("preparing", "name"):
             return True
-        if view.stage != "leaving":
-            self._interrupted = view.stage
-            self._enter("leaving")
+        leave = Choice("Leave?", TEXT["leaving"], partial(self._leave, True), key="y")
+        self.ui.open_menu("quit", [leave, Choice("Stay", "Key: Esc", lambda: None)])
         return False
 
     def _leave(self, gives_up: bool = False) -> None:
@@ -107,10 +102,6 @@ class QuizApp(App):
                 "step on": Command(partial(self._replay, 1, False), "right", True),
                 "replay": Command(self._toggle_replay, "space"),
                 "save again": Command(self._save),
-            },
-            "leaving": {
-                "stay": Command(lambda: self._enter(self._interrupted), "return"),
-                "give up": Command(partial(self._leave, True)),
             },
         }
         return by_stage.get(stage, {}) | {"leave": Command(self._leave)}

@@ -64,10 +64,6 @@ def draw_quiz_screen(ui: Widgets, surface: pygame.Surface, view: QuizView) -> No
         _paragraphs(pen, pen.card(middle, f"{view.stage.title()} {dots}", ""), [TEXT["waiting"]])
     elif view.stage == "name":
         _draw_welcome(ui, middle.inflate(0, pen.px(260)), view.name)
-    elif view.stage == "leaving":
-        inside = pen.card(middle, "Leave the quiz?", "")
-        _paragraphs(pen, inside, [TEXT["leaving"]])
-        _buttons(ui, inside, [Button("stay", "Stay"), Button("give up", "Leave without saving")])
     elif view.stage == "results":
         _draw_replay(ui, left, view)
         _draw_scores(pen, right, view.result, len(view.attempt.explored))

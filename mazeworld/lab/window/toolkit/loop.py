@@ -80,11 +80,10 @@ def dispatch(events: list[pygame.Event], app: App, window: pygame.Window) -> boo
             # On a dense screen the mouse moves in points, and the picture has more pixels.
             scale = np.divide(_picture_size(window.get_surface()), window.size)
             event.pos = tuple((scale * event.pos).astype(int).tolist())
-        if event.type in (pygame.QUIT, pygame.WINDOWCLOSE):
-            return not app.may_leave()
-        is_used = app.handle(event)
-        if not is_used and event.type == pygame.KEYDOWN and event.key == pygame.K_ESCAPE:
-            return not app.may_leave()
+        is_close = event.type in (pygame.QUIT, pygame.WINDOWCLOSE)
+        is_escape = event.type == pygame.KEYDOWN and event.key == pygame.K_ESCAPE
+        if (is_close or (not app.handle(event) and is_escape)) and app.may_leave():
+            return False
     return True
 
 

@@ -123,11 +123,11 @@ def test_leaving_midway_asks_first(tmp_path):
         for kind in (pygame.KEYDOWN, pygame.KEYUP)
     ]
     for events in (escape, escape, [pygame.Event(pygame.WINDOWCLOSE), pygame.Event(pygame.QUIT)]):
-        was_asked = student.reads("Leave the quiz?")
-        assert all(loop.dispatch([event], student.player, window) for event in events)
-        assert student.reads("Leave the quiz?") != was_asked
+        was_asked = student.reads("Leave?")
+        assert loop.dispatch(events, student.player, window)
+        assert student.reads("Leave?") != was_asked
     pygame.event.clear()
-    student.push("Leave without saving")
+    student.push("Leave?")
     assert not loop.dispatch(pygame.event.get(), student.player, window)
     assert list(tmp_path.iterdir()) == []
 
