@@ -23,8 +23,11 @@ def measure():
 
     command("compare --exam walks --seeds 1 --steps 500")
     seconds, megabytes = command("compare --exam walks")
-    yield Row("`compare --exam walks`", seconds, "s")
+    yield Row("`mazeworld compare --exam walks`", seconds, "s")
     yield Row("the same, peak memory of a process", megabytes, "MB")
+    yield Row("the same after an install", command("compare --exam walks", cold=True)[0], "s")
+    yield Row("`mazeworld run`", command("run", repeats=3)[0], "s")
+    yield Row("the same after an install", command("run", repeats=2, cold=True)[0], "s")
 
     small = partial(lab.compare, "t", ["count", "curious"], 1000, 20)
     ours, alone = best_seconds(partial(small, workers=2), partial(small, workers=1), repeats=15)

@@ -49,9 +49,9 @@ def command(arguments: str, repeats: int = 1, *, cold: bool = False) -> tuple[fl
     return min(_process(["-m", "mazeworld", *shlex.split(arguments)], cold) for _ in range(repeats))
 
 
-def python(code: str) -> tuple[float, float]:
+def python(code: str, *, cold: bool = False) -> tuple[float, float]:
     """The seconds and the peak megabytes of a new Python process that runs this code."""
-    return _process(["-c", code], cold=False)
+    return _process(["-c", code], cold)
 
 
 def _process(arguments: list[str], cold: bool) -> tuple[float, float]:

@@ -67,6 +67,16 @@ class Idle:
         return ()
 
 
+class Reporting(Idle):
+    """The same, but it is asked for a prediction after every step."""
+
+    def learn(self, step):
+        self.latest = [(context, plan) for context, plan, _ in step.examples]
+
+    def changed(self):
+        return self.latest
+
+
 def four_curves(steps, seed=0):
     result = lab.run("x", "count", steps, seed)
     return result.pc, result.pc_star, result.pf, result.pf_star
@@ -100,21 +110,26 @@ def measure():
     yield Row("`lab.run` on `x`, 5,000 steps, 50 seeds", 50 * 5000 / short, "steps/s", *peer)
     yield Row("`lab.run` on `x`, a million steps", 1_000_000 / long, "steps/s", *peer)
 
-    lake, idle, deep = best_seconds(
+    single = lab.Run("x")
+    lake, idle, reporting, stepping, walks, deep = best_seconds(
         frozen_lake(50_000),
         lambda: lab.run("x", Idle, 50_000),
+        lambda: lab.run("x", Reporting, 50_000),
+        lambda: [single.advance() for _ in range(5000)],
+        lambda: lab.walks("rooms:21x21", 2048),
         lambda: lab.run("u", "count", 50_000, memory=3, horizon=3, every=1),
     )
     peer = "stepping FrozenLake", 50_000 / lake
     yield Row("a user's agent whose methods do nothing", 50_000 / idle, "steps/s", *peer)
+    yield Row("your own agent, scored at every step", 50_000 / reporting, "steps/s", *peer)
+    yield Row("`Run.advance`, one step at a time", 5000 / stepping, "steps/s", *peer)
+    yield Row("`lab.walks` in `rooms:21x21`", 2048 * 128 / walks, "steps/s", *peer)
     yield Row("`u`, memory 3, horizon 3, 50,000 steps", 50_000 / deep, "steps/s", *peer)
 
     runs = [lab.Run(f"obstacles:{side}x{side}") for side in (16, 1024)]
     times = best_seconds(*(partial(run.advance, 500_000) for run in runs))
     for run, seconds in zip(runs, times, strict=True):
         yield Row(f"`Run.advance` on `{run.place.name}`", 500_000 / seconds, "steps/s")
-    (seconds,) = best_seconds(lambda: [runs[0].advance() for _ in range(2000)])
-    yield Row("`Run.advance`, one step at a time", 2000 / seconds, "steps/s")
 
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "large.txt"

@@ -6,7 +6,7 @@ import time
 from pathlib import Path
 
 import numpy as np
-from harness import command, short
+from harness import command, python, short
 
 from mazeworld import lab
 
@@ -36,31 +36,37 @@ def sized(size, **fixed):
     return lambda n, seed: {size: n, "seed": seed, **fixed}
 
 
+def suite_options(walks, seed):
+    return {"agents": "reckoner", "tasks": "fog", "training_walks": walks, "seeds": 1, "seed": seed}
+
+
 FOLDER = tempfile.TemporaryDirectory()
 UNSEEN = "loops:13x17:seed=91"
 DEEP = {"maze": UNSEEN, "memory": 3, "horizon": 3}
-DOORS = {"agent": "mapper", "maze": f"{UNSEEN}:doors=0.1", "slip": 0.1, "sensor_noise": 0.05}
+NOISY = {"maze": UNSEEN, "slip": 0.1, "sensor_noise": 0.05}
 
-# What is done, the command, the usual size with its unit, and the options for a size and a seed.
+# What is done, the function, the usual size with its unit, and the options for a size and a seed.
 JOBS = [
-    ("`count`", "run", 100_000, "steps", sized("steps", maze=UNSEEN)),
-    ("`curious`", "run", 100_000, "steps", sized("steps", maze=UNSEEN, agent="curious")),
-    ("memory 3, horizon 3", "run", 50_000, "steps", sized("steps", **DEEP)),
-    ("a large maze", "run", 100_000, "cells", lambda n, seed: {"maze": maze_of(n, seed)}),
-    ("the walks exam", "run", 8192, "questions", sized("questions", maze=UNSEEN, exam="walks")),
+    ("`walks`", "walks", 2048, "walks", sized("count", **NOISY)),
+    ("`evaluate`", "evaluate", 8192, "questions", sized("questions", models="count", **NOISY)),
+    ("`suite`, one task", "suite", 2048, "walks", suite_options),
+    ("`run`", "run", 100_000, "steps", sized("steps", maze=UNSEEN)),
+    ("with memory 3 and horizon 3", "run", 50_000, "steps", sized("steps", **DEEP)),
+    ("in a large maze", "run", 100_000, "cells", lambda n, seed: {"maze": maze_of(n, seed)}),
+    ("with the walks exam", "run", 8192, "questions", sized("questions", exam="walks", **NOISY)),
     (
-        "the same in a large maze", "run", 10_000, "cells",
+        "with the walks exam in a large maze", "run", 10_000, "cells",
         lambda n, seed: {"maze": maze_of(n, seed, "loops"), "exam": "walks"},
     ),
-    ("`clones`", "run", 5000, "steps", sized("steps", maze=UNSEEN, agent="clones")),
-    ("`mapper`", "run", 5000, "steps", sized("steps", maze=UNSEEN, agent="mapper")),
-    ("the same with doors, slip and noise", "run", 5000, "steps", sized("steps", **DOORS)),
-    ("Taxi", "run", 5000, "steps", sized("steps", env="Taxi-v4")),
-    ("Acrobot", "run", 5000, "steps", sized("steps", env="Acrobot-v1")),
-    ("a series", "run", 10_000, "rows", lambda n, seed: {"series": series_of(n, seed)}),
-    ("a log", "score", 100_000, "rows", lambda n, seed: {"predictions": log_of(n, seed)}),
-    ("the default comparison", "compare", 10, "seeds", sized("seeds")),
-    ("a recording", "record", 60, "steps", sized("steps", maze=UNSEEN)),
+    *(
+        (f"of `{agent}`", "run", 5000, "steps", sized("steps", maze=UNSEEN, agent=agent))
+        for agent in ("reckoner", "hmm", "clones", "mapper")
+    ),
+    ("in Acrobot", "run", 5000, "steps", sized("steps", env="Acrobot-v1")),
+    ("on a series", "run", 10_000, "rows", lambda n, seed: {"series": series_of(n, seed)}),
+    ("`compare`", "compare", 10, "seeds", sized("seeds")),
+    ("`score`", "score", 100_000, "rows", lambda n, seed: {"predictions": log_of(n, seed)}),
+    ("`record`", "record", 60, "steps", sized("steps", maze=UNSEEN)),
 ]  # fmt: skip
 
 
@@ -70,12 +76,14 @@ def in_python(name, options):
     return time.perf_counter() - began
 
 
-def arguments(name, options):
-    words = [
-        value if key == "predictions" else f"--{key.replace('_', '-')} {value}"
-        for key, value in options.items()
-    ]
-    return " ".join(["play --record film.gif" if name == "record" else name, *words])
+def in_a_new_process(name, options, cold=False):
+    """As a command, or as a script where there is no such command."""
+    if name in ("walks", "evaluate"):
+        return python(f"from mazeworld import lab; repr(lab.{name}(**{options}))", cold=cold)
+    flags = {"predictions": "", "agents": "--agent", "tasks": "--task"}
+    words = [f"{flags.get(k, '--' + k.replace('_', '-'))} {value}" for k, value in options.items()]
+    verb = "play --record film.gif" if name == "record" else name
+    return command(" ".join([verb, *words]), cold=cold)
 
 
 if __name__ == "__main__":
@@ -88,10 +96,10 @@ if __name__ == "__main__":
         usual, large = options(size, 1), options(10 * size, 1)
         seconds = [
             in_python(name, usual),
-            command(arguments(name, usual))[0],
-            command(arguments(name, usual), cold=True)[0],
+            in_a_new_process(name, usual)[0],
+            in_a_new_process(name, usual, cold=True)[0],
             in_python(name, large),
         ]
-        *figures, megabytes = *seconds, *command(arguments(name, large))
+        *figures, megabytes = *seconds, *in_a_new_process(name, large)
         cells = [title, f"{size:,} {unit}", *map(short, figures), f"{megabytes:,.0f}"]
         print(f"| {' | '.join(cells)} |", flush=True)
