@@ -12,6 +12,7 @@ from .clones import Clones
 from .contexts import Changes, Questions
 from .counts import Backoff, Counts
 from .curiosity import Curious
+from .hmm import Hmm
 from .interface import (
     Agent,
     SequenceAgent,
@@ -37,6 +38,7 @@ __all__ = [
     "Clones",
     "Counts",
     "Curious",
+    "Hmm",
     "Learner",
     "Mapper",
     "Noise",

@@ -11,6 +11,7 @@ from .archive import FilePath, read_archive, write_archive
 from .clones import Clones
 from .counts import Backoff, Counts
 from .curiosity import Curious
+from .hmm import Hmm
 from .interface import Part, Spec
 from .learner import Learner, Noise, Oracle, Persistence, RandomWalk, Script, Uniform
 from .mapper import Mapper
@@ -27,7 +28,7 @@ PARTS: dict[str, dict[str, type[Part]]] = {
         "oracle": Oracle,
     },
     "policy": {"random": RandomWalk, "script": Script, "curious": Curious, "qlearning": QLearning},
-    "whole": {"clones": Clones, "mapper": Mapper, "reckoner": Reckoner},
+    "whole": {"clones": Clones, "hmm": Hmm, "mapper": Mapper, "reckoner": Reckoner},
 }
 """The built-in classes, by role and name. An agent is either a `Learner`, which pairs a predictor
 with a policy, or a single "whole" part.
@@ -59,6 +60,7 @@ BUILT_IN = {
     "mapper": Entry({"whole": "mapper"}, "Draws a map of a maze, and finds itself on it."),
     "reckoner": Entry({"whole": "reckoner"}, "Remembers the cells of this walk, but has no map."),
     "clones": Entry({"whole": "clones"}, "Counts over hidden copies of each observation."),
+    "hmm": Entry({"whole": "hmm"}, "Fits a hidden Markov model to its walks."),
     "uniform": _learner("uniform", "random", "Baseline: every reading is equally likely."),
     "persistence": _learner("persistence", "random", "Baseline: nothing will change."),
     "noise": _learner("noise", "random", "Baseline: fixed predictions, drawn at random."),

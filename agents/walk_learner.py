@@ -10,11 +10,11 @@ from measures.checks import Ints, whole_numbers
 from .interface import Observation, Part, Plan, Spec, Step
 
 WALK_LENGTH = 128
-"""The most observations in a training walk. It equals the default length of an exam's walks."""
+"""The most steps in a training walk. It equals the default length of an exam's walks."""
 
 
 class WalkLearner(Part):
-    """Acts at random, and cuts its experience into walks of at most `WALK_LENGTH` observations.
+    """Acts at random, and cuts its experience into walks of at most `WALK_LENGTH` steps.
 
     A walk is an int array with a row for each observation: the action that led to it (0 in the
     first row), and then its readings. A subclass implements `learn_walk`.
@@ -40,7 +40,7 @@ class WalkLearner(Part):
             self.begin_episode()
             self._walk.append((0, *spec.readings(step.observation)))
         self._walk.append(row)
-        if step.terminated or step.truncated or len(self._walk) == WALK_LENGTH:
+        if step.terminated or step.truncated or len(self._walk) > WALK_LENGTH:
             self._end_walk(step.terminated)
 
     def begin_episode(self) -> None:

@@ -114,7 +114,7 @@ class Mapper(Part):
         """
         matches = self.spec.sensors == (READINGS,) * SENSORS and self.spec.actions == ACTIONS
         if rules is None or not matches:
-            raise ValueError("mapper needs a maze; in any other world, try clones")
+            raise ValueError("mapper needs a maze; in any other world, try clones or hmm")
         self._maze_rules = MazeRules(*rules)
 
     def begin_episode(self) -> None:

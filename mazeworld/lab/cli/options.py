@@ -72,8 +72,9 @@ Policy = Annotated[
     ),
 ]
 AGENT_HELP = (
-    "count, curious, backoff, qlearning, clones, mapper, reckoner, uniform, persistence, noise "
-    "or oracle, with any options (count:prior=0.5); your own file.py:Class; or a saved agent.npz."
+    "count, curious, backoff, qlearning, clones, hmm, mapper, reckoner, uniform, persistence, "
+    "noise or oracle, with any options (count:prior=0.5); your own file.py:Class; or a saved "
+    "agent.npz."
 )
 Agent = Annotated[str, Option(metavar="AGENT", help=AGENT_HELP)]
 Record = Annotated[
