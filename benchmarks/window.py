@@ -16,6 +16,7 @@ from harness import Row, best_seconds, report
 from mazeworld.lab.window.controls import Player
 from mazeworld.lab.window.live.session import Session
 from mazeworld.lab.window.toolkit import loop
+from mazeworld.lab.window.toolkit.saving import Film
 
 SECONDS, FRAMES = 3, 500
 
@@ -40,7 +41,7 @@ def under_load(job, player, window):
     run, clock = player.session.run, pygame.Clock()
     loop.paint(player, window)
     player.worker.exploring = True
-    with player.running():
+    with player.worker.running():
         steps, frames, began = run.steps, 0, time.perf_counter()
         while (seconds := time.perf_counter() - began) < SECONDS:
             loop.dispatch(pygame.event.get(), player, window)
@@ -65,7 +66,7 @@ def measure():
     pygame.display.init()
     window = pygame.Window("benchmark", (1280, 800))
     for maze in ("x", "rooms:512x512"):
-        player = Player(Session([maze]), speed=100_000)
+        player = Player(Session([maze]), speed=100_000, details=True)
         player.session.advance(1_000_000)
         before = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
         player.session.advance(10_000_000)
@@ -76,7 +77,11 @@ def measure():
     yield under_load("the same at full speed", player, window)
     player = Player(Session(["perfect:7x9:doors=0.15"], "mapper", sensor_noise=0.05))
     player.session.advance(20)
+    player.display.shows_details = True
     yield under_load("`mapper` in the walks exam, with doors and noise", player, window)
+    player.session.drop()
+    player.saver.film = Film()
+    yield under_load("the same after a drop, while a GIF is recorded", player, window)
     yield under_load("an agent that takes 0.5 s a step", Player(Session(agent=Slow)), window)
     window.destroy()
 

@@ -202,10 +202,8 @@ class Player(App):
         self._by_hand(partial(self.session.advance, 1, action))
 
     def _choose_other_exam(self) -> str | None:
-        current = self.session.run.settings.exam
-        return self.session.choose_exam(
-            next(name for name in HELP["options"]["exam"] if name != current)
-        )
+        (other,) = HELP["options"]["exam"].keys() - {self.session.run.settings.exam}
+        return self.session.set_option("exam", other)
 
     def _agents(self) -> list[Choice]:
         session, choices = self.session, []

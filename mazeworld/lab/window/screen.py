@@ -65,7 +65,7 @@ def short_name(name: str) -> str:
 
 def _draw_header(ui: Widgets, area: Rect, scene: Scene, shows_details: bool) -> None:
     timeline, options = scene.timeline, vars(scene.settings) | vars(scene.conditions)
-    widths = [150, 250, 90, 74, 74, 84, 80, 2, 112, 84, 100, 84]
+    widths = [150, 250, 90, 74, 74, 84, 80, 8, 112, 84, 100, 80]
     agent, maze, *others, _, step, skill, met, reward = columns(area, widths, ui.pen.px(6))
     ui.chooser(agent, "agents", "agent", short_name(scene.label))
     ui.chooser(maze, "mazes", "maze", short_name(scene.maze.name))

@@ -181,22 +181,20 @@ class Session:
         self._switch_exam(usual)
         return f"A new {run.label} agent takes over, and sits the {usual} exam, which suits it."
 
-    def choose_exam(self, name: str) -> str | None:
-        """Switch to the exam with this name."""
-        self._has_chosen_exam = True
-        if name == self.run.settings.exam:
-            return None
-        self._switch_exam(name)
-        return f"Now the {name} exam. Its scores differ from the other's, so the plots begin anew."
-
     def set_option(self, name: str, value: Any) -> str | None:
         """Change the exam, the memory, the horizon, the slip or the sensor noise."""
-        if name == "exam":
-            return self.choose_exam(value)
+        self._has_chosen_exam |= name == "exam"
         if value == (vars(self.run.settings) | vars(self.run.conditions))[name]:
             return None
-        is_setting = name in vars(self.run.settings)
-        return (self._set_questions if is_setting else self._set_condition)(name, value)
+        if name == "exam":
+            self._switch_exam(value)
+            return f"Now the {value} exam. Its scores are different, so the plots begin anew."
+        if name in vars(self.run.settings):
+            return self._set_questions(name, value)
+        label = f"{name.removeprefix('sensor_')} {value:g}"
+        self.run.change(self.maze, label, **{name: value})
+        self.begin_walk()
+        return f"Now with {label}. The agent keeps what it knows, and is not told."
 
     def choose_maze(self, index: int) -> str:
         """Move the agent to `mazes[index]`. Edits to the current maze are kept in the list."""
@@ -258,13 +256,6 @@ class Session:
         self.begin_walk()
         return f"Now in {maze.name}. The agent keeps what it knows."
 
-    def _set_condition(self, name: str, value: float) -> str:
-        """Change `slip` or `sensor_noise`, without telling the agent."""
-        label = f"{name.removeprefix('sensor_')} {value:g}"
-        self.run.change(self.maze, label, **{name: value})
-        self.begin_walk()
-        return f"Now with {label}. The agent keeps what it knows, and is not told."
-
     def _set_questions(self, name: str, value: int) -> str:
         """Change `memory` or `horizon`. The agent keeps what it can of its knowledge."""
         run, source = self.run, self.agents[self.agent_index]
@@ -275,7 +266,7 @@ class Session:
             raise ValueError(f"{run.label} was made for this {name}, and cannot be made again.")
         is_kept = run.change_questions(source, **{name: value})
         self._extra_scores = ExtraScores(run)
-        self.begin_walk(is_new_agent=not is_kept)
+        self.begin_walk(is_new_agent=not (is_kept or run.model.is_trusted))
         fate = "keeps what it knows" if is_kept else "starts anew, as what it knew does not fit"
         return f"Now with {name} {value}, so the plots begin again. The agent {fate}."
 

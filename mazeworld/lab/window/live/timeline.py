@@ -67,6 +67,7 @@ class Timeline:
         self.record, self._extra_scores = log.recorder.snapshot(), tuple(extra_scores.points)
         self.began, self.now, self.degree = extra_scores.began, run.steps, run.settings.degree
         self.labels = {event.step: event.label for event in log.events}
+        self.agent_began = self.record.curves(self.now).fit.beginnings[-1][0]
         self.last_event = log.events[-1] if log.events else None
         self._oracles = [(self.began, log.first_oracle)]
         self._oracles += [(event.step, event.oracle) for event in log.events]

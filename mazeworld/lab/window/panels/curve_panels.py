@@ -16,6 +16,7 @@ from ..toolkit.pen import Pen, columns
 from ..toolkit.widgets import Button, Widgets
 from .display import Display
 
+_EARLIER_AGENTS = "#B8C1CB"
 _WINDOWS_ON_SHOW = 6
 _LEAST_RISE_ON_SHOW = 5
 """The axis of Þf holds at least the slope that raises Þc by this much in half a window."""
@@ -89,9 +90,16 @@ def _whole_span(timeline: Timeline) -> Range:
     return timeline.began, max(timeline.now, timeline.began + _SHORTEST_RUN_ON_SHOW)
 
 
+def _draw_line(chart: LiveChart, display: Display, steps: np.ndarray, values: np.ndarray) -> None:
+    """Draw a curve in the agent's colour. The part that earlier agents scored is grey."""
+    first = max(steps.searchsorted(display.scene.timeline.agent_began, "right") - 1, 0)
+    chart.line(steps[: first + 1], values[: first + 1], _EARLIER_AGENTS)
+    chart.line(steps[first:], values[first:], display.color)
+
+
 def _draw_whole_curve(chart: LiveChart, display: Display, name: str, dot: int | None) -> None:
     timeline = display.scene.timeline
-    chart.line(*timeline.whole(name), display.color)
+    _draw_line(chart, display, *timeline.whole(name))
     chart.dot(*timeline.at(name, dot), display.color if dot is None else palette.RED)
 
 
@@ -129,7 +137,7 @@ def _draw_crystallized(
     top = max(curves.pc.max(initial=1), *(level for _, level in ceilings))
     chart = _chart(pen, inside, timeline, (0, 1.1 * top), "Þc", span)
     _draw_oracle(chart, ceilings)
-    chart.line(curves.step, curves.pc, display.color)
+    _draw_line(chart, display, curves.step, curves.pc)
     if centre is not None:
         fit, step = curves.fitted("pc", centre), curves.step[centre]
         ends = step + 1.4 * (fit.domain - step)

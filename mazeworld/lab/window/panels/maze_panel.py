@@ -35,7 +35,8 @@ def draw_maze(ui: Widgets, rect: Rect, scene: Scene, display: Display, can_undo:
     """Draw the scene's maze with its tools and its legend, in `rect`."""
     pen, camera = ui.pen, display.camera
     title = "Where could it be?" if scene.belief else "The maze"
-    inside = pen.card(rect, title, _caption(scene), "{} × {}".format(*scene.maze.grid.shape))
+    caption = _caption(scene, display.shows_details)
+    inside = pen.card(rect, title, caption, "{} × {}".format(*scene.maze.grid.shape))
     above = cut(inside, bottom=pen.px(42))
     _draw_tools(ui, above.move_to(width=pen.px(92)), display, can_undo)
     view = camera.aim(pen, cut(above, left=pen.px(102)), scene.maze, scene.pose)
@@ -123,13 +124,13 @@ def icon(name: str, side: int) -> pygame.Surface:
     elif name == "visited":
         pygame.draw.aacircle(picture, palette.BLUE, (side / 2, side / 2), side / 6)
     elif name in ("sensor", "misread"):
-        picture.blit(sensor_mark(1, side, WALL if name == "misread" else None))
+        picture.blit(sensor_mark(4, side, WALL if name == "misread" else None))
     if name in ("empty", "reward", "unmet", "visited"):
         pygame.draw.rect(picture, "#AAB4BF", picture.get_rect(), 1)
     return picture
 
 
-def _caption(scene: Scene) -> str:
+def _caption(scene: Scene, shows_details: bool) -> str:
     if trial := scene.trial:
         return f"The oracle tries each action in state {trial.number:,} of {trial.states:,}."
     if belief := scene.belief:
@@ -139,7 +140,7 @@ def _caption(scene: Scene) -> str:
         best = f"The best guess has {belief.probabilities.max():.0%}."
         return f"After {steps}, the oracle has {belief.likely:,} cells in mind. {best}"
     met, situations, _, whereabouts = scene.coverage
-    if met == situations:
+    if met == situations or not shows_details:
         return "It senses four cells, S1 to S4, and nothing else."
     return f"Not met yet: {situations - met} of {situations} observations, {whereabouts}."
 

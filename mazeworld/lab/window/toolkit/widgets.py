@@ -108,7 +108,7 @@ class Widgets:
     def ask_to_quit(self) -> None:
         """Open a menu that asks whether to close the window. Escape closes only the menu."""
         leave = partial(pygame.event.post, pygame.Event(pygame.QUIT))
-        yes = Choice("Quit?", "What is not saved will be lost. Key: Y", leave, key="y")
+        yes = Choice("Quit", "Close the window? What is not saved is lost. Key: Y", leave, key="y")
         self.open_menu("quit", [yes, Choice("Stay", "Key: Esc", lambda: None)])
 
     def say(self, text: str = "", is_error: bool = False) -> None:

@@ -63,6 +63,19 @@ def test_the_one_question_has_both_answers_in_their_colours():
         )
 
 
+def test_an_earlier_agents_scores_are_not_drawn_in_the_new_agents_colour():
+    user, color = User("t"), palette.colors_for(["curious"])["curious"]
+    user.wait(500)
+    user.choose("agents", "curious")
+    user.wait(500)
+    user.surface = pygame.Surface((1920, 1080), depth=32)
+    user.look()
+    area = user.display.charts[0].area
+    half = area.move_to(width=area.width // 2 - 5)
+    assert not has_color(user, half, color)
+    assert has_color(user, half.move_to(right=area.right - 20), color)
+
+
 def test_a_surprise_stays_in_the_skill_plot_and_no_curve_crosses_the_oracles_name():
     user = User("t")
     user.wait(20_000)
@@ -150,7 +163,7 @@ def test_it_says_truly_whether_the_agent_keeps_its_knowledge_with_more_memory(ag
     assert (user.run.score.skill > (0.8 if agent == "mapper" else 0.3)) == (
         is_kept and agent is not Unsure
     )
-    assert (user.scene.coverage.met > 1) == is_kept
+    assert (user.scene.coverage.met > 1) == (agent is not plain.Counter)
     user.wait(20)
     user.push("Forget")
     assert (user.run.spec.memory, user.worker.fault) == (1, "")

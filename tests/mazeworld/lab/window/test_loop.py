@@ -59,9 +59,9 @@ def test_escape_closes_the_help_and_then_only_asks_whether_to_quit():
     for asks in (False, True, False, True):
         events = [key(pygame.K_ESCAPE)] * 3 + [pygame.Event(pygame.KEYUP)]  # The key is held.
         assert loop.dispatch(events, user.player, None)
-        assert (user.reads("The hollow arrow"), user.reads("Quit?")) == (False, asks)
+        assert (user.reads("The hollow arrow"), user.reads("Close the window?")) == (False, asks)
     assert not pygame.event.get(pygame.QUIT)
-    user.push("Quit?")
+    user.push("Quit")
     assert pygame.event.get(pygame.QUIT)
 
 
