@@ -92,7 +92,7 @@ def _whole_span(timeline: Timeline) -> Range:
 
 def _draw_line(chart: LiveChart, display: Display, steps: np.ndarray, values: np.ndarray) -> None:
     """Draw a curve in the agent's colour. The part that earlier agents scored is grey."""
-    first = max(steps.searchsorted(display.scene.timeline.agent_began, "right") - 1, 0)
+    first = max(int(steps.searchsorted(display.scene.timeline.agent_began, "right")) - 1, 0)
     chart.line(steps[: first + 1], values[: first + 1], _EARLIER_AGENTS)
     chart.line(steps[first:], values[first:], display.color)
 
