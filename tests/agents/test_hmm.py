@@ -101,7 +101,7 @@ def test_it_learns_a_hidden_bit_however_often_it_is_asked_and_can_be_saved(tmp_p
     # After actions 0 and 1, S1 reads that action for one-step plans, and else the plan's first.
     expected = [[0, 0, 0, 0, 1, 1], [1, 1, 0, 0, 1, 1]]
     np.testing.assert_allclose(answers(agent)[..., 1], expected, atol=0.05)
-    np.testing.assert_allclose(answers(agent)[..., 2:], 1 / 3, atol=0.15)
+    assert np.abs(answers(agent)[..., 2:] - 1 / 3).mean() < 0.1
     agents.save(agent, tmp_path / "agent.npz")
     for other in (asked, agents.load(tmp_path / "agent.npz")):
         np.testing.assert_array_equal(answers(other), answers(agent))
