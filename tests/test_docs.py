@@ -15,14 +15,22 @@ from mazeworld import lab
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
-ARGUMENTS = {"gru_world_model.py": ["200"]}
+ARGUMENTS = {
+    "belief_probe.py": ["150"],
+    "gru_world_model.py": ["200"],
+    "language_model.py": ["2"],
+    "train_and_evaluate.py": ["2"],
+}
 QUICK = {"own_agent.py", "q_learning.py", "value_iteration.py"}
 NEEDS = {
+    "belief_probe.py": ["torch"],
     "eci.md": ["sklearn"],
     "eci_own_model.py": ["sklearn", "torch"],
     "gru_world_model.py": ["torch"],
+    "language_model.py": ["torch", "transformers"],
     "ppo.py": ["stable_baselines3"],
     "recurrent_ppo.py": ["sb3_contrib"],
+    "train_and_evaluate.py": ["torch"],
 }
 
 
@@ -121,6 +129,9 @@ def test_examples(script, tmp_path):
     assert job.stdout
     if script.name in ("q_learning.py", "ppo.py", "recurrent_ppo.py"):
         assert float(re.findall(r"([\d.]+)%", job.stdout)[-1]) >= 95
+    if script.name == "belief_probe.py":
+        trained, untrained = map(int, re.findall(r"(\d+)%", job.stdout))
+        assert trained > untrained
     if script.name == "value_iteration.py":
         expected, mean, error = map(float, re.findall(r"\d\.\d+", job.stdout))
         assert mean == pytest.approx(expected, abs=3 * error)

@@ -241,7 +241,7 @@ def draw_forgetting(axes: Axes, curves: Mapping[str, Any], styles: Mapping[str, 
     slanted: Style = {"rotation": 40, "ha": "right", "rotation_mode": "anchor"}
     axes.set_xticks(bands, names, fontsize=9, **(slanted if is_crowded else {}))
     axes.grid(axis="x", visible=False)
-    recall = np.array([curve.recall for curve in curves.values()]).clip(-0.4, 1.4)
+    recall = np.array([curve.recall for curve in curves.values()]).clip(-0.4, 3)
     axes.set_ylim(min(recall.min(), 0) - 0.06, max(recall.max(), 1) + 0.08)
     axes.set_xlabel("steps ago (bars: share of the useful past)")
     axes.set(title=axes.get_title("left") or "How far back it remembers", ylabel="recall")
