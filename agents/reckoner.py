@@ -1,7 +1,7 @@
 """The `Reckoner` agent, which remembers the cells of the present walk but never learns the maze."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -204,6 +204,12 @@ class Reckoner(WalkLearner):
         self._counts = checked_array(knowledge["counts"], self._counts, len(self._counts)).copy()
         if (self._counts < 0).any():
             raise ValueError("it has negative counts")
+
+    def inherit(self, earlier: Self) -> bool:
+        """Keep the counts of the plans that remain."""
+        old = earlier.knowledge()["counts"][:, : len(self.spec.plans)]
+        self._counts[:, : old.shape[1]] = old
+        return True
 
     def _follow(self, before: WalkState | None, rows: Ints) -> WalkState:
         if self._rules is None:

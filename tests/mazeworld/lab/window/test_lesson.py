@@ -9,6 +9,7 @@ import pygame
 import pytest
 from PIL import Image
 
+from agents.catalog import BUILT_IN
 from mazeworld import lab, load_maze
 from mazeworld._base import palette
 from mazeworld.lab.cid.training import CidTraining
@@ -138,6 +139,19 @@ def test_with_less_memory_a_counter_knows_what_it_would_have_learnt(agent, unsee
     wanted.learning = True
     wanted.advance(len(ACTIONS) - unseen, ACTIONS[unseen:])
     np.testing.assert_allclose(user.run.predictions(), wanted.predictions())
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("agent", [name for name in BUILT_IN if name != "noise"])
+def test_every_built_in_agent_knows_as_much_after_the_horizon_goes_up_and_down(agent):
+    user = User("t", agent="noise", questions=64, exam="walks")
+    user.choose("agents", agent)
+    drive(user, ACTIONS)
+    before = user.run.score.brier_skill
+    for horizon in "21":
+        user.choose("horizon", horizon)
+        assert user.reads("keeps what it knows")
+    assert user.run.score.brier_skill == pytest.approx(before, abs=0.03)
 
 
 class Unsure:
