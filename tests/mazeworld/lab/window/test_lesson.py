@@ -9,7 +9,7 @@ import pygame
 import pytest
 from PIL import Image
 
-from agents.catalog import BUILT_IN
+from agents.catalog import BUILT_IN, save
 from mazeworld import lab, load_maze
 from mazeworld._base import palette
 from mazeworld.lab.cid.training import CidTraining
@@ -185,7 +185,7 @@ def test_it_says_truly_whether_the_agent_keeps_its_knowledge_with_more_memory(ag
 
 def test_an_agent_that_cannot_be_made_again_keeps_its_questions(tmp_path):
     trained = lab.run(steps=50)
-    trained.save(tmp_path)
+    save(trained.agent, tmp_path / "agent.npz")
     for agent in (trained.agent, tmp_path / "agent.npz"):
         user = User(agent=agent)
         user.choose("memory", "1")
