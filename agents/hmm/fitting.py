@@ -21,6 +21,8 @@ _WORK = 1e10
 _STEP_SIZE = 0.6
 _NEGLIGIBLE = 1e-4
 _PRIOR = 0.01
+_LEAST_GAIN = 5.0
+"""In nats, summed over the held-out walks."""
 
 
 def one_state(spec: Spec) -> Tables:
@@ -32,8 +34,8 @@ def one_state(spec: Spec) -> Tables:
 def grow(spec: Spec, walks: PackedWalks, max_states: int, rng: np.random.Generator) -> Tables:
     """Return a model of at most `max_states` states for two or more `walks`.
 
-    A larger model is preferred if it predicts the held-out walks better by a standard error.
-    Growth stops after two splits in a row that do not.
+    A larger model is preferred if it predicts the held-out walks better by a standard error, and
+    by `_LEAST_GAIN`. Growth stops after two splits in a row that do not.
     """
     is_held_out = rng.permutation(len(walks.spans)) < np.clip(len(walks.spans) // 8, 1, 256)
     train, held_out = walks.select(~is_held_out), walks.select(is_held_out)
@@ -48,7 +50,7 @@ def grow(spec: Spec, walks: PackedWalks, max_states: int, rng: np.random.Generat
         scores = np.array([log_likelihoods(candidate, held_out) for candidate in tried])
         winner = scores.sum(axis=1).argmax()
         model, gains = tried[winner], scores[winner] - best_scores
-        if gains.mean() > gains.std() / len(gains) ** 0.5:
+        if gains.sum() > max(gains.std() * len(gains) ** 0.5, _LEAST_GAIN):
             best, best_scores = model, scores[winner]
     return best
 
