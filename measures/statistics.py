@@ -242,6 +242,11 @@ def iqm_by_task(tables: Floats) -> Floats:
     return _iqm(np.swapaxes(tables, -1, -2)[..., None])
 
 
+def iqm_over_runs(values: Floats) -> Floats:
+    """The IQM along the first axis: `values` (runs, ...) gives shape (...)."""
+    return iqm_by_task(values.reshape(len(values), -1)).reshape(values.shape[1:])
+
+
 def _score_bound(wins: float, ours: int, theirs: int, tasks: int, confidence: float) -> float:
     """The bound of the score interval for this share of `wins`, on the side of 1/2 and not past it.
 

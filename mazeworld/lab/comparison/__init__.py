@@ -11,12 +11,12 @@ In the order in which they are used:
 
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
-from contextlib import ExitStack, closing
+from contextlib import nullcontext
 from typing import Any, Unpack
 
 import numpy as np
 
-from measures.checks import flag, whole_number
+from measures.checks import whole_number
 
 from ..._base.inputs import protecting_inputs
 from ...mazes.formats import Legend
@@ -116,14 +116,11 @@ def compare(
     where = PlaceArguments(maze, env, series, column, held_out, legend, named or {})
     seeds = chosen_seeds(seeds, seed)
     design = Design(where, agents, steps, seeds, carry, changes, rank_by, policy, options)
-    table, jobs, journal = RunTable(design), RunJobs(design), None
+    table, jobs = RunTable(design), RunJobs(design)
     # Seed by seed, so that every agent's pace shows early and an interrupted folder is balanced.
     keys = [key[::-1] for key in np.ndindex(design.shape[::-1])]
-    with ExitStack() as stack:
-        if out is not None:
-            folder = stack.enter_context(locked(out, DesignIdentity(design)))
-            journal = Journal(folder, jobs, flag(overwrite, "overwrite"))
-            stack.enter_context(closing(journal))
+    with nullcontext() if out is None else locked(out, DesignIdentity(design)) as folder:
+        journal = Journal(folder, jobs, overwrite) if folder else None
         finish_jobs(jobs, keys, table.add, journal, workers, scheduler, progress)
         for agent, check in jobs.checks.items():
             check.repeat()
@@ -135,7 +132,7 @@ def compare(
             if check.ignores_seed:
                 table.ignoring_seed.append(jobs.labels[agent])
         comparison = Comparison(table)
-        if journal:
+        if folder:
             folder.publish(comparison._write_files)
     for message in comparison.failures.values():
         warnings.warn(message, AgentFailure, stacklevel=4)

@@ -9,10 +9,11 @@ from typing import Any
 import numpy as np
 
 from measures import Interval, Score
-from measures.statistics import iqm_by_task
+from measures.statistics import iqm_over_runs
 
 from ..exams.combining import MEAN, Basis, Combination, Terms
 from ..exams.metrics import AS_SKILL, METRICS
+from ..report.tables import RankedRow
 from .bootstrap import ROUNDING, Ranking, RowBootstrap, SeedBootstrap
 from .record import ECI_METRICS, SCORE_FIELDS, map_score, score_metrics
 from .run_table import RunTable
@@ -23,14 +24,9 @@ NO_DROP = 1e-9
 
 
 @dataclass(frozen=True)
-class AgentSummary:
-    """One agent's results."""
+class AgentSummary(RankedRow):
+    """One agent's results: its `agent` name, its `rank`, its `figures`, and more."""
 
-    agent: str
-    figures: dict[str, Interval]
-    """Each metric's estimate and 95% interval, by key."""
-    rank: int | None
-    """1, plus the number of agents that are clearly better. None where no test is possible."""
     ranked_by: str
     """The key of the metric that the rank is for."""
     runs: int
@@ -142,11 +138,10 @@ class Aggregate:
         """A metric's curve as a weighted sum over the places."""
         record = self.record
         if self.design.changes:
-            basis = self._basis(
-                map_score(record.stretches, lambda values: values[..., self._changes_so_far])
-            )
+            score = map_score(record.stretches, lambda values: values[..., self._changes_so_far])
         else:
-            basis = self._basis(map_score(record.final, lambda values: values[..., None]))
+            score = map_score(record.final, lambda values: values[..., None])
+        basis = self._basis(score)
         if (skill := record.curves.get("brier_skill")) is not None:
             basis = basis._replace(error=np.nan_to_num(1 - skill) * basis.chance_error)
         return self._terms(METRICS[key].over_places, record.curves[key], basis)
@@ -158,7 +153,7 @@ class Aggregate:
         error, reflex = np.moveaxis(np.nan_to_num(self.record.errors_along_walks), -1, 0)
         basis = self._basis(self.record.final)._replace(error=error, reflex_error=reflex)
         table, _ = self.design.exam.metrics[0].over_places.terms(error, basis)
-        return iqm_by_task(table.reshape(len(table), -1)).reshape(table.shape[2:])
+        return iqm_over_runs(table)[0]
 
     @cached_property
     def forgetting(self) -> dict[str, Any]:
@@ -207,7 +202,7 @@ class Aggregate:
         for i in ranking.order:
             figures = {name: Interval(*each[:, i].tolist()) for name, each in intervals.items()}
             label, rank = self.labels[i], ranking.ranks[i]
-            found.append(AgentSummary(label, figures, rank, key, runs, reached[i], changes[i]))
+            found.append(AgentSummary(label, rank, figures, key, runs, reached[i], changes[i]))
         return found
 
     @cached_property
@@ -224,9 +219,7 @@ class Aggregate:
             return found
         basis = self._basis(map_score(self.record.stretches, lambda values: values[..., 1:]))
         drops = self.bootstrap.band("", self._terms(AS_SKILL, self.record.changes[..., 0], basis))
-        for index, (step, place) in enumerate(
-            zip(design.changes, design.changed_places, strict=True)
-        ):
+        for index, (step, place) in enumerate(design.changed_places.items()):
             is_after = self._changes_so_far == index + 1
             for agent, curve in enumerate(self.band(design.exam.skill)[0][:, is_after]):
                 drop, low, high = drops[:, agent, index].tolist()
@@ -238,9 +231,8 @@ class Aggregate:
 
     def _basis(self, score: Any) -> Basis:
         errors = score.error, score.chance_error, score.reflex_error
-        return Basis(
-            score.pm_max - score.pm_chance, *errors, self._diversity, self.design.exam.skill
-        )
+        room = score.pm_max - score.pm_chance
+        return Basis(room, *errors, self._diversity, self.design.exam.skill)
 
     def _terms(self, way: Combination, values: np.ndarray, basis: Basis | None = None) -> Terms:
         if values.shape[1] == 1:
@@ -252,8 +244,7 @@ class Aggregate:
         score = map_score(score, lambda values: values[:, :, 0])
         way, values = METRICS[key].over_places, score_metrics(score)[key]
         table, weights = self._terms(way, values, self._basis(score))
-        iqms = iqm_by_task(table.reshape(len(table), -1)).reshape(weights.shape)
-        return (iqms * weights).sum(axis=0)
+        return (iqm_over_runs(table) * weights).sum(axis=0)
 
 
 class Analysis:
@@ -348,5 +339,5 @@ class Analysis:
         record = self.overall.record
         score, groups = (record.held_out_oracles, 1) if held_out else (record.oracles, None)
         columns = {name: getattr(score, name) for name in SCORE_FIELDS} | score_metrics(score)
-        iqms = [iqm_by_task(v[:, :groups, 0].reshape(len(v), -1)) for v in columns.values()]
+        iqms = [iqm_over_runs(v[:, :groups, 0]).ravel() for v in columns.values()]
         return [dict(zip(columns, row, strict=True)) for row in np.transpose(iqms).tolist()]

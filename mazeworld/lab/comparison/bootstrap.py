@@ -85,10 +85,8 @@ class SeedBootstrap:
         repeating: Collection[str] = (),
     ) -> None:
         self.labels, self.seeds, self.ignoring_seed = labels, seeds, ignoring_seed
-        self._ignores_seed, self._learns = (
-            np.isin(labels, ignoring_seed),
-            ~np.isin(labels, constant),
-        )
+        self._ignores_seed = np.isin(labels, ignoring_seed)
+        self._learns = ~np.isin(labels, constant)
         self._repeating = [agent for agent in repeating if agent not in ignoring_seed]
         self.sample = f"{seeds:,} seeds" if seeds != 1 else "one seed"
         """What the verdicts rest on, in words."""

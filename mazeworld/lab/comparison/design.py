@@ -81,6 +81,7 @@ class Design:
         groups: The places of each run: one place, or with `carry` all of them.
         held_out: The places that the trained agents are only tested in.
         changes: The mazes that replace the agent's, by step, in rising order.
+        changed_places: The first place as it is after each of those changes, by step.
         exam: The exam that all agents take.
         evaluation_sets: The exam's questions in each place, for the first seed.
         rank_by: The key of the metric that orders the ranking.
@@ -122,7 +123,9 @@ class Design:
         if policy is not None:
             BehaviorPolicy(policy, self.places[0], seeds[0])  # Refuses a bad one.
         self.changes = dict(sorted(checked_changes(changes, self.groups[0], self.steps).items()))
-        self.changed_places = [as_maze(self.places[0]).changed_to(m) for m in self.changes.values()]
+        self.changed_places = {
+            step: as_maze(self.places[0]).changed_to(maze) for step, maze in self.changes.items()
+        }
         for place in self.places if changes else ():
             as_maze(place).changed_to(next(iter(self.changes.values())))
         self._choose_exam()
@@ -204,7 +207,7 @@ class Design:
 
     def _check_unseen(self, place: Place) -> None:
         """Small mazes often share a table, which matters only to an exam that asks about it."""
-        known = [*self.places, *self.changed_places]
+        known = [*self.places, *self.changed_places.values()]
         refusal = f"{place.name} cannot be held out, as"
         if as_maze(place).layout in {getattr(other, "layout", None) for other in known}:
             raise ValueError(f"{refusal} the agents train in the same maze")

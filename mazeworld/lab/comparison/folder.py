@@ -2,8 +2,8 @@
 
 Nothing here is particular to a comparison. Describe the work with an `Identity`, and then:
 
-    with locked(path, identity) as folder, closing(Journal(folder, work, overwrite)) as journal:
-        finish_jobs(work, keys, results.__setitem__, journal)
+    with locked(path, identity) as folder:
+        finish_jobs(work, keys, results.__setitem__, Journal(folder, work, overwrite))
         folder.publish(write_reports)
 """
 
@@ -14,16 +14,19 @@ import zlib
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any
 
 import orjson
 from filelock import FileLock, Timeout
 
-from ..._base.inputs import note_output, writing
+from measures.checks import flag
+
+from ..._base.inputs import note_output, protecting_inputs, writing
 from ..interrupts import interrupts_postponed, stopping_cleanly
 from ..report import output
 from ..report.output import ADVICE
 from ..report.progress import Progress
+from ..report.result import Report
 from .workers import Key, Outcome, Work, outcomes
 
 RUNS_FILE = "runs.jsonl"
@@ -212,6 +215,39 @@ class Folder:
         )
 
 
+class FolderReport(Report):
+    """A result that is saved in a locked folder, with a page `report.html` among its files.
+
+    A subclass gives `_identity` and `_page`, beside what any `Report` gives.
+    """
+
+    _identity: Identity
+
+    def _page(self) -> str:
+        """The text of `report.html`. Import the module that draws inside this method."""
+        raise NotImplementedError
+
+    def save(self, folder: output.FolderPath, *, overwrite: bool = False) -> Path:
+        """Write the summary, the CSV files, the figures and the HTML report.
+
+        Args:
+            folder: Where the files go. It is made if it does not exist.
+            overwrite: Whether results that are already in the folder may be replaced.
+
+        Returns:
+            The folder.
+        """
+        with protecting_inputs(self.inputs), locked(folder, self._identity) as home:
+            output.prepare_folder(folder, home.names, overwrite=overwrite)
+            home.replace(self._write_files)
+        return Path(folder)
+
+    def _write_files(self, scratch: Path) -> None:
+        super()._write_files(scratch)
+        with output.drawing("report.html"), writing(scratch / "report.html") as path:
+            path.write_text(self._page(), encoding="utf-8")
+
+
 class Journal:
     """Keeps each finished job as a line of `runs.jsonl`.
 
@@ -224,10 +260,9 @@ class Journal:
 
     def __init__(self, folder: Folder, work: Work, overwrite: bool) -> None:
         self._folder, self._work, self._path = folder, work, folder.path / RUNS_FILE
-        self._file: BinaryIO | None = None
         self._waiting: list[tuple[Key, dict[str, Any]]] = []
         self._untried: set[int] = set()
-        if overwrite and folder.existing():
+        if flag(overwrite, "overwrite") and folder.existing():
             self._untried = set(range(len(work.labels)))
         else:
             folder.open()
@@ -258,30 +293,24 @@ class Journal:
 
     def forget(self, agent: int) -> None:
         """Remove an agent's runs, once all are finished, so that they are not trusted later."""
-        self.close()
         if self._path.exists():
             lines = self._path.read_bytes().splitlines()
             others = (line for line in lines if not line.startswith(b'{"run":[%d,' % agent))
             with writing(self._path, overwrite=True) as scratch:
                 scratch.write_bytes(b"\n".join(others))
 
-    def close(self) -> None:
-        if self._file:
-            self._file.close()
-
     def _write(self, key: Key, record: dict[str, Any]) -> None:
         body = orjson.dumps({"run": key} | record, option=orjson.OPT_SERIALIZE_NUMPY)[:-1]
         try:
-            self._file = self._file or self._path.open("ab", buffering=0)
-            # The line break goes first, so that a line that was cut short spoils no other.
-            self._file.write((b"\n" if self._file.tell() else b"") + self._signed(body))
+            with self._path.open("ab") as file:
+                # The line break goes first, so that a line that was cut short spoils no other.
+                file.write((b"\n" if file.tell() else b"") + self._signed(body))
         except OSError as error:
             raise OSError(error.errno, error.strerror, str(self._path)) from None
 
     def _signed(self, body: bytes) -> bytes:
-        return body + _ENDING % zlib.crc32(
-            body, zlib.crc32(self._folder.manifest["token"].encode())
-        )
+        token = self._folder.manifest["token"].encode()
+        return body + _ENDING % zlib.crc32(token + body)
 
     def _lines(self) -> Iterator[tuple[Key, dict[str, Any]]]:
         """A line that was cut short, edited or brought from elsewhere is left out."""

@@ -33,7 +33,7 @@ class DesignIdentity(Identity):
     """All that the results of a design depend on."""
 
     def __init__(self, design: Design) -> None:
-        agents, changes = design.agents, zip(design.changes, design.changed_places, strict=True)
+        agents, changes = design.agents, design.changed_places.items()
         values = {
             "agents": [[label, agent_digest(source)] for label, source in agents.items()],
             "arguments": {label: _arguments_of(source) for label, source in agents.items()},

@@ -16,8 +16,8 @@ from ..places.maze import MazePlace
 from ..places.place import Place
 from ..report import output
 from ..report.notebook import data_address
-from ..report.output import drawing
 from ..report.plotting import png_bytes, styled_figure, styles_for
+from ..report.tables import ranking_table
 from . import plots, text
 from .aggregate import Analysis
 
@@ -63,7 +63,7 @@ def _results(analysis: Analysis) -> dict[str, Any]:
     return {
         "overview": [(panel, _plot(panel, 4.4, 3.3)) for panel in plots.overview_panels(analysis)],
         "tables": text.main_tables(analysis),
-        "details": [text.ranking_table(*item, metrics) for item in rankings.items()],
+        "details": [ranking_table(*item, metrics) for item in rankings.items()],
         "metrics": metrics,
     }
 
@@ -72,7 +72,7 @@ def _places(analysis: Analysis) -> list[dict[str, Any]]:
     design = analysis.design
     panels = plots.place_panels(analysis) if analysis.ranking else []
     curves = {panel.title: _plot(panel, 3.2, 2.3) for panel in panels}
-    changed = zip(design.changes, design.changed_places, strict=True)
+    changed = design.changed_places.items()
     titled = [(place.name, place) for place in design.places]
     titled += [(f"{place.name}, from step {step:,}", place) for step, place in changed]
     titled += [(f"{place.name}, held out", place) for place in design.held_out]
@@ -84,7 +84,7 @@ def _places(analysis: Analysis) -> list[dict[str, Any]]:
 
 def _plot(panel: plots.Panel, width: float, height: float) -> str:
     """Each plot is a picture of its own, so that a narrow screen can stack them."""
-    with drawing("a plot of the report"), styled_figure(width, height) as figure:
+    with output.drawing("a plot of the report"), styled_figure(width, height) as figure:
         figure.set_layout_engine(None)
         left, bottom = 0.72 / width, 0.52 / height
         panel.draw(figure.add_axes((left, bottom, 1 - left - 0.3 / width, 0.98 - bottom)))

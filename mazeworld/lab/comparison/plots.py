@@ -9,8 +9,6 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from measures import Interval
-
 from ..._base import palette
 from ..exams.combining import POOLED_AGAINST_MEMORYLESS
 from ..exams.metrics import METRICS, TARGET_SKILL
@@ -101,8 +99,7 @@ def curves_figure(analysis: Analysis, *, with_places: bool = True) -> Figure:
 def intervals_figure(analysis: Analysis) -> Figure:
     """A plot for each metric, with each agent's estimate and interval."""
     ranking, styles = analysis.ranking, styles_for(analysis.design.agents)
-    labels = [short(each.agent) for each in ranking]
-    colors = [styles[each.agent]["color"] for each in ranking]
+    labels = [each.agent for each in ranking]
     keys = [metric.key for metrics in text.shown_metrics(analysis) for metric in metrics]
     keys = [key for key in keys if np.isfinite(analysis.overall.intervals[key][0]).any()]
     columns = 5 if len(keys) > 8 else 4
@@ -110,9 +107,7 @@ def intervals_figure(analysis: Analysis) -> Figure:
     with styled_figure(_WIDTH, 0.3 + rows * (0.8 + 0.32 * len(ranking))) as figure:
         for index, key in enumerate(keys):
             axes = figure.add_subplot(rows, columns, index + 1, title=METRICS[key].title)
-            values = np.array([each.figures[key] for each in ranking])
-            intervals = [Interval(*row) for row in np.where(np.isinf(values), np.nan, values)]
-            plotting.draw_intervals(axes, labels, intervals, colors)
+            plotting.draw_intervals(axes, labels, [each.figures[key] for each in ranking], styles)
             axes.tick_params(labelleft=index % columns == 0)
             axes.locator_params(axis="x", nbins=3)
         figure.supxlabel("Each estimate, with its 95% interval", fontsize=9)
@@ -140,20 +135,14 @@ def _draw_speed(aggregate: Aggregate, axes: Axes) -> None:
 
 
 def _draw_over_time(aggregate: Aggregate, key: str, axes: Axes) -> None:
-    design = aggregate.design
+    design, metric, colors = aggregate.design, METRICS[key], styles_for(aggregate.design.agents)
+    styles = {agent: colors[agent] for agent in aggregate.labels}
     lines = zip(aggregate.baselines(key).values(), reference_styles(design).values(), strict=False)
-    _draw_bands(aggregate, key, axes, design.curve_steps, aggregate.band(key), list(lines))
+    zero = "the best without memory" if metric.over_places is POOLED_AGAINST_MEMORYLESS else ""
+    curves = design.curve_steps, aggregate.band(key), styles, list(lines)
+    plotting.draw_curves(axes, *curves, has_ceiling=_has_ceiling(design), zero_label=zero)
+    axes.set_ylabel(metric.title)
     marks = [(step, "change", palette.PURPLE) for step in design.changes]
     if len(group := design.groups[0]) <= plotting.MAX_MARKS:
         marks += [(index * design.steps, "", palette.MUTED) for index in range(1, len(group))]
     plotting.mark_steps(axes, marks)
-
-
-def _draw_bands(
-    aggregate: Aggregate, key: str, axes: Axes, steps: np.ndarray, band: np.ndarray, lines: list
-) -> None:
-    metric, styles = METRICS[key], styles_for(aggregate.design.agents)
-    styles, has_ceiling = {a: styles[a] for a in aggregate.labels}, _has_ceiling(aggregate.design)
-    zero = "the best without memory" if metric.over_places is POOLED_AGAINST_MEMORYLESS else ""
-    plotting.draw_curves(axes, steps, band, styles, lines, has_ceiling=has_ceiling, zero_label=zero)
-    axes.set_ylabel(metric.title)

@@ -42,6 +42,8 @@ TUNING_STEPS = 100
 """The further steps that ECI takes to see how fast an agent still improves."""
 
 _STORED_BASELINES = {"persistence": "baseline", "base rates": "base_rates"}
+_PLAIN_ARRAYS = ("changes", "errors_along_walks", "recall_sums", "block_losses", "block_sizes")
+"""The fields of a record that are not scores."""
 _SAME_NUMBER = 1e-4
 
 _fields_of = attrgetter(*SCORE_FIELDS)
@@ -105,13 +107,7 @@ class RunRecord(NamedTuple):
         """The reverse of `flat`, for the stacked runs of this `design`."""
 
         def read(name: str) -> Any:
-            if name in (
-                "changes",
-                "errors_along_walks",
-                "recall_sums",
-                "block_losses",
-                "block_sizes",
-            ):
+            if name in _PLAIN_ARRAYS:
                 return flat[name]
             fields = dict(zip(SCORE_FIELDS, np.moveaxis(flat[name], -1, 0), strict=True))
             losses = {key: flat[f"{name}.{key}"] for key in METRICS if f"{name}.{key}" in flat}
@@ -193,7 +189,7 @@ class RunJobs:
 
     def agree(self, one: Outcome, other: Outcome) -> bool:
         if isinstance(one, str) or isinstance(other, str):
-            return isinstance(one, str) and isinstance(other, str) and one == other
+            return one == other
         for name in (one.keys() & other.keys()) - {"refused", "steps_to_skill"}:
             a, b = (np.array(run[name], dtype=np.float64) for run in (one, other))
             if a.shape != b.shape or not np.allclose(a, b, 0, _SAME_NUMBER, equal_nan=True):

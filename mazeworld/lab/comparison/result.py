@@ -1,21 +1,20 @@
 """What `compare` gives back."""
 
-from functools import partial
-from pathlib import Path
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ..._base.inputs import inputs_so_far, protecting_inputs, writing
+from ..._base.inputs import inputs_so_far
 from ..exams import forgetting
 from ..places.place import Place
 from ..report import load_matplotlib, notebook, output
-from ..report.result import Drawings, Report
+from ..report.result import Drawings
 from ..report.tables import Table
 from ..runs.seeded_agent import label_of
 from . import text
 from .aggregate import AgentSummary, Analysis
-from .folder import locked
+from .folder import FolderReport
 from .identity import FORMAT, REPORTS, DesignIdentity
 from .run_table import Columns, RunTable
 
@@ -23,7 +22,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 
-class Comparison(Analysis, Report):
+class Comparison(Analysis, FolderReport):
     """The results of `compare`. Print it for the verdicts and the tables.
 
     Attributes:
@@ -96,21 +95,9 @@ class Comparison(Analysis, Report):
 
         return curves_figure(self, with_places=False)
 
-    def save(self, folder: output.FolderPath, *, overwrite: bool = False) -> Path:
-        """Write the CSV files, the figures and the HTML report.
-
-        Args:
-            folder: Where the files go. It is made if it does not exist.
-            overwrite: Whether results that are already in the folder may be replaced.
-
-        Returns:
-            The folder.
-        """
-        with protecting_inputs(self.inputs), locked(folder, DesignIdentity(self.design)) as home:
-            if not overwrite:
-                output.prepare_folder(folder, home.names)
-            home.replace(self._write_files)
-        return Path(folder)
+    @cached_property
+    def _identity(self) -> DesignIdentity:  # type: ignore[override]
+        return DesignIdentity(self.design)
 
     def _opening(self) -> list[str]:
         return [text.headline(self), text.lead(self), *self._verdicts()]
@@ -142,19 +129,16 @@ class Comparison(Analysis, Report):
         files: dict[str, Any] = {"summary.json": {"format": FORMAT} | self.summary()}
         if self.table.done.any():
             files |= {"runs.csv": self.runs, "curves.csv": self.curves}
-            if held_out := self.table.held_out_columns():
-                files["held_out.csv"] = held_out
-        if self.ranking and (curves := self.overall.forgetting):
-            columns = {agent: curve.columns() for agent, curve in curves.items()}
-            files["recall.csv"] = output.stacked("agent", columns)
-        return files | {"summary.csv": self._estimate_columns()} if self.ranking else files
+            files["held_out.csv"] = self.table.held_out_columns()
+        if self.ranking:
+            files["recall.csv"] = forgetting.columns_of("agent", self.overall.forgetting)
+            files["summary.csv"] = self._estimate_columns()
+        return files
 
-    def _write_files(self, scratch: Path) -> None:
-        super()._write_files(scratch)
-        with output.drawing("report.html"), writing(scratch / "report.html") as path:
-            from .page import comparison_page
+    def _page(self) -> str:
+        from .page import comparison_page
 
-            path.write_text(comparison_page(self), encoding="utf-8")
+        return comparison_page(self)
 
     def _estimate_columns(self) -> Columns:
         """A row for each estimate."""
@@ -168,19 +152,17 @@ class Comparison(Analysis, Report):
             for key, interval in each.figures.items()
         ]
         names = ("agent", "scope", "maze", "figure", "value", "low", "high")
-        columns = dict(zip(names, map(np.array, zip(*rows, strict=True)), strict=True))
+        columns = output.as_columns(names, rows)
         labels = list(self.design.agents)
         return self.table.with_options(columns, np.array([labels.index(row[0]) for row in rows]))
 
     def _memory(self, agent: str) -> dict[str, Any]:
         """An agent's forgetting curve and its gain along walks, over the whole set."""
-        along, index = self.overall.gain_along_walks(), self.overall.labels.index(agent)
-        points = (
-            None if along is None else forgetting.gain_points(self.design.walk_steps, along[index])
-        )
-        return forgetting.summary_of(self.overall.forgetting.get(agent)) | {
-            "gain_along_walks": points
-        }
+        overall, points = self.overall, None
+        if (along := overall.gain_along_walks()) is not None:
+            gains = along[overall.labels.index(agent)]
+            points = forgetting.gain_points(self.design.walk_steps, gains)
+        return forgetting.summary_of(overall.forgetting.get(agent)) | {"gain_along_walks": points}
 
     def _verdicts(self) -> list[str]:
         return [f"{question} {answer}" for question, answer in text.verdicts(self)]

@@ -11,8 +11,7 @@ from ..exams.combining import BY_DIVERSITY
 from ..exams.forgetting import with_spans
 from ..exams.metrics import METRICS, TARGET_SKILL, Metric, ScoreMetric
 from ..places.place import InteractivePlace
-from ..report import tables
-from ..report.tables import INTERVAL, RankedRow, Table, fits, interval_cells, number
+from ..report.tables import INTERVAL, Table, fits, interval_cells, number, ranking_table
 from ..runs import result as run_text
 from ..runs.seeded_agent import label_of
 from .aggregate import NO_DROP, SPEED, AgentSummary, Analysis
@@ -56,12 +55,11 @@ def lead(analysis: Analysis) -> str:
     best = sorted(gains, key=lambda agent: -gains[agent])[:_MOST_GAINS_IN_WORDS]
     parts = [f"{a} ({number(gains[a])}) {run_text.gain_in_words(gains[a])}" for a in best]
     parts[1:] = [part.replace(run_text.OF_THE_PAST, "") for part in parts[1:]]
-    curves = [(a, curve) for a in best if (curve := analysis.overall.forgetting.get(a))]
-    spans = "; ".join(f"{agent} {curve.span_in_words()}" for agent, curve in curves)
-    more = (
-        f" {curves[0][1].gains_in_words()} By their forgetting curves, {spans}." if curves else ""
-    )
-    return f"Memory gain: {'; '.join(parts)}. {run_text.GAIN_SCALE}{more}"
+    text = f"Memory gain: {'; '.join(parts)}. {run_text.GAIN_SCALE}"
+    if curves := [(a, curve) for a in best if (curve := analysis.overall.forgetting.get(a))]:
+        spans = "; ".join(f"{agent} {curve.span_in_words()}" for agent, curve in curves)
+        text += f" {curves[0][1].gains_in_words()} By their forgetting curves, {spans}."
+    return text
 
 
 def verdicts(analysis: Analysis) -> list[tuple[str, str]]:
@@ -146,19 +144,6 @@ def shown_metrics(analysis: Analysis) -> tuple[list[Metric], list[Metric]]:
     return [m for m in of_scores if m.key in wanted], [m for m in shown if m not in of_scores]
 
 
-def ranking_table(
-    title: str,
-    summaries: Sequence[AgentSummary],
-    metrics: Sequence[Metric],
-    baselines: dict[str, dict[str, float]] | None = None,
-    note: str = "",
-) -> Table:
-    """`report.tables.ranking_table`, with those of the `metrics` that the `summaries` have."""
-    rows = [RankedRow(each.agent, each.rank, each.figures) for each in summaries]
-    known = [metric for metric in metrics if metric.key in summaries[0].figures]
-    return tables.ranking_table(title, rows, known, baselines, note)
-
-
 def improvement_table(analysis: Analysis) -> Table:
     """The probability of improvement for each pair of agents."""
     rows = [
@@ -197,9 +182,8 @@ def _speed_table(analysis: Analysis) -> Table:
         f"early learning counts most. The steps to {TARGET_SKILL} are those that the plotted "
         f"{skill} needs to get that high."
     )
-    return ranking_table(
-        "How fast each agent learns", summaries, shown_metrics(analysis)[1], note=note
-    )
+    _, metrics = shown_metrics(analysis)
+    return ranking_table("How fast each agent learns", summaries, metrics, note=note)
 
 
 def _places_table(analysis: Analysis) -> Table:
@@ -292,8 +276,8 @@ def _answer(analysis: Analysis, key: str) -> str:
         )
     if not others:
         return f"There is only {best.agent}. Its {title} is {_values(key, [best])[0]}."
+    ours, theirs = _values(key, ranking[:2])
     if overall.leader(key, left_out):
-        ours, theirs = _values(key, ranking[:2])
         size = _gap(*(each.figures[key].value for each in ranking[:2]))
         if key == analysis.design.exam.ranks_by and analysis.first_metric != key:
             first, second = _values(analysis.first_metric, ranking[:2])
@@ -303,7 +287,6 @@ def _answer(analysis: Analysis, key: str) -> str:
             f"{size}.{_spread(analysis, key, best.agent, left_out)}"
         )
     if obstacle := overall.bootstrap.obstacle(key):
-        ours, theirs = _values(key, ranking[:2])
         return (
             f"No answer, as {obstacle}. By {title}, {best.agent} ({ours}) comes first and "
             f"{others[0].agent} ({theirs}) second."

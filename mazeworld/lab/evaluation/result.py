@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from functools import cached_property, partial
+from itertools import compress
 from typing import Any, NamedTuple, cast
 
 import numpy as np
@@ -11,7 +12,7 @@ import measures
 from measures import Interval, Score
 from measures.bootstrap import LEAST_SAMPLE
 from measures.paired import paired_bootstrap
-from measures.statistics import t_margin
+from measures.statistics import iqm_over_runs, t_margin
 
 from ..._base.inputs import inputs_so_far
 from ..._base.text import counted
@@ -32,6 +33,7 @@ FORMAT = 1
 FILES = ("evaluation.json", "ranking.csv", "recall.csv", "curves.csv", "figure.png", "figure.pdf")
 
 _MOST_MODELS_IN_WORDS = 3
+_NOT_IN_THE_TABLE = ("pc", "pc_star", "skill")
 
 
 class Assessment(NamedTuple):
@@ -81,6 +83,20 @@ class Entry(NamedTuple):
         """Shape (seeds, checkpoints)."""
         return np.array([[metric.of_score(each.score) for each in run] for run in self.assessments])
 
+    def estimate(self, metric: ScoreMetric) -> float:
+        """The interquartile mean over the seeds, at the last checkpoint."""
+        return float(iqm_over_runs(self.values(metric))[-1])
+
+    @property
+    def finals(self) -> list[Assessment]:
+        """Each seed's last checkpoint."""
+        return [run[-1] for run in self.assessments]
+
+    @property
+    def lacks_seeds(self) -> bool:
+        """Whether it has training seeds, but too few for a verdict."""
+        return self.has_seeds and len(self.assessments) < LEAST_SAMPLE
+
 
 class Evaluation(Report):
     """The scores of frozen models. Print it for the verdict and the table.
@@ -104,17 +120,14 @@ class Evaluation(Report):
         self.walks, self.inputs, self._answers_taken = walks, inputs_so_far(), answers_taken
         self._sets, self._exam = sets, exam
         self._places = [cast(WalkSet, each.whole).place for each in sets]
-        self._has_gain = not math.isnan(entries[0].assessments[0][-1].score.memory_gain)
+        self._has_gain = not math.isnan(entries[0].finals[0].score.memory_gain)
         keys = [m.key for m in exam.metrics if isinstance(m, ScoreMetric)]
         self.metrics: list[Any] = [METRICS[k] for k in keys if self._has_gain or k != "memory_gain"]
-        self._entries = sorted(entries, key=lambda e: -_iqm(e.values(self.metrics[0]))[-1])
-        self._walk_count = len(entries[0].assessments[0][-1].errors)
-        self.baselines = {
-            name: measures.across_worlds(
-                [s.baselines[name] for s in sets], exam.diversity(self._places)
-            )
-            for name in sets[0].baselines
-        }
+        self._entries = sorted(entries, key=lambda e: -e.estimate(self.metrics[0]))
+        self._walk_count = len(entries[0].finals[0].errors)
+        diversity = exam.diversity(self._places)
+        scores = {name: [each.baselines[name] for each in sets] for name in sets[0].baselines}
+        self.baselines = {name: measures.across_worlds(s, diversity) for name, s in scores.items()}
         self._intervals, self._better = self._compare()
         is_clear = len(entries) > 1 and self._better[0, 1:].all()
         self.winner = self._entries[0].label if is_clear else None
@@ -123,9 +136,9 @@ class Evaluation(Report):
     def forgetting(self) -> dict[str, Forgetting]:
         found = {}
         for entry in self._entries:
-            sums = [run[-1].recall_sums for run in entry.assessments]
+            sums = [each.recall_sums for each in entry.finals]
             if sums[0] is not None:
-                error = entry.assessments[0][-1].score.reflex_error
+                error = entry.finals[0].score.reflex_error
                 found[entry.label] = self._exam.forgetting_curve(np.array(sums), self._sets, error)
         return {label: curve for label, curve in found.items() if curve}
 
@@ -133,10 +146,10 @@ class Evaluation(Report):
     def curves(self) -> dict[str, dict[str, np.ndarray]]:
         found = {}
         for entry in (each for each in self._entries if each.steps != [None]):
-            steps, first = np.array(entry.steps), entry.values(self.metrics[0])
-            curves = {metric.key: _iqm(entry.values(metric)) for metric in self.metrics}
-            margins = t_margin(first) if len(first) > 1 else np.nan
-            curves |= {"low": _iqm(first) - margins, "high": _iqm(first) + margins}
+            steps, first = np.array(entry.steps), self.metrics[0]
+            curves = {metric.key: iqm_over_runs(entry.values(metric)) for metric in self.metrics}
+            margins = t_margin(entry.values(first)) if len(entry.finals) > 1 else np.nan
+            curves |= {"low": curves[first.key] - margins, "high": curves[first.key] + margins}
             for key in ("pc", "pc_star"):  # The slope of the parabola through each three points.
                 slopes = np.gradient(curves[key], steps) if len(steps) > 1 else np.array([np.nan])
                 curves[key.replace("pc", "pf")] = slopes
@@ -146,10 +159,11 @@ class Evaluation(Report):
     @cached_property
     def ranking(self) -> list[dict[str, Any]]:
         rows = []
-        for entry, interval, rank in zip(self._entries, self._intervals, self._ranks, strict=True):
+        for index, entry in enumerate(self._entries):
+            rank = None if self._obstacle else int(self._better[:, index].sum()) + 1
             row: dict[str, Any] = {"model": entry.label, "rank": rank, "memory_gain": math.nan}
-            row |= {"interval": list(interval[1:]), "excess_log_loss": math.nan}
-            row |= {m.key: float(_iqm(entry.values(m))[-1]) for m in self.metrics}
+            row |= {"interval": list(self._intervals[index][1:]), "excess_log_loss": math.nan}
+            row |= {m.key: entry.estimate(m) for m in self.metrics}
             row |= {"seeds": len(entry.assessments) if entry.has_seeds else None}
             row |= forgetting.summary_of(self.forgetting.get(entry.label))
             if curves := self.curves.get(entry.label):
@@ -187,23 +201,19 @@ class Evaluation(Report):
         """Each model's interval, and [i, j]: whether model i is clearly better than model j."""
         entries, count = self._entries, len(self._entries)
         finals = [entry.values(self.metrics[0])[:, -1:] for entry in entries]
-        values = np.array([_iqm(each)[0] for each in finals])
+        values = np.array([entry.estimate(self.metrics[0]) for entry in entries])
         if self._walk_count < FEWEST_WALKS or np.isnan(values).any():
             return [Interval(v, math.nan, math.nan) for v in values], np.zeros((count,) * 2, bool)
         floors = [s.memoryless_errors if self._has_gain else s.chance_errors for s in self._sets]
-        errors = [
-            np.mean([run[-1].errors for run in entry.assessments], axis=0) for entry in entries
-        ]
-        worst = max(run[-1].worst for entry in entries for run in entry.assessments)
+        errors = [np.mean([each.errors for each in entry.finals], axis=0) for entry in entries]
+        worst = max(each.worst for entry in entries for each in entry.finals)
         paired = paired_bootstrap(errors, sums_by_walk(floors, self._sets), worst=worst + 1e-15)
         centre, low, high = np.transpose(paired.skills)
         below, above = np.hypot([centre - low, high - centre], [t_margin(x)[0] for x in finals])
         intervals = np.transpose([values, values - below, np.minimum(values + above, 1)]).tolist()
         level = 0.05 / max(math.comb(count, 2), 1)
-        of_seeds = [
-            math.inf if _lacks_seeds(e) else t_margin(x, level)[0]
-            for e, x in zip(entries, finals, strict=True)
-        ]
+        of_seeds = np.array([t_margin(x, level)[0] for x in finals])
+        of_seeds[[entry.lacks_seeds for entry in entries]] = math.inf
         margins = np.hypot(paired.margins, np.hypot.outer(of_seeds, of_seeds))
         return [Interval(*each) for each in intervals], values[:, None] - values > margins
 
@@ -212,29 +222,21 @@ class Evaluation(Report):
         """Why no gap, however wide, could give a verdict."""
         if self._walk_count < FEWEST_WALKS:
             return f"intervals and verdicts need at least {FEWEST_WALKS} walks"
-        if any(map(_lacks_seeds, self._entries)):
+        if any(entry.lacks_seeds for entry in self._entries):
             return f"a verdict over training seeds needs at least {LEAST_SAMPLE} of them"
         return ""
 
-    @property
-    def _ranks(self) -> list[int | None]:
-        return [None if self._obstacle else int(n) + 1 for n in self._better.sum(axis=0)]
-
     def _verdict(self) -> str:
-        first, *others = self._entries
+        best, *others = (entry.label for entry in self._entries)
         if self._obstacle or not others:
             return f"There is no verdict, as {self._obstacle}." if others else ""
-        scope = (
-            "This is about these models only: to compare methods, give a list of training seeds."
-        )
         if all(entry.has_seeds for entry in self._entries):
-            scope = "This allows for the luck of the training seeds and of the walks."
-        if self.winner:
-            return f"{first.label} is clearly the best. {scope}"
-        close = [
-            e.label for e, beaten in zip(others, self._better[0, 1:], strict=True) if not beaten
-        ]
-        return f"{first.label} cannot be told apart from {' or '.join(close)}. {scope}"
+            scope = "allows for the luck of the training seeds and of the walks"
+        else:
+            scope = "is about these models only: to compare methods, give a list of training seeds"
+        if close := list(compress(others, ~self._better[0, 1:])):
+            return f"{best} cannot be told apart from {' or '.join(close)}. This {scope}."
+        return f"{best} is clearly the best. This {scope}."
 
     def _opening(self) -> list[str]:
         sentences, rows = [], self.ranking[:_MOST_MODELS_IN_WORDS]
@@ -245,35 +247,24 @@ class Evaluation(Report):
         for row in rows if self._has_gain else []:
             curve, gain = self.forgetting.get(row["model"]), row["memory_gain"]
             span = f", and {curve.span_in_words()}" if curve else ""
-            sentences.append(
-                f"Memory gain {number(gain)}: {row['model']} {gain_in_words(gain)}{span}."
-            )
+            words = f"{row['model']} {gain_in_words(gain)}{span}"
+            sentences.append(f"Memory gain {number(gain)}: {words}.")
         if self._has_gain:
-            sentences += [
-                GAIN_SCALE,
-                *(c.gains_in_words() for c in [*self.forgetting.values()][:1]),
-            ]
+            sentences.append(GAIN_SCALE)
+            sentences += [curve.gains_in_words() for curve in self.forgetting.values()][:1]
         return [" ".join(sentences), self._verdict()]
 
     def _tables(self) -> list[Table]:
-        first, shown = self.metrics[0], [m for m in self.metrics if m.key not in _NOT_IN_THE_TABLE]
-        rows = [
-            RankedRow(
-                row["model"],
-                row["rank"],
-                {
-                    m.key: (row[m.key], *row["interval"]) if m is first else (row[m.key],) * 3
-                    for m in shown
-                },
-            )
-            for row in self.ranking
-        ]
+        shown, rows = [m for m in self.metrics if m.key not in _NOT_IN_THE_TABLE], []
+        for row, interval in zip(self.ranking, self._intervals, strict=True):
+            figures = {m.key: Interval(row[m.key], math.nan, math.nan) for m in shown}
+            rows.append(RankedRow(row["model"], row["rank"], figures | {shown[0].key: interval}))
         baselines = {
             f"({name})": {m.key: m.of_score(score) for m in shown}
             for name, score in self.baselines.items()
         }
         table = ranking_table(self.title, rows, shown, baselines, noun="model")
-        return [forgetting.with_spans(table, [self.forgetting.get(row.name) for row in rows])]
+        return [forgetting.with_spans(table, [self.forgetting.get(row.agent) for row in rows])]
 
     def _notes(self) -> list[str]:
         notes = [place.note for place in self._places]
@@ -294,25 +285,13 @@ class Evaluation(Report):
         return FILES
 
     def _data_files(self) -> dict[str, Any]:
-        record = {"format": FORMAT} | self.summary() | {"versions": output.versions()}
         keys = ["model", *(metric.key for metric in self.metrics)]
         ranking: dict[str, Any] = {key: [row[key] for row in self.ranking] for key in keys}
         ranking["low"], ranking["high"] = np.transpose(self._intervals)[1:]
         ranking["span"] = np.array([row["span"] for row in self.ranking], np.float64)
-        files = {"evaluation.json": record, "ranking.csv": ranking}
-        recall = {label: curve.columns() for label, curve in self.forgetting.items()}
-        for name, parts in (("recall.csv", recall), ("curves.csv", self.curves)):
-            files |= {name: output.stacked("model", parts)} if parts else {}
-        return files
-
-
-_NOT_IN_THE_TABLE = ("pc", "pc_star", "skill")
-
-
-def _lacks_seeds(entry: Entry) -> bool:
-    return entry.has_seeds and len(entry.assessments) < LEAST_SAMPLE
-
-
-def _iqm(values: np.ndarray) -> np.ndarray:
-    """The interquartile mean over the first axis."""
-    return measures.statistics.iqm_by_task(values)
+        return {
+            "evaluation.json": {"format": FORMAT, **self.summary(), "versions": output.versions()},
+            "ranking.csv": ranking,
+            "recall.csv": forgetting.columns_of("model", self.forgetting),
+            "curves.csv": output.stacked("model", self.curves),
+        }

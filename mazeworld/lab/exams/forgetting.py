@@ -8,7 +8,7 @@ on each one separately:
     recall(a, b) = sum (P - T_a) D / sum D²
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import zip_longest
 from typing import Any, NamedTuple
 
@@ -19,6 +19,7 @@ from measures.checks import Floats
 from measures.statistics import t_margin
 
 from ..._base.text import counted
+from ..report.output import stacked
 from ..report.tables import Table, number
 from .scoring import Scorer
 
@@ -92,6 +93,11 @@ def summary_of(curve: Forgetting | None) -> dict[str, Any]:
         for young, old, share, recall, *interval in rows
     ]
     return {"span": curve.span, "span_is_lower_bound": curve.span_is_lower_bound, "recall": bands}
+
+
+def columns_of(noun: str, curves: Mapping[str, Forgetting]) -> dict[str, np.ndarray]:
+    """Several curves as the columns of a CSV file. The first, called `noun`, has their names."""
+    return stacked(noun, {name: curve.columns() for name, curve in curves.items()})
 
 
 def with_spans(table: Table, curves: Sequence[Forgetting | None]) -> Table:

@@ -118,22 +118,33 @@ def write_file(path: Path, content: Any) -> None:
     Args:
         path: The file.
         content: A function that writes the file when given the path; or else the columns of a
-            `.csv` file, by name; or else the value of a `.json` file.
+            `.csv` file, by name; or else the value of a `.json` file. With no columns, no file is
+            written.
     """
     if callable(content):
         content(path)
-    elif path.suffix == ".csv":
-        write_csv(path, content)
-    else:
+    elif path.suffix == ".json":
         write_json(path, content)
+    elif content:
+        write_csv(path, content)
 
 
 def stacked(column: str, parts: Mapping[Any, Mapping[str, Any]]) -> dict[str, np.ndarray]:
-    """Put sets of the same columns below each other, with a first column of the sets' keys."""
+    """Put sets of the same columns below each other, with a first column of the sets' keys.
+
+    Empty sets are left out. If all are empty, so is the result.
+    """
+    if not (parts := {key: part for key, part in parts.items() if part}):
+        return {}
     first = next(iter(parts.values()))
     lengths = [len(next(iter(part.values()))) for part in parts.values()]
     columns = {name: np.concatenate([part[name] for part in parts.values()]) for name in first}
     return {column: np.repeat(list(parts), lengths)} | columns
+
+
+def as_columns(names: Sequence[str], rows: Iterable[Sequence[Any]]) -> dict[str, np.ndarray]:
+    """Turn rows, each with a cell for each of the `names`, into columns."""
+    return dict(zip(names, map(np.array, zip(*rows, strict=True)), strict=True))
 
 
 def write_json(path: Path, value: Any) -> None:

@@ -15,8 +15,6 @@ from matplotlib.lines import Line2D
 from matplotlib.rcsetup import cycler
 from numpy.typing import ArrayLike
 
-from measures import Interval
-
 from ..._base import palette
 from ..._base.inputs import writing
 
@@ -127,14 +125,22 @@ def draw_band(
 
 
 def draw_intervals(
-    axes: Axes, labels: Sequence[str], intervals: Sequence[Interval], colors: Sequence[str]
+    axes: Axes, labels: Sequence[str], intervals: ArrayLike, styles: Mapping[str, Style]
 ) -> None:
-    """One bar for each interval, top to bottom, with a dot at its estimate."""
-    value, low, high = np.array(intervals, dtype=float).T
+    """One bar for each interval, top to bottom, with a dot at its estimate.
+
+    Args:
+        axes: Where to draw.
+        labels: The name of each bar.
+        intervals: Each bar's estimate, low and high. What is not finite is not drawn.
+        styles: The line of each label, which gives the bar its colour.
+    """
+    value, low, high = np.where(np.isinf(intervals), np.nan, intervals).T
+    colors = [styles[label]["color"] for label in labels]
     places, axes.use_sticky_edges = np.arange(len(labels)), False
     axes.barh(places, high - low, left=low, height=0.4, color=colors, alpha=0.5)
     axes.scatter(value, places, 42, colors, edgecolors=palette.INK, linewidths=0.9, zorder=3)
-    axes.set_yticks(places, [literal(label) for label in labels], color=palette.INK)
+    axes.set_yticks(places, [literal(short(label)) for label in labels], color=palette.INK)
     axes.set_ylim(len(labels) - 0.4, -0.6)
     axes.grid(axis="y", visible=False)
 

@@ -8,6 +8,7 @@ import textwrap
 import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
+from dataclasses import dataclass
 from itertools import zip_longest
 from typing import Any, NamedTuple, TextIO
 
@@ -49,13 +50,15 @@ class Table(NamedTuple):
         return printable("\n".join([self.title, "", *lines, *([""] if note else []), *note, ""]))
 
 
-class RankedRow(NamedTuple):
-    """An agent or a model in a ranking table."""
+@dataclass(frozen=True)
+class RankedRow:
+    """An agent or a model in a ranking."""
 
-    name: str
+    agent: str
     rank: int | None
-    estimates: Mapping[str, Sequence[float]]
-    """The value of each metric and the ends of its interval, by the metric's key."""
+    """1, plus the number of agents that are clearly better. None where no test is possible."""
+    figures: Mapping[str, Any]
+    """Each metric's estimate and 95% interval, as an `Interval`, by key."""
 
 
 def number(value: float, digits: int = 2) -> str:
@@ -82,24 +85,24 @@ def ranking_table(
     Args:
         title: The table's title.
         rows: The agents, best first.
-        metrics: A `Metric` for each column. The first one is followed by its interval.
+        metrics: A `Metric` for each column. The first one is followed by its interval. Those that
+            the rows have no figure for are left out.
         baselines: The metrics of each baseline, by its name. They come last and have no rank.
         note: Text to stand below the table.
         noun: What is ranked, for the header.
     """
-    first, *rest = metrics
+    first, *rest = metrics = [metric for metric in metrics if metric.key in rows[0].figures]
     cells = [
-        [f"{row.rank or '-':<4}  {row.name}"]
-        + interval_cells(row.estimates[first.key], first.digits)
-        + [interval_cells(row.estimates[m.key], m.digits)[0] for m in rest]
+        [f"{row.rank or '-':<4}  {row.agent}"]
+        + interval_cells(row.figures[first.key], first.digits)
+        + [interval_cells(row.figures[m.key], m.digits)[0] for m in rest]
         for row in rows
     ]
     for name, values in (baselines or {}).items():
         head, *others = (number(values.get(m.key, math.nan), m.digits) for m in metrics)
         cells.append([f"{'':6}{name}", head, "", *others])
-    return Table(
-        title, [f"rank  {noun}", first.title, INTERVAL, *(m.title for m in rest)], cells, note
-    )
+    headers = [f"rank  {noun}", first.title, INTERVAL, *(m.title for m in rest)]
+    return Table(title, headers, cells, note)
 
 
 def fits(table: Table) -> bool:

@@ -13,7 +13,7 @@ from measures.checks import Floats
 
 from ...._base.inputs import inputs_so_far
 from ...._base.text import listed
-from ...report.output import stacked, versions
+from ...report.output import as_columns, stacked, versions
 from ...report.result import Drawings, Report
 from ...report.tables import INTERVAL, Table, interval_cells, number
 
@@ -197,11 +197,9 @@ class Scores(Report):
         rows = (
             (e.model, e.rows, e.brier_skill, *e.interval, e.pc, e.pc_star) for e in self.ranking
         )
-        columns = dict(zip(names, zip(*rows, strict=True), strict=True))
-        files = {"scores.json": self.summary(), "scores.csv": columns}
-        if curves := {entry.model: entry.curve._asdict() for entry in self.ranking if entry.curve}:
-            files["scores-by-step.csv"] = stacked("model", curves)
-        return files
+        curves = {entry.model: entry.curve._asdict() for entry in self.ranking if entry.curve}
+        files = {"scores.json": self.summary(), "scores.csv": as_columns(names, rows)}
+        return files | {"scores-by-step.csv": stacked("model", curves)}
 
     def _drawings(self) -> Drawings:
         return {"scores": self._draw}
@@ -213,13 +211,12 @@ class Scores(Report):
         shown = self.ranking[:_MAX_BARS]
         curves = {e.label: e.curve for e in shown[:_MAX_CURVES] if e.curve}
         styles = plotting.styles_for(entry.label for entry in shown)
-        colors = [style["color"] for style in styles.values()]
         heights = [0.9 + 0.3 * len(shown), *([5.2] if curves else [])]
         with plotting.styled_figure(8.5, sum(heights)) as figure:
             parts = figure.subfigures(len(heights), squeeze=False, height_ratios=heights)[:, 0]
             axes = parts[0].subplots()
-            skills = [Interval(entry.brier_skill, *entry.interval) for entry in shown]
-            plotting.draw_intervals(axes, [e.label for e in shown], skills, colors)
+            skills = [(entry.brier_skill, *entry.interval) for entry in shown]
+            plotting.draw_intervals(axes, [e.label for e in shown], skills, styles)
             axes.axvline(self.base_rates.brier_skill, **plotting.REFERENCE)
             axes.margins(x=0.05)
             total = len(self.ranking)

@@ -7,7 +7,7 @@
 
 import warnings
 from collections.abc import Iterable
-from contextlib import ExitStack, closing
+from contextlib import nullcontext
 
 from measures.checks import flag, one_of, whole_number
 
@@ -98,24 +98,21 @@ def suite(
         "number of training walks": training_walks,
     }
     design |= {f"checksum of the code of {k}": agent_digest(v) for k, v in sources.items()}
-    identity, journal = Identity("experiment", FORMAT, design, FILES), None
+    identity = Identity("experiment", FORMAT, design, FILES)
     # An agent that is run here takes the place of its stored results.
     stored = [p for p in stored_profiles(tasks) if baselines and sources.get(p.label) != p.label]
     for profile in (each for each in stored if each.label in sources):
         profile.label += " (stored)"
     outcomes: dict[Key, Outcome] = {}
-    with ExitStack() as stack:
-        if out is not None:
-            folder = stack.enter_context(locked(out, identity))
-            journal = _Journal(folder, jobs, flag(overwrite, "overwrite"))
-            stack.enter_context(closing(journal))
-            if overwrite and not sources:  # No job will finish, so the journal would never begin.
-                folder.begin()
+    with nullcontext() if out is None else locked(out, identity) as folder:
+        journal = _Journal(folder, jobs, overwrite) if folder else None
+        if folder and overwrite and not sources:  # The journal begins only when a job finishes.
+            folder.begin()
         finish_jobs(jobs, jobs.keys, outcomes.__setitem__, journal, workers, scheduler, progress)
         result = SuiteResult(jobs.profiles(outcomes) + stored, tasks, training_walks, identity)
-        if journal and not folder.manifest:  # An overwrite waits for one good run of each agent.
+        if folder and not folder.manifest:  # An overwrite waits for one good run of each agent.
             raise ValueError(f"{result.failures[-1]}; the results in {out} are left as they were")
-        if journal:
+        if folder:
             folder.publish(result._write_files)
     for message in result.failures:
         warnings.warn(message, AgentFailure, stacklevel=4)

@@ -2,7 +2,7 @@
 
 import math
 from functools import cached_property, partial
-from pathlib import Path
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -10,14 +10,14 @@ import numpy as np
 from measures.bootstrap import LEAST_SAMPLE
 from measures.checks import one_of
 
-from ...._base.inputs import inputs_so_far, protecting_inputs
+from ...._base.inputs import inputs_so_far
 from ...._base.text import counted, tail
 from ...comparison.bootstrap import rank_models
-from ...comparison.folder import Identity, locked
-from ...exams.forgetting import Forgetting, summary_of
+from ...comparison.folder import FolderReport, Identity
+from ...exams.forgetting import Forgetting, columns_of, summary_of
 from ...places.suite import TASKS
 from ...report import output
-from ...report.result import Drawings, Report
+from ...report.result import Drawings
 from ...report.tables import INTERVAL, Table, interval_cells, number
 from .profile import EARLY_WALKS, FORMAT, NAME, STAGES, TRAINING_WALKS, Profile
 
@@ -26,6 +26,8 @@ FILES = (
     *("profile.png", "profile.pdf", "forgetting.png", "forgetting.pdf"),
 )
 
+_SCORE_COLUMNS = ("agent", "stored", "task", "stage", "value", "low", "high")
+_RUN_COLUMNS = ("agent", "task", "stage", "seed", "value", "seconds")
 _LEVELS = {"Strong at": 0.8, "Fair at": 0.3, "Weak at": -math.inf}
 _LONGEST_LABEL = 18
 _TAKEN = "taken_actions_only"
@@ -36,7 +38,7 @@ _HOW_TO_ENTER = (
 )
 
 
-class SuiteResult(Report):
+class SuiteResult(FolderReport):
     """The scores of some agents in the suite. Print it for their strengths and the tables.
 
     Attributes:
@@ -115,37 +117,19 @@ class SuiteResult(Report):
             changes.append(counted(self.training_walks, "training walk"))
         return f"The suite {NAME}" + f", not standard: {'; '.join(changes)}" * bool(changes)
 
-    def save(self, folder: output.FolderPath, *, overwrite: bool = False) -> Path:
-        """Write `suite.json`, the CSV files, the figures and the HTML report.
-
-        Args:
-            folder: Where the files go. It is made if it does not exist.
-            overwrite: Whether results that are already in the folder may be replaced.
-
-        Returns:
-            The folder.
-        """
-        with protecting_inputs(self.inputs), locked(folder, self._identity) as home:
-            output.prepare_folder(folder, home.names, overwrite=overwrite)
-            home.replace(self._write_files)
-        return Path(folder)
-
     def table(self, stage: str) -> Table:
         """Agents by tasks, for the `stage` "score" or "early_score"."""
-        labels = [each.label + "*" * each.stored for each in self.profiles]
+        ranked, rows = sorted(self.profiles, key=lambda each: -each.estimate(stage).value), []
+        labels = [each.label + "*" * each.stored for each in ranked]
         if len(set(short := [tail(label, _LONGEST_LABEL) for label in labels])) == len(labels):
             labels = short
-        rows = []
-        for label, each in zip(labels, self.profiles, strict=True):
+        for label, each in zip(labels, ranked, strict=True):
             mean, low, high = each.estimate(stage)
             cells = [each.cell(stage, task) for task in self.tasks]
-            rows.append(
-                (mean, [label, number(mean), number(np.maximum(mean - low, high - mean)), *cells])
-            )
+            rows.append([label, number(mean), number(np.maximum(mean - low, high - mean)), *cells])
         walks = min(self.training_walks, EARLY_WALKS if stage == "early_score" else math.inf)
         title = f"{stage.replace('_', ' ').capitalize()}, after {counted(int(walks), 'walk')}"
-        ordered = [row for _, row in sorted(rows, key=lambda row: -row[0])]
-        return Table(title, ["agent", "mean", "±", *self.tasks], ordered)
+        return Table(title, ["agent", "mean", "±", *self.tasks], rows)
 
     def details(self, agent: str) -> Table:
         """The tasks of the agent whose label is `agent`, with intervals and spans."""
@@ -154,33 +138,24 @@ class SuiteResult(Report):
         for task in self.tasks:
             cells, curve = [task], self.forgetting[task].get(profile.label)
             for stage in reversed(STAGES):
-                cells += [
-                    profile.cell(stage, task),
-                    interval_cells(profile.estimate(stage, task), 2)[1],
-                ]
+                _, interval = interval_cells(profile.estimate(stage, task), 2)
+                cells += [profile.cell(stage, task), interval]
             rows.append([*cells, curve.span_text() if curve else "-"])
         title = f"{profile.label}, with {counted(len(profile.seeds), 'seed')}"
         return Table(title, ["task", "score", INTERVAL, "early score", INTERVAL, "span"], rows)
 
     def _compare(self) -> tuple[str | None, str]:
         """The winner and the verdict. The stored baselines have too few seeds to take part."""
-        own = self._own
-        if len(own) < 2 or len(own[0].seeds) < LEAST_SAMPLE:
-            return (
-                None,
-                f"The order is no verdict: that takes two agents run with {LEAST_SAMPLE} seeds.",
-            )
-        ranking = rank_models(np.column_stack([each.by_seed("score") for each in own]))
+        if len(self._own) < 2 or len(self._own[0].seeds) < LEAST_SAMPLE:
+            needs = f"two agents run with {LEAST_SAMPLE} seeds"
+            return None, f"The order is no verdict: that takes {needs}."
+        ranking = rank_models(np.column_stack([each.by_seed("score") for each in self._own]))
         if ranking.obstacle:
             return None, f"There is no verdict, as {ranking.obstacle}."
-        close = [
-            p.label for p, beaten in zip(own[1:], ranking.better[0, 1:], strict=True) if not beaten
-        ]
-        if close:
-            return None, f"{own[0].label} cannot be told apart from {' or '.join(close)}."
-        return own[
-            0
-        ].label, f"Of the agents that were run here, {own[0].label} is clearly the best."
+        best, *others = (each.label for each in self._own)
+        if close := list(compress(others, ~ranking.better[0, 1:])):
+            return None, f"{best} cannot be told apart from {' or '.join(close)}."
+        return best, f"Of the agents that were run here, {best} is clearly the best."
 
     def _in_words(self, profile: Profile) -> str:
         """An agent's scores, and a line each for the tasks that it is strong and weak at."""
@@ -257,31 +232,20 @@ class SuiteResult(Report):
             for stage in STAGES
             for seed, run in zip(p.seeds, p.runs[task][stage], strict=True)
         ]
-        files = {
+        recall = {task: columns_of("agent", curves) for task, curves in self.forgetting.items()}
+        return {
             "suite.json": {"format": FORMAT} | self.summary(),
-            "scores.csv": _columns("agent stored task stage value low high", scores),
-            "runs.csv": _columns("agent task stage seed value seconds", runs),
-            "report.html": self._write_page,
+            "scores.csv": output.as_columns(_SCORE_COLUMNS, scores),
+            "runs.csv": output.as_columns(_RUN_COLUMNS, runs),
+            "recall.csv": output.stacked("task", recall),
         }
-        recall = {
-            task: output.stacked("agent", {label: c.columns() for label, c in curves.items()})
-            for task, curves in self.forgetting.items()
-            if curves
-        }
-        return files | ({"recall.csv": output.stacked("task", recall)} if recall else {})
 
-    def _write_page(self, path: Path) -> None:
-        with output.drawing(path.name):
-            from .plots import report_page
+    def _page(self) -> str:
+        from .plots import report_page
 
-            page = report_page(self, self._opening(), self._notes())
-            path.write_text(page, encoding="utf-8")
+        return report_page(self, self._opening(), self._notes())
 
 
 def _estimates(profile: Profile, task: str | None = None) -> dict[str, Any]:
     (early, *of_early), (score, *of_score) = (profile.estimate(stage, task) for stage in STAGES)
     return {"score": score, "interval": of_score, "early_score": early, "early_interval": of_early}
-
-
-def _columns(names: str, rows: list[Any]) -> dict[str, Any]:
-    return dict(zip(names.split(), zip(*rows, strict=True), strict=True))
