@@ -19,9 +19,10 @@ from .live.session import Cell, Session, Stroke
 from .live.worker import Job, Worker
 from .panels.display import SPEEDS, Display, next_of
 from .panels.maze_panel import CONTENTS, TOOLS
-from .quiz.app import take_quiz
+from .quiz.app import QuizApp
+from .quiz.questions import draw_quiz
 from .screen import draw_screen, short_name
-from .toolkit.loop import App
+from .toolkit.loop import App, show_in
 from .toolkit.pen import Point
 from .toolkit.saving import Saver
 from .toolkit.widgets import Choice, Command, Widgets
@@ -60,6 +61,7 @@ class Player(App):
         curves = Choice("The curves", "as CSV. Key: C", self._save_curves, key="c")
         self.saver = Saver(self.ui, folder, maze, curves)
         self._drag: Callable[[Point], None] | None = None
+        self._quiz_seed = session.run.seed
 
     @contextmanager
     def running(self) -> Iterator[None]:
@@ -233,8 +235,13 @@ class Player(App):
         self.ui.open_menu(name, choices)
 
     def _take_quiz(self) -> None:
+        """Lend the window to a quiz. Each has the next seed, since a quiz reveals its maze."""
         self.worker.exploring = False
-        take_quiz(self.window, self.session.run.seed, self.saver.folder)
+        quiz = QuizApp(partial(draw_quiz, None, self._quiz_seed), self.saver.folder)
+        self._quiz_seed += 1
+        show_in(self.window, quiz)
+        if quiz.is_closing:
+            pygame.event.post(pygame.Event(pygame.QUIT))
         self.ui.handle(pygame.Event(pygame.KEYUP))  # The quiz got the release of the key.
 
     def _by_hand(self, job: Job) -> None:

@@ -12,10 +12,10 @@ import pygame
 
 from ....mazes.rules import JUMP, LEFT, RIGHT
 from ..live.worker import error_message
-from ..toolkit.loop import App, show_in
+from ..toolkit.loop import LEAVE, App
 from ..toolkit.widgets import Choice, Command, Widgets
 from .attempt import CONFIDENCES, NO_IDEA, Answer, Attempt, answer_for
-from .questions import VALUES, Quiz, draw_quiz
+from .questions import VALUES, Quiz
 from .screen import SECONDS_OF_A_STEP, TEXT, QuizView, draw_quiz_screen
 
 _LONGEST_NAME = 24
@@ -69,13 +69,13 @@ class QuizApp(App):
         view = self.view
         if self._gives_up or view.saved or view.stage in ("preparing", "name"):
             return True
-        leave = Choice("Leave?", TEXT["leaving"], partial(self._leave, True), key="y")
+        leave = Choice("Leave?", TEXT["leaving"], self._give_up, key="y")
         self.ui.open_menu("quit", [leave, Choice("Stay", "Key: Esc", lambda: None)])
         return False
 
-    def _leave(self, gives_up: bool = False) -> None:
-        self._gives_up = gives_up
-        pygame.event.post(pygame.Event(pygame.QUIT))
+    def _give_up(self) -> None:
+        self._gives_up = True
+        pygame.event.post(pygame.Event(pygame.QUIT if self.is_closing else LEAVE))
 
     def _enter(self, stage: str) -> None:
         """Begin a stage. The buttons of the last frame no longer react."""
@@ -104,7 +104,8 @@ class QuizApp(App):
                 "save again": Command(self._save),
             },
         }
-        return by_stage.get(stage, {}) | {"leave": Command(self._leave)}
+        leave = Command(partial(pygame.event.post, pygame.Event(LEAVE)))
+        return by_stage.get(stage, {}) | {"leave": leave}
 
     def _in_background(self, stage: str, work: Callable[[], object]) -> None:
         """The thread is a daemon, so that leaving need not wait for the compiler."""
@@ -163,14 +164,3 @@ class QuizApp(App):
 
     def _toggle_replay(self) -> None:
         self.view.is_playing = not self.view.is_playing
-
-
-def take_quiz(window: pygame.Window, seed: int, folder: Path) -> None:
-    """Take over an open window for a quiz, and return when the player leaves it.
-
-    Args:
-        window: The window.
-        seed: Fixes the maze, the drop, the walk and the questions.
-        folder: Where the answers are saved.
-    """
-    show_in(window, QuizApp(partial(draw_quiz, None, seed), folder))

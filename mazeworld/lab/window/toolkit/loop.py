@@ -8,6 +8,8 @@ import pygame
 from .pen import DESIGN_SIZE, SMALLEST_SIZE
 from .widgets import Widgets
 
+LEAVE = pygame.USEREVENT
+"""The event that asks to leave an app, as Escape does, without closing a window that it borrows."""
 FRAMES_PER_SECOND = 60
 _SECONDS_OF_A_STILL_FRAME = 0.25
 _SHARE_OF_A_LARGE_SCREEN = 0.75
@@ -20,6 +22,8 @@ class App:
     ui: Widgets
     window: pygame.Window
     """Where it is shown. It may lend this to another app, with `show_in`."""
+    is_closing = False
+    """Whether the user's last request to leave was to close the whole window."""
 
     def running(self) -> AbstractContextManager[None]:
         """A context in which the app's background work runs, if it has any."""
@@ -82,8 +86,10 @@ def dispatch(events: list[pygame.Event], app: App, window: pygame.Window) -> boo
             event.pos = tuple((scale * event.pos).astype(int).tolist())
         is_close = event.type in (pygame.QUIT, pygame.WINDOWCLOSE)
         is_escape = event.type == pygame.KEYDOWN and event.key == pygame.K_ESCAPE
-        if (is_close or (not app.handle(event) and is_escape)) and app.may_leave():
-            return False
+        if is_close or event.type == LEAVE or (not app.handle(event) and is_escape):
+            app.is_closing = is_close
+            if app.may_leave():
+                return False
     return True
 
 

@@ -17,7 +17,6 @@ from mazeworld.lab.report.output import to_json
 from mazeworld.lab.window.cid import CidPlayer
 from mazeworld.lab.window.panels.maze_panel import icon
 from mazeworld.lab.window.panels.maze_picture import CLOUD
-from mazeworld.lab.window.quiz import app as quiz_app
 from mazeworld.lab.window.toolkit import loop, saving
 from tests import plain
 from tests.window_user import User
@@ -264,16 +263,6 @@ def test_closing_the_window_saves_the_recording(tmp_path):
         user.press("r")
         user.look()
     assert Image.open(tmp_path / "film-1.gif").size == (1280, 720)
-
-
-def test_the_quiz_takes_over_the_window_and_gives_it_back(tmp_path, monkeypatch):
-    shown = []
-    monkeypatch.setattr(quiz_app, "draw_quiz", lambda maze, seed: shown.append(seed))
-    monkeypatch.setattr(quiz_app, "show_in", lambda window, app: app.job.exception(60))
-    user = User(seed=7, folder=tmp_path)
-    user.player.window = None
-    user.push("Quiz")
-    assert (shown, user.worker.exploring) == ([7], False)
 
 
 def test_cid_can_be_given_another_universe():

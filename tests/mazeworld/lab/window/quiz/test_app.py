@@ -7,15 +7,16 @@ import pygame
 import pytest
 
 from mazeworld import lab
-from mazeworld.lab.window.quiz.app import QuizApp, take_quiz
+from mazeworld.lab.window import controls
+from mazeworld.lab.window.quiz.app import QuizApp
 from mazeworld.lab.window.quiz.questions import VALUES, draw_quiz
 from mazeworld.lab.window.toolkit import loop
 from tests.window_user import SIZES, User
 
 
 class Student(User):
-    def __init__(self, folder, make_quiz=partial(draw_quiz, None, 3)):  # noqa: B008
-        super().__init__(player=QuizApp(make_quiz, folder))
+    def __init__(self, folder, make_quiz=partial(draw_quiz, None, 3), app=None):  # noqa: B008
+        super().__init__(player=app or QuizApp(make_quiz, folder))
         self.view = self.player.view
 
     def wait(self):
@@ -130,10 +131,50 @@ def test_leaving_midway_asks_first(tmp_path):
     student.push("Leave?")
     assert not loop.dispatch(pygame.event.get(), student.player, window)
     assert list(tmp_path.iterdir()) == []
+    window.destroy()
 
-    pygame.event.post(pygame.Event(pygame.QUIT))
-    take_quiz(window, 3, tmp_path)
-    assert window.get_surface().size == SIZES[0]  # It is still open, for whoever lent it.
+
+def test_each_press_of_the_windows_button_takes_the_next_seed_and_shows_it(tmp_path, monkeypatch):
+    apps, user = [], User(seed=7, folder=tmp_path)
+    monkeypatch.setattr(controls, "show_in", lambda window, app: apps.append(app))
+    user.player.window, mazes = None, []
+    for seed in (7, 8):
+        user.push("Quiz")
+        student = Student(None, app=apps.pop())
+        student.wait()
+        assert f"quiz {seed}" in student.look()
+        mazes.append(student.view.attempt.quiz.place.maze)
+    assert mazes[0] != mazes[1]
+    assert not user.worker.exploring
+
+
+@pytest.mark.parametrize(
+    ("clicks", "quits"),
+    [
+        (["close", "Leave?"], True),
+        (["Leave", "Leave?"], False),
+        (["close", "Stay", "Leave", "Leave?"], False),
+        (["Leave", "close", "Leave?"], True),
+    ],
+)
+def test_only_the_close_button_quits_a_window_that_was_lent(tmp_path, monkeypatch, clicks, quits):
+    def take_part(window, app):
+        student = Student(None, app=app)
+        student.begin()
+        for click in clicks:
+            assert loop.dispatch(pygame.event.get(), app, window)
+            if click == "close":
+                pygame.event.post(pygame.Event(pygame.WINDOWCLOSE))
+            else:
+                student.push(click)
+        loop.show_in(window, app)
+
+    user = User(seed=3, folder=tmp_path)
+    user.player.window = window = pygame.Window(size=SIZES[0])
+    monkeypatch.setattr(controls, "show_in", take_part)
+    user.push("Quiz")
+    assert loop.dispatch(pygame.event.get(), user.player, window) != quits
+    assert window.get_surface().size == SIZES[0]  # It is for the lender to close it.
     window.destroy()
 
 
