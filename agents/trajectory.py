@@ -275,6 +275,7 @@ class TableWalker:
         self._log = np.zeros((ENDING + 1, 1), dtype=np.int64)
         self._log[: ELAPSED + 1, 0] = obs_id, state, elapsed
         self._rewards = np.empty(0)
+        self._block_type: Any = None
 
     @property
     def state(self) -> int:
@@ -316,7 +317,8 @@ class TableWalker:
     def stepper(self, steps: int) -> Stepper:
         block, observations = self.begin_block(steps), _observations(self._sensors)
         # Looking up the compiled function once saves typing a dozen arrays at every step.
-        take = take_steps.compile((numba.typeof(block), numba.int64, numba.int64))
+        self._block_type = self._block_type or numba.typeof(block)
+        take = take_steps.compile((self._block_type, numba.int64, numba.int64))
         obs_ids, _, _, actions, next_ids, _, endings = (row.data for row in block.log)
         rewards, times = block.rewards.data, iter(range(steps))
 

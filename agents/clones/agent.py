@@ -6,7 +6,6 @@ from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy import sparse
 from scipy.sparse.csgraph import dijkstra
 
 from measures.checks import Floats, probability, whole_number
@@ -122,8 +121,7 @@ def _routes(graph: Graph, rng: np.random.Generator) -> list[list[int]]:
     order = np.argsort(lengths, kind="stable")
     links, first = np.unique((graph.targets * graph.size + graph.sources)[order], return_index=True)
     best = order[first]
-    ends = graph.targets[best], graph.sources[best]
-    back = sparse.csr_array((lengths[best], ends), (graph.size,) * 2)
+    back = graph.link_matrix(links, lengths[best])
     goal_weights = (graph.visits > 0) * (graph.emits > UNKNOWN) / (graph.visits + 1) + 1e-12
     goals = rng.choice(graph.size, _GOALS, p=goal_weights / goal_weights.sum())
     onward = dijkstra(back, indices=goals, return_predecessors=True)[1].astype(np.int64)

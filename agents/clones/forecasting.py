@@ -70,8 +70,7 @@ def _stale_edges(graph: Graph) -> NDArray[np.bool_]:
 
 def _start_prior(graph: Graph, alive: NDArray[np.bool_]) -> Floats:
     """Return a fairly flat prior over the clones that the agent can still reach."""
-    ends = graph.sources[alive], graph.targets[alive]
-    moves = sparse.csr_array((graph.counts[alive], ends), (graph.size,) * 2)
+    moves = graph.link_matrix(np.sort(graph.sources[alive] * graph.size + graph.targets[alive]))
     recent = graph.path[-1 - len(graph.path) // 20 :]
     roots = np.unique(np.concatenate([[START], recent, graph.path[:-1][~graph.moved]]))
     in_reach = np.isfinite(dijkstra(moves, indices=roots, min_only=True))

@@ -8,6 +8,7 @@ from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 import numpy as np
+from scipy import sparse
 from scipy.special import gammaln
 
 from measures.checks import Floats, Ints
@@ -89,6 +90,16 @@ def _confusion(data: StepData, noise: Floats) -> Floats:
 
 
 _ALPHAS = 2.0 ** np.arange(-3, 8)
+_LOG_ALPHAS = np.log(_ALPHAS)
+
+
+def _count_distinct(codes: Ints) -> tuple[Ints, Ints]:
+    """Return the distinct `codes` and their counts. Small codes need no sorting."""
+    if codes.max(initial=0) > 8 * len(codes) + 8192:
+        return np.unique(codes, return_counts=True)
+    counts = np.bincount(codes)
+    (distinct,) = (counts > 0).nonzero()
+    return distinct, counts[distinct]
 
 
 class Graph:
@@ -104,12 +115,12 @@ class Graph:
 
     def __init__(self, data: StepData, path: Ints, emits: Ints) -> None:
         self.data = data
-        used = np.flatnonzero(np.bincount(path))
-        unvisited = np.flatnonzero(np.bincount(emits[used], minlength=len(data.alphabet)) == 0)
+        (used,) = np.bincount(path).nonzero()
+        (unvisited,) = (np.bincount(emits[used], minlength=len(data.alphabet)) == 0).nonzero()
         unsorted = np.concatenate([emits[used], unvisited])
-        order = np.argsort(unsorted, kind="stable")
+        order = unsorted.argsort(kind="stable")
         numbers = np.zeros(len(emits), dtype=np.int64)
-        numbers[used] = np.argsort(order)[: len(used)]
+        numbers[used] = order.argsort()[: len(used)]
         self.path, self.emits = numbers[path], unsorted[order]
         self.size, self.used = len(self.emits), len(used)
         self.visits = np.bincount(self.path, minlength=self.size)
@@ -117,10 +128,20 @@ class Graph:
         actions = data.actions[1 : len(path)]
         self.moved = actions != RESET
         self._codes = (self.path[:-1] * data.spec.actions + actions) * self.size + self.path[1:]
-        self.edges, self.counts = np.unique(self._codes[self.moved], return_counts=True)
+        self.edges, self.counts = _count_distinct(self._codes[self.moved])
         self.rows, self.targets = np.divmod(self.edges, self.size)
         self.sources, self.moves = np.divmod(self.rows, data.spec.actions)
         self.tries = self.by_row(self.counts).astype(np.int64)
+
+    def with_path(self, path: Ints) -> "Graph":
+        """Return the graph with this `path`. If that is the same, so are the cached properties."""
+        return self if np.array_equal(path, self.path) else Graph(self.data, path, self.emits)
+
+    def link_matrix(self, links: Ints, lengths: Floats | None = None) -> sparse.csr_array:
+        """Return a matrix of sorted `links`, each `from * size + to`, for scipy's searches."""
+        starts = links.searchsorted(np.arange(self.size + 1) * self.size)
+        lengths = np.ones(len(links)) if lengths is None else lengths
+        return sparse.csr_array((lengths, links % self.size, starts), (self.size, self.size))
 
     def refined(self, parts: Ints) -> "Graph":
         """Return the graph in which clones are split by `parts`, a label for each step."""
@@ -163,12 +184,12 @@ class Graph:
     @cached_property
     def _evidence(self) -> Floats:
         """The log probability of the path for each alpha, if each row is a Dirichlet process."""
-        tries, rows = np.unique(self.tries, return_counts=True)
+        tries, rows = _count_distinct(self.tries)
         alpha = _ALPHAS[:, None]
         return (
             (gammaln(alpha) - gammaln(alpha + tries)) @ rows
-            + len(self.edges) * np.log(_ALPHAS)
-            - np.log(_ALPHAS) / 2  # Until a row has been tried twice, this alone decides.
+            + len(self.edges) * _LOG_ALPHAS
+            - _LOG_ALPHAS / 2  # Until a row has been tried twice, this alone decides.
             + gammaln(self.counts).sum()
         )
 
@@ -177,7 +198,7 @@ class Graph:
         actions, symbols = self.data.spec.actions, len(self.clones)
         kinds = self.emits[self.sources] * actions + self.moves
         emitted = self.emits[self.targets]
-        _, alike = np.unique(kinds * symbols + emitted, return_counts=True)
+        _, alike = _count_distinct(kinds * symbols + emitted)
         return (
             (gammaln(alike + 1 / symbols) - gammaln(1 / symbols)).sum()
             - gammaln(np.bincount(kinds) + 1).sum()

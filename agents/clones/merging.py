@@ -82,7 +82,7 @@ def merge(graph: Graph, before: Graph | None = None) -> tuple[Graph, float]:
     order = np.lexsort((-graph.visits, graph.emits))
     _merge_all(groups, order, changed, np.empty((len(graph.tries) + 1, 2), np.int64))
     work = groups.work[0] / _LINKS_PER_STEP
-    return Graph(graph.data, groups.leaders[graph.path], graph.emits), work
+    return graph.with_path(groups.leaders[graph.path]), work
 
 
 @inner_kernel

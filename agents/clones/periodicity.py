@@ -8,6 +8,7 @@ import numpy as np
 from scipy.special import expit, gammaln
 
 from measures.checks import Floats, Ints
+from measures.jit import lean_kernel
 
 from .experience import START
 from .graph import EdgeCounts, Graph
@@ -27,8 +28,34 @@ def period_of(graph: Graph) -> int:
     if not len(edges):
         return 1
     uses = _EdgeTimes(graph, edges)
-    periods = range(2, min(_LONGEST_PERIOD, _MAX_COPIES // graph.size) + 1)
-    return int(np.argmax([_EVIDENCE, *map(uses.evidence, periods)])) + 1
+    longest = max(min(_LONGEST_PERIOD, _MAX_COPIES // graph.size), 1)
+    # Most worlds have no period, so one quick pass first rules out those that cannot win.
+    odds = np.full((longest + 1, len(uses.firsts)), _PRIOR)
+    logs, (seen, tries) = np.zeros(odds.shape), np.empty((2, longest, len(edges)))
+    _update_odds((uses.edges, uses.times, uses.rows, uses.shares.ravel()), seen, tries, odds, logs)
+    evidence = np.logaddexp(0, logs + np.log(odds)).sum(axis=1)
+    periods = np.flatnonzero(evidence > 0.99 * max(evidence.max(), _EVIDENCE)).tolist()
+    return [1, *periods][np.argmax([_EVIDENCE, *map(uses.evidence, periods)])]
+
+
+@lean_kernel
+def _update_odds(uses: tuple, seen: Floats, tries: Floats, odds: Floats, logs: Floats) -> None:
+    """Multiply `odds[period, row]` by how much better each use is predicted within its phase.
+
+    Odds are moved to `logs` before they would overflow or underflow.
+    """
+    edges, times, rows, shares = uses
+    for period in range(2, len(odds)):
+        seen[:], tries[:] = 0.0, 0.0
+        for use, edge in enumerate(edges):
+            row, phase = rows[edge], np.uint32(times[use]) % np.uint32(period)
+            prob = (seen[phase, edge] + shares[edge]) / (tries[phase, row] + 1)
+            odds[period, row] *= prob / shares[edge]
+            seen[phase, edge] += 1
+            tries[phase, row] += 1
+            if not 1e-100 < odds[period, row] < 1e100:
+                logs[period, row] += np.log(odds[period, row])
+                odds[period, row] = 1.0
 
 
 def evidence_for(period: int, graph: Graph) -> float:

@@ -5,7 +5,6 @@ higher.
 from collections.abc import Callable
 
 import numpy as np
-from scipy import sparse
 from scipy.sparse.csgraph import breadth_first_order
 
 from measures.checks import Floats
@@ -41,7 +40,7 @@ def hard_em_step(graph: Graph, noise: Floats | None = None) -> tuple[Graph, floa
     model = build_hmm(data, edge_counts, graph.alpha, graph.noise if noise is None else noise)
     fit = e_step(model, data.actions, data.symbols)
     degree = graph.tries[graph.rows].sum() / (len(graph.path) + 1)  # Edges to a row, on average.
-    return Graph(data, fit.path, graph.emits), fit.beliefs * (0.4 + 0.1 * degree)
+    return graph.with_path(fit.path), fit.beliefs * (0.4 + 0.1 * degree)
 
 
 class StructureSearch:
@@ -107,7 +106,7 @@ class StructureSearch:
         row_entropy = graph.row_entropy + 1e-3 * graph.tries
         row = self.rng.choice(len(row_entropy), p=row_entropy / row_entropy.sum())
         centre = row // graph.data.spec.actions
-        back = sparse.csr_array((graph.counts, (graph.targets, graph.sources)), (graph.size,) * 2)
+        back = graph.link_matrix(np.sort(graph.targets * graph.size + graph.sources))
         nearest = breadth_first_order(back, centre, return_predecessors=False)
         size = min(int(np.exp(self.rng.uniform(*np.log(_REGION_SIZES)))), graph.used - 2)
         region = np.zeros(graph.size, dtype=np.bool_)

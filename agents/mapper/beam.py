@@ -5,7 +5,7 @@ A hypothesis says which actions slipped, and has the pose and map that follow fr
 all zeros until the cell is first seen.
 
 Hypotheses differ only near the agent. So each has its own copy of a small window, whose edges wrap
-around, and they share the rest of the map. One step is `expand`, `prune`, then `adopt`.
+around, and they share the rest of the map. One step is `advance`: expand, prune, then adopt.
 """
 
 from typing import NamedTuple
@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from measures.checks import Floats, Ints
-from measures.jit import inner_kernel, kernel, lean_kernel
+from measures.jit import inner_kernel, lean_kernel
 
 from .geometry import (
     DOOR,
@@ -94,7 +94,7 @@ def initial_beam(counts: Floats, prior: Floats) -> Beam:
 
 
 def empty_children() -> Children:
-    """Allocate the arrays that `expand` fills in."""
+    """Allocate the arrays that `advance` works in."""
     children = 2 * BEAM_WIDTH
     return Children(
         weights=np.zeros(children),
@@ -113,13 +113,13 @@ def rates(counts: Floats) -> tuple[float, float]:
     return slip, (counts[MISREADINGS] + 0.2) / (counts[CHECKS] + 4)
 
 
-@lean_kernel
+@inner_kernel
 def place_of(row: int, column: int) -> int:
     """Return the place in the window of the cell at `row` and `column`."""
     return row % WINDOW * WINDOW + column % WINDOW
 
 
-@lean_kernel
+@inner_kernel
 def likeliest(evidence: Evidence, prior: Floats) -> tuple[int, float]:
     """Return a cell's most probable kind and its probability, from `evidence` and `prior`."""
     best, most, total = UNKNOWN, 0.0, 0.0
@@ -131,8 +131,8 @@ def likeliest(evidence: Evidence, prior: Floats) -> tuple[int, float]:
     return best, most / total if total else 0.0
 
 
-@lean_kernel
-def prune(candidates: Children) -> float:
+@inner_kernel
+def _prune(candidates: Children) -> float:
     """Merge `candidates` with the same pose and map, keep the best, and normalize their weights.
 
     Returns:
@@ -172,8 +172,8 @@ def prune(candidates: Children) -> float:
     return total
 
 
-@kernel  # `ravel` needs reference counts.
-def adopt(beam: Beam, candidates: Children) -> int:
+@inner_kernel(_nrt=True)  # `ravel` needs reference counts.
+def _adopt(beam: Beam, candidates: Children) -> int:
     """Make the remaining `candidates` the hypotheses of `beam`. Return the index of the best."""
     weights, windows, free, best = candidates.weights, beam.windows, 0, 0
     for hyp in range(BEAM_WIDTH):
@@ -225,6 +225,7 @@ _ODDS_OF_EXACT = 10.0
 class SlamStep(NamedTuple):
     """An action and the readings after it, with the probability of open doors before and after."""
 
+    time: int
     action: int
     readings: tuple[int, ...]
     open_before: float
@@ -297,8 +298,8 @@ def _update_cell(
     return after / before, misread / after, tried / after
 
 
-@lean_kernel
-def expand(beam: Beam, into: Children, rules: MazeRules, step: SlamStep, best: int) -> None:
+@inner_kernel
+def _expand(beam: Beam, into: Children, rules: MazeRules, step: SlamStep, best: int) -> None:
     """Compute both children of each hypothesis, weighted by the likelihood of the step.
 
     Args:
@@ -345,8 +346,8 @@ def expand(beam: Beam, into: Children, rules: MazeRules, step: SlamStep, best: i
             into.counts[child, counter] = beam.counts[hyp, counter] * _COUNT_DECAY + more
 
 
-@lean_kernel
-def favor_exact(beam: Beam, candidates: Children, child: int, readings: tuple[int, ...]) -> bool:
+@inner_kernel
+def _favor_exact(beam: Beam, candidates: Children, child: int, readings: tuple[int, ...]) -> bool:
     """Keep `child`, which assumes no errors, in the lead unless `readings` contradict its map.
 
     The weights alone would lose it. Every new cell lowers the likelihood, so where the view
@@ -366,8 +367,8 @@ def favor_exact(beam: Beam, candidates: Children, child: int, readings: tuple[in
     return True
 
 
-@lean_kernel
-def mark_seen(beam: Beam, rules: MazeRules, time: int, best: int) -> tuple[int, bool]:
+@inner_kernel
+def _mark_seen(beam: Beam, rules: MazeRules, time: int, best: int) -> tuple[int, bool]:
     """Record that the cells around hypothesis `best` were seen at `time`.
 
     Returns:
@@ -387,3 +388,29 @@ def mark_seen(beam: Beam, rules: MazeRules, time: int, best: int) -> tuple[int, 
         for axis in range(2 if beam.weights[hyp] else 0):
             near_edge |= not MARGIN <= beam.poses[hyp, axis] < beam.last_seen.shape[axis] - MARGIN
     return facing_door, near_edge
+
+
+@lean_kernel
+def advance(
+    beam: Beam, children: Children, rules: MazeRules, step: SlamStep, best: int, exact: int
+) -> tuple[int, bool, float, float, int, bool]:
+    """Update `beam` with one `step`. One call does it all, since passing the arrays is costly.
+
+    Args:
+        beam: The hypotheses.
+        children: Scratch arrays.
+        rules: The rules of movement and sensing.
+        step: The action and the readings.
+        best: The index of the best hypothesis.
+        exact: The index of the child that needs no slip or misreading, or UNKNOWN.
+
+    Returns:
+        The new best hypothesis, whether `exact` is still consistent, the step's likelihood, the
+        estimated noise, a sensor that faces a door or UNKNOWN, and whether the map must grow.
+    """
+    _expand(beam, children, rules, step, best)
+    is_exact = exact != UNKNOWN and _favor_exact(beam, children, exact, step.readings)
+    likelihood = _prune(children)
+    best = _adopt(beam, children)
+    facing_door, near_edge = _mark_seen(beam, rules, step.time, best)
+    return best, is_exact, likelihood, rates(beam.counts[best])[1], facing_door, near_edge

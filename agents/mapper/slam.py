@@ -138,18 +138,14 @@ class Slam:
         """Update the beam with `action` and the `observation` after it."""
         self.steps += 1
         open_prob = self.door_clock.open_prob(self.steps)
-        step = beams.SlamStep(action, observation, self._front_is_open, open_prob)
-        beams.expand(self._beam, self._children, self._rules, step, self._best)
-        if self._is_exact:
-            blocked = action == JUMP and bool(self._rules.blocks[self.observation[FRONT]])
-            child = 2 * self._best + (blocked or action == NO_ACTION)
-            self._is_exact = beams.favor_exact(self._beam, self._children, child, observation)
+        step = beams.SlamStep(self.steps, action, observation, self._front_is_open, open_prob)
+        blocked = action == JUMP and bool(self._rules.blocks[self.observation[FRONT]])
+        exact = 2 * self._best + (blocked or action == NO_ACTION) if self._is_exact else UNKNOWN
+        self._best, self._is_exact, likelihood, noise, sensor, near_edge = beams.advance(
+            self._beam, self._children, self._rules, step, self._best, exact
+        )
         self.observation = observation
-        likelihood = beams.prune(self._children)
-        self._best = beams.adopt(self._beam, self._children)
-        sensor, near_edge = beams.mark_seen(self._beam, self._rules, self.steps, self._best)
 
-        noise = beams.rates(self.counts)[1]
         allowed = _ALLOWED_LOSS + SENSORS * noise * math.log(6 / noise)
         self._excess_loss = max(self._excess_loss - math.log(likelihood) - allowed, 0)
 

@@ -10,6 +10,7 @@ from agents import Clones, Spec, Step
 from agents.clones import em, experience
 from agents.clones.graph import Graph, build_hmm
 from agents.clones.merging import merge
+from agents.clones.periodicity import evidence_for, period_of
 from mazeworld import lab
 
 
@@ -78,6 +79,18 @@ def test_merging_folds_two_copies_of_a_cycle_and_no_further():
     merged, _ = merge(Graph(data, path, np.array([0, 2, 2, 3, 2, 2, 3])))
     assert len(set(merged.path[1:])) == 3
     assert (merged.path[1:-3] == merged.path[4:]).all()
+
+
+@pytest.mark.parametrize("period", [1, 2, 7, 32])
+@pytest.mark.parametrize("steps", [40, 150, 3000])
+def test_the_period_is_the_one_with_the_most_evidence(period, steps):
+    rng = np.random.default_rng(period)
+    symbols = np.append(0, 2 + (rng.random(steps) < np.resize(rng.random(period), steps)))
+    data = random_graph(0).data._replace(symbols=symbols, actions=np.where(symbols, 0, -1))
+    graph = Graph(data, symbols, np.arange(4))
+    evidence = [10, *(evidence_for(each, graph) for each in range(2, 33))]
+    assert period_of(graph) == 1 + np.argmax(evidence)
+    assert steps < 3000 or period_of(graph) == period
 
 
 def test_it_makes_as_many_clones_as_a_series_needs():
