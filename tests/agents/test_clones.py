@@ -84,8 +84,8 @@ def test_merging_folds_two_copies_of_a_cycle_and_no_further():
 @pytest.mark.parametrize("period", [1, 2, 7, 32])
 @pytest.mark.parametrize("steps", [40, 150, 3000])
 def test_the_period_is_the_one_with_the_most_evidence(period, steps):
-    rng = np.random.default_rng(period)
-    symbols = np.append(0, 2 + (rng.random(steps) < np.resize(rng.random(period), steps)))
+    chances = np.resize(np.linspace(0.1, 0.9, period), steps)
+    symbols = np.append(0, 2 + (np.random.default_rng(period).random(steps) < chances))
     data = random_graph(0).data._replace(symbols=symbols, actions=np.where(symbols, 0, -1))
     graph = Graph(data, symbols, np.arange(4))
     evidence = [10, *(evidence_for(each, graph) for each in range(2, 33))]
