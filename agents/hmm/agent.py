@@ -35,6 +35,8 @@ class Hmm(WalkLearner):
     """
 
     name: str | None = "hmm"
+    _grown_on: int
+    _refined_on: int
 
     def __init__(
         self, spec: Spec, rng: np.random.Generator | int = 0, *, max_states: int = 512

@@ -13,11 +13,11 @@ _POOLING = 10
 class Tables(NamedTuple):
     """A model's probabilities, or the expected counts that they are estimated from."""
 
-    start: Floats
+    start: np.ndarray
     """(states,)"""
-    transitions: Floats
+    transitions: np.ndarray
     """(actions, states, next states)"""
-    emissions: Floats
+    emissions: np.ndarray
     """(actions + 1, sum(sensors), states), by the action that led to the state. The last entry is
     for a walk's first observation. Given the action and the state, the sensors are independent.
     """
