@@ -1,7 +1,9 @@
 """The generators' numba kernels.
 
-Each takes the maze's size, its own setting and a seed, and returns (grid, row, column, heading),
-which is a maze and its start.
+Each carves a maze into `grid`, whatever it held, and returns the start's row, column and heading.
+It takes its own setting, the state of its random generator, and two arrays of scratch space, each
+as long as the grid with a border: `is_new`, which must be all 0, and `todo`. Kernels that allocate
+nothing compile in half the time.
 
 Cells whose row and column are both even are the *nodes*: passages join them, and walls fall
 between them. The random numbers are SplitMix64's (Steele, Lea and Flood 2014) and not NumPy's, so
@@ -11,15 +13,18 @@ a name gives the same maze under every version of every library.
 import math
 
 import numpy as np
+from numpy import uint64 as unsigned  # An unsigned index skips numba's check for a negative one.
 from numpy.typing import NDArray
 
-from measures.jit import inner_kernel, kernel
+from measures.jit import inner_kernel, kernel, lean_kernel
 
-from .cells import DOOR, EMPTY, REWARD, WALL, Grid
+from .cells import DOOR, EMPTY, FORWARD, REWARD, WALL, Grid
 
 Random = NDArray[np.uint64]
-Carved = tuple[Grid, int, int, int]
+Flags, Cells = NDArray[np.uint8], NDArray[np.int32]
+Node, Start = tuple[int, int], tuple[int, int, int]
 
+_FORWARD = np.array(FORWARD)
 # A set of sides has a bit each for north, east, south and west. These count and list its members.
 _SIDE_COUNT = np.array([sides.bit_count() for sides in range(16)])
 _NTH_SIDE = np.array([sorted(range(4), key=lambda s: not sides >> s & 1) for sides in range(16)])
@@ -28,20 +33,15 @@ _NTH_SIDE = np.array([sorted(range(4), key=lambda s: not sides >> s & 1) for sid
 @inner_kernel
 def _below(count: int, random: Random) -> np.int64:
     """A random whole number from 0 to `count` - 1."""
-    random[0] += np.uint64(0x9E3779B97F4A7C15)
+    random[0] += unsigned(0x9E3779B97F4A7C15)
     bits = random[0]
-    bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
-    bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
-    return (np.int64(bits >> np.uint64(32)) * count) >> 32
+    bits = (bits ^ (bits >> unsigned(30))) * unsigned(0xBF58476D1CE4E5B9)
+    bits = (bits ^ (bits >> unsigned(27))) * unsigned(0x94D049BB133111EB)
+    return (np.int64(bits >> unsigned(32)) * count) >> 32
 
 
 @inner_kernel
-def _index(number: int) -> np.uint64:
-    return np.uint64(number)  # Unsigned indices skip numba's check for negative ones.
-
-
-@inner_kernel
-def _random_node(grid: Grid, random: Random) -> tuple[int, int]:
+def _random_node(grid: Grid, random: Random) -> Node:
     rows, columns = grid.shape
     return 2 * _below((rows + 1) // 2, random), 2 * _below((columns + 1) // 2, random)
 
@@ -54,59 +54,58 @@ def _wall_and_gap(length: int, breadth: int, random: Random) -> tuple[int, int]:
     return wall, 2 * _below((breadth + 1) // 2, random)
 
 
-@kernel
-def _place_reward(grid: Grid, start: tuple[int, int], random: Random) -> Carved:
+@inner_kernel
+def _finish(grid: Grid, start: Node, random: Random, is_new: Flags, queue: Cells) -> Start:
     """Put the reward on the cell that is farthest from the start, and draw a heading."""
     (rows, columns), (row, column) = grid.shape, start
     width = columns + 2
-    is_new = np.zeros((rows + 2) * width, np.uint8)
     for r in range(rows):
         for c in range(columns):
-            is_new[_index((r + 1) * width + c + 1)] = grid[r, c] != WALL
-    queue = np.empty(grid.size + 1, np.int32)
+            is_new[unsigned((r + 1) * width + c + 1)] = grid[r, c] != WALL
     queue[0] = (row + 1) * width + column + 1
     is_new[queue[0]] = 0
     done, found = 0, 1
     while done < found:
-        cell = queue[_index(done)]
+        cell = queue[unsigned(done)]
         for neighbour in (cell - width, cell + 1, cell + width, cell - 1):
             # Written always and kept only if new, since a branch here would often be mispredicted.
-            queue[_index(found)] = neighbour
-            found += is_new[_index(neighbour)]
-            is_new[_index(neighbour)] = 0
+            queue[unsigned(found)] = neighbour
+            found += is_new[unsigned(neighbour)]
+            is_new[unsigned(neighbour)] = 0
         done += 1
     grid[queue[found - 1] // width - 1, queue[found - 1] % width - 1] = REWARD
-    return grid, row, column, _below(4, random)
+    return row, column, _below(4, random)
 
 
-@kernel
-def _spanning_tree(rows: int, columns: int, random: Random) -> Grid:
-    """Join all nodes by a random depth-first walk."""
-    grid = np.full((rows, columns), WALL, np.int8)
+@inner_kernel
+def _spanning_tree(grid: Grid, random: Random, is_new: Flags, stack: Cells) -> None:
+    """Join all nodes by a random depth-first walk. It leaves `is_new` all 0 again."""
+    (rows, columns), cells = grid.shape, grid.flat
+    for cell in range(grid.size):
+        cells[unsigned(cell)] = WALL
     # A border of nodes that count as visited means that the walk needs no bounds checks.
     width = (columns + 1) // 2 + 2
-    is_new = np.zeros(((rows + 1) // 2 + 2) * width, np.uint8)
-    for first in range(width + 1, len(is_new) - width, width):
-        is_new[first : first + width - 2] = 1
-    steps = np.array(((-width, -columns), (1, 1), (width, columns), (-1, -1)))
-    stack = np.empty((len(is_new), 2), np.int32)
+    for first in range(width + 1, ((rows + 1) // 2 + 1) * width, width):
+        for node in range(first, first + width - 2):
+            is_new[unsigned(node)] = 1
     row, column = _random_node(grid, random)
     node, cell, depth = (row // 2 + 1) * width + column // 2 + 1, row * columns + column, 0
-    cells = grid.ravel()
     while depth >= 0:
-        is_new[_index(node)], cells[_index(cell)] = 0, EMPTY
-        sides = is_new[_index(node - width)] + 2 * is_new[_index(node + 1)]
-        sides += 4 * is_new[_index(node + width)] + 8 * is_new[_index(node - 1)]
+        is_new[unsigned(node)], cells[unsigned(cell)] = 0, EMPTY
+        sides = is_new[unsigned(node - width)] + 2 * is_new[unsigned(node + 1)]
+        sides += 4 * is_new[unsigned(node + width)] + 8 * is_new[unsigned(node - 1)]
         if sides:
-            stack[depth, 0], stack[depth, 1] = node, cell
-            depth += 1
-            choice = _below(_SIDE_COUNT[_index(sides)], random)
-            side = _index(_NTH_SIDE[_index(sides), _index(choice)])
-            cells[_index(cell + steps[side, 1])] = EMPTY
-            node, cell = node + steps[side, 0], cell + 2 * steps[side, 1]
+            stack[depth], stack[depth + 1] = node, cell
+            depth += 2
+            choice = _below(_SIDE_COUNT[unsigned(sides)], random)
+            side = unsigned(_NTH_SIDE[unsigned(sides), unsigned(choice)])
+            down, across = _FORWARD[side, 0], _FORWARD[side, 1]
+            step = down * columns + across
+            cells[unsigned(cell + step)] = EMPTY
+            node, cell = node + down * width + across, cell + 2 * step
         else:
-            depth -= 1
-            node, cell = stack[depth, 0], stack[depth, 1]
+            depth -= 2
+            node, cell = stack[depth], stack[depth + 1]
     # An even side leaves a last row or column without nodes. Dead ends make use of it.
     for column in range(0, columns if rows % 2 == 0 else 0, 2):
         if column == 0 or _below(2, random):
@@ -114,22 +113,20 @@ def _spanning_tree(rows: int, columns: int, random: Random) -> Grid:
     for row in range(0, rows if columns % 2 == 0 else 0, 2):
         if row == 0 or _below(2, random):
             grid[row, columns - 1] = EMPTY
-    return grid
 
 
-@kernel
-def perfect(rows: int, columns: int, _: float, seed: int) -> Carved:
+@lean_kernel
+def perfect(grid: Grid, _: float, random: Random, is_new: Flags, todo: Cells) -> Start:
     """Exactly one route between any two cells."""
-    random = np.full(1, seed, np.uint64)
-    grid = _spanning_tree(rows, columns, random)
-    return _place_reward(grid, _random_node(grid, random), random)
+    _spanning_tree(grid, random, is_new, todo)
+    return _finish(grid, _random_node(grid, random), random, is_new, todo)
 
 
-@kernel
-def loops(rows: int, columns: int, openings: float, seed: int) -> Carved:
+@lean_kernel
+def loops(grid: Grid, openings: float, random: Random, is_new: Flags, todo: Cells) -> Start:
     """A perfect maze, with this share of the walls between its nodes taken out."""
-    random = np.full(1, seed, np.uint64)
-    grid = _spanning_tree(rows, columns, random)
+    _spanning_tree(grid, random, is_new, todo)
+    rows, columns = grid.shape
     closed = ((rows - 1) // 2) * ((columns - 1) // 2)
     to_open = math.ceil(openings * closed)
     for row in range(rows - 1 + rows % 2):
@@ -139,15 +136,14 @@ def loops(rows: int, columns: int, openings: float, seed: int) -> Carved:
                     grid[row, column] = EMPTY
                     to_open -= 1
                 closed -= 1
-    return _place_reward(grid, _random_node(grid, random), random)
+    return _finish(grid, _random_node(grid, random), random, is_new, todo)
 
 
 @kernel
-def rooms(rows: int, columns: int, room: float, seed: int) -> Carved:
+def rooms(grid: Grid, room: float, random: Random, is_new: Flags, todo: Cells) -> Start:
     """Split the floor by walls with one gap each, until no side is longer than `room`."""
-    random = np.full(1, seed, np.uint64)
-    grid = np.zeros((rows, columns), np.int8)
-    floors = [(0, 0, rows, columns)]
+    grid.fill(EMPTY)
+    floors = [(0, 0, *grid.shape)]
     while floors:
         top, left, height, width = floors.pop()
         if max(height, width) <= room:
@@ -164,14 +160,13 @@ def rooms(rows: int, columns: int, room: float, seed: int) -> Carved:
                 grid[top + row, left + wall] = EMPTY if row == gap else WALL
             floors.append((top, left, height, wall))
             floors.append((top, left + wall + 1, height, width - wall - 1))
-    return _place_reward(grid, _random_node(grid, random), random)
+    return _finish(grid, _random_node(grid, random), random, is_new, todo)
 
 
-@kernel
-def obstacles(rows: int, columns: int, density: float, seed: int) -> Carved:
+@lean_kernel
+def obstacles(grid: Grid, density: float, random: Random, is_new: Flags, todo: Cells) -> Start:
     """Random walls, with one path kept clear from the start to the farthest corner."""
-    random = np.full(1, seed, np.uint64)
-    grid = np.empty((rows, columns), np.int8)
+    rows, columns = grid.shape
     for row in range(rows):
         for column in range(columns):
             grid[row, column] = WALL if _below(1 << 30, random) < density * (1 << 30) else EMPTY
@@ -185,15 +180,14 @@ def obstacles(rows: int, columns: int, density: float, seed: int) -> Carved:
         else:
             column += 1 if end_column > column else -1
         grid[row, column] = EMPTY
-    return _place_reward(grid, start, random)
+    return _finish(grid, start, random, is_new, todo)
 
 
 @kernel
-def add_doors(grid: Grid, start_row: int, start_column: int, share: float, seed: int) -> None:
+def add_doors(grid: Grid, start_row: int, start_column: int, share: float, random: Random) -> None:
     """Turn this share of the passages into doors. A passage is an empty cell, not the start, with
     floor on two opposite sides and wall on the other two.
     """
-    random = np.full(1, ~seed, np.uint64)
     rows, columns = grid.shape
     passages = []
     for row in range(rows):

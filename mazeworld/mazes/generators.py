@@ -7,6 +7,8 @@ from functools import cache, cached_property
 from types import ModuleType
 from typing import NamedTuple
 
+import numpy as np
+
 from measures.checks import whole_number
 
 from .cells import Grid
@@ -56,18 +58,22 @@ class MazeGenerator:
 
     def make(self, seed: int) -> Maze:
         """The maze for this seed, with a name that loads the same maze again."""
-        ((grid, row, column, heading),) = self.carve([seed])
-        return unchecked_maze(grid, (Pose(row, column, heading),), f"{self._name}:seed={seed}")
+        grids, (start,) = self.carve([seed])
+        return unchecked_maze(grids[0], (Pose(*start),), f"{self._name}:seed={seed}")
 
-    def carve(self, seeds: Sequence[int]) -> list[tuple[Grid, int, int, int]]:
-        """For each seed, the grid and the start's row, column and heading."""
-        carving = _carving()
-        generator, arguments = getattr(carving, self.kind), (self.rows, self.columns, self.setting)
-        carved = [generator(*arguments, seed) for seed in seeds]
-        if self.doors:
-            for (grid, row, column, _), seed in zip(carved, seeds, strict=True):
-                carving.add_doors(grid, row, column, self.doors, seed)
-        return carved
+    def carve(self, seeds: Sequence[int]) -> tuple[Grid, list[tuple[int, int, int]]]:
+        """The grids, of shape (seeds, rows, columns), and each start's row, column and heading."""
+        carving, size = _carving(), (self.rows + 2) * (self.columns + 2)
+        grids = np.empty((len(seeds), self.rows, self.columns), np.int8)
+        is_new, todo = np.zeros(size, np.uint8), np.empty(size, np.int32)
+        generator, random, starts = getattr(carving, self.kind), np.empty(1, np.uint64), []
+        for index, seed in enumerate(seeds):
+            random[0] = seed
+            starts.append(start := generator(grids[index], self.setting, random, is_new, todo))
+            if self.doors:
+                random[0] = ~seed % 2**64
+                carving.add_doors(grids[index], start[0], start[1], self.doors, random)
+        return grids, starts
 
     @cached_property
     def _name(self) -> str:

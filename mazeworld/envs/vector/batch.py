@@ -158,9 +158,10 @@ class EnvBatch:
             some = chosen[first : first + at_once]
             streams = RandomStream(self.envs[STREAM, some].astype(np.uint64))
             seeds = self.episodes.draw_seeds(streams)
-            grids, *poses = zip(*generator.carve(seeds), strict=True)
-            buffer.write(buffer.slots(some), np.array(grids), has_doors)
-            starts = buffer.padded_states(np.ravel_multi_index(poses, (*shape, 4)), shape[1])
+            grids, poses = generator.carve(seeds)
+            states = np.ravel_multi_index(tuple(zip(*poses, strict=True)), (*shape, 4))
+            buffer.write(buffer.slots(some), grids, has_doors)
+            starts = buffer.padded_states(states, shape[1])
             values = (buffer.slots(some), *fields, starts, starts, streams.state, 0, seeds)
             for row, value in zip(self.envs, values, strict=True):
                 row[some] = value
