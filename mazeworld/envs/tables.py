@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..mazes.cells import REWARD
-from ..mazes.rules import OWN_CELL, MazeConditions, maze_world, surroundings_by_clock
+from ..mazes.rules import MazeConditions, clocks, maze_world
 from ..worlds.world import World
 from .episodes import NO_LIMIT, EpisodeLayout
 
@@ -37,16 +37,14 @@ def episode_world(
         maze_world(layout.maze, *conditions),
         starts=starts,
         start_chances=np.full(len(starts), 1 / len(starts)),
-        step_limit=None if layout.step_limit == NO_LIMIT else layout.step_limit,
         walks_start_anywhere=False,
     )
     if task == "goal":
-        around = surroundings_by_clock(layout.maze, conditions.door_period)
-        world = _ending_at(world, (OWN_CELL[around] == REWARD).repeat(4))
+        on_a_reward = (layout.maze.grid == REWARD).repeat(4)
+        world = _ending_at(world, np.tile(on_a_reward, clocks(layout.maze, conditions.door_period)))
     if step_reward:
         world.rewards[~world.terminal] += step_reward
-    in_time = world.distances() < layout.step_limit
-    return replace(world, reachable=np.flatnonzero(in_time & ~world.terminal).astype(np.int32))
+    return world.limited(None if layout.step_limit == NO_LIMIT else layout.step_limit)
 
 
 def sparse_tables(world: World, step_reward: float) -> Tables:

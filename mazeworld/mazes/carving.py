@@ -2,8 +2,8 @@
 
 Each carves a maze into `grid`, whatever it held, and returns the start's row, column and heading.
 It takes its own setting, the state of its random generator, and two arrays of scratch space, each
-as long as the grid with a border: `is_new`, which must be all 0, and `todo`. Kernels that allocate
-nothing compile in half the time.
+as long as the grid with a border: `is_new`, which must start as all 0, and `todo`. One kernel can
+use them again for more mazes of that shape. Kernels that allocate nothing compile much faster.
 
 Cells whose row and column are both even are the *nodes*: passages join them, and walls fall
 between them. The random numbers are SplitMix64's (Steele, Lea and Flood 2014) and not NumPy's, so
@@ -21,8 +21,9 @@ from measures.jit import inner_kernel, kernel, lean_kernel
 from .cells import DOOR, EMPTY, FORWARD, REWARD, WALL, Grid
 
 Random = NDArray[np.uint64]
-Flags, Cells = NDArray[np.uint8], NDArray[np.int32]
-Node, Start = tuple[int, int], tuple[int, int, int]
+Flags = NDArray[np.uint8]
+Cells = NDArray[np.int32]
+Start = tuple[int, int, int]
 
 _FORWARD = np.array(FORWARD)
 # A set of sides has a bit each for north, east, south and west. These count and list its members.
@@ -41,7 +42,7 @@ def _below(count: int, random: Random) -> np.int64:
 
 
 @inner_kernel
-def _random_node(grid: Grid, random: Random) -> Node:
+def _random_node(grid: Grid, random: Random) -> tuple[int, int]:
     rows, columns = grid.shape
     return 2 * _below((rows + 1) // 2, random), 2 * _below((columns + 1) // 2, random)
 
@@ -55,25 +56,27 @@ def _wall_and_gap(length: int, breadth: int, random: Random) -> tuple[int, int]:
 
 
 @inner_kernel
-def _finish(grid: Grid, start: Node, random: Random, is_new: Flags, queue: Cells) -> Start:
+def _finish(
+    grid: Grid, start: tuple[int, int], random: Random, is_new: Flags, todo: Cells
+) -> Start:
     """Put the reward on the cell that is farthest from the start, and draw a heading."""
     (rows, columns), (row, column) = grid.shape, start
     width = columns + 2
     for r in range(rows):
         for c in range(columns):
             is_new[unsigned((r + 1) * width + c + 1)] = grid[r, c] != WALL
-    queue[0] = (row + 1) * width + column + 1
-    is_new[queue[0]] = 0
+    todo[0] = (row + 1) * width + column + 1
+    is_new[todo[0]] = 0
     done, found = 0, 1
     while done < found:
-        cell = queue[unsigned(done)]
+        cell = todo[unsigned(done)]
         for neighbour in (cell - width, cell + 1, cell + width, cell - 1):
             # Written always and kept only if new, since a branch here would often be mispredicted.
-            queue[unsigned(found)] = neighbour
+            todo[unsigned(found)] = neighbour
             found += is_new[unsigned(neighbour)]
             is_new[unsigned(neighbour)] = 0
         done += 1
-    grid[queue[found - 1] // width - 1, queue[found - 1] % width - 1] = REWARD
+    grid[todo[found - 1] // width - 1, todo[found - 1] % width - 1] = REWARD
     return row, column, _below(4, random)
 
 

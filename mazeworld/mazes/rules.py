@@ -30,15 +30,12 @@ _TO_THE_LEFT, _TO_THE_RIGHT = (_HEADINGS - 1) % 4, (_HEADINGS + 1) % 4
 _CELLS = np.indices((3,) * 5).reshape(5, -1).T  # The digits that `surroundings` packs.
 _AHEAD = _CELLS[:, 1:]
 
-OWN_CELL = _CELLS[:, 0].astype(np.int8)
-"""[surroundings]: the cell in the middle."""
-
 READINGS = np.empty((len(_CELLS), 4, len(SENSORS)), dtype=np.int64)
 """[surroundings, heading, sensor]: the cell to the left, in front, to the right and underneath."""
 READINGS[..., 0] = _AHEAD[:, _TO_THE_LEFT]
 READINGS[..., 1] = _AHEAD
 READINGS[..., 2] = _AHEAD[:, _TO_THE_RIGHT]
-READINGS[..., 3] = OWN_CELL[:, None]
+READINGS[..., 3] = _CELLS[:, :1]
 
 OBSERVATIONS = (READINGS @ (27, 9, 3, 1)).astype(np.int32)
 """[surroundings, heading]: the observation id, which is the four readings as a number in base 3."""

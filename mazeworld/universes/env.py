@@ -39,9 +39,7 @@ class UniverseEnv(PortableSpecMixin, gymnasium.Env[int, int]):
         self.observation_space: gymnasium.Space[Any] = Discrete(len(probabilities))
         self.action_space: gymnasium.Space[Any] = Discrete(1)
         if len(probabilities) * len(possible) <= _MOST_PUBLISHED_TRANSITIONS:
-            outcomes = [
-                (float(probabilities[pattern]), pattern, 0.0, False) for pattern in possible
-            ]
+            outcomes = [(probabilities.item(each), each, 0.0, False) for each in possible]
             self.P = {pattern: {0: outcomes} for pattern in range(len(probabilities))}
             self.initial_state_distrib = probabilities.copy()
 

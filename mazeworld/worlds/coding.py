@@ -11,7 +11,6 @@ from numpy.typing import NDArray
 from measures.checks import Floats, Ints
 from measures.jit import kernel
 
-BINS = 8
 MAX_BINS = 1024
 MAX_DISTINCT_VALUES = 32
 
@@ -100,12 +99,7 @@ class Coding:
             "bins": f"in {how_many} bins of equal mass",
             "dropped": "dropped for never varying",
         }
-        return "; ".join(
-            f"{', '.join(labels) if len(labels) <= _MAX_NAMES else f'{len(labels):,} numbers'} "
-            f"{ways[kind]}"
-            for kind, labels in groups.items()
-            if labels
-        )
+        return "; ".join(f"{_named(group)} {ways[kind]}" for kind, group in groups.items() if group)
 
     def as_json(self) -> dict[str, Any]:
         """The coding as plain lists and dicts, for saving with an agent."""
@@ -142,6 +136,10 @@ class Coding:
         return np.array(rows, np.int64), marks
 
 
+def _named(labels: list[str]) -> str:
+    return ", ".join(labels) if len(labels) <= _MAX_NAMES else f"{len(labels):,} numbers"
+
+
 def fit_coding(
     labels: Sequence[str], numbered: Mapping[int, Sensor], sample: Floats, bins: int
 ) -> Coding:
@@ -170,9 +168,8 @@ def _fit_sensor(number: int, column: Floats, bins: int) -> Sensor | None:
     if len(values) + (not is_finite.all()) < 2:
         return None
     # The share of values that were met once is about the probability that the next one is new.
-    if len(values) <= MAX_DISTINCT_VALUES and (
-        len(values) < 3 or 4 * (counts == 1).sum() <= len(column)
-    ):
+    seldom_new = len(values) < 3 or 4 * (counts == 1).sum() <= len(column)
+    if len(values) <= MAX_DISTINCT_VALUES and seldom_new:
         return Sensor(number, "values", tuple(values.tolist()))
     # Equal values cannot be separated, so each cut goes to the nearest step between two values.
     below, wanted = counts.cumsum()[:-1], counts.sum() * np.arange(1, bins) / bins

@@ -29,6 +29,9 @@ MAX_PATHS = 10**11
 MAX_MISREADINGS = 10**10
 _WEIGHTS_PER_BATCH = 4_000_000
 
+_Batch = tuple[Ints, Floats]
+"""Context codes, and their unnormalised rows."""
+
 
 @dataclass(frozen=True, eq=False)
 class Truth:
@@ -78,13 +81,9 @@ def check_size(
 
     `contexts` is a lower bound on its number of contexts. The other arguments are as in `Truth`.
     """
-    asked = f"memory {memory} with horizon {horizon}"
     size = contexts * count_plans(actions, horizon) * sum(sensors)
-    if size > MAX_PROBABILITIES:
-        raise ValueError(
-            f"{asked} needs a table of at least {size:,} probabilities, and the limit is "
-            f"{MAX_PROBABILITIES:,}; lower the memory or the horizon"
-        )
+    what = f"memory {memory} with horizon {horizon} needs a table of at least"
+    check_probabilities(size, what, "lower the memory or the horizon")
     if math.prod(sensors) ** (memory + 1) * actions**memory >= 2**62:
         raise ValueError(
             f"memory {memory} is past the limit for a table with these sensors; lower the memory"
@@ -163,15 +162,13 @@ class _Sweeper:
             for level in self.levels[:horizon]
         ]
 
-    def batches(self) -> Iterator[tuple[Ints, Floats]]:
+    def batches(self) -> Iterator[_Batch]:
         """Yield batches of context codes, in order, with their unnormalised rows."""
         depth, sizes = self.memory + self.horizon, self.levels[-1].sizes
         everywhere = np.zeros(len(sizes), np.int32), np.arange(len(sizes), dtype=np.int32), sizes
         return self._extend(*self._observe(np.zeros(1, np.int64), *everywhere, depth), depth)
 
-    def _extend(
-        self, codes: Ints, belief: "csr_array", depth: int
-    ) -> Iterator[tuple[Ints, Floats]]:
+    def _extend(self, codes: Ints, belief: "csr_array", depth: int) -> Iterator[_Batch]:
         actions = self.world.actions
         if not len(codes):
             return
@@ -209,20 +206,16 @@ class _Sweeper:
         if self.world.terminal.any():
             alive = ~self.world.terminal[members[groups]]
             rows, groups, weights = rows[alive], groups[alive], weights[alive]
-        extended = (
-            rows.astype(np.int64) * self.observation_count
-            + self.world.observations[members][groups]
-        )
+        count = self.observation_count
+        extended = rows.astype(np.int64) * count + self.world.observations[members][groups]
         met = np.bincount(extended) > 0
         kept = np.flatnonzero(met)
         rows = (np.cumsum(met, dtype=np.int32) - 1)[extended]
         belief = csr_array((weights, (rows, groups)), (len(kept), len(members)))
-        return codes[
-            kept // self.observation_count
-        ] * self.observation_count + kept % self.observation_count, belief
+        return codes[kept // count] * count + kept % count, belief
 
 
-def _with_sensor_noise(world: World, memory: int, codes: Ints, sums: Floats) -> tuple[Ints, Floats]:
+def _with_sensor_noise(world: World, memory: int, codes: Ints, sums: Floats) -> _Batch:
     """Make each context's rows a mixture over the true histories that can be misread as it."""
     assert world.emissions is not None
     count = len(world.emissions)
@@ -256,7 +249,7 @@ def _reading_columns(sensors: tuple[int, ...]) -> Ints:
 
 
 class _Level(NamedTuple):
-    """The groups of states that cannot be told apart with batch number of actions left."""
+    """The groups of states that cannot be told apart with a given number of actions left."""
 
     members: np.ndarray
     """One state of each group."""

@@ -58,14 +58,13 @@ def read_series(
         missing: More values that stand for a missing one.
     """
     wanted = [] if columns is None else [str(column) for column in np.ravel(columns).tolist()]
+    name = where = "series"
     if isinstance(source, str | PathLike):
         keys = {name.strip().casefold() for name in (*wanted, *time) if not name.isdecimal()}
         name, where = Path(source).stem, str(source)
         table = read_table(
             Path(source), lambda names: any(n in keys or TIME_NAME.fullmatch(n) for n in names)
         )
-    else:
-        name = where = "series"
     with errors_named_for(where):
         if is_frame(source):
             table = frame_table(source)
@@ -122,7 +121,7 @@ def _find(table: DataTable, name: str) -> Column:
         return table.columns[int(name)]
     if name == "index" and table.index:
         return table.index[0]
-    choices = listed(list(_labels(table, table.columns)))
+    choices = listed(_labels(table, table.columns))
     raise ValueError(f"there is no column {quoted(name)}; choose from {choices}")
 
 
@@ -138,13 +137,7 @@ def _with_aligned_heading(table: DataTable, time: Sequence[str]) -> DataTable:
         return table
     first, names = table.index[0], [column.name for column in table.columns]
     counts_rows = [cell.strip() for cell in first.cells()[:2]] in (["0", "1"], ["1", "2"])
-    if counts_rows and (
-        not TIME_NAME.fullmatch(names[0].casefold())
-        or any(
-            axis.by_format and table.columns[0] in axis.columns
-            for axis in find_time_axes(table, [])
-        )
-    ):
+    if counts_rows and not _is_misnamed_as_a_time(table):
         return table
     if names[0].casefold() not in map(str.casefold, time):
         raise ValueError(
@@ -154,6 +147,14 @@ def _with_aligned_heading(table: DataTable, time: Sequence[str]) -> DataTable:
         )
     pairs = zip([first, *table.columns], [*names, ""], strict=True)
     return replace(table, columns=[replace(column, name=name) for column, name in pairs], index=())
+
+
+def _is_misnamed_as_a_time(table: DataTable) -> bool:
+    """Whether the first column has the name of a time, and holds none."""
+    first = table.columns[0]
+    if not TIME_NAME.fullmatch(first.key):
+        return False
+    return not any(axis.by_format and first in axis.columns for axis in find_time_axes(table, []))
 
 
 def _time_axis(
@@ -185,7 +186,7 @@ def _default_columns(table: DataTable, cleaned: dict[Column, Column]) -> list[Co
             f"words; {table.describe()}; name one with --column"
         )
     if len(chosen) > MAX_DEFAULT_COLUMNS:
-        choices = listed([_label(table, column) for column in chosen], 30)
+        choices = listed(_labels(table, chosen), 30)
         raise ValueError(f"there are {len(chosen):,} columns of numbers; choose from {choices}")
     return chosen
 

@@ -66,9 +66,8 @@ def named_time_axis(columns: list[Column], time_format: str | None) -> TimeAxis:
     if time_format in ("number", "unix"):
         if len(columns) > 1:
             raise ValueError(f"--time-format {time_format} is for one column")
-        return TimeAxis(
-            columns, {"": first.numbers()}, "calendar" if time_format == "unix" else "number"
-        )
+        kind = "calendar" if time_format == "unix" else "number"
+        return TimeAxis(columns, {"": first.numbers()}, kind)
     if time_format:
         rows = zip(*(_texts(column) for column in columns), strict=True)
         joined = replace(first, content="\n".join(map(" ".join, rows)))
@@ -117,11 +116,9 @@ def _dates(columns: list[Column]) -> TimeAxis:
         usable = [TimeAxis([c], {"": t}, "number") for c, t in of_day.items() if _is_monotonic(t)]
         return usable[0] if usable else TimeAxis(list(of_day))
     dated, by_format = next(iter(found.items()))
-    of_day |= {
-        c: 3600 * c.numbers().clip(-1e7, 1e7)
-        for c in columns
-        if c.key == "hour" and c.holds_numbers()
-    }
+    for column in columns:
+        if column.key == "hour" and column.holds_numbers():
+            of_day[column] = 3600 * column.numbers().clip(-1e7, 1e7)
     if not of_day or any((days % DAY).any() for days in by_format.values()):
         return TimeAxis([dated], by_format)
     hour, seconds = next(iter(of_day.items()))

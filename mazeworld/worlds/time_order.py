@@ -85,14 +85,13 @@ def _calendar_steps(seconds: Floats) -> Floats:
     if not steps.any() or steps[steps > 0].min() < 0.9 * DAY:
         return steps
     # In UTC, a local midnight can lie on the evening before.
-    days = (
-        np.round((seconds - seconds[0]) / DAY + seconds[0] // DAY).astype(np.int64).astype("M8[D]")
-    )
+    days = np.round((seconds - seconds[0]) / DAY + seconds[0] // DAY).astype(np.int64)
     if steps[steps > 0].min() > 25 * DAY and np.median(steps) > 29 * DAY:
         return np.round(steps / (365.25 / 12 * DAY))
-    worked = np.isin(np.arange(7), (days.astype(np.int64) + 3) % 7)
+    worked = np.isin(np.arange(7), (days + 3) % 7)
     if worked.sum() in (5, 6) and days[-1] - days[0] >= 14:
-        working_days = np.busday_count(days[:-1], days[1:], weekmask=worked.tolist())
+        dates = days.astype("M8[D]")
+        working_days = np.busday_count(dates[:-1], dates[1:], weekmask=worked.tolist())
         # A series that skips weekends also skips holidays, so those are not missing rows.
         spans_a_holiday = (working_days > 1) & (working_days <= 1 + _LONGEST_HOLIDAY)
         return np.where(spans_a_holiday, 1.0, working_days)

@@ -1,6 +1,6 @@
 """Any finite world, as the tables that the oracle and the agents' kernels read."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -65,6 +65,12 @@ class World:
         if self.step_limit is None or self.step_limit - after >= len(self.reachable):
             return self.reachable
         return self.reachable[self.distances()[self.reachable] + after < self.step_limit]
+
+    def limited(self, step_limit: int | None = None) -> "World":
+        """This world with one more limit on its episodes, if any, and `reachable` found anew."""
+        limit = min(filter(None, (self.step_limit, step_limit)), default=None)
+        acts = (self.distances() < (limit or np.inf)) & ~self.terminal
+        return replace(self, step_limit=limit, reachable=np.flatnonzero(acts).astype(np.int32))
 
     def distances(self) -> Floats:
         """For each state, the fewest steps to it from a start; infinite if there is no way."""

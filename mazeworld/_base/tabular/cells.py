@@ -31,9 +31,8 @@ def is_number(cell: str) -> bool:
 
 def readings(cell: str) -> dict[str, float | None]:
     """Map each decimal mark, "." and ",", to the value of `cell`, or None if it is no number."""
-    cell = (
-        unicodedata.normalize("NFKC", cell).strip().removeprefix("'").replace("\u2212", "-").lower()
-    )
+    cell = unicodedata.normalize("NFKC", cell).strip().lower()
+    cell = cell.removeprefix("'").replace("\u2212", "-")
     if cell in _BOOLEANS or cell in MISSING:
         return dict.fromkeys(".,", _BOOLEANS.get(cell))
     return {mark: _read(cell, mark) for mark in ".,"}
@@ -134,13 +133,12 @@ def _day(day_format: str, text: str) -> int:
     if not day_format and not text:
         return 0
     words = _SEPARATORS.sub(" ", _PERIOD_END.sub("", text)).strip().lower()
-    if day_format not in _DAY_FORMATS:
-        return datetime.strptime(words, day_format).toordinal() - _EPOCH
-    words = _WEEKDAY.sub("", words)
-    if week := _WEEK.fullmatch(words):
-        words = f"{date.fromisocalendar(int(week[1]), int(week[2]), 1):%Y %m %d}"
-    if quarter := _QUARTER.fullmatch(words):
-        words = f"{quarter[1] or quarter[4]} {3 * int(quarter[2] or quarter[3]) - 2}"
+    if day_format in _DAY_FORMATS:
+        words = _WEEKDAY.sub("", words)
+        if week := _WEEK.fullmatch(words):
+            words = f"{date.fromisocalendar(int(week[1]), int(week[2]), 1):%Y %m %d}"
+        if quarter := _QUARTER.fullmatch(words):
+            words = f"{quarter[1] or quarter[4]} {3 * int(quarter[2] or quarter[3]) - 2}"
     return datetime.strptime(words, day_format).toordinal() - _EPOCH
 
 

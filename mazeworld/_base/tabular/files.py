@@ -106,10 +106,8 @@ def _flush(cells: list[str], pieces: list[list[str]]) -> None:
 def _on_one_line(cells: list[str], layout: FileLayout, line: int) -> list[str]:
     """Replace line breaks in quoted cells. A cell that holds whole rows has an unclosed quote."""
     for cell in cells:
-        later_lines = cell.split("\n")[1:]
-        if any(
-            text.count(layout.separator) >= len(layout.names) - 1 for text in later_lines if text
-        ):
+        later_lines = filter(None, cell.split("\n")[1:])
+        if any(text.count(layout.separator) >= len(layout.names) - 1 for text in later_lines):
             raise ValueError(f"line {line}: the quote before {quoted(cell)} is not closed")
     return [cell.replace("\n", " ") for cell in cells]
 

@@ -133,12 +133,13 @@ def _is_one_column_with_commas(lines: list[str]) -> bool:
     pairs = [line for line in numeric if "," in line]
     if len(pairs) != sum("," in line for line in lines) or 2 * len(numeric) < len(lines):
         return False
-    if len(pairs) == len(numeric) and re.search("[2-9]", "".join(pairs)):
+    are_not_bits = bool(re.search("[2-9]", "".join(pairs)))
+    if are_not_bits and len(pairs) == len(numeric):
         raise ValueError(
             f"{pairs[0][:40]!r} is ambiguous: it may be two cells, or one with a decimal comma; "
             "name both columns in a heading, or use decimal points"
         )
-    return bool(pairs) and bool(re.search("[2-9]", "".join(pairs)))
+    return are_not_bits
 
 
 def _rows(
@@ -168,18 +169,17 @@ def _heading(
 ) -> tuple[list[str], int]:
     """The names of the columns, if they have any, and the index of the first row below them."""
 
-    def cells(row: _Row) -> list[str]:
-        return [row.cells[i] for i in value_columns if i < len(row.cells)]
+    def filled_cells(row: _Row) -> list[str]:
+        cells = [row.cells[i] for i in value_columns if i < len(row.cells)]
+        return [cell for cell in cells if not is_missing(cell)]
 
     def is_data(row: _Row) -> bool:
-        filled = [cell for cell in cells(row) if not is_missing(cell)]
-        return (
-            len(cells(row)) == len(value_columns) and bool(filled) and all(map(_is_value, filled))
-        )
+        filled = filled_cells(row)
+        return bool(filled) and len(row.cells) > value_columns[-1] and all(map(_is_value, filled))
 
     def is_damaged(row: _Row) -> bool:
         """Whether this is a data row with a typo. It must be reported, not skipped as a title."""
-        filled = [cell for cell in cells(row) if not is_missing(cell)]
+        filled = filled_cells(row)
         digits = [cell for cell in filled if 2 * sum(map(str.isdigit, cell)) > len(cell)]
         if not filled:  # Only dashes are a row of units.
             return not set(row.cells) <= {"", "-"}
@@ -192,21 +192,16 @@ def _heading(
         return heading, start + 1
     first_data = next((i for i, row in enumerate(rows) if is_data(row)), len(rows) - 1)
     # Names may be numbers, but right below a full row of names, numbers are data.
-    above = (
-        rows[first_data - 1].cells
-        if first_data and rows[first_data - 1].line == rows[first_data].line - 1
-        else []
-    )
+    follows = first_data and rows[first_data - 1].line == rows[first_data].line - 1
+    above = rows[first_data - 1].cells if follows else []
     headed = len(above) >= width > 1 and all(above[1:width])
     for i in reversed(range(first_data + (not headed))):
         names = rows[i].cells
-        if len(names) >= width - 1 and (
-            (
-                recognise([name.casefold() for name in names])
-                and sum(map(bool, names)) >= min(2, len(value_columns))
-            )
-            or _is_pandas_heading(names, rows[i + 1 :], value_columns)
-        ):
+        if len(names) < width - 1:
+            continue
+        has_names = sum(map(bool, names)) >= min(2, len(value_columns))
+        is_expected = has_names and recognise([name.casefold() for name in names])
+        if is_expected or _is_pandas_heading(names, rows[i + 1 :], value_columns):
             below = range(i + 1, first_data)
             return names, next((j for j in below if is_damaged(rows[j])), max(first_data, i + 1))
     start = first_data

@@ -149,8 +149,8 @@ class Column:
             text, mark = text.replace(",", "."), "."
         if mark == "." and not any(character in text for character in ',"[{'):
             with suppress(orjson.JSONDecodeError):  # Its parser is thrice as fast as `float`.
-                listed = orjson.loads("[" + text.replace("\n", ",") + "]")
-                return np.array(listed or [math.nan], np.float64)
+                parsed = orjson.loads("[" + text.replace("\n", ",") + "]")
+                return np.array(parsed or [math.nan], np.float64)
         values, read = [], cache(partial(number, mark=mark))
         try:
             for cell in text.split("\n"):
@@ -251,9 +251,8 @@ def array_column(name: Any, values: Any) -> Column:
     if array.dtype.kind == "m":
         array = array + np.datetime64(0, "s")
     if np.ma.is_masked(values):
-        array = np.where(
-            values.mask, np.nan, array if array.dtype.kind in "biuf" else array.astype(object)
-        )
+        array = array if array.dtype.kind in "biuf" else array.astype(object)
+        array = np.where(values.mask, np.nan, array)
     if array.dtype.kind in "biufM":
         return Column(name, array)
     return Column(name, "\n".join(str(cell).replace("\n", " ") for cell in array.tolist()))

@@ -56,9 +56,8 @@ def _draw(stream: int) -> tuple[int, int]:
 
 @kernel
 def _situation(surroundings: int, state: int) -> np.uint64:
-    return np.uint64(
-        surroundings * 4 + (state & 3)
-    )  # Unsigned indices skip the check for negatives.
+    # Unsigned indices skip the check for negatives.
+    return np.uint64(surroundings * 4 + (state & 3))
 
 
 @kernel

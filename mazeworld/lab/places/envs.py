@@ -13,7 +13,7 @@ from ...envs.env import MazeEnv
 from ...mazes import rules
 from ...mazes.maze import Maze, Pose
 from ...worlds.coding import Coding
-from ...worlds.foreign.published import limited, published_world, publishes_tables
+from ...worlds.foreign.published import published_world, publishes_tables
 from ...worlds.foreign.spaces import REWARD_LABEL, Actions, Observations
 from ...worlds.foreign.wrappers import must_be_stepped, time_limit, why_tables_may_differ
 from ...worlds.oracle import MAX_PROBABILITIES
@@ -123,7 +123,7 @@ def _by_tables(env: gymnasium.Env, access: EnvAccess, conditions: Conditions) ->
         raise ValueError(reason)
     world = world or published_world(core, access.source.name)
     if limit := time_limit(env):
-        world = limited(world, limit)
+        world = world.limited(limit)
     tables: TabularPlace
     if is_ours:
         tables = MazeEnvPlace(world, conditions, core.maze)
@@ -167,13 +167,11 @@ def _check_against_steps(
     if (was_cut & ~is_last).any():
         raise ValueError("it cuts episodes short by a rule of its own")
     openings = before[np.append(True, has_ended[:-1])]
-    if not _is_plausible(world.starts, world.start_chances, openings, len(world.moves)):
+    if not _is_plausible(world.starts, world.start_chances, openings):
         raise ValueError("its episodes do not start as initial_state_distrib says")
     for state, action in np.unique(np.column_stack([before, trajectory.actions]), axis=0).tolist():
         met = after[(before == state) & (trajectory.actions == action)]
-        if not _is_plausible(
-            world.moves[state, action], world.chances[state, action], met, len(world.moves)
-        ):
+        if not _is_plausible(world.moves[state, action], world.chances[state, action], met):
             raise ValueError(f"its steps from state {locate(state)} do not follow P")
 
 
@@ -189,7 +187,8 @@ def _states(world: World, trajectory: "agents.Trajectory") -> tuple[np.ndarray, 
     return trajectory.observations[:, 0], trajectory.next_observations[:, 0] + twins
 
 
-def _is_plausible(states: np.ndarray, chances: np.ndarray, met: np.ndarray, size: int) -> bool:
+def _is_plausible(states: np.ndarray, chances: np.ndarray, met: np.ndarray) -> bool:
+    size = max(states.max(), met.max()) + 1
     expected = np.bincount(states, chances * len(met), size)
     counts = np.bincount(met, minlength=size)
     spread = np.sqrt(expected * np.abs(1 - expected / len(met)))

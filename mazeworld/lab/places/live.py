@@ -54,16 +54,7 @@ class LivePlace(InteractivePlace):
 
     @property
     def can_be_sent(self) -> bool:
-        def is_faithful() -> bool:
-            sent = self._access.source.as_sent()
-            if sent is None:
-                return False
-            try:
-                return self._probe(self._access._replace(source=sent)) == self.identity
-            except Exception:  # The env itself has taken these steps, so the copy is at fault.
-                return False
-
-        return self.cached("can be sent", is_faithful)
+        return self.cached("can be sent", self._is_same_when_sent)
 
     def spec(self, settings: Settings) -> "agents.Spec":
         plans = count_plans(self.actions, settings.horizon)
@@ -100,20 +91,21 @@ class LivePlace(InteractivePlace):
             self.coding, origin = coding, f", coded from {CODING_STEPS:,} random steps"
             origin = ", coded as the agent knows them" if self._has_agents_coding else origin
         sensors = counted(len(self.sensors), "sensor")
-        self.note = (
-            f"{self.name} has {sensors}{origin}: {coding.in_words()}. {self._remark}".strip()
-        )
+        note = f"{self.name} has {sensors}{origin}: {coding.in_words()}. {self._remark}"
+        self.note = note.strip()
+
+    def _is_same_when_sent(self) -> bool:
+        try:
+            sent = self._access._replace(source=self._access.source.as_sent())
+            return self._probe(sent) == self.identity
+        except Exception:  # It cannot be copied, or the copy fails at steps that the env has taken.
+            return False
 
     def _probe(self, access: EnvAccess) -> str:
         rng = np.random.default_rng(0)
         walker = LiveWalker(access, self._coding, rng)
-        trajectory = walker.walk(rng.integers(self.actions, size=_STEPS_OF_A_PROBE))
-        parts = (
-            trajectory.next_observations,
-            trajectory.endings,
-            trajectory.rewards.round(4),
-            self.sensors,
-        )
+        taken = walker.walk(rng.integers(self.actions, size=_STEPS_OF_A_PROBE))
+        parts = taken.next_observations, taken.endings, taken.rewards.round(4), self.sensors
         return digest(*(np.asarray(part, "<f8").tobytes() for part in parts))
 
 

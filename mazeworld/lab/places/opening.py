@@ -104,7 +104,6 @@ def _open_env(env: Any, conditions: Conditions, coding: Coding | None) -> Place:
 
 def _names_a_file(env: Any) -> bool:
     if isinstance(env, str):
-        return env.lower().endswith(".pomdp") or (
-            env not in gymnasium.registry and Path(env).is_file()
-        )
+        has_suffix = env.lower().endswith(".pomdp")
+        return has_suffix or (env not in gymnasium.registry and Path(env).is_file())
     return isinstance(env, os.PathLike)

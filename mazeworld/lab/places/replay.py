@@ -13,40 +13,29 @@ class Replay:
 
     state = agents.contexts.NOTHING
 
-    def __init__(
-        self, trajectory: "agents.Trajectory", then: tuple[int, ...] | None = None
-    ) -> None:
-        self._trajectory = trajectory
-        self._upcoming = np.vstack(
-            [trajectory.observations[1:], then or trajectory.observations[0]]
-        )
-        self._block, self._next = np.arange(0), 0
-        self.observation: tuple[int, ...] = tuple(trajectory.observations[0].tolist())
+    def __init__(self, recorded: "agents.Trajectory", then: tuple[int, ...] | None = None) -> None:
+        self._recorded, self._block, self._next = recorded, np.arange(0), 0
+        self.observation: tuple[int, ...] = tuple(recorded.observations[0].tolist())
+        self._upcoming = np.vstack([recorded.observations[1:], then or recorded.observations[0]])
 
     def stepper(self, steps: int) -> "agents.trajectory.Stepper":
-        self._block = self._ahead(steps)
-        trajectory = self._taking()
-        after, now = (
-            map(tuple, rows.tolist())
-            for rows in (trajectory.next_observations, self._upcoming[self._block])
-        )
-        outcomes = zip(
-            after, trajectory.rewards.tolist(), trajectory.endings.tolist(), now, strict=True
-        )
+        taken = self._begin_block(steps)
+        after = map(tuple, taken.next_observations.tolist())
+        now = map(tuple, self._upcoming[self._block].tolist())
+        outcomes = zip(after, taken.rewards.tolist(), taken.endings.tolist(), now, strict=True)
         return lambda action: next(outcomes)
 
     def trajectory(self) -> "agents.Trajectory":
         if len(self._block):
-            self._next = (self._block[-1] + 1) % self._trajectory.steps
+            self._next = self._block[-1] + 1
             self.observation = tuple(self._upcoming[self._block[-1]].tolist())
-        return self._taking()
+        return self._taken
 
     def walk(self, actions: np.ndarray) -> "agents.Trajectory":
-        self._block = self._ahead(len(actions))
+        self._begin_block(len(actions))
         return self.trajectory()
 
-    def _ahead(self, steps: int) -> np.ndarray:
-        return (self._next + np.arange(steps)) % self._trajectory.steps
-
-    def _taking(self) -> "agents.Trajectory":
-        return agents.Trajectory._make(column[self._block] for column in self._trajectory)
+    def _begin_block(self, steps: int) -> "agents.Trajectory":
+        self._block = (self._next + np.arange(steps)) % self._recorded.steps
+        self._taken = agents.Trajectory._make(column[self._block] for column in self._recorded)
+        return self._taken

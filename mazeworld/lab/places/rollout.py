@@ -15,11 +15,7 @@ from ..our_agents import agents
 from ..randomness import GlobalGenerators
 from .sources import SharedEnv, reset
 
-_GOES_ON, _TERMINATED, _TRUNCATED = (
-    agents.trajectory.GOES_ON,
-    agents.trajectory.TERMINATED,
-    agents.trajectory.TRUNCATED,
-)
+_GOES_ON, _ending_of = agents.trajectory.GOES_ON, agents.trajectory.ending_of
 
 
 class EnvAccess(NamedTuple):
@@ -52,9 +48,10 @@ class Rollout:
         self._seeds = random.Random(int(rng.integers(2**63)))
         self._generators = GlobalGenerators(self._seeds.getrandbits(31))
         self._is_in_control = False
-        self._episode: list[int] | None = None
+        self._episode: list[int] = []
         self._numbers = np.empty((1, len(access.observations.labels)))
-        self._present = self._episode_start = self._checksum = self._seed = 0
+        self._present = self._episode_start = self._checksum = 0
+        self._seed: int | None = None
         self._log: list[Any] = []
         with self.in_control():
             self._reset(0)
@@ -89,16 +86,12 @@ class Rollout:
     def step(self, action: int) -> tuple[float, int]:
         """Take one action. Gives the reward, and how the episode ended, if it did."""
         source, observations, actions = self._access
-        episode: Any = self._episode
-        self.raw_observation, reward, terminated, truncated, _ = source.env.step(
-            actions.own(action)
-        )
+        outcome = source.env.step(actions.own(action))
+        self.raw_observation, reward, terminated, truncated, _ = outcome
         self._present = row = self._present + 1
         self._numbers[row] = observations.numbers(self.raw_observation, reward)
-        episode.append(action)
-        ending = _GOES_ON
-        if terminated or truncated or len(episode) == self._limit:
-            ending = _TERMINATED if terminated else _TRUNCATED
+        self._episode.append(action)
+        if ending := _ending_of(terminated, truncated or len(self._episode) == self._limit):
             self._reset(row + 1)
         reward = float(reward)
         self._log += action, reward, ending
@@ -118,18 +111,16 @@ class Rollout:
         self._present, self._episode_start, self._checksum = row, row, 0
 
     def _return_to_episode(self) -> None:
-        if self._episode is None:
+        if self._seed is None:
             return
         source, observations, actions = self._access
-        row, checksum = np.empty(self._numbers.shape[1]), 0
-        for action in [None, *self._episode]:
-            moved = (
-                reset(source.env, self._seed)
-                if action is None
-                else source.env.step(actions.own(action))
-            )
-            self.raw_observation = moved[0]
-            row[:] = observations.numbers(moved[0], 0.0 if action is None else moved[1])
+        row = np.empty(self._numbers.shape[1])
+        self.raw_observation, _ = reset(source.env, self._seed)
+        row[:] = observations.numbers(self.raw_observation)
+        checksum = zlib.crc32(row.data)
+        for action in self._episode:
+            self.raw_observation, reward, *_ = source.env.step(actions.own(action))
+            row[:] = observations.numbers(self.raw_observation, reward)
             checksum = zlib.crc32(row.data, checksum)
         if checksum != zlib.crc32(self.numbers[self._episode_start :].data, self._checksum):
             raise ValueError(
@@ -174,9 +165,8 @@ class LiveWalker(Rollout):
         before = np.arange(len(actions)) + has_ended.cumsum() - has_ended
         rewards = np.array(self._log[1::3], np.float64)
         states = np.full((2, len(actions)), self.state)
-        return agents.Trajectory(
-            readings[before], actions, rewards, readings[before + 1], endings, *states
-        )
+        after = readings[before + 1]
+        return agents.Trajectory(readings[before], actions, rewards, after, endings, *states)
 
     def walk(self, actions: np.ndarray) -> "agents.Trajectory":
         if len(actions) and not 0 <= actions.min() <= actions.max() < self._access.actions.count:

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ...worlds.oracle import MAX_PROBABILITIES
+from ...worlds.oracle import check_probabilities
 from ..our_agents import agents
 from ..settings import Settings
 
@@ -114,11 +114,9 @@ def sampled_table(place: Any, settings: Settings) -> ContextTable:
     examples = examples._replace(plans=unbiased_plans(examples.plans, taken.endings))
     whole = np.flatnonzero(ages(taken.endings) >= spec.memory)
     keys, firsts = np.unique(examples.keys[whole, -1], return_index=True)
-    if len(keys) * len(spec.plans) * sum(spec.sensors) > MAX_PROBABILITIES:
-        raise ValueError(
-            f"the {len(keys):,} contexts that {place.name} showed need a table of more than "
-            f"{MAX_PROBABILITIES:,} probabilities; use the walks exam, or lower memory or horizon"
-        )
+    size = len(keys) * len(spec.plans) * sum(spec.sensors)
+    what = f"the {len(keys):,} contexts that {place.name} showed need a table of"
+    check_probabilities(size, what, "use the walks exam, or lower memory or horizon")
     counter = agents.Counts(spec)
     counter.learn(examples, None)
     known = counter.knowledge()

@@ -47,7 +47,6 @@ class SeriesPlace(Place):
         self._has_next = np.append(np.diff(rows) == 1, False)
         """For each row that is there, whether the next one is too."""
         (self._training_rows,) = np.nonzero(self._has_next[: max(self._split - 1, 0)])
-        has_agents_coding = coding is not None and _fits(coding, labels, difference)
         with errors_named_for(series.name):
             if len(rows) < _FEWEST_ROWS or not len(self._training_rows):
                 raise ValueError(
@@ -55,14 +54,11 @@ class SeriesPlace(Place):
                     f"{self._has_next.sum():,} follow the one before; at least {_FEWEST_ROWS} are "
                     "needed, some of them with no gap between"
                 )
-            if coding is None or not has_agents_coding:
+            origin = "what the agent learnt from"
+            if coding is None or not _fits(coding, labels, difference):
                 fitted = fit_coding(labels, {}, values[: self._split], bins)
                 coding = replace(fitted, difference=difference)
-            origin = (
-                "what the agent learnt from"
-                if has_agents_coding
-                else f"the first {TRAINING_PERCENT}%"
-            )
+                origin = f"the first {TRAINING_PERCENT}%"
             _check_later_rows(coding, values[self._split :], origin, series)
         super().__init__(series.name, coding.sizes, 1, conditions)
         self.coding, self._readings = coding, coding.readings(values)
@@ -76,8 +72,8 @@ class SeriesPlace(Place):
             + (f" Gaps end walks, and the series has {gaps:,}." if gaps else "")
             + f" The sensors read {'the change from the row before' if difference else 'each row'}"
             f", coded from {origin}: {coding.in_words()}."
-            + (f" The time is read from {listed(list(series.time))}." if series.time else "")
-            + (f" Columns left out: {listed(list(series.left_out))}." if series.left_out else "")
+            + (f" The time is read from {listed(series.time)}." if series.time else "")
+            + (f" Columns left out: {listed(series.left_out)}." if series.left_out else "")
         )
 
     @property
@@ -85,9 +81,8 @@ class SeriesPlace(Place):
         return digest(self._readings.astype("<i4").tobytes(), self._has_next.tobytes())
 
     def walker(self, rng: np.random.Generator, state: int | None = None) -> "agents.Walker":
-        return Replay(
-            self._trajectory(self._training_rows, np.append(np.diff(self._training_rows) > 1, True))
-        )
+        rows = self._training_rows
+        return Replay(self._trajectory(rows, np.append(np.diff(rows) > 1, True)))
 
     def count_questions(self, settings: Settings) -> int:
         return len(self._readings) - self._split

@@ -72,17 +72,15 @@ class SharedEnv:
                     "it, freeze its running statistics, or let it draw from self.np_random"
                 )
 
-    def as_sent(self) -> "SharedEnv | None":
-        """What another process would get; None if that is known to differ."""
+    def as_sent(self) -> "SharedEnv":
+        """What another process would get. Pickling runs the env's code, and may raise anything."""
         import cloudpickle
 
         pickled = layers(self.env) if self._sent is self.env else []
         if any(type(layer).__getstate__ is not object.__getstate__ for layer in pickled):
-            return None  # Such as EzPickle, which forgets all but the constructor's arguments.
-        try:
-            return pickle.loads(cloudpickle.dumps(self))
-        except Exception:  # Pickling runs the object's own code, which may raise anything.
-            return None
+            # Such as EzPickle, which forgets all but the constructor's arguments.
+            raise pickle.PicklingError(f"{self.name} chooses what its copies keep")
+        return pickle.loads(cloudpickle.dumps(self))
 
     def _attributes(self) -> dict[tuple[int, str], Any]:
         numbered = enumerate(layers(self.env))

@@ -30,6 +30,10 @@ _MAP = (
 )
 
 
+def _no_memory(walks: Any) -> Floats:
+    return walks.memoryless
+
+
 @dataclass(frozen=True)
 class Task:
     """One world of the suite, with its walk policy and the floor of its score."""
@@ -39,8 +43,8 @@ class Task:
     """The kind of memory, in a phrase."""
     build: Callable[[str, Conditions], ExactPlace]
     """Makes the place, given its name and its conditions."""
-    walk_policy: Any
-    floor: Callable[[Any], Floats]
+    walk_policy: Any = "uniform"
+    floor: Callable[[Any], Floats] = _no_memory
     """Takes `ExactWalks`. Returns the predictions that score 0, laid out as their `truth` is."""
 
     def place(self, conditions: Conditions | None = None) -> ExactPlace:
@@ -80,10 +84,7 @@ def _built(build: Callable[..., ExactPlace], name: str, conditions: Conditions) 
 
 
 def _pomdp(make: Callable[..., LabeledWorld], **settings: Any) -> Callable[..., ExactPlace]:
-    def build(name: str, conditions: Conditions) -> ExactPlace:
-        return PomdpPlace(make(name, **settings), conditions)
-
-    return build
+    return lambda name, conditions: PomdpPlace(make(name, **settings), conditions)
 
 
 def _maze(source: str, **settings: Any) -> Callable[..., ExactPlace]:
@@ -91,10 +92,6 @@ def _maze(source: str, **settings: Any) -> Callable[..., ExactPlace]:
         return MazePlace(load_maze(source), replace(conditions, **settings)).renamed(name)
 
     return build
-
-
-def _no_memory(walks: Any) -> Floats:
-    return walks.memoryless
 
 
 def _shown_cells(walks: Any) -> Floats:
@@ -107,50 +104,19 @@ def _last_four_steps(walks: Any) -> Floats:
     return walks.at_entries(walks.place.recent_forecasts(*walks.shown, [4], 1)[0])
 
 
+_DELAY = _pomdp(slot_world, slots=1, symbols=4, can_wait=True)
+_SLOTS = _pomdp(slot_world, slots=8, symbols=2, can_wait=False)
+_CUPS = _pomdp(cups_world, cups=5)
+_DICE = _pomdp(dice_world, dice=3, bias=0.5, stay=0.98)
+_FOG = _maze("x", slip=0.1, sensor_noise=0.1)
 _TABLE = (
-    Task(
-        "delay",
-        "holding one item among distractions",
-        _pomdp(slot_world, slots=1, symbols=4, can_wait=True),
-        walk_policy=(1 / 32, 31 / 32),
-        floor=_no_memory,
-    ),
-    Task(
-        "slots",
-        "holding several items",
-        _pomdp(slot_world, slots=8, symbols=2, can_wait=False),
-        walk_policy="uniform",
-        floor=_no_memory,
-    ),
-    Task(
-        "cups",
-        "tracking a hidden state",
-        _pomdp(cups_world, cups=5),
-        walk_policy=(15 / 64,) * 4 + (1 / 16,),
-        floor=_no_memory,
-    ),
-    Task(
-        "dice",
-        "adding up weak evidence",
-        _pomdp(dice_world, dice=3, bias=0.5, stay=0.98),
-        walk_policy="uniform",
-        floor=_no_memory,
-    ),
-    Task(
-        "fog",
-        "finding oneself through noise",
-        _maze("x", slip=0.1, sensor_noise=0.1),
-        walk_policy="roam",
-        floor=_no_memory,
-    ),
+    Task("delay", "holding one item among distractions", _DELAY, walk_policy=(1 / 32, 31 / 32)),
+    Task("slots", "holding several items", _SLOTS),
+    Task("cups", "tracking a hidden state", _CUPS, walk_policy=(15 / 64,) * 4 + (1 / 16,)),
+    Task("dice", "adding up weak evidence", _DICE),
+    Task("fog", "finding oneself through noise", _FOG, walk_policy="roam"),
     Task("map", "knowing one maze", _maze(_MAP), walk_policy="roam", floor=_shown_cells),
-    Task(
-        "unseen",
-        "learning a new maze within one walk",
-        PlanePlace,
-        walk_policy="uniform",
-        floor=_last_four_steps,
-    ),
+    Task("unseen", "learning a new maze within one walk", PlanePlace, floor=_last_four_steps),
 )
 TASKS = {task.name: task for task in _TABLE}
 

@@ -64,9 +64,8 @@ class WalkPolicy:
         with agents.trajectory.in_control(walker):
             step, observation = walker.stepper(steps), walker.observation
             for draw in draws.tolist():
-                observation = step(int(_cdf(self._after(observation)).searchsorted(draw, "right")))[
-                    3
-                ]
+                action = _cdf(self._after(observation)).searchsorted(draw, side="right")
+                _, _, _, observation = step(int(action))
         return walker.trajectory()
 
     @property
@@ -86,9 +85,8 @@ class WalkPolicy:
             return table, table
         size = len(world.emissions) * readings.size
         check_probabilities(size, "this walk policy needs", "give a list of probabilities instead")
-        likelihoods = world.emissions[:, readings + np.cumsum([0, *world.sensors[:-1]])].prod(
-            axis=2
-        )
+        columns = readings + np.cumsum([0, *world.sensors[:-1]])
+        likelihoods = world.emissions[:, columns].prod(axis=2)
         is_possible = likelihoods[shown].any(axis=0)
         table[is_possible] = self.probabilities(readings[is_possible])
         return table, likelihoods @ table

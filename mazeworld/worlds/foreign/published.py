@@ -1,7 +1,6 @@
 """The tables of an env that publishes `P` and `initial_state_distrib`, as FrozenLake does."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 from typing import Any
 
 import gymnasium
@@ -16,9 +15,8 @@ MAX_MOVES = 20_000_000
 def publishes_tables(env: gymnasium.Env) -> bool:
     """Whether `env` has discrete spaces, `P` and `initial_state_distrib`."""
     core = env.unwrapped
-    is_discrete = all(
-        isinstance(space, spaces.Discrete) for space in (core.observation_space, core.action_space)
-    )
+    both = core.observation_space, core.action_space
+    is_discrete = all(isinstance(space, spaces.Discrete) for space in both)
     return is_discrete and hasattr(core, "P") and hasattr(core, "initial_state_distrib")
 
 
@@ -40,9 +38,8 @@ def published_world(core: Any, name: str) -> World:
             for by_action in _in_order(core.P, core.observation_space)
             for by_state in _in_order(by_action, core.action_space)
         ]
-        start_chances = np.array(
-            _in_order(core.initial_state_distrib, core.observation_space), np.float64
-        ).reshape(states)
+        start_list = _in_order(core.initial_state_distrib, core.observation_space)
+        start_chances = np.array(start_list, np.float64).reshape(states)
     except (LookupError, TypeError, ValueError):
         raise ValueError("P or initial_state_distrib is not laid out as in FrozenLake") from None
     shape = 2 * states, actions, max(map(len, listed))
@@ -72,26 +69,16 @@ def published_world(core: Any, name: str) -> World:
         start_chances=start_chances[starts],
         reachable=starts,
     )
-    return limited(world, None)
-
-
-def limited(world: World, step_limit: int | None) -> World:
-    """Add `step_limit` to the limits of `world`, and recompute its reachable states."""
-    limit = min(filter(None, (world.step_limit, step_limit)), default=None)
-    in_time = world.distances() < (limit or np.inf)
-    return replace(
-        world,
-        step_limit=limit,
-        reachable=np.flatnonzero(in_time & ~world.terminal).astype(np.int32),
-    )
+    return world.limited()
 
 
 def _in_order(table: Any, space: spaces.Discrete) -> list[Any]:
     """List a table's entry for each member of the space, which need not start at 0."""
     start, size = int(space.start), int(space.n)
-    by_own_number = start in table if isinstance(table, Mapping) else len(table) > size
-    if isinstance(table, Mapping) and start + size - 1 not in table:
-        by_own_number = False
+    if isinstance(table, Mapping):
+        by_own_number = start in table and start + size - 1 in table
+    else:
+        by_own_number = len(table) > size
     return [table[place + start * by_own_number] for place in range(size)]
 
 

@@ -4,8 +4,8 @@ import copy
 import math
 import reprlib
 from collections.abc import Iterator
-from contextlib import contextmanager
-from functools import cached_property, reduce
+from contextlib import AbstractContextManager
+from functools import reduce
 from itertools import product
 from operator import getitem
 from typing import Any
@@ -14,6 +14,7 @@ import numpy as np
 from gymnasium import Space, spaces
 
 from ..coding import Sensor
+from .wrappers import overriding
 
 MAX_NUMBERS = 3072  # Minigrid's FlatObsWrapper gives 2,835.
 MAX_VALUES = 100_000
@@ -38,7 +39,15 @@ class Observations:
                     f"its observations hold a {type(part).__name__} space, which has no fixed "
                     "numbers; use gymnasium.wrappers.TransformObservation to give it some"
                 )
-        _check_count(sum(math.prod(part.shape or ()) for part in parts.values()))
+        count = sum(math.prod(part.shape or ()) for part in parts.values())
+        if not count:
+            raise ValueError("its observations hold no numbers, only text")
+        if count > MAX_NUMBERS:
+            raise ValueError(
+                f"its observations have {count:,} numbers, and the limit is {MAX_NUMBERS:,} "
+                "sensors. For pixels, use the env's symbolic observation, or shrink them with "
+                "gymnasium.wrappers.ResizeObservation and GrayscaleObservation"
+            )
         self._paths, self._with_reward = list(parts), with_reward
         self._is_flat = self._paths == [()] and len(space.shape or ()) < 2 and not with_reward
         self.labels: list[str] = []
@@ -75,14 +84,15 @@ class Actions:
                     "gymnasium.wrappers.DiscretizeAction can make them so"
                 )
         self.space, self._paths = space, list(parts)
-        self._ranges = [range(int(a), int(z) + 1) for p in parts.values() for a, z in _ranges(p)]
-        self.count = math.prod(map(len, self._ranges))
+        ranges = [range(int(a), int(z) + 1) for p in parts.values() for a, z in _ranges(p)]
+        self.count = math.prod(map(len, ranges))
         if self.count > MAX_ACTIONS:
             raise ValueError(
                 f"it has more than {MAX_ACTIONS:,} actions, which is the limit; offer fewer with "
                 "gymnasium.wrappers.TransformAction"
             )
-        self._own = [_assembled(space, iter(numbers)) for numbers in product(*self._ranges)]
+        self._codes = {numbers: code for code, numbers in enumerate(product(*ranges))}
+        self._own = [_assembled(space, iter(numbers)) for numbers in self._codes]
 
     def own(self, code: int) -> Any:
         """Convert the index `code` to the action that the env takes."""
@@ -97,33 +107,11 @@ class Actions:
         except (LookupError, TypeError, ValueError):
             raise ValueError(f"{reprlib.repr(action)} is not an action in {self.space}") from None
 
-    @cached_property
-    def _codes(self) -> dict[tuple[int, ...], int]:
-        return {numbers: code for code, numbers in enumerate(product(*self._ranges))}
 
-
-@contextmanager
-def sampling_from(rng: np.random.Generator, sampled: list[Any]) -> Iterator[None]:
+def sampling_from(rng: np.random.Generator, sampled: list[Any]) -> AbstractContextManager[None]:
     """Within the block, make `sample()` of the `sampled` spaces and their parts draw from `rng`."""
-    found = [(p, p._np_random) for s in sampled if isinstance(s, Space) for _, p in _leaves(s)]
-    for part, _ in found:
-        part._np_random = rng
-    try:
-        yield
-    finally:
-        for part, own in found:
-            part._np_random = own
-
-
-def _check_count(count: int) -> None:
-    if not count:
-        raise ValueError("its observations hold no numbers, only text")
-    if count > MAX_NUMBERS:
-        raise ValueError(
-            f"its observations have {count:,} numbers, and the limit is {MAX_NUMBERS:,} sensors. "
-            "For pixels, use the env's symbolic observation, or shrink them with "
-            "gymnasium.wrappers.ResizeObservation and GrayscaleObservation"
-        )
+    parts = [part for space in sampled if isinstance(space, Space) for _, part in _leaves(space)]
+    return overriding(parts, "_np_random", rng)
 
 
 def _leaves(space: Space, path: _Path = ()) -> Iterator[tuple[_Path, Space]]:

@@ -5,7 +5,7 @@ one is harmless, as it may act in only one state, or once in a million steps.
 """
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from itertools import combinations
 from typing import Any
 
@@ -71,17 +71,23 @@ def unknown_wrappers(env: gymnasium.Env) -> list[gymnasium.Wrapper]:
     return [wrapper for wrapper in layers(env)[:-1] if not _is_known(wrapper, _RENDERING)]
 
 
-@contextmanager
-def frozen_statistics(env: gymnasium.Env) -> Iterator[None]:
+def frozen_statistics(env: gymnasium.Env) -> AbstractContextManager[None]:
     """Within the block, stop wrappers such as `NormalizeObservation` from updating their means."""
     running = [layer for layer in layers(env) if getattr(layer, "update_running_mean", 0) is True]
-    for layer in running:
-        layer.update_running_mean = False
+    return overriding(running, "update_running_mean", False)
+
+
+@contextmanager
+def overriding(owners: list[Any], name: str, value: Any) -> Iterator[None]:
+    """Within the block, give the attribute `name` of each of `owners` this `value`."""
+    before = [getattr(owner, name) for owner in owners]
+    for owner in owners:
+        setattr(owner, name, value)
     try:
         yield
     finally:
-        for layer in running:
-            layer.update_running_mean = True
+        for owner, own_value in zip(owners, before, strict=True):
+            setattr(owner, name, own_value)
 
 
 def time_limit(env: gymnasium.Env) -> int | None:
@@ -92,9 +98,8 @@ def time_limit(env: gymnasium.Env) -> int | None:
 
 def _defining_classes(wrapper: gymnasium.Wrapper) -> list[type]:
     """The classes that define the wrapper's `step` and `reset`."""
-    return [
-        next(kind for kind in type(wrapper).__mro__ if name in vars(kind)) for name in _DYNAMICS
-    ]
+    kinds = type(wrapper).__mro__
+    return [next(kind for kind in kinds if name in vars(kind)) for name in _DYNAMICS]
 
 
 def _is_known(wrapper: gymnasium.Wrapper, allowed: tuple[type, ...]) -> bool:

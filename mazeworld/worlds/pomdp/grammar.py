@@ -14,6 +14,9 @@ from measures.checks import Floats, Ints, did_you_mean
 from ..._base.text import counted, quoted
 from .entries import ANY, SparseTable, check_size
 
+MAX_LABELS = 1_000_000
+SUM_TOLERANCE = 1e-4
+
 _KEYWORD = re.compile(
     r"(?<!\S)(discount|values|states|actions|observations|start(?:\s+(?:in|ex)clude)?|[TOR])\s*:",
     re.IGNORECASE,
@@ -43,7 +46,7 @@ class Statement(NamedTuple):
     def numbers(self, words: list[str], count: int, *, chances: bool) -> list[float]:
         """Parse its last `words` as `count` numbers, which with `chances` are probabilities."""
         values: list[float] = []
-        least, most = (0, 1 + 1e-4) if chances else (-1e38, 1e38)
+        least, most = (0, 1 + SUM_TOLERANCE) if chances else (-1e38, 1e38)
         for word in words:
             try:
                 value = float(word)
@@ -91,9 +94,6 @@ def statements(text: str) -> Iterator[Statement]:
         line = text.count("\n", 0, text.index(words[0])) + 1
         raise ValueError(f"line {line}: a POMDP file does not begin with {quoted(words[0])}")
 
-
-MAX_LABELS = 1_000_000
-SUM_TOLERANCE = 1e-4
 
 _KINDS = ("states", "actions", "observations")
 _AXES = {
@@ -151,9 +151,8 @@ def _declare(parsed: PomdpFile, headings: dict[str, Statement], where: str) -> N
     except ValueError as fault:
         raise headings["states"].error(str(fault)) from None
     for key, axes in _AXES.items():
-        parsed.tables[key] = SparseTable(
-            key.upper(), tuple(len(parsed.labels[kind]) for kind in axes)
-        )
+        shape = tuple(len(parsed.labels[kind]) for kind in axes)
+        parsed.tables[key] = SparseTable(key.upper(), shape)
     if discount := headings.get("discount"):
         (parsed.discount,) = discount.numbers(discount.text.split(), 1, chances=True)
     if values := headings.get("values"):
@@ -169,13 +168,13 @@ def _labels(statement: Statement) -> dict[str, int]:
         if ":" in text or "*" in text.split():
             raise statement.error(f"{quoted(text.strip())} is no list of names", line)
     words = statement.text.split()
-    counted = len(words) == 1 and words[0].isdecimal()
-    count = float(words[0]) if counted else len(words)
+    is_count = len(words) == 1 and words[0].isdecimal()
+    count = float(words[0]) if is_count else len(words)
     if not 0 < count <= MAX_LABELS:
         raise statement.error(
             f"there may be 1 to {MAX_LABELS:,} {statement.keyword}, not {count:,.0f}"
         )
-    names = list(map(str, range(int(count)))) if counted else words
+    names = list(map(str, range(int(count)))) if is_count else words
     numbers = {name: number for number, name in enumerate(names)}
     if len(numbers) < len(names):
         raise statement.error(f"{quoted(Counter(names).most_common(1)[0][0])} is named twice")
@@ -228,10 +227,8 @@ def _add_entries(parsed: PomdpFile, statement: Statement) -> None:
             f"{table.name}: takes {len(axes) - 2} to {len(axes)} names with colons between them, "
             f"and {quoted(' '.join(statement.text.split()))} has {len(names)}"
         )
-    index = [
-        _index(parsed, kind, name.strip(), statement)
-        for kind, name in zip(axes, names, strict=False)
-    ]
+    named = zip(axes, names, strict=False)
+    index = [_index(parsed, kind, name.strip(), statement) for kind, name in named]
     chances, block = table.name != "R", table.shape[len(index) :]
     if not block:
         table.add(index, statement.numbers(words, 1, chances=chances)[0], statement.line)

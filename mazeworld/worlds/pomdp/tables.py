@@ -56,13 +56,10 @@ def to_pomdp(parsed: PomdpFile, name: str) -> LabeledWorld:
     limit. A move's reward is the mean over the observations, and a cost is a negative reward.
     """
     moves = _distributions(parsed, "t")
-    emissions, emission_ids = _distinct_emissions(
-        _distributions(parsed, "o"), len(parsed.labels["observations"])
-    )
+    emissions, emission_ids = _distinct_emissions(parsed)
     actions, states = emission_ids.shape
-    pairs, arrival = np.unique(
-        np.arange(states) * len(emissions) + emission_ids, return_inverse=True
-    )
+    arrivals = np.arange(states) * len(emissions) + emission_ids
+    pairs, arrival = np.unique(arrivals, return_inverse=True)
     state_of, emission_of = np.divmod(pairs, len(emissions))
     check_size(len(pairs) * actions * int(moves.lengths.max()), "the world's moves")
 
@@ -111,8 +108,9 @@ def _distributions(parsed: PomdpFile, key: str) -> SparseRows:
     return SparseRows(cells, chances / sums[rows], first.reshape(shape), lengths.reshape(shape))
 
 
-def _distinct_emissions(rows: SparseRows, observations: int) -> tuple[Floats, Ints]:
+def _distinct_emissions(parsed: PomdpFile) -> tuple[Floats, Ints]:
     """The distinct rows of O, and which of them each action and state has."""
+    rows, observations = _distributions(parsed, "o"), len(parsed.labels["observations"])
     check_size(rows.lengths.size * int(rows.lengths.max()), "O")
     places, chances = rows.padded()
     seen = rows.cells[places.reshape(rows.lengths.size, -1), 2]

@@ -266,6 +266,7 @@ def test_a_spec_goes_through_json(arguments, tmp_path, monkeypatch):
         assert env.unwrapped.maze == again.unwrapped.maze
 
 
+@pytest.mark.slow
 def test_videos_of_several_episodes(tmp_path):
     pytest.importorskip("moviepy")
     env = gymnasium.make("MazeWorld-Loops-v0", maze="loops:5x7", render_mode="rgb_array")

@@ -6,7 +6,7 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from mazeworld import Maze, load_maze, solve
-from mazeworld.mazes.generators import GENERATORS
+from mazeworld.mazes.generators import GENERATORS, parse_generator
 
 SIZES = st.tuples(st.integers(1, 24), st.integers(1, 24)).filter(lambda size: size != (1, 1))
 SEEDS = st.integers(0, 2**63 - 1)
@@ -78,3 +78,12 @@ def test_names_keep_their_mazes_from_release_to_release():
         "obstacles:5x8:seed=3": "#...v.#./......../.......#/..##..../R..#....",
     }
     assert {name: str(load_maze(name)).replace("\n", "/") for name in pinned} == pinned
+
+
+@pytest.mark.parametrize("kind", [*GENERATORS, "obstacles:density=0.6"])
+@pytest.mark.parametrize("size", ["1x4", "6x8", "7x10"])
+def test_mazes_that_are_carved_together_are_those_that_are_carved_alone(kind, size):
+    generator = parse_generator(f"{kind}:{size}:doors=0.2")
+    grids, starts = generator.carve(range(20))
+    for seed in range(20):
+        assert Maze(grids[seed], [starts[seed]]) == generator.make(seed)

@@ -7,6 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import sparse
 
+import agents
 from mazeworld import lab
 from mazeworld.lab.places.opening import open_places
 from mazeworld.lab.settings import Conditions
@@ -137,8 +138,8 @@ def test_the_last_reward_is_a_sensor_also_after_someone_else_has_used_the_env():
 
 def test_a_saved_agent_goes_on_predicting_the_reward(tmp_path):
     first = lab.run(env=Echo(), predict_reward=True, steps=500, questions=256)
-    first.save(tmp_path / "run")
-    again = lab.run(env=Echo(), agent=str(tmp_path / "run" / "agent.npz"), steps=1, questions=256)
+    agents.save(first.agent, tmp_path / "agent.npz")
+    again = lab.run(env=Echo(), agent=str(tmp_path / "agent.npz"), steps=1, questions=256)
     assert again.conditions.predict_reward
     assert again.final.brier_skill == pytest.approx(first.final.brier_skill, abs=0.01)
 
