@@ -35,16 +35,10 @@ Agents = AgentSource | Iterable[AgentSource] | Mapping[str, AgentSource]
 
 MAX_RUNS = 1_000_000
 
-_DEFAULTS: tuple[Any, ...] = (
-    ("count", "curious", "qlearning", "noise"),
-    tuple(BUILT_IN),
-    DEFAULT_STEPS,
-)
-"""The agents, the mazes and the steps."""
-_DEFAULTS_BY_EXAM = {
-    "walks": (("count", "reckoner", "clones", "mapper"), ("x", "perfect:9x9"), 5000)
-}
+_AGENTS = ("count", "curious", "qlearning", "noise")
+_AGENTS_FOR_WALKS = ("count", "reckoner", "clones", "mapper")
 _AGENTS_FOR_A_SERIES = ("count", "persistence", "uniform")
+_MAZES_FOR_WALKS, _STEPS_FOR_WALKS = ("x", "perfect:9x9"), 5000
 _EVENLY_SPACED_POINTS = 41
 
 
@@ -105,12 +99,13 @@ class Design:
         if self.settings.log:
             raise ValueError("a comparison has no `log`: the logarithm would change no ranking")
         self.seeds, self.carry, self.policy = seeds, flag(carry, "carry"), policy
-        default_agents, default_steps = _DEFAULTS[0], None
-        if where.series is not None:
-            default_agents = _AGENTS_FOR_A_SERIES
-        elif where.env is None:
-            defaults = _DEFAULTS_BY_EXAM.get(self.settings.exam or "", _DEFAULTS)
-            default_agents, mazes, default_steps = defaults
+        default_agents: Sequence[str] = _AGENTS if where.series is None else _AGENTS_FOR_A_SERIES
+        default_steps = None
+        if where.series is None and where.env is None:
+            mazes, default_steps = tuple(BUILT_IN), DEFAULT_STEPS
+            if self.settings.exam == "walks":
+                default_agents, mazes = _AGENTS_FOR_WALKS, _MAZES_FOR_WALKS
+                default_steps = _STEPS_FOR_WALKS
             where = where._replace(maze=list(mazes)) if where.maze is None else where
         self.agents = labelled(default_agents if agents is None else agents)
         self._open(where)
@@ -139,13 +134,17 @@ class Design:
         nouns = {place.noun for place in self.places}
         return nouns.pop() if len(nouns) == 1 else Place.noun
 
+    @property
+    def has_oracle(self) -> bool:
+        """Whether the oracle is among the baselines."""
+        return "oracle" in self.evaluation_sets[0].baselines
+
     @cached_property
     def curve_keys(self) -> list[str]:
         """The metrics whose curves are kept: those that are plotted, and any beyond `Score`'s."""
         exam, standard = self.exam, measures.Score.__dataclass_fields__
-        more = [
-            m.key for m in exam.metrics if getattr(m, "has_curve", False) and m.key not in standard
-        ]
+        with_curves = [m.key for m in exam.metrics if getattr(m, "has_curve", False)]
+        more = [key for key in with_curves if key not in standard]
         return list(dict.fromkeys(["pc_star", "skill", exam.skill, exam.main_metrics[0], *more]))
 
     @cached_property
@@ -293,11 +292,9 @@ def _built(source: AgentSource, place: Place, settings: Settings) -> Any:
 
 def _description(source: AgentSource, agent: Any, *, acts: bool) -> str:
     """A line from the catalog, or the first of the docstring of the user's function or class."""
-    name = getattr(agent, "name", None)
-    entry = (
-        our_agents.catalog.BUILT_IN.get(name.partition(":")[0]) if isinstance(name, str) else None
-    )
-    if entry and our_agents.catalog.can_save(agent):
+    name, catalog = getattr(agent, "name", None), our_agents.catalog
+    entry = catalog.BUILT_IN.get(name.partition(":")[0]) if isinstance(name, str) else None
+    if entry and catalog.can_save(agent):
         saved = " It begins with what was saved." if is_built_in(source) and file_of(source) else ""
         return (entry.description if acts else entry.predicting) + saved
     own = source.__doc__ if inspect.isfunction(source) else None

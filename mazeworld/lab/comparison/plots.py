@@ -68,7 +68,7 @@ def reference_styles(design: Design) -> dict[str, Style]:
     names = design.evaluation_sets[0].baselines
     styles = dict(_BASELINE_LINES.get(name, (f"{name}: a baseline", REFERENCE)) for name in names)
     target = f"{METRICS[design.exam.skill].title} {TARGET_SKILL}"
-    return styles | {target: plotting.TARGET} if _has_ceiling(design) else styles
+    return styles | {target: plotting.TARGET} if design.has_oracle else styles
 
 
 def curves_figure(analysis: Analysis, *, with_places: bool = True) -> Figure:
@@ -114,10 +114,6 @@ def intervals_figure(analysis: Analysis) -> Figure:
     return figure
 
 
-def _has_ceiling(design: Design) -> bool:
-    return "oracle" in design.evaluation_sets[0].baselines
-
-
 def _draw_learning(aggregate: Aggregate, key: str, axes: Axes, ticks: int = 5) -> None:
     last = aggregate.design.last_step
     step_axis(axes, last, "steps of learning", ticks=ticks)
@@ -130,7 +126,7 @@ def _draw_speed(aggregate: Aggregate, axes: Axes) -> None:
     step_axis(axes, design.last_step, "steps of learning, on a log scale", log=True)
     _draw_over_time(aggregate, design.exam.skill, axes)
     axes.set_xlim(0, design.last_step)
-    if _has_ceiling(design):
+    if design.has_oracle:
         axes.axhline(TARGET_SKILL, zorder=1.9, **plotting.TARGET)
 
 
@@ -140,7 +136,7 @@ def _draw_over_time(aggregate: Aggregate, key: str, axes: Axes) -> None:
     lines = zip(aggregate.baselines(key).values(), reference_styles(design).values(), strict=False)
     zero = "the best without memory" if metric.over_places is POOLED_AGAINST_MEMORYLESS else ""
     curves = design.curve_steps, aggregate.band(key), styles, list(lines)
-    plotting.draw_curves(axes, *curves, has_ceiling=_has_ceiling(design), zero_label=zero)
+    plotting.draw_curves(axes, *curves, has_oracle=design.has_oracle, zero_label=zero)
     axes.set_ylabel(metric.title)
     marks = [(step, "change", palette.PURPLE) for step in design.changes]
     if len(group := design.groups[0]) <= plotting.MAX_MARKS:

@@ -193,7 +193,7 @@ def _places_table(analysis: Analysis) -> Table:
     for summaries in analysis.by_maze.values():
         for each in summaries:
             rows[each.agent].append(number(each.figures[metric.key].value, metric.digits))
-    if "oracle" in design.evaluation_sets[0].baselines:
+    if design.has_oracle:
         rows["(the oracle)"] = [number(o[metric.key], metric.digits) for o in analysis.oracles()]
     title = f"{capital(metric.title)} in each {design.noun}"
     names, note = list(analysis.by_maze), _total_in_words(analysis)

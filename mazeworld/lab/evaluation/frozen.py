@@ -231,9 +231,8 @@ def evaluate(
         return _evaluated(named, [maze], settings.recall)
     codings = filter(None, (coding_of(m) for each in named.values() for m in _models_in(each)))
     maze = "t" if maze is env is None else maze
-    places = with_shared_coding(
-        open_places(maze, env, conditions, legend, coding=next(codings, None))
-    )
+    places = open_places(maze, env, conditions, legend, coding=next(codings, None))
+    places = with_shared_coding(places)
     check_alike(places)
     exam = walks_exam(settings, places)
     sets = exam.evaluation_sets(places, whole_number(seed, "seed"))
@@ -250,9 +249,8 @@ def adapter_for(source: Any, label: str, walks: WalkSet, exam: WalksExam) -> Ada
     if isinstance(source, Adapter):
         return source
     if isinstance(source, str | os.PathLike) or inspect.isclass(source):
-        return exam.adapter(
-            SeededAgent(source, walks.spec, walks.place, np.random.default_rng(0), 0)
-        )
+        rng = np.random.default_rng(0)
+        return exam.adapter(SeededAgent(source, walks.spec, walks.place, rng, 0))
     has_contexts = agents.has_method(source, "act") and agents.has_method(source, "predict")
     if has_contexts or agents.is_sequence_agent(source):
         return exam.adapter(SeededAgent(source, walks.spec, walks.place, None, 0, label))
@@ -283,18 +281,12 @@ def _evaluated(
     taken = any(isinstance(each, BatchAdapter) and each.answers_taken for each in everyone)
     sets = tuple(each._set.subset(taken=taken, where=where) for each in walks)
     exam = replace(exam, settings=replace(exam.settings, recall=recall))
-    entries = [
-        Entry(
-            label,
-            list(seeds[0]),
-            [
-                [assess(a, sets, exam, a is [*run.values()][-1]) for a in run.values()]
-                for run in seeds
-            ],
-            isinstance(named[label], list | tuple),
-        )
-        for label, seeds in adapters.items()
-    ]
+    entries = []
+    for label, seeds in adapters.items():
+        steps, has_seeds = list(seeds[0]), isinstance(named[label], list | tuple)
+        # Only the last checkpoint gets a forgetting curve.
+        runs = [[assess(run[s], sets, exam, s == steps[-1]) for s in steps] for run in seeds]
+        entries.append(Entry(label, steps, runs, has_seeds))
     return Evaluation(entries, sets, exam, walks[0] if len(walks) == 1 else walks, taken)
 
 

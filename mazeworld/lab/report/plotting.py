@@ -2,7 +2,7 @@
 
 import io
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import contextmanager
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
@@ -55,7 +55,8 @@ _STYLE: dict[Any, Any] = {
 }
 
 
-def _our_style() -> AbstractContextManager[None]:
+def _our_style() -> Any:
+    """A context in which matplotlib has our settings. It also serves as a decorator."""
     return matplotlib.style.context(["default", _STYLE])
 
 
@@ -65,17 +66,9 @@ class InlineFigure(Figure):
     matplotlib reads its settings again whenever it draws, so these methods restore our style.
     """
 
-    def draw(self, renderer: Any) -> None:
-        with _our_style():
-            super().draw(renderer)
-
-    def get_tightbbox(self, *arguments: Any, **options: Any) -> Any:
-        with _our_style():
-            return super().get_tightbbox(*arguments, **options)
-
-    def savefig(self, *arguments: Any, **options: Any) -> None:
-        with _our_style():
-            super().savefig(*arguments, **options)
+    draw = _our_style()(Figure.draw)
+    get_tightbbox = _our_style()(Figure.get_tightbbox)
+    savefig = _our_style()(Figure.savefig)
 
     def _repr_png_(self) -> bytes:
         return png_bytes(self, dpi=96)
@@ -193,7 +186,7 @@ def draw_curves(
     styles: Mapping[str, Style],
     references: Sequence[tuple[ArrayLike, Style]] = (),
     *,
-    has_ceiling: bool = True,
+    has_oracle: bool = True,
     zero_label: str = "",
 ) -> None:
     """Draw curves with their confidence bands and reference lines, and set the y range.
@@ -204,7 +197,7 @@ def draw_curves(
         bands: Values, lower ends and upper ends, with shape (3, curves, points). Ends may be NaN.
         styles: The line of each curve by its name, in the order of `bands`.
         references: The height of each reference line (a number, or one per point) and its style.
-        has_ceiling: Whether no true score can be above the references, so bands are cut there.
+        has_oracle: Whether the oracle is a reference. No true score is above it, so bands are cut.
         zero_label: If given, there is a line at 0 with these words.
     """
     for (name, style), band in zip(styles.items(), bands.swapaxes(0, 1), strict=True):
@@ -216,7 +209,7 @@ def draw_curves(
         axes.axhline(0, color=palette.MUTED, linewidth=0.8, zorder=1.9)
         _label_at(axes, zero_label, 0)
     shown = np.append(heights, -0.12 if zero_label else 0)
-    hold_y_range(axes, bands[0], shown, bands[:2] if has_ceiling else bands)
+    hold_y_range(axes, bands[0], shown, bands[:2] if has_oracle else bands)
     bottom = axes.get_ylim()[0]
     hidden = np.array(list(styles))[np.fmax.reduce(bands[0], axis=1) < bottom]
     for line, name in enumerate(hidden[:_MAX_NAMED_BELOW]):

@@ -70,11 +70,9 @@ def score(
         asked = [f"{column}={outcome}" for column, outcome in asked.items()]
     named = [asked] if isinstance(asked, str) else [str(text) for text in asked]
     options = ColumnOptions(label_column, named, prediction_column, confidence_column)
-    files = (
-        predictions if isinstance(predictions, list | tuple) and labels is outcomes is None else ()
-    )
-    if files and all(isinstance(file, str | PathLike) for file in files):
-        log = read_files([Path(file) for file in files], options)
+    is_list = isinstance(predictions, list | tuple) and labels is outcomes is None
+    if is_list and predictions and all(isinstance(file, str | PathLike) for file in predictions):
+        log = read_files([Path(file) for file in predictions], options)
     else:
         log = read_log(predictions, labels, outcomes, options)
     result = rank(log, seed)

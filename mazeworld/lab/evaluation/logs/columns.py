@@ -75,9 +75,8 @@ def choose_columns(
         others = [column for column in spare if column is not label]
         candidates = [] if named or confidence else [c for c in free if c is not label]
         found = column_set(distinct(label), candidates)
-        reading, doubt = _complete(
-            LogReading(label, named or found, prediction, confidence), others
-        )
+        given = LogReading(label, named or found, prediction, confidence)
+        reading, doubt = _complete(given, others)
         forecasts = read_forecasts(reading)
         unused = [column for column in others if column not in reading.columns]
         rivals = [] if options.label else [c for c in unused if _may_be_the_label(c, forecasts)]
@@ -194,9 +193,8 @@ def _may_be_the_label(column: Column, forecasts: LogForecasts) -> bool:
     numbers = np.array(indices_of(texts, outcomes))[rows]
     known = numbers >= 0
     is_alike = known.mean() > 0.9 or -1 not in indices_of(distinct(column), outcomes)
-    is_predicted = _labels_are_predictions(
-        LogForecasts(outcomes, numbers[known], probabilities[known])
-    )
+    as_labels = LogForecasts(outcomes, numbers[known], probabilities[known])
+    is_predicted = _labels_are_predictions(as_labels)
     return bool(is_alike and (numbers != labels)[known].any() and not is_predicted)
 
 
@@ -211,9 +209,8 @@ def _labels_are_predictions(forecasts: LogForecasts) -> bool:
 def _is_forecast(reading: LogReading, forecasts: LogForecasts) -> bool:
     """Whether the forecasts beat the labels' base rates, without simply giving the labels."""
     rates = np.bincount(forecasts.labels) / len(forecasts.labels)
-    return _error_if_readable(reading) < -float(rates @ rates) and not _labels_are_predictions(
-        forecasts
-    )
+    beats_rates = _error_if_readable(reading) < -float(rates @ rates)
+    return beats_rates and not _labels_are_predictions(forecasts)
 
 
 def _proposal_order(reading: LogReading, forecasts: LogForecasts) -> tuple[bool, bool, bool, float]:

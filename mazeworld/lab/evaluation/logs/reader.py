@@ -152,9 +152,7 @@ def _from_arrays(predictions: Any, labels: Any, outcomes: Sequence[Any] | None) 
                 f"first has {listed(first.outcomes)}"
             )
         order = [forecasts.outcomes.index(outcome) for outcome in first.outcomes]
-        models[name] = LogRows(
-            first.labels, np.ascontiguousarray(forecasts.probabilities[:, order])
-        )
+        models[name] = LogRows(first.labels, forecasts.probabilities.take(order, axis=1))
     return PredictionLog("predictions", first.outcomes, models, ())
 
 

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -62,12 +63,6 @@ class ModelScore(NamedTuple):
     curve: StepCurve | None
 
     @property
-    def label(self) -> str:
-        """Its name, shortened and with printable characters only."""
-        text = "".join(letter if letter.isprintable() else " " for letter in self.model)
-        return text if len(text) <= 32 else f"{text[:14]}...{text[-15:]}"
-
-    @property
     def peak_pf_star(self) -> float:
         """The steepest rise of Þc* in a step, or NaN if the log has no steps."""
         return float(np.fmax.reduce(self.curve.pf_star)) if self.curve else math.nan
@@ -118,38 +113,44 @@ class Scores(Report):
             against = "do not beat the base rates"
         if len(self.ranking) == 1:
             return f"The forecasts {against}."
-        return f"{self._among_models()} The forecasts of {self.ranking[0].label} {against}."
+        return f"{self._among_models()} The forecasts of {self._labels[0]} {against}."
+
+    @cached_property
+    def _labels(self) -> list[str]:
+        """The ranking's names in printable characters, and shortened unless two would be alike."""
+        names = ["".join(c if c.isprintable() else " " for c in e.model) for e in self.ranking]
+        short = [name if len(name) <= 32 else f"{name[:14]}...{name[-15:]}" for name in names]
+        return short if len(set(short)) == len(short) else names
 
     def _among_models(self) -> str:
-        best, *others = self.ranking
+        best, second, *others = self._labels
         if not self.paired:
             return (
                 "No verdict: the models did not answer the same rows, and some rows may be easier "
                 "than others. If only the order differs, name the rows in a column 'id'."
             )
         if rivals := self._rivals():
-            names = ", ".join(rival.label for rival in rivals[:5])
+            names = ", ".join(rivals[:5])
             more = f" and {len(rivals) - 5} more" if rivals[5:] else ""
-            return f"{best.label} scores highest, but these rows do not tell it from {names}{more}."
-        lead, least, most = (f"{value:.3g}" for value in others[0].behind or ())
-        ahead = "every other model, and of " if others[1:] else ""
-        return (
-            f"{best.label} is ahead of {ahead}{others[0].label} by {lead} in Brier skill "
-            f"({least} to {most})."
-        )
+            return f"{best} scores highest, but these rows do not tell it from {names}{more}."
+        lead, least, most = (f"{value:.3g}" for value in self.ranking[1].behind or ())
+        ahead = "every other model, and of " if others else ""
+        return f"{best} is ahead of {ahead}{second} by {lead} in Brier skill ({least} to {most})."
 
-    def _rivals(self) -> list[ModelScore]:
-        return [entry for entry in self.ranking if entry.behind and not entry.behind.low > 0]
+    def _rivals(self) -> list[str]:
+        """The labels of the models that the first is not clearly ahead of."""
+        gaps = zip(self._labels, (entry.behind for entry in self.ranking), strict=True)
+        return [label for label, behind in gaps if behind and not behind.low > 0]
 
     def _opening(self) -> list[str]:
         return [self.verdict]
 
     def _tables(self) -> list[Table]:
         headers, rows = ["model", "rows", "Brier skill", INTERVAL, "Þc", "Þc*"], []
-        for entry in self.ranking:
+        for label, entry in zip(self._labels, self.ranking, strict=True):
             skill = interval_cells((entry.brier_skill, *entry.interval), 3)
             sums = number(entry.pc), number(entry.pc_star)
-            rows.append([entry.label, f"{entry.rows:,}", *skill, *sums])
+            rows.append([label, f"{entry.rows:,}", *skill, *sums])
         note = "Brier skill is 0 for a uniform guess and 1 for one that is always sure and right."
         if self.ranking[0].curve:
             headers += ["last step", "peak Þf*"]
@@ -208,15 +209,16 @@ class Scores(Report):
         """The Brier skills with their intervals and, for a log with steps, the curves."""
         from ...report import plotting
 
-        shown = self.ranking[:_MAX_BARS]
-        curves = {e.label: e.curve for e in shown[:_MAX_CURVES] if e.curve}
-        styles = plotting.styles_for(entry.label for entry in shown)
+        shown, labels = self.ranking[:_MAX_BARS], self._labels[:_MAX_BARS]
+        pairs = zip(labels[:_MAX_CURVES], shown, strict=False)
+        curves = {label: entry.curve for label, entry in pairs if entry.curve}
+        styles = plotting.styles_for(labels)
         heights = [0.9 + 0.3 * len(shown), *([5.2] if curves else [])]
         with plotting.styled_figure(8.5, sum(heights)) as figure:
             parts = figure.subfigures(len(heights), squeeze=False, height_ratios=heights)[:, 0]
             axes = parts[0].subplots()
             skills = [(entry.brier_skill, *entry.interval) for entry in shown]
-            plotting.draw_intervals(axes, [e.label for e in shown], skills, styles)
+            plotting.draw_intervals(axes, labels, skills, styles)
             axes.axvline(self.base_rates.brier_skill, **plotting.REFERENCE)
             axes.margins(x=0.05)
             total = len(self.ranking)

@@ -115,10 +115,8 @@ def feed(agent: SeededAgent, walks: WalkArrays) -> None:
         rows = list(map(tuple, seen.tolist()))
         for t, (action, reward) in enumerate(zip(actions.tolist(), rewards.tolist(), strict=True)):
             before, after = rows[t], rows[t + 1]
-            examples = (((before,), (action,), after),)
-            learner.learn(
-                agents.Step(before, action, reward, after, False, t == steps - 1, examples)
-            )
+            examples, is_last = (((before,), (action,), after),), t == steps - 1
+            learner.learn(agents.Step(before, action, reward, after, False, is_last, examples))
 
 
 def _new_agent(source: AgentSource, label: str, task: str, seed: int) -> SeededAgent:
@@ -142,6 +140,13 @@ def _check_agent(source: AgentSource, label: str) -> None:
     raise errors[0]
 
 
+def _trained(trainer: Callable[..., Any], walks: WalkArrays, seed: int) -> Any:
+    """The trainer's model. It gets a copy of the walks, and the global generators are seeded."""
+    more = {"seed": seed} if "seed" in inspect.signature(trainer).parameters else {}
+    generators = GlobalGenerators(int(Stream.AGENTS_GLOBALS.of(seed).generate_state(1)[0]))
+    return generators.build(lambda: trainer(walks=walks.part(slice(None)), **more))
+
+
 def _attempt(
     source: AgentSource, label: str, task: str, seed: int, count: int, is_early: bool
 ) -> Outcome:
@@ -152,11 +157,7 @@ def _attempt(
     try:
         with as_agent_error(label):
             if trainer := trainer_of(source):
-                more = {"seed": seed} if "seed" in inspect.signature(trainer).parameters else {}
-                generators = GlobalGenerators(
-                    int(Stream.AGENTS_GLOBALS.of(seed).generate_state(1)[0])
-                )
-                model = generators.build(lambda: trainer(walks=walks.part(slice(None)), **more))
+                model = _trained(trainer, walks, seed)
                 adapter = frozen.adapter_for(model, label, test, exam)
             else:
                 try:

@@ -206,7 +206,14 @@ def test_the_output_and_the_command_that_repeats_it(cli, tmp_path):
     assert cli(*command[1:], "--json").json == printed
 
 
-@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM, getattr(signal, "SIGKILL", 15)])
+@pytest.mark.parametrize(
+    "stop",
+    [
+        signal.SIGINT,
+        pytest.param(signal.SIGTERM, marks=pytest.mark.slow),
+        pytest.param(getattr(signal, "SIGKILL", 15), marks=pytest.mark.slow),
+    ],
+)
 def test_a_stopped_comparison_resumes_with_the_same_numbers(cli, tmp_path, stop, no_figures):
     source, hold = tmp_path / "slow.py", tmp_path / "hold"
     source.write_text(

@@ -242,3 +242,11 @@ def test_tensors_are_scored_with_their_gradients_on():
     assert [entry.brier_skill for entry in ranking] == pytest.approx([brier_skill(TRUE)] * 2)
     (coarse,) = lab.score(chances.bfloat16(), labels).ranking
     assert coarse.brier_skill == pytest.approx(brier_skill(TRUE), abs=0.01)
+
+
+def test_long_names_that_differ_only_in_the_middle_are_told_apart():
+    good, bad = (f"runs/experiment-one/{name}/predictions.csv" for name in ("gru", "mlp"))
+    result = lab.score({good: [0.1, 0.9] * 50, bad: [0.5] * 100}, [0, 1] * 50)
+    assert result.verdict.startswith(f"{good} is ahead of {bad} by")
+    ticks = [tick.get_text() for tick in result.figure().axes[0].get_yticklabels()]
+    assert ["gru" in ticks[0], "mlp" in ticks[1]] == [True, True]

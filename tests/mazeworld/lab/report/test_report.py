@@ -72,7 +72,7 @@ def test_the_y_range_leaves_out_very_low_scores_and_names_a_hidden_curve():
     (axes,) = curves().axes
     assert axes.get_ylim() == pytest.approx((-0.5, 1.06))
     assert [text.get_text() for text in axes.texts] == ["↓ _bad is below"]
-    assert curves(has_ceiling=False).axes[0].get_ylim()[1] > 3
+    assert curves(has_oracle=False).axes[0].get_ylim()[1] > 3
 
 
 def test_a_ranking_with_long_names_is_narrowed_and_loses_no_cell():
