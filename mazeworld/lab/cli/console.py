@@ -2,8 +2,10 @@
 
 import io
 import sys
-from collections.abc import Iterator
+import warnings
+from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
+from pathlib import Path
 from typing import Any, TextIO
 
 from ..interrupts import watch_llvm_calls
@@ -44,14 +46,9 @@ def note(message: str) -> None:
     print(message, file=sys.stderr)
 
 
-def print_json(value: Any) -> None:
-    """Print a value as JSON on standard output."""
-    print(to_json(value))
-
-
 def print_result(result: Any, *, json: bool) -> None:
     """Print a result as text, or with `json` its summary as JSON."""
-    print(to_json(result.summary()) if json else result)
+    print(to_json(result.summary()) if json else result.text())
 
 
 @contextmanager
@@ -59,6 +56,30 @@ def progress_bar(description: str) -> Iterator[Progress]:
     """A progress callback. Its bar shows on a terminal, once the work has proved to be long."""
     with closing(ProgressBar(description)) as bar:
         yield bar if sys.stderr.isatty() else lambda done, total: None
+
+
+@contextmanager
+def resumable_bar(description: str, out: Path | None) -> Iterator[Progress]:
+    """A `progress_bar` for many runs. Ctrl-C says how to resume. Failures wait for the end."""
+    from ..comparison import AgentFailure
+
+    try:
+        with progress_bar(description) as progress, warnings.catch_warnings():
+            warnings.simplefilter("ignore", AgentFailure)
+            yield progress
+    except KeyboardInterrupt:
+        if out:
+            note(f"Stopped. The finished runs are kept in {out}; the same command resumes.")
+        raise
+
+
+def print_ranking(result: Any, failures: Iterable[str], out: Path | None, *, json: bool) -> None:
+    """Print the result of many runs, where it is saved, and why any agents failed."""
+    print_result(result, json=json)
+    if out:
+        note(f"Saved in {out}. The report is {out / 'report.html'}.")
+    for message in failures:
+        note(f"mazeworld: {message}")
 
 
 def announce_compiling() -> None:

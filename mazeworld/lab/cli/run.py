@@ -1,14 +1,12 @@
 """The commands in which agents learn: `run`, `compare` and `play`."""
 
-import warnings
 from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Exit, Option
 
-from . import options
-from .console import announce_compiling, note, print_json, print_result, progress_bar
+from . import console, options
 from .quiz import play_quiz
 
 
@@ -48,7 +46,7 @@ def run(
     """
     if dot is not None and not out:
         raise ValueError("--dot places the figure's red dot, so it needs --out DIR")
-    announce_compiling()
+    console.announce_compiling()
     from ..report import output
     from ..runs import experiment
     from ..runs.result import FILES
@@ -57,7 +55,7 @@ def run(
         output.prepare_folder(out, FILES, overwrite=overwrite)
     refusal = None
     try:
-        with progress_bar("Measuring") as progress:
+        with console.progress_bar("Measuring") as progress:
             result = experiment.run(
                 options.mazes(maze, legend), agent, steps, seed, env=env or None, legend=legend,
                 series=options.only(series, "--series"), column=column or None,
@@ -69,16 +67,13 @@ def run(
         refusal, result = error, error.result
     try:  # Whichever of saving and printing fails, the other must still happen.
         if out:
-            with progress_bar("Saving") as progress:
+            with console.progress_bar("Saving") as progress:
                 result.save(out, dot=dot, overwrite=overwrite, progress=progress)
     finally:
-        if json:
-            print_json(result.summary())
-        else:
-            print(result.text())
+        console.print_result(result, json=json)
     if out:
         figure = out / "figure.png"
-        note(f"Saved in {out}." + (f" The figure is {figure}." if figure.exists() else ""))
+        console.note(f"Saved in {out}." + (f" The figure is {figure}." if figure.exists() else ""))
     if refusal:
         raise refusal
 
@@ -134,14 +129,13 @@ def compare(
       mazeworld compare --agent count --agent curious --out my-comparison
       mazeworld compare --exam walks --maze x
     """
-    announce_compiling()
+    console.announce_compiling()
     from .. import comparison
     from ..runs.experiment import ChangeRefused
 
     refusal = None
     try:
-        with progress_bar("Comparing") as progress, warnings.catch_warnings():
-            warnings.simplefilter("ignore", comparison.AgentFailure)
+        with console.resumable_bar("Comparing", out) as progress:
             result = comparison.compare(
                 options.mazes(maze, legend), agent or None, steps, seeds, seed=seed,
                 env=env or None, held_out=options.mazes(held_out, legend), carry=carry,
@@ -154,15 +148,7 @@ def compare(
             )  # fmt: skip
     except ChangeRefused as error:
         refusal, result = error, error.result
-    except KeyboardInterrupt:
-        if out:
-            note(f"Stopped. The finished runs are kept in {out}; the same command resumes.")
-        raise
-    print_result(result, json=json)
-    if out:
-        note(f"Saved in {out}. The report is {out / 'report.html'}.")
-    for message in result.failures.values():
-        note(f"mazeworld: {message}")
+    console.print_ranking(result, result.failures.values(), out, json=json)
     if refusal:
         raise refusal
     if result.failures:
@@ -205,7 +191,7 @@ def play(
 
     if record is None:
         require_display("use `mazeworld run` for figures, or --record FILE.gif for an animation")
-    announce_compiling()
+    console.announce_compiling()
     from ..window import recording
     from ..window.controls import Player
     from ..window.live.session import Session
@@ -217,7 +203,7 @@ def play(
         return
     first = next(iter(options.mazes(maze, legend) or ()), None)
     total = steps or recording.DEFAULT_STEPS
-    with progress_bar("Recording") as progress:
+    with console.progress_bar("Recording") as progress:
         make = partial(recording.record, first, agent, total, seed, progress=progress, **settings)
         recording.save_gif(make, record, overwrite=overwrite)
-    note(f"Saved {record}.")
+    console.note(f"Saved {record}.")

@@ -6,14 +6,15 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from ..._base.inputs import note_output
+from ..._base.inputs import note_output, writing
 from ..._base.text import counted
 from ...mazes import rules
 from ...mazes.catalog import load_maze
 from ...mazes.cells import DOOR, REWARD
 from ...mazes.maze import Maze
 from ..interrupts import watch_llvm_calls
-from .console import note, print_json
+from ..report.output import to_json
+from .console import note
 from .options import Json, Legend, Overwrite
 
 _PICTURES = (".png", ".jpg", ".jpeg", ".gif", ".bmp", ".webp", ".pdf")
@@ -62,7 +63,7 @@ def show(
         _save(loaded, out)
         note(f"Saved {out}")
     if json:
-        print_json(facts)
+        print(to_json(facts))
         return
     if facts["columns"] > _MOST_COLUMNS_ON_A_TERMINAL and sys.stdout.isatty():
         note("This maze is too wide for a terminal; --out FILE.png draws it.")
@@ -101,7 +102,6 @@ def _save(maze: Maze, path: Path) -> None:
         return
     from PIL import Image
 
-    from ..._base.inputs import writing
     from ...mazes.drawing import picture
 
     with writing(path, overwrite=True) as scratch:

@@ -1,12 +1,11 @@
 """The `suite` command."""
 
-import warnings
 from typing import Annotated
 
 from typer import Exit, Option
 
 from . import options
-from .console import announce_compiling, note, print_result, progress_bar
+from .console import announce_compiling, print_ranking, resumable_bar
 
 
 def suite(
@@ -39,25 +38,14 @@ def suite(
 ) -> None:
     """Profile a model on seven kinds of memory, beside stored baselines."""
     announce_compiling()
-    from ..comparison import AgentFailure
     from ..evaluation.suite import suite
 
-    try:
-        with progress_bar("Training") as progress, warnings.catch_warnings():
-            warnings.simplefilter("ignore", AgentFailure)
-            result = suite(
-                agent or None, seeds, seed=seed, tasks=task or None, training_walks=training_walks,
-                baselines=baselines, out=out, overwrite=overwrite, workers=workers,
-                scheduler=scheduler, progress=progress,
-            )  # fmt: skip
-    except KeyboardInterrupt:
-        if out:
-            note(f"Stopped. The finished runs are kept in {out}; the same command resumes.")
-        raise
-    print_result(result, json=json)
-    if out:
-        note(f"Saved in {out}. The report is {out / 'report.html'}.")
-    for message in result.failures:
-        note(f"mazeworld: {message}")
+    with resumable_bar("Training", out) as progress:
+        result = suite(
+            agent or None, seeds, seed=seed, tasks=task or None, training_walks=training_walks,
+            baselines=baselines, out=out, overwrite=overwrite, workers=workers,
+            scheduler=scheduler, progress=progress,
+        )  # fmt: skip
+    print_ranking(result, result.failures, out, json=json)
     if result.failures:
         raise Exit(1)

@@ -61,7 +61,7 @@ class Probe(NamedTuple):
             answers += scorer.predictions() if asking else []
             script = None if self.acts else rng.integers(self.place.actions, size=steps)
             with agents.trajectory.in_control(walker), agent.training():
-                actions += driver.move(walker, steps, script, None).actions.tolist()
+                actions += driver.move(walker, steps, script, None, learns=True).actions.tolist()
         answers += scorer.predictions()
         return Behavior(answers[0], np.array(actions), answers[-1])
 

@@ -126,11 +126,9 @@ class BatchAdapter(Adapter):
             early = np.zeros(is_real.shape, np.bool_)
             with suppress(AgentError):  # A model may refuse a walk that cannot have happened.
                 early = changed(self._spliced(batch, cuts, answers.ndim == 3))
-            _, times = np.nonzero(early & (np.arange(steps) < cuts[:, None] - 1))
             if (early & (np.arange(steps) < cuts[:, None])).any():
-                cause = (
-                    "a missing causal mask, or a bidirectional layer" if len(times) else _OFF_BY_ONE
-                )
+                is_far = (early & (np.arange(steps) < cuts[:, None] - 1)).any()
+                cause = "a missing causal mask, or a bidirectional layer" if is_far else _OFF_BY_ONE
                 raise AgentError(
                     f"model {self.label} sees the future: its predictions change with later steps "
                     f"of the walk. The likely cause is {cause}"

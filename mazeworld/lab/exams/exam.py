@@ -45,11 +45,8 @@ class Exam:
     """The keys of the metrics that a run saves, but leaves out of its printed table."""
     plots: ClassVar[tuple[str, ...]]
     """The rows of a run's figure."""
-
-    @staticmethod
-    def suits(places: Sequence[Place]) -> bool:
-        """Whether this exam can be taken in all of these places."""
-        return True
+    place_type: ClassVar[type[Place]] = Place
+    """The kind of place that it can be taken in."""
 
     def evaluation_set(self, place: Place, seed: int) -> EvaluationSet:
         """The questions and right answers for a place. The same seed gives the same set."""

@@ -89,9 +89,8 @@ class LossMetric(ScoreMetric):
     @cached_property
     def of_score(self) -> Callable[[Score], Any]:
         def value(score: Score) -> Any:
-            return score.losses.get(
-                self.key, np.where(score.error < 1e-12, self.perfect, np.nan)[()]
-            )
+            otherwise = np.where(score.error < 1e-12, self.perfect, np.nan)[()]
+            return score.losses.get(self.key, otherwise)
 
         return value
 

@@ -1,8 +1,12 @@
-"""The fast path of the table exam: as an agent learns, only its changed predictions are scored."""
+"""The fast path of the table exam: as an agent learns, only its changed predictions are scored.
+
+Two trackers collect those changes. `block` is the most steps whose changes one should hold at once.
+`watch` gives what the driver must tell about the next steps, and `changes` gives what it found.
+"""
 
 from collections.abc import Callable
 from functools import cached_property
-from typing import Any, Protocol
+from typing import Any
 
 import numpy as np
 
@@ -17,19 +21,6 @@ from .scoring import Scorer
 _PROBABILITIES_IN_A_BLOCK = 1 << 21
 # Generous enough for an agent that predicts in float32, in batches of different sizes.
 _UNREPORTED_CHANGE = 1e-3
-
-
-class ChangeTracker(Protocol):
-    """Collects the predictions that change while an agent learns."""
-
-    block: int
-    """The most steps whose changes it should hold at once."""
-
-    def watch(self, steps: int, times: np.ndarray) -> Any:
-        """What the driver tells about the next steps. Predictions must be right at `times`."""
-
-    def changes(self) -> "agents.Changes":
-        """The changes in the steps just watched."""
 
 
 class KernelTracker:
@@ -133,7 +124,7 @@ class OnlineScorer(Scorer):
         return merged_questions(self.sets)
 
     @cached_property
-    def _changes(self) -> ChangeTracker:
+    def _changes(self) -> KernelTracker | ReportTracker:
         if agents.learns_in_blocks(self.adapter.agent):
             return KernelTracker(self.adapter.agent, self._merged.questions)
         return ReportTracker(PredictAdapter(self.adapter.model), self._merged.questions)

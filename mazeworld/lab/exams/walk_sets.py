@@ -54,15 +54,10 @@ class WalkSet(EvaluationSet):
         asked = np.zeros((len(self.lengths), steps), np.bool_)
         asked[self.walk_of, self.histories.ages] = True
         observations = self.padded(taken.observations, taken.next_observations, steps)
-        actions, rewards = (self.padded(x, x, steps)[:, 1:] for x in (taken.actions, taken.rewards))
-        return WalkArrays(
-            observations.astype(np.int64),
-            actions.copy(),
-            rewards.copy(),
-            self.lengths.copy(),
-            asked,
-            self.spec,
-        )
+        actions = self.padded(taken.actions, taken.actions, steps)[:, 1:].copy()
+        rewards = self.padded(taken.rewards, taken.rewards, steps)[:, 1:].copy()
+        observations, lengths = observations.astype(np.int64), self.lengths.copy()
+        return WalkArrays(observations, actions, rewards, lengths, asked, self.spec)
 
     def padded(self, before: np.ndarray, after: np.ndarray, steps: int) -> np.ndarray:
         """Shape (walks, steps, ...), from the values before and after each step of `trajectory`."""

@@ -46,10 +46,7 @@ class WalksExam(Exam):
     details = ("skill", "peak_pf_star", "steps_to_skill", "reward")
     plots = ("learning", "pc_star")
     set_type: ClassVar[type[WalkSet]] = ExactWalks
-
-    @staticmethod
-    def suits(places: Sequence[Place]) -> bool:
-        return all(isinstance(place, ExactPlace) for place in places)
+    place_type: ClassVar[type[Place]] = ExactPlace
 
     def evaluation_set(self, place: Place, seed: int) -> WalkSet:
         return _recent_walks(self.cache_key, place, seed)
@@ -104,10 +101,7 @@ class OutcomesExam(WalksExam):
     )
     main_metrics = ("brier_skill", "learning_area", "pc_star", "pc", "skill")
     set_type = OutcomeWalks
-
-    @staticmethod
-    def suits(places: Sequence[Place]) -> bool:
-        return True
+    place_type = Place
 
     def adapter(self, model: Model) -> Adapter:
         if agents.has_method(model.agent, "copy_answers"):

@@ -1,6 +1,5 @@
 """The two ways to make an agent act and learn: in blocks of steps, or step by step."""
 
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -9,89 +8,31 @@ from ..our_agents import agents
 from ..user_code import AgentError, as_agent_error
 from .seeded_agent import SeededAgent
 
+_Actions = np.ndarray | None
+
 
 class Driver:
-    """Has an agent act and learn. It never asks for a prediction."""
+    """Has an agent act and learn, a step at a time. It never asks for a prediction."""
 
-    block: int
+    block = 1024
     """The most steps that it should be asked to take at once."""
 
     def __init__(self, model: SeededAgent) -> None:
         self._model, self._agent = model, model.agent
-
-    def begin_episode(self) -> None:
-        self._tell("begin_episode")
-
-    def move(
-        self, walker: "agents.Walker", steps: int, actions: np.ndarray | None, watch: Any
-    ) -> "agents.Trajectory":
-        """Act and learn. `actions` overrule the agent's own, and `watch` is told of each step."""
-        raise NotImplementedError
-
-    def move_without_learning(
-        self, walker: "agents.Walker", steps: int, actions: np.ndarray | None
-    ) -> "agents.Trajectory":
-        raise NotImplementedError
-
-    def _tell(self, method: str) -> None:
-        if agents.has_method(self._agent, method):
-            with as_agent_error(self._model.label):
-                getattr(self._agent, method)()
-
-
-class BlockDriver(Driver):
-    """The agent walks a block of steps, and then learns from it."""
-
-    block = 8000
-
-    def move(
-        self, walker: "agents.Walker", steps: int, actions: np.ndarray | None, watch: Any
-    ) -> "agents.Trajectory":
-        trajectory = self._agent.walk_block(walker, steps, actions, True)
-        self._agent.learn_block(trajectory, watch)
-        return trajectory
-
-    def move_without_learning(
-        self, walker: "agents.Walker", steps: int, actions: np.ndarray | None
-    ) -> "agents.Trajectory":
-        self._tell("missed_steps")
-        return self._agent.walk_block(walker, steps, actions, False)
-
-
-class StepDriver(Driver):
-    """Calls `act` and `learn` at each step, and checks each action."""
-
-    block = 1024
-
-    def __init__(self, model: SeededAgent) -> None:
-        super().__init__(model)
         self._history = agents.trajectory.StepHistory(model.spec)
 
     def begin_episode(self) -> None:
+        """Tell the agent that the next step does not follow from the last."""
         self._history.clear()
-        super().begin_episode()
+        self._tell("begin_episode")
 
     def move(
-        self, walker: "agents.Walker", steps: int, actions: np.ndarray | None, watch: Any
+        self, walker: "agents.Walker", steps: int, actions: _Actions, watch: Any, learns: bool
     ) -> "agents.Trajectory":
-        return self._steps(walker, steps, actions, self._agent.learn, watch)
-
-    def move_without_learning(
-        self, walker: "agents.Walker", steps: int, actions: np.ndarray | None
-    ) -> "agents.Trajectory":
-        self._tell("missed_steps")
-        trajectory = self._steps(walker, steps, actions, lambda step: None, None)
-        self._history.clear()
-        return trajectory
-
-    def _steps(
-        self,
-        walker: "agents.Walker",
-        steps: int,
-        actions: np.ndarray | None,
-        learn: Callable[["agents.Step"], Any],
-        watch: Callable[[int], None] | None,
-    ) -> "agents.Trajectory":
+        """Take steps. `actions` overrule the agent's own, and `watch` is told of each step."""
+        if not learns:
+            self._tell("missed_steps")
+        learn = self._agent.learn if learns else lambda step: None
         script = None if actions is None else iter(actions.tolist())
         act = self._agent.act if script is None else lambda _: next(script)
         take, examples = walker.stepper(steps), self._history.examples
@@ -111,7 +52,14 @@ class StepDriver(Driver):
                     watch(time)
                 if ending:
                     self._tell("begin_episode")
+        if not learns:
+            self._history.clear()
         return walker.trajectory()
+
+    def _tell(self, method: str) -> None:
+        if agents.has_method(self._agent, method):
+            with as_agent_error(self._model.label):
+                getattr(self._agent, method)()
 
     def _checked(self, action: Any) -> int:
         try:
@@ -120,5 +68,22 @@ class StepDriver(Driver):
             raise AgentError(f"agent {self._model.label}: {error}") from None
 
 
+class BlockDriver(Driver):
+    """For a built-in agent that walks a block of steps, and then learns from it."""
+
+    block = 8000
+
+    def move(
+        self, walker: "agents.Walker", steps: int, actions: _Actions, watch: Any, learns: bool
+    ) -> "agents.Trajectory":
+        if not learns:
+            self._tell("missed_steps")
+        trajectory = self._agent.walk_block(walker, steps, actions, learns)
+        if learns:
+            self._agent.learn_block(trajectory, watch)
+        return trajectory
+
+
 def driver_for(model: SeededAgent) -> Driver:
-    return (BlockDriver if agents.learns_in_blocks(model.agent) else StepDriver)(model)
+    """The fastest driver that suits this agent."""
+    return (BlockDriver if agents.learns_in_blocks(model.agent) else Driver)(model)

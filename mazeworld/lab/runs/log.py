@@ -11,7 +11,8 @@ from measures.checks import Floats
 
 from ..._base.inputs import inputs_so_far
 from ..._base.text import counted
-from ..exams.metrics import MATCH, ScoreMetric
+from ..exams.exam import Exam
+from ..exams.metrics import MATCH
 from ..exams.scoring import Scorer
 from ..our_agents import agents
 from ..places.place import Coverage, Place, TabularPlace
@@ -45,7 +46,7 @@ class RunLog:
     def __init__(
         self,
         scorer: Scorer,
-        metrics: Sequence[ScoreMetric],
+        exam: Exam,
         settings: Settings,
         step: int,
         capacity: int | None,
@@ -53,7 +54,8 @@ class RunLog:
     ) -> None:
         if not (callback is None or callable(callback)):
             raise ValueError(f"callback is a function of a step and its figures, not {callback!r}")
-        scores, self._callback, metrics = scorer.scores, callback, [MATCH, *metrics]
+        scores, self._callback, curves = scorer.scores, callback, curve_metrics()
+        metrics = [curves[metric.key] for metric in (MATCH, *exam.metrics) if metric.key in curves]
         self.recorder = CurveRecorder(metrics, settings, step, scorer.combined(scores), capacity)
         share = max(_POINTS_FOR_ALL_PLACES // len(scores), _FEWEST_POINTS_FOR_A_PLACE)
         each = scores if len(scores) > 1 else []
@@ -142,11 +144,8 @@ class Measurements(Curves):
     ) -> None:
         vars(self).update(vars(run.curves))
         scorer: Scorer = run.scorer
-        self.scores, self.oracle, self.baselines = (
-            scorer.final_scores(),
-            scorer.ceiling,
-            scorer.baselines,
-        )
+        self.scores = scorer.final_scores()
+        self.oracle, self.baselines = scorer.ceiling, scorer.baselines
         self.final, self.evaluation_sets = scorer.combined(self.scores), scorer.sets
         self.agent, self.label, self.seed, self.log = run.agent, run.label, run.seed, run.log
         self.exam, self.settings, self.conditions = run.exam, run.settings, places[0].conditions

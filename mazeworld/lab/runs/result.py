@@ -144,16 +144,14 @@ class Result(Measurements, Report):
         return {"figure": lambda: self.figure(self._dot)}
 
     def _data_files(self) -> dict[str, Any]:
-        record = (
-            {"format": FORMAT}
-            | self.summary()
-            | {
-                "actions": self.actions,
-                "grids": [str(p.maze) if isinstance(p, MazePlace) else None for p in self.places],
-                "changed_grids": [str(e.changed_to.maze) for e in self.log.events if e.changed_to],
-                "versions": output.versions(),
-            }
-        )
+        record = {
+            "format": FORMAT,
+            **self.summary(),
+            "actions": self.actions,
+            "grids": [str(p.maze) if isinstance(p, MazePlace) else None for p in self.places],
+            "changed_grids": [str(e.changed_to.maze) for e in self.log.events if e.changed_to],
+            "versions": output.versions(),
+        }
         files: dict[str, Any] = {"run.json": record}
         files["curves.csv"] = lambda path: output.write_csv(path, self.columns(), self._progress)
         if len(self.places) > 1:
@@ -241,9 +239,8 @@ class Result(Measurements, Report):
                 f"In {name} the agent has met {coverage.met:,} of the {coverage.situations:,} "
                 f"observations that there are.{others}"
             )
-        return (
-            notes + [place.note for place in self.places] + [s.note for s in self.evaluation_sets]
-        )
+        notes += [place.note for place in self.places]
+        return notes + [questions.note for questions in self.evaluation_sets]
 
 
 def gain_in_words(gain: float) -> str:

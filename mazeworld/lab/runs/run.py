@@ -15,7 +15,6 @@ from ...mazes.rules import parse_actions
 from ..exams import EXAMS
 from ..exams.evaluation_set import UNKNOWN
 from ..exams.exam import Exam
-from ..exams.metrics import ScoreMetric
 from ..exams.scoring import Scorer
 from ..interrupts import plain_interrupts
 from ..our_agents import agents
@@ -277,9 +276,8 @@ class Run:
         given = replace(self._given, **settings)
         spec, rng = self.place.spec(given), self._agent_rng.spawn(1)[0]
         model = SeededAgent(agent, spec, self.place, rng, self.seed, self.label)
-        is_kept = model.agent is self.agent or (
-            model.is_trusted and model.agent.inherit(self.agent)
-        )
+        is_same = model.agent is self.agent
+        is_kept = is_same or (model.is_trusted and model.agent.inherit(self.agent))
         self._begin_exam(replace(given, exam=self.exam.name), model)
         self._given, self.spec, self.model, self._driver = given, spec, model, driver_for(model)
         self.enter(self._index, self.state)
@@ -295,9 +293,8 @@ class Run:
             if self.policy and actions is None:
                 walker, actions = self.policy.take_steps(self.place, walker, steps)
             with self.model.training():
-                if not self.learning:
-                    return self._driver.move_without_learning(walker, steps, actions)
-                return self._driver.move(walker, steps, actions, self.scorer.watch(steps, times))
+                watch = self.scorer.watch(steps, times) if self.learning else None
+                return self._driver.move(walker, steps, actions, watch, self.learning)
 
     def _record(self, taken: "agents.Trajectory", times: np.ndarray, scores: list[Score]) -> None:
         taken.rewards[0] += self.reward
@@ -313,12 +310,7 @@ class Run:
         scorer = exam.scorer(self.places, self.seed, model)
         every = exam.default_every(self._planned, scorer.entries_asked)
         settings = given.with_defaults(exam.name, every)
-        metrics = [
-            metric
-            for metric in exam.metrics
-            if isinstance(metric, ScoreMetric) and metric.has_curve
-        ]
-        log = RunLog(scorer, metrics, settings, self.steps, self._capacity, self._callback)
+        log = RunLog(scorer, exam, settings, self.steps, self._capacity, self._callback)
         if self.steps % log.recorder.every == 0:
             log.add(scorer, np.array([self.steps]), scorer.scores, np.array([self.reward]))
         self.exam, self.scorer, self.settings, self.log = exam, scorer, settings, log
@@ -346,13 +338,12 @@ def choose_exam(settings: Settings, places: Sequence[Place], models: Sequence[An
     would mark down one of the `models`, because that relies on its own memory; or if an option
     that only the walks exam has is given.
     """
-    needs_walks = any(
-        agents.is_sequence_agent(model) and not agents.has_method(model, "predict")
-        for model in models
-    )
+    with_memory = filter(agents.is_sequence_agent, models)
+    needs_walks = not all(agents.has_method(model, "predict") for model in with_memory)
     needs_walks |= bool(settings.recall) or any(place.conditions.walk_policy for place in places)
     has_tables = all(isinstance(place, TabularPlace) for place in places)
     by_default = "table" if settings.samples or (has_tables and not needs_walks) else "walks"
     asked = by_default if settings.exam is None else settings.exam
     name = one_of(asked, "exam", dict.fromkeys(kind.name for kind in EXAMS))
-    return next(kind for kind in EXAMS if kind.name == name and kind.suits(places))(settings)
+    suited = (kind for kind in EXAMS if all(isinstance(p, kind.place_type) for p in places))
+    return next(kind for kind in suited if kind.name == name)(settings)

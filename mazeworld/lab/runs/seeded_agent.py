@@ -5,7 +5,7 @@ import inspect
 import json
 import os
 import re
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractContextManager, nullcontext, suppress
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -137,15 +137,13 @@ def build_agent(source: AgentSource, spec: "agents.Spec", rng: Any, rules: Any =
         agent = _construct(source, label, spec, rng, {})
     elif not isinstance(source, str | os.PathLike):
         raise ValueError(f"{source!r} is not an agent, nor the name, file or class of one")
-    elif match := _IN_A_FILE.fullmatch(label):
-        factory = _find_in_file(Path(match["path"]), match["name"])
-        agent = _construct(factory, label, spec, rng, _parse_options(match["options"]))
+    elif not is_built_in(source):
+        agent = _construct(code_of(label), label, spec, rng, options_of(label))
     elif path := file_of(source):
         note_input(path)
         agent = agents.load(path, rng)
     else:
-        name, _, options = label.partition(":")
-        agent = agents.make(name, spec, rng, **_parse_options(options))
+        agent = agents.make(label.partition(":")[0], spec, rng, **options_of(label))
         agent.name = label
     if rng is not None and (missing := agents.missing_methods(agent)):
         raise AgentError(f"agent {label} has no {' or '.join(missing)} method")
@@ -179,10 +177,8 @@ def _parse_options(text: str | None) -> dict[str, Any]:
 
 def _literal(text: str) -> Any:
     for parse in (int, float, lambda word: json.loads(word.lower())):
-        try:
+        with suppress(ValueError):
             return parse(text)
-        except ValueError:
-            continue
     return text
 
 

@@ -40,12 +40,6 @@ class CidPlayer(App):
     """
 
     title = "mazeworld: Cid"
-    training: CidTraining
-    days: int
-    is_training: bool
-    dream: np.ndarray
-    _day_done: float
-    _dream_done: float
 
     def __init__(
         self,
@@ -54,23 +48,27 @@ class CidPlayer(App):
         folder: Path = Path(),
     ) -> None:
         self._new_training, self._given_days, self.speed = new_training, days, 2.0
-        commands = {
+        self.ui = Widgets()
+        self.ui.commands |= {
             "live": Command(self._toggle_training, "p return space"),
             "one day": Command(self._train_one_day, "n"),
             "slower": Command(partial(self._change_speed, 0.5), "-", True),
             "faster": Command(partial(self._change_speed, 2), "+ =", True),
             "restart": Command(lambda: self._choose(self.training.universe), "f"),
             "universes": Command(self._offer_universes, "u"),
-            "quit": Command(lambda: self.ui.ask_to_quit(), "escape"),
+            "quit": Command(self.ui.ask_to_quit, "escape"),
         }
-        self.ui = Widgets(commands)
-        results = Choice(
-            "The results", "his brain, curves and figures. Key: C", self._save, key="c"
-        )
-        self.saver = Saver(self.ui, folder, results)
+        note = "his brain, curves and figures. Key: C"
+        self.saver = Saver(self.ui, folder, Choice("The results", note, self._save, key="c"))
         self._begin(new_training())
         first = self.training.universe
         self._universes = {first.name: first} | {n: n for n in HELP["universes"] if n != first.name}
+
+    def _begin(self, training: CidTraining) -> None:
+        self.training, self.is_training = training, True
+        self.days = self._given_days or training.usual_days
+        self.dream = training.dream()
+        self._day_done = self._dream_done = 0.0
 
     def running(self) -> AbstractContextManager[None]:
         return self.saver.running()
@@ -139,12 +137,6 @@ class CidPlayer(App):
 
     def _save(self) -> None:
         self.saver.save("cid", CidResult([copy.deepcopy(self.training)]).save)
-
-    def _begin(self, training: CidTraining) -> None:
-        self.training, self.is_training = training, True
-        self.days = self._given_days or training.usual_days
-        self.dream = self.training.dream()
-        self._day_done = self._dream_done = 0.0
 
 
 def _draw_panels(pen: Pen, area: Rect, training: CidTraining, dream: np.ndarray, days: int) -> None:

@@ -18,7 +18,8 @@ from . import HELP
 from .live.session import Cell, Session, Stroke
 from .live.worker import Job, Worker
 from .panels.display import SPEEDS, Display, next_of
-from .panels.maze_panel import CONTENTS, TOOLS
+from .panels.maze_panel import TOOLS
+from .panels.maze_picture import CONTENTS
 from .quiz.app import QuizApp
 from .quiz.questions import draw_quiz
 from .screen import draw_screen, short_name
@@ -52,7 +53,7 @@ class Player(App):
         folder: Path = Path(),
         details: bool = False,
     ) -> None:
-        self.session, self.ui = session, Widgets({})
+        self.session, self.ui = session, Widgets()
         self.worker = Worker(session, _USUAL_SPEED if speed is None else speed, self.ui.say)
         self.worker.exploring = speed is not None
         self.display = Display(self.worker.scene, session.run.settings.half_window or 1, details)
@@ -109,9 +110,7 @@ class Player(App):
         """Begin a drag on a plot, on the overview or in the maze."""
         display = self.display
         if chart := next((c for c in display.charts if c.area.collidepoint(point)), None):
-            self._drag = lambda _: display.move_dot(
-                self.worker.scene.timeline, chart.x_at(self.ui.mouse[0])
-            )
+            self._drag = lambda _: display.move_dot(chart.x_at(self.ui.mouse[0]))
         elif display.overview.collidepoint(point):
             self._drag = partial(self._look_at_mouse, display.overview)
         elif display.camera.placed.collidepoint(point):
@@ -156,7 +155,7 @@ class Player(App):
 
     def _commands(self) -> dict[str, Command]:
         """What each button and key does. A button names its command."""
-        session, worker, display, job = self.session, self.worker, self.display, self._job
+        session, display, job = self.session, self.display, self._job
         commands = {
             "explore": Command(self._toggle_exploring, "p return"),
             "step": Command(partial(self._by_hand, session.step_once), "n", True),
@@ -184,8 +183,8 @@ class Player(App):
             "quit": Command(self.ui.ask_to_quit, "escape"),
             "narrower": Command(partial(display.change_window, -1), "["),
             "wider": Command(partial(display.change_window, 1), "]"),
-            "earlier": Command(lambda: display.nudge_dot(worker.scene.timeline, -1), ",", True),
-            "later": Command(lambda: display.nudge_dot(worker.scene.timeline, 1), ".", True),
+            "earlier": Command(partial(display.nudge_dot, -1), ",", True),
+            "later": Command(partial(display.nudge_dot, 1), ".", True),
             "now": Command(partial(setattr, display, "dot", None), "end"),
             "agents": Command(lambda: self.ui.open_menu("agents", self._agents())),
             "mazes": Command(lambda: self.ui.open_menu("mazes", self._mazes())),

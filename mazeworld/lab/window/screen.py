@@ -42,7 +42,7 @@ def draw_screen(
         left, middle, right = columns(upper, [0.39, 0.235, 0.375], gap)
     else:
         left, right = columns(upper, [0.46, 0.54], gap)
-    draw_maze(ui, left, scene, display, bool(worker.session.undoable))
+    draw_maze(ui, left, display, bool(worker.session.undoable))
     if drawn:
         tile = max(display.camera.view.tile, pen.px(20))
         draw_maps(pen, middle, drawn, scene.outputs.old_map, tile)
@@ -58,9 +58,8 @@ def draw_screen(
 
 def short_name(name: str) -> str:
     """The name of a maze or an agent, without its folder, Python file or default seed."""
-    return (name.rpartition(".py:")[2] if ".py:" in name else Path(name).name).replace(
-        ":seed=0", ""
-    )
+    last = name.rpartition(".py:")[2] if ".py:" in name else Path(name).name
+    return last.replace(":seed=0", "")
 
 
 def _draw_header(ui: Widgets, area: Rect, scene: Scene, shows_details: bool) -> None:
@@ -93,28 +92,26 @@ def _draw_controls(ui: Widgets, area: Rect, worker: Worker, display: Display, sa
         (Button("learning", learning, "L", scene.learning), 116),
         (Button("sweep", "Oracle sweep", "O", scene.trial is not None), 128),
     ]
-    ui.bar(
-        area,
-        [
-            (Button("explore", "❚❚ Pause" if worker.exploring else "▶ Explore", "P"), 104),
-            (Button("step", "Step", "N"), 66),
-            (Button("slower", "−"), 30),
-            (speed, 180),
-            (Button("faster", "+"), 30),
-            ("", 0),
-            (Button("left", "↶"), 32),
-            (Button("jump", "↑"), 32),
-            (Button("right", "↷"), 32),
-            (Button("drop", "Drop", "D"), 68),
-            (Button("forget", "Forget", "F"), 76),
-            *(for_details if display.shows_details else []),
-            ("", 0),
-            (Button("quiz", "Quiz"), 50),
-            (Button("details", "Details", "T", display.shows_details), 80),
-            (save, 68),
-            (Button("help", "Help", "H", ui.helps), 68),
-        ],
-    )
+    controls: list[tuple[Button | str, int]] = [
+        (Button("explore", "❚❚ Pause" if worker.exploring else "▶ Explore", "P"), 104),
+        (Button("step", "Step", "N"), 66),
+        (Button("slower", "−"), 30),
+        (speed, 180),
+        (Button("faster", "+"), 30),
+        ("", 0),
+        (Button("left", "↶"), 32),
+        (Button("jump", "↑"), 32),
+        (Button("right", "↷"), 32),
+        (Button("drop", "Drop", "D"), 68),
+        (Button("forget", "Forget", "F"), 76),
+        *(for_details if display.shows_details else []),
+        ("", 0),
+        (Button("quiz", "Quiz"), 50),
+        (Button("details", "Details", "T", display.shows_details), 80),
+        (save, 68),
+        (Button("help", "Help", "H", ui.helps), 68),
+    ]
+    ui.bar(area, controls)
 
 
 def _draw_fault(ui: Widgets, rect: Rect, fault: str) -> None:

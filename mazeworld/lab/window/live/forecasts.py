@@ -9,11 +9,9 @@ import measures
 
 from ....worlds.oracle import Truth, sweep_world
 from ...exams.evaluation_set import EvaluationSet, Histories
-from ...exams.exam import TableSet
 from ...exams.sequence_adapter import SequenceAdapter
 from ...our_agents import agents
 from ...places.place import as_known
-from ...places.sampling import ContextTable
 from ...runs.run import Run
 from ...user_code import as_agent_error
 
@@ -90,8 +88,9 @@ class TableForecaster(LiveForecaster):
         questions = run.scorer.sets[run.places.index(run.place)]
         if not len(found := np.flatnonzero((questions.contexts == context).all(axis=1))):
             return Forecast()
-        plans = len(run.spec.plans)
-        return forecast_in(run, context, questions.truth[found[0] * plans :][: run.spec.actions])
+        true = questions.truth[found[0] * len(run.spec.plans) :][: run.spec.actions]
+        first = len(self.actions) - memory
+        return _ask(run, self.observations[first:], self.actions[first:], true)
 
     def skills(self) -> np.ndarray:
         run = self._run
@@ -129,11 +128,7 @@ class WalksForecaster(LiveForecaster):
         adapter, self._shown_until = run.scorer.adapter, self.steps
         if isinstance(adapter, SequenceAdapter):
             return Forecast(self._ask_from_state(adapter, unseen), true)
-        now = np.array([kept])
-        walk = Histories(self.observations, np.append(self.actions, 0), now, now)
-        question = EvaluationSet(run.spec, walk)
-        question.entries, question.truth = np.arange(len(true)), true
-        return Forecast(adapter.predictions((question,))[0], true)
+        return _ask(run, self.observations, self.actions, true)
 
     def _ask_from_state(self, adapter: SequenceAdapter, unseen: int) -> np.ndarray:
         """Show the agent the steps that its state has not seen yet, and ask about each action."""
@@ -156,19 +151,11 @@ class WalksForecaster(LiveForecaster):
 FORECASTERS = {"table": TableForecaster, "walks": WalksForecaster}
 
 
-def forecast_in(run: Run, context: np.ndarray, true: np.ndarray) -> Forecast:
-    """Ask the agent about one context.
-
-    Args:
-        run: The run whose agent is asked.
-        context: One row of the table's contexts.
-        true: The right answers, with shape (actions, sum(sensors)).
-
-    Returns:
-        The agent's answers, with the right ones.
-    """
-    question = TableSet(run.spec, ContextTable(context[None], true, {}))
-    question.entries = np.arange(len(true))
+def _ask(run: Run, observations: np.ndarray, actions: np.ndarray, true: np.ndarray) -> Forecast:
+    """Ask the agent what each action leads to at the end of a walk. `true` is the right answer."""
+    now = np.array([len(actions)])
+    question = EvaluationSet(run.spec, Histories(observations, np.append(actions, 0), now, now))
+    question.entries, question.truth = np.arange(len(true)), true
     return Forecast(run.scorer.adapter.predictions((question,))[0], true)
 
 
@@ -226,4 +213,4 @@ class Sweep:
         true = rows.reshape(world.actions, -1)
         if self._run.spec.memory:
             return Forecast(None, true)
-        return forecast_in(self._run, context, true)
+        return _ask(self._run, np.array([context], np.int32), np.empty(0, np.int64), true)

@@ -52,9 +52,8 @@ class ExtraScores:
         """Add the scores before and after each new event of the run."""
         events = self._run.log.events
         for event in events[self._events :]:
-            self.points.extend(
-                ScoreAtStep(event.step, score) for score in (event.before, event.after)
-            )
+            for score in (event.before, event.after):
+                self.points.append(ScoreAtStep(event.step, score))
             self._since = event.step
         self._events = len(events)
 
@@ -103,11 +102,9 @@ class Timeline:
         curves = self.record.curves()
         shown = slice(None, None, len(curves.step) // _POINTS_ON_SHOW + 1)
         parts = [(curves, shown), (self.record.curves(self.measured_at), slice(None))]
-        extras = {
-            name: [m.of_score(p.score) for p in self._extra_scores]
-            for name, m in curve_metrics().items()
-        }
-        extras["step"] = [point.step for point in self._extra_scores]
+        steps, scores = zip(*self._extra_scores, strict=True)
+        extras = {key: [*map(metric.of_score, scores)] for key, metric in curve_metrics().items()}
+        extras["step"] = list(steps)
         columns = {
             name: np.concatenate([*(getattr(part, name)[some] for part, some in parts), values])
             for name, values in extras.items()

@@ -42,25 +42,20 @@ def draw_curves(ui: Widgets, rect: Rect, display: Display) -> None:
     is_table = display.scene.settings.exam == "table"
     shares = [28, 35, 32, 28] if is_table else [1, 1, 1]
     rects = columns(rect, shares if display.shows_details else shares[:-1], pen.px(10))
-    others = ""
+    others, display.charts = "", []
     if is_table:
         if dot is not None and detail.centre is not None:
             dot = int(detail.curves.step[detail.centre])
-        charts = [
-            _draw_skill(pen, rects[0], display, dot, "skill", "Skill"),
-            _draw_crystallized(pen, rects[1], display, detail, dot),
-            _draw_fluid(ui, rects[2], display.scene.timeline, detail),
-        ]
+        _draw_skill(pen, rects[0], display, dot, "skill", "Skill")
+        _draw_crystallized(pen, rects[1], display, detail, dot)
+        _draw_fluid(ui, rects[2], display, detail)
     else:
-        charts = [
-            _draw_skill(pen, rects[0], display, dot, "brier_skill", "Brier skill"),
-            _draw_gain(pen, rects[1], display, dot),
-        ]
+        _draw_skill(pen, rects[0], display, dot, "brier_skill", "Brier skill")
+        _draw_gain(pen, rects[1], display, dot)
         others = f" Þc is {number(display.scene.timeline.at('pc', dot)[1])}"
         others += "." if math.isnan(detail.slope) else f", and Þf is {number(detail.slope, 4)}."
     if display.shows_details:
-        charts.append(_draw_pc_star(pen, rects[-1], display, dot, others))
-    display.charts = charts
+        _draw_pc_star(pen, rects[-1], display, dot, others)
 
 
 def _detail_around_dot(display: Display) -> _Detail:
@@ -79,10 +74,13 @@ def _detail_around_dot(display: Display) -> _Detail:
 
 
 def _chart(
-    pen: Pen, rect: Rect, timeline: Timeline, y: Range, label: str, x: Range | None = None
+    pen: Pen, rect: Rect, display: Display, y: Range, label: str, x: Range | None = None
 ) -> LiveChart:
+    """Draw the axes and the events, by default for the whole run. The chart then takes clicks."""
+    timeline = display.scene.timeline
     chart = LiveChart(pen, rect, x or _whole_span(timeline), y, ("step", label))
-    chart.events(list(timeline.labels.items()))
+    chart.events(timeline.labels)
+    display.charts.append(chart)
     return chart
 
 
@@ -111,31 +109,29 @@ def _draw_oracle(chart: LiveChart, levels: list[tuple[Range, float]]) -> None:
 
 def _draw_skill(
     pen: Pen, rect: Rect, display: Display, dot: int | None, name: str, title: str
-) -> LiveChart:
+) -> None:
     timeline, caption = display.scene.timeline, "0 is guessing, and 1 is the oracle."
     if event := timeline.last_event:
         before, after = (number(getattr(score, name), 3) for score in (event.before, event.after))
         caption = caption if before == after else f"At the last change: {before} → {after}"
     inside = pen.card(rect, title, caption, number(timeline.at(name, dot)[1], 3))
     lowest = np.fmin.reduce(timeline.whole(name)[1], initial=0)
-    chart = _chart(pen, inside, timeline, (max(lowest, -3) - 0.02, 1.05), title)
+    chart = _chart(pen, inside, display, (max(lowest, -3) - 0.02, 1.05), title)
     _draw_oracle(chart, [(chart.x, 1)])
     _draw_whole_curve(chart, display, name, dot)
-    return chart
 
 
 def _draw_crystallized(
     pen: Pen, rect: Rect, display: Display, detail: _Detail, dot: int | None
-) -> LiveChart:
+) -> None:
     timeline = display.scene.timeline
     span, curves, centre = detail
     caption = "As published. Pure noise scores high on it too."
-    inside = pen.card(
-        rect, "Þc, crystallized intelligence", caption, number(timeline.at("pc", dot)[1])
-    )
+    _, value = timeline.at("pc", dot)
+    inside = pen.card(rect, "Þc, crystallized intelligence", caption, number(value))
     ceilings = timeline.ceilings("pc", span)
     top = max(curves.pc.max(initial=1), *(level for _, level in ceilings))
-    chart = _chart(pen, inside, timeline, (0, 1.1 * top), "Þc", span)
+    chart = _chart(pen, inside, display, (0, 1.1 * top), "Þc", span)
     _draw_oracle(chart, ceilings)
     _draw_line(chart, display, curves.step, curves.pc)
     if centre is not None:
@@ -144,10 +140,9 @@ def _draw_crystallized(
         chart.line(*fit.linspace(24), palette.RED, 3.5)
         chart.line(ends, fit(step) + detail.slope * (ends - step), palette.GREEN, 2.4)
         chart.dot(step, fit(step), palette.RED)
-    return chart
 
 
-def _draw_fluid(ui: Widgets, rect: Rect, timeline: Timeline, detail: _Detail) -> LiveChart:
+def _draw_fluid(ui: Widgets, rect: Rect, display: Display, detail: _Detail) -> None:
     pen, (span, curves, centre) = ui.pen, detail
     reach = curves.fit.half_window
     caption = f"How fast Þc rises, over ±{reach:,} steps."
@@ -160,18 +155,15 @@ def _draw_fluid(ui: Widgets, rect: Rect, timeline: Timeline, detail: _Detail) ->
     low = np.fmin.reduce(curves.pf, initial=-least / 3)
     high = np.fmax.reduce(curves.pf, initial=least)
     margin = 0.1 * (high - low)
-    chart = _chart(pen, inside, timeline, (low - margin, high + margin), "Þf, per step", span)
+    chart = _chart(pen, inside, display, (low - margin, high + margin), "Þf, per step", span)
     chart.line(curves.step, curves.pf, palette.GREEN)
     if centre is None:
         chart.say(f"begins after {reach:,} steps")
     else:
         chart.dot(curves.step[centre], detail.slope, palette.RED)
-    return chart
 
 
-def _draw_pc_star(
-    pen: Pen, rect: Rect, display: Display, dot: int | None, others: str
-) -> LiveChart:
+def _draw_pc_star(pen: Pen, rect: Rect, display: Display, dot: int | None, others: str) -> None:
     timeline = display.scene.timeline
     step, value = timeline.at("pc_star", dot)
     _, ceiling = timeline.ceilings("pc_star", (step, step))[-1]
@@ -179,23 +171,21 @@ def _draw_pc_star(
     inside = pen.card(rect, "Þc*, above chance", caption, number(value))
     ceilings = timeline.ceilings("pc_star", _whole_span(timeline))
     top = max(1e-3, *(level for _, level in ceilings))
-    chart = _chart(pen, inside, timeline, (0, 1.05 * top), "Þc*")
+    chart = _chart(pen, inside, display, (0, 1.05 * top), "Þc*")
     _draw_oracle(chart, ceilings)
     _draw_whole_curve(chart, display, "pc_star", dot)
-    return chart
 
 
-def _draw_gain(pen: Pen, rect: Rect, display: Display, dot: int | None) -> LiveChart:
+def _draw_gain(pen: Pen, rect: Rect, display: Display, dot: int | None) -> None:
     timeline, caption = display.scene.timeline, "0 is the best without memory, and 1 is the oracle."
     gain = timeline.at("memory_gain", dot)[1]
     inside = pen.card(rect, "Memory gain", caption, number(gain, 3))
     # An untrained agent is far below 0, which would flatten all that comes later.
     lowest = np.fmin.reduce(timeline.whole("memory_gain")[1], initial=-0.3)
     lowest = max(lowest, np.fmin(2 * gain, -1))
-    chart = _chart(pen, inside, timeline, (1.05 * lowest, 1.05 - 0.05 * lowest), "memory gain")
+    chart = _chart(pen, inside, display, (1.05 * lowest, 1.05 - 0.05 * lowest), "memory gain")
     if math.isnan(gain):
         chart.say("none: too few questions, or the past is no help")
-        return chart
+        return
     _draw_oracle(chart, [(chart.x, 1)])
     _draw_whole_curve(chart, display, "memory_gain", dot)
-    return chart

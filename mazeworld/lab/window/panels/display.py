@@ -12,7 +12,6 @@ from ....mazes.drawing import View
 from ....mazes.maze import Maze, Pose
 from ..live.scene import Scene
 from ..live.session import Cell, Stroke
-from ..live.timeline import Timeline
 from ..toolkit.chart import LiveChart
 from ..toolkit.pen import Pen, Point
 
@@ -131,6 +130,11 @@ class Display:
         """The agent's colour, which it has in every figure."""
         return palette.colors_for([self.scene.label])[self.scene.label]
 
+    @property
+    def has_overlay(self) -> bool:
+        """Whether the maze has its overlay now. The oracle sweep hides it."""
+        return self.shows_overlay and not self.scene.trial
+
     def change_window(self, direction: int) -> None:
         """Choose the next wider (1) or narrower (-1) window for the fit of Þf."""
         self.half_window = int(next_of(HALF_WINDOWS, self.half_window, direction))
@@ -139,16 +143,17 @@ class Display:
         """Switch `shows_overlay` or `shows_details`."""
         setattr(self, name, not getattr(self, name))
 
-    def move_dot(self, timeline: Timeline, step: float) -> None:
+    def move_dot(self, step: float) -> None:
         """Put the dot on a step. Within half a window of the end, it follows the run."""
-        follows = step >= timeline.now - self.half_window
-        self.dot = None if follows else max(int(step), timeline.began)
+        follows = step >= self.scene.timeline.now - self.half_window
+        self.dot = None if follows else max(int(step), self.scene.timeline.began)
 
-    def nudge_dot(self, timeline: Timeline, direction: int) -> None:
+    def nudge_dot(self, direction: int) -> None:
         """Move the dot a little later (1) or earlier (-1)."""
+        timeline = self.scene.timeline
         now = timeline.now - self.half_window if self.dot is None else self.dot
         stride = max(self.half_window // 10, timeline.record.spacing(now))
-        self.move_dot(timeline, now + direction * stride)
+        self.move_dot(now + direction * stride)
 
 
 def next_of(choices: Sequence[float], current: float, direction: int) -> float:

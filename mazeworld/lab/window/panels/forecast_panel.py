@@ -11,7 +11,7 @@ from ...._base.text import counted
 from ....mazes.rules import JUMP
 from ..live.scene import Scene
 from ..toolkit.pen import Pen, columns, cut, rows
-from .maze_panel import icon
+from .maze_picture import icon
 
 _ACTIONS = ("turn left", "turn right", "jump")
 _SENSORS = ("S1 left", "S2 front", "S3 right", "S4 here")
@@ -30,13 +30,10 @@ def draw_question(pen: Pen, rect: Rect, scene: Scene, color: str) -> None:
     pen.paragraph("What will S2, in front, read after a jump?", cut(inside, top=pen.px(6)), 19)
     readings = (f"S{n} {_VALUES[value]}" for n, value in enumerate(scene.readings, start=1))
     pen.paragraph(f"It reads {', '.join(readings)}.", cut(inside, top=pen.px(36)), 13.5)
-    area, colors = (
-        cut(inside, top=pen.px(72), bottom=pen.px(6)),
-        {"agent": color, "oracle": _ORACLE},
-    )
+    area = cut(inside, top=pen.px(72), bottom=pen.px(6))
+    colors = {"agent": color, "oracle": _ORACLE}
     for value, row in enumerate(rows(area, [1] * 3, pen.px(20))):
-        picture = icon(_VALUES[value], pen.px(28))
-        placed = pen.surface.blit(picture, picture.get_rect(midleft=row.midleft))
+        placed = pen.picture(icon(_VALUES[value], pen.px(28)), midleft=row.midleft)
         pen.text(_VALUES[value], 15, midleft=(placed.right + pen.px(8), row.centery))
         bars = rows(cut(row, left=pen.px(104), right=pen.px(104)), [1, 1], pen.px(3))
         for bar, answer, (who, fill) in zip(bars, answers, colors.items(), strict=True):
@@ -105,8 +102,7 @@ def _draw_sensor(pen: Pen, column: Rect, top: int, scene: Scene, sensor: int) ->
         if part.width > pen.px(42):
             pen.text(value, 12, palette.MUTED, midtop=below)
         else:
-            picture = icon(value, pen.px(15))
-            pen.surface.blit(picture, picture.get_rect(midtop=below))
+            pen.picture(icon(value, pen.px(15)), midtop=below)
 
 
 def _draw_cell(pen: Pen, cell: Rect, agent_color: str, *answers: np.ndarray | None) -> None:

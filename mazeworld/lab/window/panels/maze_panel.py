@@ -1,52 +1,47 @@
 """The panel of the maze, with its tools and its legend, and the panel of the agent's map."""
 
-from functools import lru_cache
-
 import numpy as np
 import pygame
 from pygame import Rect
 
 from ...._base import palette
 from ...._base.text import counted
-from ....mazes.drawing import View, draw_agent, draw_cells, draw_starts, sensor_mark
-from ....mazes.maze import DOOR, EMPTY, REWARD, WALL, Pose
 from ..live.scene import DrawnMap, Scene
 from ..toolkit.pen import Pen, Point, columns, cut, rows
 from ..toolkit.widgets import Button, Widgets
 from .display import Display
 from .maze_picture import (
     CLOUD,
-    cloud_levels,
-    draw_guesses,
+    CONTENTS,
+    UNKNOWN,
+    icon,
+    map_picture,
     maze_picture,
     overview,
     shades,
-    unmet_mark,
 )
 
-CONTENTS = {"wall": WALL, "reward": REWARD, "door": DOOR}
 TOOLS = (*CONTENTS, "start", "pan")
 
-_UNKNOWN = "#DDE2E8"
 _ICON = 16
 
 
-def draw_maze(ui: Widgets, rect: Rect, scene: Scene, display: Display, can_undo: bool) -> None:
+def draw_maze(ui: Widgets, rect: Rect, display: Display, can_undo: bool) -> None:
     """Draw the scene's maze with its tools and its legend, in `rect`."""
-    pen, camera = ui.pen, display.camera
+    pen, scene, camera = ui.pen, display.scene, display.camera
     title = "Where could it be?" if scene.belief else "The maze"
     caption = _caption(scene, display.shows_details)
     inside = pen.card(rect, title, caption, "{} × {}".format(*scene.maze.grid.shape))
     above = cut(inside, bottom=pen.px(42))
     _draw_tools(ui, above.move_to(width=pen.px(92)), display, can_undo)
     view = camera.aim(pen, cut(above, left=pen.px(102)), scene.maze, scene.pose)
-    pen.surface.blit(maze_picture(scene, display, view), camera.placed)
+    pen.surface.blit(maze_picture(display, view), camera.placed)
     if display.tool != "pan" and not ui.menu and (cell := camera.cell_at(ui.mouse)):
         under_mouse = Rect(view.corner(*cell), (view.tile,) * 2).move(camera.placed.topleft)
         pygame.draw.rect(pen.surface, palette.BLUE, under_mouse, pen.px(2))
     display.overview = Rect()
     if not camera.shows_all:
-        small = overview(scene, display, min(camera.placed.size) // 3 + pen.px(10))
+        small = overview(display, min(camera.placed.size) // 3 + pen.px(10))
         corner = camera.placed.right - pen.px(5), camera.placed.bottom - pen.px(5)
         display.overview = small.get_rect(bottomright=corner)
         agent = np.add(view.corner(*scene.pose[:2]), camera.placed.topleft).tolist()
@@ -71,63 +66,22 @@ def draw_maps(pen: Pen, rect: Rect, drawn: DrawnMap, old: DrawnMap | None, tile:
     if old:
         above, area = rows(area, [0.7, 0.3], pen.px(6))
         _draw_map(pen, above, old, tile)
-        pen.paragraph(
-            "The new map that it draws meanwhile",
-            cut(area, top=pen.px(14), right=area.width // 2),
-            12.5,
-            palette.MUTED,
-        )
+        beside = cut(area, top=pen.px(14), right=area.width // 2)
+        pen.paragraph("The new map that it draws meanwhile", beside, 12.5, palette.MUTED)
         area = cut(area, left=area.width // 2)
         _scale(pen, upper, "its belief: unlikely", CLOUD, "sure")
     else:
-        pen.legend({"unknown": _UNKNOWN}, *upper)
+        pen.legend({"unknown": UNKNOWN}, *upper)
     _draw_map(pen, area, drawn, tile)
     label = "where it thinks that it is" if drawn.pose else "It is not drawing a map now."
     _legend_entry(pen, lower, icon("agent", pen.px(_ICON)) if drawn.pose else None, label)
 
 
 def _draw_map(pen: Pen, area: Rect, drawn: DrawnMap, largest_tile: int) -> None:
-    cells, pose, belief = drawn
-    pen.sheet(area, _UNKNOWN)
+    pen.sheet(area, UNKNOWN)
     room = area.inflate(-pen.px(8), -pen.px(8))
-    tile = max(min(room.height // len(cells), room.width // cells.shape[1], largest_tile), 2)
-    focus = Pose(*belief.cells[belief.probabilities.argmax()]) if belief else pose or Pose(0, 0)
-    # A view has a ring around the cells, which here is unknown ground and may be cut off.
-    view = View.fitting(cells, room.inflate(2 * tile, 2 * tile).size, (tile, tile), focus)
-    floor = shades(cloud_levels(view, belief), CLOUD) if belief else None
-    picture = draw_cells(cells.clip(EMPTY, DOOR), view, floor)
-    fog = pygame.Surface((view.columns, view.rows), pygame.SRCALPHA)
-    fog.fill(_UNKNOWN)
-    pygame.surfarray.pixels_alpha(fog)[view.crop(cells, -1).T >= 0] = 0
-    picture.blit(pygame.transform.scale(fog, view.size))
-    if belief:
-        draw_guesses(picture, view, belief)
-    if pose:
-        draw_agent(picture, view, pose, sensors=False)
+    picture = map_picture(drawn, room, largest_tile)
     pen.surface.blit(picture, room, room.move_to(center=picture.get_rect().center))
-
-
-@lru_cache(maxsize=64)
-def icon(name: str, side: int) -> pygame.Surface:
-    """A picture of one kind of cell or mark, `side` pixels wide."""
-    view, pose = View(0, 0, 1, 1, side), Pose(0, 0)
-    grid = np.array([[CONTENTS.get(name.removeprefix("open "), EMPTY)]], np.int8)
-    picture = draw_cells(grid, view, doors_open=name == "open door")
-    if name == "agent":
-        draw_agent(picture, view, pose, sensors=False)
-    elif name == "start":
-        large = draw_cells(grid, view._replace(tile=side * 3 // 2))
-        draw_starts(large, view._replace(tile=side * 3 // 2), [pose])
-        picture.blit(large, large.get_rect(center=picture.get_rect().center))
-    elif name == "unmet":
-        picture.blit(unmet_mark(side))
-    elif name == "visited":
-        pygame.draw.aacircle(picture, palette.BLUE, (side / 2, side / 2), side / 6)
-    elif name in ("sensor", "misread"):
-        picture.blit(sensor_mark(4, side, WALL if name == "misread" else None))
-    if name in ("empty", "reward", "unmet", "visited"):
-        pygame.draw.rect(picture, "#AAB4BF", picture.get_rect(), 1)
-    return picture
 
 
 def _caption(scene: Scene, shows_details: bool) -> str:
@@ -174,7 +128,7 @@ def _legend_lines(pen: Pen, inside: Rect) -> tuple[Point, Point]:
 def _legend_entry(pen: Pen, at: Point, picture: pygame.Surface | None, label: str) -> Point:
     x, y = at
     if picture:
-        x = pen.surface.blit(picture, picture.get_rect(midleft=at)).right + pen.px(5)
+        x = pen.picture(picture, midleft=at).right + pen.px(5)
     return pen.text(label, 12.5, palette.MUTED, midleft=(x, y)).right + pen.px(12), y
 
 
@@ -183,8 +137,7 @@ def _draw_legend(pen: Pen, inside: Rect, scene: Scene, display: Display) -> None
     keys = {"agent": "the oracle" if scene.trial else "the agent", "sensor": "its sensors"}
     if scene.conditions.sensor_noise:
         keys["misread"] = "misread"
-    shows_overlay = display.shows_overlay and not scene.trial
-    if shows_overlay and not scene.belief:
+    if display.has_overlay and not scene.belief:
         keys["visited"] = "visited"
     if scene.maze.has_doors and scene.doors_open:
         keys["open door"] = "doors, now open"
@@ -192,9 +145,9 @@ def _draw_legend(pen: Pen, inside: Rect, scene: Scene, display: Display) -> None
         keys["door"] = "doors, now shut"
     for name, label in keys.items():
         at = _legend_entry(pen, at, icon(name, pen.px(_ICON)), label)
-    if shows_overlay and scene.belief:
+    if display.has_overlay and scene.belief:
         _scale(pen, below, "where the oracle thinks it is: unlikely", CLOUD, "sure")
-    elif shows_overlay:
+    elif display.has_overlay:
         below = _scale(pen, below, "predicts by chance", palette.SKY, "perfectly")
         _legend_entry(pen, below, icon("unmet", pen.px(_ICON)), "a new observation")
 

@@ -1,4 +1,4 @@
-"""The picture of the maze, with an overlay of the agent's skill or a belief."""
+"""Pictures of the maze, with an overlay of skill or belief; of the agent's map; and of icons."""
 
 from functools import lru_cache
 
@@ -8,13 +8,15 @@ from pygame import Rect
 
 from ...._base import palette
 from ....mazes.cells import FORWARD
-from ....mazes.drawing import View, draw_agent, draw_cells, draw_starts, load_font
-from ....mazes.maze import EMPTY, REWARD, WALL, Maze
-from ..live.scene import PoseBelief, Scene
+from ....mazes.drawing import View, draw_agent, draw_cells, draw_starts, load_font, sensor_mark
+from ....mazes.maze import DOOR, EMPTY, REWARD, WALL, Maze, Pose
+from ..live.scene import DrawnMap, PoseBelief
 from ..live.session import Cell
 from .display import Display
 
 CLOUD, GUESS, UNMET = "#8E6FE0", "#46288F", palette.RED
+UNKNOWN = "#DDE2E8"
+CONTENTS = {"wall": WALL, "reward": REWARD, "door": DOOR}
 
 _OUTSIDE, _HATCHING = "#28323C", "#3A4652"
 _SMALLEST_WITH_MARKS = 8
@@ -24,40 +26,81 @@ _LIKELY = 0.1
 """A cell or pose is marked if its probability is at least this share of the largest."""
 
 
-def maze_picture(scene: Scene, display: Display, view: View) -> pygame.Surface:
+def maze_picture(display: Display, view: View) -> pygame.Surface:
     """The cells in `view`, with the overlay, the agent and any unfinished edit."""
+    scene, shows_overlay = display.scene, display.has_overlay
     grid = display.stroke.painted(scene.pose) if display.stroke else scene.maze.grid
-    shows_overlay = display.shows_overlay and not scene.trial
-    floor = _floor(scene, view, shows_overlay)
-    picture = draw_cells(grid, view, floor, doors_open=scene.doors_open)
+    picture = draw_cells(grid, view, _floor(display, view), doors_open=scene.doors_open)
     _draw_outside(picture, view, grid.shape)
     has_room = view.tile >= _SMALLEST_WITH_MARKS
     if shows_overlay and has_room and not scene.belief:
         visited = view.crop(scene.visited, False) & (view.crop(grid, WALL) == EMPTY)
-        _stamp(picture, view, np.argwhere(visited), visit_mark(view.tile))
-        _stamp(picture, view, _in_view(view, scene.unmet)[0], unmet_mark(view.tile))
+        _stamp(picture, view, np.argwhere(visited), _visit_mark(view.tile))
+        _stamp(picture, view, _in_view(view, scene.unmet)[0], _unmet_mark(view.tile))
     if has_room:
         draw_starts(picture, view, scene.maze.starts)
         draw_agent(picture, view, scene.pose, misread=scene.misread)
     else:
-        _point_out(picture, scene, shows_overlay, (view.top, view.left), view.tile)
+        _point_out(picture, display, (view.top, view.left), view.tile)
     if shows_overlay and has_room and scene.belief:
-        draw_guesses(picture, view, scene.belief)
+        _draw_guesses(picture, view, scene.belief)
     return picture
 
 
-def overview(scene: Scene, display: Display, side: int) -> pygame.Surface:
+def overview(display: Display, side: int) -> pygame.Surface:
     """The whole maze in at most `side` pixels, with the visible part outlined."""
-    picture, view = _small_maze(scene.maze, side).copy(), display.camera.view
-    scale = picture.width / scene.maze.grid.shape[1]
+    picture, view = _small_maze(display.scene.maze, side).copy(), display.camera.view
+    scale = picture.width / display.scene.maze.grid.shape[1]
     shown = Rect(np.multiply([view.left, view.top, view.columns, view.rows], scale).tolist())
     pygame.draw.rect(picture, palette.BLUE, shown.inflate(2, 2), max(side // 60, 1))
-    _point_out(picture, scene, display.shows_overlay and not scene.trial, (0, 0), scale)
+    _point_out(picture, display, (0, 0), scale)
     pygame.draw.rect(picture, palette.INK, picture.get_rect(), 1)
     return picture
 
 
-def cloud_levels(view: View, belief: PoseBelief) -> np.ndarray:
+def map_picture(drawn: DrawnMap, room: Rect, largest_tile: int) -> pygame.Surface:
+    """An agent's own map, with cells that fit in `room`. Unknown ground around it may not fit."""
+    cells, pose, belief = drawn
+    tile = max(min(room.height // len(cells), room.width // cells.shape[1], largest_tile), 2)
+    focus = Pose(*belief.cells[belief.probabilities.argmax()]) if belief else pose or Pose(0, 0)
+    view = View.fitting(cells, room.inflate(2 * tile, 2 * tile).size, (tile, tile), focus)
+    floor = shades(_cloud_levels(view, belief), CLOUD) if belief else None
+    picture = draw_cells(cells.clip(EMPTY, DOOR), view, floor)
+    fog = pygame.Surface((view.columns, view.rows), pygame.SRCALPHA)
+    fog.fill(UNKNOWN)
+    pygame.surfarray.pixels_alpha(fog)[view.crop(cells, -1).T >= 0] = 0
+    picture.blit(pygame.transform.scale(fog, view.size))
+    if belief:
+        _draw_guesses(picture, view, belief)
+    if pose:
+        draw_agent(picture, view, pose, sensors=False)
+    return picture
+
+
+@lru_cache(maxsize=64)
+def icon(name: str, side: int) -> pygame.Surface:
+    """A picture of one kind of cell or mark, `side` pixels wide."""
+    view, pose = View(0, 0, 1, 1, side), Pose(0, 0)
+    grid = np.array([[CONTENTS.get(name.removeprefix("open "), EMPTY)]], np.int8)
+    picture = draw_cells(grid, view, doors_open=name == "open door")
+    if name == "agent":
+        draw_agent(picture, view, pose, sensors=False)
+    elif name == "start":
+        large = draw_cells(grid, view._replace(tile=side * 3 // 2))
+        draw_starts(large, view._replace(tile=side * 3 // 2), [pose])
+        picture.blit(large, large.get_rect(center=picture.get_rect().center))
+    elif name == "unmet":
+        picture.blit(_unmet_mark(side))
+    elif name == "visited":
+        pygame.draw.aacircle(picture, palette.BLUE, (side / 2, side / 2), side / 6)
+    elif name in ("sensor", "misread"):
+        picture.blit(sensor_mark(4, side, WALL if name == "misread" else None))
+    if name in ("empty", "reward", "unmet", "visited"):
+        pygame.draw.rect(picture, "#AAB4BF", picture.get_rect(), 1)
+    return picture
+
+
+def _cloud_levels(view: View, belief: PoseBelief) -> np.ndarray:
     """How dark each cell in view is, from 0 to 1. Only a probability of 1 gets the full colour."""
     levels, chances = np.zeros((view.rows, view.columns)), belief.probabilities
     cells, inside = _in_view(view, belief.cells)
@@ -73,7 +116,7 @@ def shades(levels: np.ndarray, color: str) -> np.ndarray:
 
 
 @lru_cache(maxsize=8)
-def visit_mark(tile: int) -> pygame.Surface:
+def _visit_mark(tile: int) -> pygame.Surface:
     """The dot on a visited cell."""
     mark = pygame.Surface((tile, tile), pygame.SRCALPHA)
     pygame.draw.aacircle(mark, palette.BLUE, (tile / 2, tile / 2), max(tile / 16, 1.5))
@@ -81,14 +124,14 @@ def visit_mark(tile: int) -> pygame.Surface:
 
 
 @lru_cache(maxsize=8)
-def unmet_mark(tile: int) -> pygame.Surface:
+def _unmet_mark(tile: int) -> pygame.Surface:
     """The red corner on a cell with a situation that the agent has not met."""
     side, fold = 4 * tile, 6 * tile**0.5
     return _smooth_polygon(tile, UNMET, [(side - fold, 0), (side, 0), (side, fold)])
 
 
 @lru_cache(maxsize=16)
-def guess_mark(tile: int, heading: int) -> pygame.Surface:
+def _guess_mark(tile: int, heading: int) -> pygame.Surface:
     """The pointer that shows a likely heading in a cell."""
     down, across = FORWARD[heading]
     ahead, aside = np.array([across, down]), np.array([down, across])
@@ -104,16 +147,16 @@ def _smooth_polygon(tile: int, color: str, corners: list) -> pygame.Surface:
     return pygame.transform.smoothscale(large, (tile, tile))
 
 
-def _floor(scene: Scene, view: View, shows_overlay: bool) -> np.ndarray:
-    levels, color = np.zeros((view.rows, view.columns)), palette.SKY
+def _floor(display: Display, view: View) -> np.ndarray:
+    scene, levels, color = display.scene, np.zeros((view.rows, view.columns)), palette.SKY
     if scene.swept_to:
         down, across = np.indices(levels.shape)
         down, across = down + view.top, across + view.left
         row, column, _ = scene.swept_to
         levels, color = 0.45 * ((down < row) | ((down == row) & (across < column))), palette.ORANGE
-    elif shows_overlay and scene.belief:
-        levels, color = cloud_levels(view, scene.belief), CLOUD
-    elif shows_overlay and scene.outputs.skills is not None:
+    elif display.has_overlay and scene.belief:
+        levels, color = _cloud_levels(view, scene.belief), CLOUD
+    elif display.has_overlay and scene.outputs.skills is not None:
         skills = scene.outputs.skills.take(view.crop(scene.surroundings, 0))
         levels = (skills[..., 0] + skills[..., 1]) / 2
     floor = shades(levels, color)
@@ -132,13 +175,13 @@ def _draw_outside(picture: pygame.Surface, view: View, shape: tuple[int, ...]) -
         picture.blit(_hatched(picture.size, max(view.tile // 5, 6)), band, band)
 
 
-def draw_guesses(picture: pygame.Surface, view: View, belief: PoseBelief) -> None:
+def _draw_guesses(picture: pygame.Surface, view: View, belief: PoseBelief) -> None:
     """Draw a pointer for each likely pose."""
     cells, inside = _in_view(view, belief.poses[:, :2])
     is_likely = belief.pose_probabilities[inside] > _LIKELY * belief.pose_probabilities.max()
     for heading in range(len(FORWARD)):
         facing = cells[is_likely & (belief.poses[inside, 2] == heading)]
-        _stamp(picture, view, facing, guess_mark(view.tile, heading))
+        _stamp(picture, view, facing, _guess_mark(view.tile, heading))
 
 
 def _in_view(view: View, cells: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -152,22 +195,17 @@ def _stamp(picture: pygame.Surface, view: View, cells: np.ndarray, mark: pygame.
     picture.fblits([(mark, corner) for corner in (cells[:, ::-1] * view.tile).tolist()])
 
 
-def _point_out(
-    picture: pygame.Surface, scene: Scene, shows_overlay: bool, corner: Cell, scale: float
-) -> None:
+def _point_out(picture: pygame.Surface, display: Display, corner: Cell, scale: float) -> None:
     """Mark the agent and the overlay's cells, when cells are too small to see."""
 
     def pixels_of(cells: np.ndarray) -> np.ndarray:
         return ((cells - corner + 0.5) * scale)[:, ::-1].astype(int)
 
-    size = max(picture.size) ** 0.5 / 4
-    if shows_overlay:
-        belief = scene.belief
-        cells = (
-            belief.cells[belief.probabilities > _LIKELY * belief.probabilities.max()]
-            if belief
-            else scene.unmet
-        )
+    scene, size = display.scene, max(picture.size) ** 0.5 / 4
+    if display.has_overlay:
+        cells = scene.unmet
+        if belief := scene.belief:
+            cells = belief.cells[belief.probabilities > _LIKELY * belief.probabilities.max()]
         points, color = pixels_of(cells), CLOUD if belief else UNMET
         points = points[((points >= 0) & (points < picture.size)).all(axis=1)]
         if len(points) > _MOST_TO_ENLARGE and scale <= 1:

@@ -37,7 +37,7 @@ class QuizApp(App):
     title = "mazeworld quiz"
 
     def __init__(self, make_quiz: Callable[[], Quiz], folder: Path = Path()) -> None:
-        self.ui, self.view, self._folder = Widgets({}), QuizView(), folder
+        self.ui, self.view, self._folder = Widgets(), QuizView(), folder
         self._gives_up = False
         self._in_background("preparing", lambda: Attempt(make_quiz()))
 

@@ -107,7 +107,8 @@ class Attempt:
         model = SeededAgent(agent, quiz.walks.spec, quiz.place, rng, quiz.seed)
         driver = driver_for(model)
         driver.begin_episode()
-        driver.move(self._explorer(quiz), len(self.explored), np.array(self.explored), None)
+        actions = np.array(self.explored)
+        driver.move(self._explorer(quiz), len(actions), actions, None, learns=True)
         (predictions,) = WalksExam(Settings()).adapter(model).predictions((quiz.walks,))
         by_step = quiz.for_actions_taken(predictions)
         return np.array([by_step[question] for question in quiz.questions])
@@ -129,11 +130,8 @@ class Attempt:
     def save(self, folder: Path, name: str) -> Path:
         """Write the answers of the player `name` to a new file in `folder`, and return its path."""
         quiz = self.quiz
-        columns = {
-            "id": quiz.ids,
-            "model": [name] * len(quiz.ids),
-            "label": [VALUES[outcome] for outcome in quiz.outcomes],
-        }
+        labels = [VALUES[outcome] for outcome in quiz.outcomes]
+        columns = {"id": quiz.ids, "model": [name] * len(labels), "label": labels}
         table = np.array([answer.probabilities for answer in self.answers])
         stem = "-".join(["quiz", str(quiz.seed), *re.findall(r"\w+", name.lower())])
         paths = (folder / f"{stem}{f'-{n}' if n > 1 else ''}.csv" for n in count(1))

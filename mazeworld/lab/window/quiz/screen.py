@@ -52,16 +52,13 @@ def draw_quiz_screen(ui: Widgets, surface: pygame.Surface, view: QuizView) -> No
     if view.stage != "preparing":
         quiz = view.attempt.quiz
         given = {"slip": quiz.place.conditions.slip, "noise": quiz.place.conditions.sensor_noise}
-        facts = [
-            f"quiz {quiz.seed}",
-            *(f"{key} {value:g}" for key, value in given.items() if value),
-        ]
-        pen.text(", ".join(facts), 15, palette.MUTED, midright=header.midright)
+        harder = "".join(f", {key} {value:g}" for key, value in given.items() if value)
+        pen.text(f"quiz {quiz.seed}{harder}", 15, palette.MUTED, midright=header.midright)
     left, right = columns(body, [0.45, 0.55], pen.px(10))
     middle = Rect(0, 0, pen.px(720), pen.px(180)).move_to(center=body.center)
     if view.stage in ("preparing", "scoring"):
         dots = "." * (1 + int(view.seconds * 3) % 3)
-        _paragraphs(pen, pen.card(middle, f"{view.stage.title()} {dots}", ""), [TEXT["waiting"]])
+        pen.paragraph(TEXT["waiting"], pen.card(middle, f"{view.stage.title()} {dots}", ""), 17)
     elif view.stage == "name":
         _draw_welcome(ui, middle.inflate(0, pen.px(260)), view.name)
     elif view.stage == "results":
@@ -80,12 +77,6 @@ def draw_quiz_screen(ui: Widgets, surface: pygame.Surface, view: QuizView) -> No
     ui.finish()
 
 
-def _paragraphs(pen: Pen, area: Rect, texts: list[str]) -> None:
-    top = area.top
-    for text in texts:
-        top = pen.paragraph(text, area.move_to(top=top), 17) + pen.px(16)
-
-
 def _buttons(ui: Widgets, inside: Rect, buttons: list[Button], line: int = 0) -> None:
     """A row of large buttons, this many rows above the bottom of a card."""
     px = ui.pen.px
@@ -97,7 +88,7 @@ def _buttons(ui: Widgets, inside: Rect, buttons: list[Button], line: int = 0) ->
 def _draw_welcome(ui: Widgets, rect: Rect, name: str) -> None:
     pen = ui.pen
     inside = pen.card(rect, "How it works", "")
-    _paragraphs(pen, inside, TEXT["introduction"])
+    pen.paragraphs(TEXT["introduction"], inside, 17)
     box = inside.move_to(height=pen.px(50), bottom=inside.bottom - pen.px(60))
     pen.box(box, palette.BACKGROUND, palette.BLUE)
     shown, color = (f"{name}|", palette.INK) if name else ("Type your name", palette.MUTED)
@@ -134,7 +125,7 @@ def _draw_sensors(pen: Pen, rect: Rect, view: QuizView) -> None:
 
 def _draw_exploring(ui: Widgets, rect: Rect, attempt: Attempt) -> None:
     inside = ui.pen.card(rect, "Explore", "", counted(len(attempt.explored), "step"))
-    _paragraphs(ui.pen, inside, TEXT["exploring"])
+    ui.pen.paragraphs(TEXT["exploring"], inside, 17)
     ui.pen.text(_last_step(attempt), 24, center=inside.center)
     labels = {"turn left": "← Turn left", "jump ahead": "↑ Jump", "turn right": "Turn right →"}
     _buttons(ui, inside, [Button(*each) for each in labels.items()], 2)
@@ -145,7 +136,7 @@ def _draw_walk(ui: Widgets, rect: Rect, attempt: Attempt) -> None:
     pen, quiz, step = ui.pen, attempt.quiz, attempt.step or 0
     answered = f"{len(attempt.answers)} of {QUESTIONS} answered"
     inside = pen.card(rect, "The walk", f"Step {step}", answered)
-    _paragraphs(pen, inside, [_last_step(attempt) or TEXT["dropped"], _recap(attempt, step - 1)])
+    pen.paragraphs([_last_step(attempt) or TEXT["dropped"], _recap(attempt, step - 1)], inside, 17)
     action, below = TEXT["next"][quiz.walk.actions[step]], cut(inside, top=pen.px(150))
     if not attempt.question:
         pen.paragraph(f"Next comes a {action}.", below, 24)
@@ -192,7 +183,7 @@ def _draw_replay(ui: Widgets, rect: Rect, view: QuizView) -> None:
     doors_open = quiz.place.doors_open(state)
     picture = draw_cells(grid, window, window.crop(floor, 0), doors_open=doors_open)
     draw_agent(picture, window, quiz.place.locate(state))
-    pen.surface.blit(picture, picture.get_rect(center=area.center))
+    pen.picture(picture, center=area.center)
     pen.paragraph(_recap(view.attempt, step - 1), area.move_to(top=area.bottom + pen.px(14)), 16)
     play = Button("replay", "Pause" if view.is_playing else "Play")
     _buttons(ui, inside, [Button("step back", "← Back"), play, Button("step on", "Forward →")])
@@ -222,6 +213,5 @@ def _draw_scores(pen: Pen, rect: Rect, result: Result, explored: int) -> None:
         pen.line(np.array([(x(end), y) for end in entry.interval]), color, 3)
         pen.dot((x(entry.brier_skill), y), color, 6)
     alike = TEXT["alike"].format(names=", ".join(result.alike)) if result.alike else ""
-    top = table.bottom + pen.px(36)
-    for text in (TEXT["skill"], TEXT["caution"], alike):
-        top = pen.paragraph(text, inside.move_to(top=top), 15) + pen.px(10)
+    below = inside.move_to(top=table.bottom + pen.px(36))
+    pen.paragraphs([TEXT["skill"], TEXT["caution"], alike], below, 15, gap=10)

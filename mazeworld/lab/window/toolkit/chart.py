@@ -46,9 +46,7 @@ class LiveChart:
         x_ticks = _ticks(x, 3 if x[0] >= 1e5 else 5, 1) if labels[0] else np.empty(0)
         for tick, label in zip(x_ticks, _labels(x_ticks), strict=True):
             place = round(self.at(tick, y[0])[0, 0])
-            pygame.draw.line(
-                pen.surface, palette.MUTED, (place, area.bottom), (place, area.bottom + 3)
-            )
+            pen.surface.fill(palette.MUTED, (place, area.bottom, 1, 4))
             half = pen.width(label, 12) // 2
             place = min(place, rect.right + pen.px(8) - half)
             pen.text(label, 12, palette.MUTED, midtop=(place, area.bottom + pen.px(5)))
@@ -99,22 +97,21 @@ class LiveChart:
 
     def dashes(self, x: Range, y: float, color: str) -> None:
         """Draw a dashed line at y, over the range x."""
-        (start, level), (stop, _) = (
-            self.at(np.clip(x, *self.x), [y, y]).round().astype(int).tolist()
-        )
+        ends = self.at(np.clip(x, *self.x), [y, y])
+        (start, level), (stop, _) = ends.round().astype(int).tolist()
         dash = self._pen.px(5)
         for left in range(start, stop, 2 * dash):
             self._pen.surface.fill(color, (left, level, min(dash, stop - left), self._pen.px(1)))
 
-    def events(self, events: list[tuple[int, str]]) -> None:
-        """An upright line for each (x, label). Where labels would clash, the later one wins."""
+    def events(self, events: dict[int, str]) -> None:
+        """An upright line for each label, by x. Where labels would clash, the later one wins."""
         pen, area, (first, last) = self._pen, self.area, self.x
-        shown = [(round(self.at(x, 0)[0, 0]), text) for x, text in events if first < x <= last]
-        shown = list(dict(shown).items())
-        for place, _ in shown:
+        in_view = [x for x in events if first < x <= last]
+        shown = {round(self.at(x, 0)[0, 0]): events[x] for x in in_view}
+        for place in shown:
             pen.surface.fill(palette.PURPLE, (place, area.top, 1, area.height))
         free = area.right
-        for place, text in reversed(shown):
+        for place, text in reversed(shown.items()):
             label = text.partition(":")[0][-14:]
             tag = Rect(place + 1, 0, pen.width(label, 12) + pen.px(6), pen.px(15))
             tag.bottom = area.bottom
@@ -133,8 +130,7 @@ def _ticks(span: Range, most: int, smallest_gap: float) -> np.ndarray:
 
 def _labels(ticks: np.ndarray) -> list[str]:
     """The ticks as text, shortened with k or M if their spacing allows it."""
-    for unit, suffix in ((1e5, " M"), (1e4, " k")):
-        if len(ticks) > 1 and ticks[1] - ticks[0] >= unit:
-            scale = 1e6 if suffix == " M" else 1e3
+    for least_gap, scale, suffix in ((1e5, 1e6, " M"), (1e4, 1e3, " k")):
+        if len(ticks) > 1 and ticks[1] - ticks[0] >= least_gap:
             return [f"{tick / scale:,.10g}{suffix}" if tick else "0" for tick in ticks]
     return [f"{tick:z,.12g}" for tick in ticks.round(9)]

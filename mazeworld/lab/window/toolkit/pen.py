@@ -87,6 +87,16 @@ class Pen:
             y += self.px(_LEADING * size)
         return y
 
+    def paragraphs(self, texts: Sequence[str], area: Rect, size: float, gap: float = 16) -> None:
+        """Write wrapped texts from the top of an area. `gap` is scaled, as `size` is."""
+        top = area.top
+        for text in texts:
+            top = self.paragraph(text, area.move_to(top=top), size) + self.px(gap)
+
+    def picture(self, picture: pygame.Surface, **anchor: tuple[float, float]) -> Rect:
+        """Draw a picture at a position such as `midleft=(x, y)`, and return its rectangle."""
+        return self.surface.blit(picture, picture.get_rect(**anchor))
+
     def height(self, paragraph: str, width: int, size: float) -> int:
         """The height in pixels of a paragraph that is wrapped to this width."""
         return len(self._wrapped(paragraph, self.px(size), width)) * self.px(_LEADING * size)

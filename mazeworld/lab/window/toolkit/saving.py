@@ -91,9 +91,8 @@ class Saver:
     @property
     def button(self) -> Button:
         """The button that opens the menu, or that stops a recording."""
-        return (
-            Button("Record a GIF", "■ Stop", "", True) if self.film else Button("saves", "Save ▴")
-        )
+        stop = Button("Record a GIF", "■ Stop", is_on=True)
+        return stop if self.film else Button("saves", "Save ▴")
 
     @contextmanager
     def running(self) -> Iterator[None]:

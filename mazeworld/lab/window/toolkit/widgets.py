@@ -1,6 +1,6 @@
 """Buttons, menus and help. They are drawn anew in each frame, and record where they are."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import NamedTuple
@@ -78,15 +78,14 @@ class _OpenMenu:
 class Widgets:
     """Draws an app's widgets, and turns clicks and keys into commands.
 
-    Args:
-        commands: The app's commands by name. Those for the help are added.
+    Attributes:
+        commands: What each button and key does, by name. The app adds its own.
     """
 
-    def __init__(self, commands: Mapping[str, Command]) -> None:
+    def __init__(self) -> None:
         self.pen = Pen()
-        helping = Command(self._toggle_help, "h ? f1")
-        onwards = Command(self._explain_next, keys="tab")
-        self.commands = {**commands, "help": helping, "next help": onwards}
+        self.commands = {"help": Command(self._toggle_help, "h ? f1")}
+        self.commands["next help"] = Command(self._explain_next, "tab")
         self._explained = 0
         self.spots: dict[str, HitArea] = {}
         self.mouse: Point = (-1, -1)
@@ -162,8 +161,8 @@ class Widgets:
         self._frame(rect, button.command, button.is_on, button.is_enabled)
         left = rect.left + pen.px(9)
         if icon:
-            placed = icon.get_rect(midleft=(rect.left + pen.px(6), rect.centery))
-            left = pen.surface.blit(icon, placed).right + pen.px(6)
+            placed = pen.picture(icon, midleft=(rect.left + pen.px(6), rect.centery))
+            left = placed.right + pen.px(6)
         if button.key:
             key_color = palette.MUTED if button.is_enabled else _DISABLED
             pen.text(button.key, 11.5, key_color, midright=(rect.right - pen.px(8), rect.centery))
@@ -319,6 +318,4 @@ def _draw_help(pen: Pen, title: str, card: Rect) -> None:
     inside = note.inflate(-2 * margin, -2 * margin)
     pen.text(title, 15, bold=True, topleft=inside.topleft)
     pen.text(_HELP_FOOTER, 12.5, palette.MUTED, bottomleft=inside.bottomleft)
-    top = inside.top + pen.px(27)
-    for text in paragraphs:
-        top = pen.paragraph(text, inside.move_to(top=top), _HELP_TEXT_SIZE) + gap
+    pen.paragraphs(paragraphs, cut(inside, top=pen.px(27)), _HELP_TEXT_SIZE, gap=9)

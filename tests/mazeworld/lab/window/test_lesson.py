@@ -15,8 +15,7 @@ from mazeworld._base import palette
 from mazeworld.lab.cid.training import CidTraining
 from mazeworld.lab.report.output import to_json
 from mazeworld.lab.window.cid import CidPlayer
-from mazeworld.lab.window.panels.maze_panel import icon
-from mazeworld.lab.window.panels.maze_picture import CLOUD
+from mazeworld.lab.window.panels.maze_picture import CLOUD, icon
 from mazeworld.lab.window.toolkit import loop, saving
 from tests import plain
 from tests.window_user import User
