@@ -98,20 +98,15 @@ def keys_along(observations: Readings, actions: Ints, endings: Ints, weights: We
         Keys of shape (steps, depths), with NOTHING where the episode is shorter than the depth.
     """
     keys = np.empty((len(observations), len(weights.action)), dtype=np.int64)
-    _fill_keys(observations, actions, endings, *weights, keys)
+    _fill_keys(observations, actions, endings, weights, keys)
     return keys
 
 
 @lean_kernel
 def _fill_keys(
-    observations: Readings,
-    actions: Ints,
-    endings: Ints,
-    of_sensors: Ints,
-    of_earlier: Ints,
-    of_action: Ints,
-    keys: Ints,
+    observations: Readings, actions: Ints, endings: Ints, weights: Weights, keys: Ints
 ) -> None:
+    of_sensors, of_earlier, of_action = weights
     for t in range(len(observations)):
         obs_id = observation_id(observations, t, of_sensors)
         keys[t, 0] = first_key(obs_id, of_action)
@@ -302,12 +297,6 @@ class Changes(NamedTuple):
     entries: Ints
     predictions: Floats
 
-    @classmethod
-    def none(cls, spec: Spec) -> "Changes":
-        """Return an empty list of changes for `spec`."""
-        empty = np.empty(0, dtype=np.int64)
-        return cls(empty, empty, np.empty((0, sum(spec.sensors))))
-
 
 class Watch:
     """Receives, in `changes`, the answers to `questions` that a predictor's learning changed."""
@@ -316,4 +305,5 @@ class Watch:
     """The largest number of answers that one training example can change."""
 
     def __init__(self, questions: Questions) -> None:
-        self.changes = Changes.none(questions.spec)
+        empty = np.empty(0, dtype=np.int64)
+        self.changes = Changes(empty, empty, np.empty((0, sum(questions.spec.sensors))))

@@ -21,11 +21,7 @@ def area_steps(n: int) -> Ints:
     Returns:
         Up to 33 increasing steps from 0 to `n`, evenly spaced in log(1 + step).
     """
-    return _area_steps(whole_number(n, "n", 0)).copy()
-
-
-@lru_cache(maxsize=16)
-def _area_steps(n: int) -> Ints:
+    n = whole_number(n, "n", 0)
     early = {round((1 + n) ** (i / _AREA_INTERVALS)) - 1 for i in range(_AREA_INTERVALS)}
     return np.array(sorted(early | {n}), dtype=np.int64)
 

@@ -106,10 +106,8 @@ def eci(
     eei = efficiency_index(accuracy, examples, constants)
     published = composite(cr, ter, cdr, eei, constants)
 
-    source, tuned, human = (
-        above_chance(value, chance)
-        for value in (accuracy, tuned_accuracy, constants.human_accuracy)
-    )
+    source, tuned = above_chance(accuracy, chance), above_chance(tuned_accuracy, chance)
+    human = above_chance(constants.human_accuracy, chance)
     target = above_chance(target_accuracy, chance if target_chance is None else target_chance)
     if human == 0:
         raise ValueError(
@@ -134,9 +132,8 @@ def compression_ratio(accuracy: float, constants: EciConstants = PAPER) -> float
         accuracy: The learner's accuracy.
         constants: The human baseline.
     """
-    return (
-        probability(accuracy, "accuracy") / constants.human_accuracy * constants.hours_per_example
-    )
+    share_of_human = probability(accuracy, "accuracy") / constants.human_accuracy
+    return share_of_human * constants.hours_per_example
 
 
 def extraction_rate(accuracy: float, tuned_accuracy: float, tuning_examples: int = 100) -> float:
@@ -153,10 +150,8 @@ def extraction_rate(accuracy: float, tuned_accuracy: float, tuning_examples: int
 
 def retention(accuracy: float, target_accuracy: float) -> float:
     """CDR (Eq. 4): `target_accuracy` in another domain over `accuracy`, or 0 if that is 0."""
-    source, target = (
-        probability(accuracy, "accuracy"),
-        probability(target_accuracy, "target_accuracy"),
-    )
+    source = probability(accuracy, "accuracy")
+    target = probability(target_accuracy, "target_accuracy")
     return target / source if source else 0.0
 
 

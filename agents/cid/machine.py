@@ -141,9 +141,8 @@ class Machine:
         largest = np.abs(self.parameters).max()
         if not np.isfinite(largest):
             raise ValueError("the weights and biases must all be finite")
-        return self.parameters / max(
-            positive(self.temperature, "temperature"), largest / _MAX_RATIO
-        )
+        temperature = positive(self.temperature, "temperature")
+        return self.parameters / max(temperature, largest / _MAX_RATIO)
 
 
 def bits(values: ArrayLike, width: int, name: str) -> NDArray[np.uint8]:

@@ -62,9 +62,8 @@ def _stale_edges(graph: Graph) -> NDArray[np.bool_]:
     others = graph.tries[rows] - uses
     log_prob = betaln(others + 1, uses) - betaln(others - since + 1, uses)
     stale = np.zeros(len(graph.edges), dtype=np.bool_)
-    stale[edges] = (log_prob < -_STALE_NATS) & (
-        since > _STALE_GAPS * np.maximum.reduceat(gaps, firsts)
-    )
+    longest_gap = np.maximum.reduceat(gaps, firsts)
+    stale[edges] = (log_prob < -_STALE_NATS) & (since > _STALE_GAPS * longest_gap)
     return stale
 
 
@@ -160,17 +159,16 @@ class Forecaster:
         """Return each clone's predictions, shape (clones, plans * sum(sensors))."""
         spec, _, _, alphabet = self.graph.data
         sizes, noise, emits = np.array(spec.sensors), self.graph.noise, self.model.emits
+        of_column = sizes.repeat(sizes)
         emitted = np.tile((noise / np.maximum(sizes - 1, 1)).repeat(sizes), (len(alphabet), 1))
         np.put_along_axis(emitted, alphabet[:, :-1] + sizes.cumsum() - sizes, 1 - noise, axis=1)
-        emitted[[START, UNKNOWN]] = 1 / sizes.repeat(sizes)
+        emitted[[START, UNKNOWN]] = 1 / of_column
         known: dict[Plan, Floats] = {(): emitted[emits]}
         ended = alphabet[emits, -1] == TERMINAL
         for plan in plans:
             for first in reversed(range(len(plan))):
                 if plan[first:] not in known:
-                    rows = self._step_back(
-                        plan[first], known[plan[first + 1 :]], sizes.repeat(sizes)
-                    )
+                    rows = self._step_back(plan[first], known[plan[first + 1 :]], of_column)
                     rows[ended] = known[()][ended]
                     known[plan[first:]] = rows
         return np.concatenate([known[plan] for plan in plans], axis=1)

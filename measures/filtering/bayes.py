@@ -51,9 +51,8 @@ class BayesFilter:
         """
         seen = inputs.checked_observations(self._tables, observation, 1)[None]
         taken = inputs.checked_actions(self._tables, action, ()).reshape(1)
-        return self._final_belief(
-            inputs.checked_belief(self._tables, belief), taken, seen, "this step"
-        )
+        belief = inputs.checked_belief(self._tables, belief)
+        return self._final_belief(belief, taken, seen, "this step")
 
     def update_all(self, belief: Belief, actions: ArrayLike, observations: ArrayLike) -> Belief:
         """Return the belief after several more steps.
@@ -65,9 +64,8 @@ class BayesFilter:
         """
         seen = inputs.checked_observations(self._tables, observations, 2)
         taken = inputs.checked_actions(self._tables, actions, (len(seen),))
-        return self._final_belief(
-            inputs.checked_belief(self._tables, belief), taken, seen, "step {count}"
-        )
+        belief = inputs.checked_belief(self._tables, belief)
+        return self._final_belief(belief, taken, seen, "step {count}")
 
     def belief(self, observations: ArrayLike, actions: ArrayLike) -> Belief:
         """Return the belief after a whole history.
@@ -142,11 +140,8 @@ class BayesFilter:
         """
         batch = inputs.checked_walks(self._tables, observations, actions, lengths, terminated)
         states = len(self._tables.moves)
-        columns = (
-            np.arange(states)
-            if columns is None
-            else whole_numbers(columns, "columns").astype(np.int64)
-        )
+        columns = np.arange(states) if columns is None else columns
+        columns = whole_numbers(columns, "columns").astype(np.int64)
         if columns.shape != (states,) or columns.min() < -1 or columns.max() >= states:
             raise ValueError(f"columns must have shape ({states},), and be from -1 to {states - 1}")
         groups = np.where(columns < 0, columns.max() + 1, columns).astype(np.uint32)

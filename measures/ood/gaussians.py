@@ -5,7 +5,6 @@ Out-of-Distribution Samples and Adversarial Attacks".
 """
 
 from collections.abc import Hashable, Mapping, Sequence
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -74,28 +73,21 @@ def _checked_layer(values: ArrayLike, name: Hashable) -> Floats32:
     return array
 
 
-@dataclass(frozen=True)
 class Gaussians:
-    """Gaussians with a shared covariance, stored as their means in whitened coordinates."""
+    """Gaussians over `(x - origin) @ reduction` with a shared covariance.
 
-    origin: Floats32
-    whitening: Floats32
-    """Shape (units, dimensions): maps centred activations to the whitened coordinates."""
-    points: Floats
+    They are stored as their means in whitened coordinates.
 
-    @classmethod
-    def from_precision(
-        cls, origin: Floats, reduction: Floats, root: Floats, means: Floats
-    ) -> "Gaussians":
-        """Make Gaussians over `(x - origin) @ reduction`.
+    Args:
+        origin: Shape (units,).
+        reduction: Shape (units, dimensions).
+        root: Shape (dimensions, dimensions). The precision matrix is `root @ root.T`.
+        means: Shape (gaussians, dimensions).
+    """
 
-        Args:
-            origin: Shape (units,).
-            reduction: Shape (units, dimensions).
-            root: Shape (dimensions, dimensions). The precision matrix is `root @ root.T`.
-            means: Shape (gaussians, dimensions).
-        """
-        return cls(origin.astype(np.float32), (reduction @ root).astype(np.float32), means @ root)
+    def __init__(self, origin: Floats, reduction: Floats, root: Floats, means: Floats) -> None:
+        self.origin, self.points = origin.astype(np.float32), means @ root
+        self.whitening = (reduction @ root).astype(np.float32)
 
     def squared_distances(self, activations: Floats32) -> Floats:
         """Map `activations` (examples, units) to squared distances (gaussians, examples)."""
@@ -142,9 +134,8 @@ class ClassMahalanobis(BaseEstimator):
         """
         check_is_fitted(self, "units_")
         pairs = zip(self.gaussians_, matching_layers(layers, self.units_), strict=True)
-        return -np.sum(
-            [gaussians.squared_distances(a).min(axis=0) for gaussians, a in pairs], axis=0
-        )
+        nearest = [gaussians.squared_distances(array).min(axis=0) for gaussians, array in pairs]
+        return -np.sum(nearest, axis=0)
 
 
 def _class_gaussians(activations: Floats32, classes: NDArray[np.intp], name: Hashable) -> Gaussians:
@@ -158,4 +149,4 @@ def _class_gaussians(activations: Floats32, classes: NDArray[np.intp], name: Has
             f"layer {name!r} varies too little within its classes; give more examples of each"
         ) from None
     origin = values.mean(axis=0)
-    return Gaussians.from_precision(origin, np.eye(len(root)), root, means - origin)
+    return Gaussians(origin, np.eye(len(root)), root, means - origin)

@@ -13,7 +13,6 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import softmax
-from sklearn.metrics import roc_auc_score
 
 from ..checks import Floats, require, whole_number
 from ..statistics import Interval, improvement
@@ -47,9 +46,8 @@ def activations(
     """
     with _evaluating(model), ExitStack() as hooks:
         modules = dict(model.named_modules(remove_duplicate=False))
-        found: dict[str, list[Floats32]] = {
-            name: [] for name in ([layers] if isinstance(layers, str) else layers)
-        }
+        names = [layers] if isinstance(layers, str) else layers
+        found: dict[str, list[Floats32]] = {name: [] for name in names}
         for name, outputs in found.items():
             if name not in modules:
                 known = ", ".join(list(modules)[1:31]) + (", ..." if len(modules) > 31 else "")
@@ -210,10 +208,7 @@ def auroc(
     """
     inside = _finite(familiar, "familiar", "examples")
     outside = _finite(unfamiliar, "unfamiliar", "examples")
-    is_familiar = np.arange(len(inside) + len(outside)) < len(inside)
-    area = float(roc_auc_score(is_familiar, np.concatenate([inside, outside])))
-    _, low, high = improvement(inside, outside, resamples=resamples, seed=seed)
-    return Interval(area, low, high)
+    return improvement(inside, outside, resamples=resamples, seed=seed)
 
 
 def _finite(values: ArrayLike, name: str, *axes: str) -> Floats:

@@ -131,12 +131,11 @@ class _Manifold:
             spd.components, covariance_type="tied", random_state=spd.random_state
         ).fit(reduced)
         root = mixture.precisions_cholesky_
-        self.components = Gaussians.from_precision(scaler.mean_, reduction, root, mixture.means_)
+        self.components = Gaussians(scaler.mean_, reduction, root, mixture.means_)
         self.log_peaks = np.log(mixture.weights_) + np.log(root.diagonal() / math.tau**0.5).sum()
         whole = EmpiricalCovariance().fit(reduced)
-        self.centroid = Gaussians.from_precision(
-            scaler.mean_, reduction, np.linalg.cholesky(whole.precision_), whole.location_[None]
-        )
+        root = np.linalg.cholesky(whole.precision_)
+        self.centroid = Gaussians(scaler.mean_, reduction, root, whole.location_[None])
 
     def log_density(self, activations: Floats32) -> Floats:
         """The logarithm of Eq. 7."""

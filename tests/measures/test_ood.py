@@ -133,6 +133,14 @@ def test_auroc_counts_ties_as_half():
     assert ood.auroc([1, 2, 3], [0, 2]).value == pytest.approx(4.5 / 6)
 
 
+def test_auroc_agrees_with_scikit_learn():
+    from sklearn.metrics import roc_auc_score
+
+    scores = np.random.default_rng(0).integers(20, size=300)
+    expected = roc_auc_score(np.arange(300) < 200, scores)
+    assert ood.auroc(scores[:200], scores[200:]).value == pytest.approx(expected, abs=1e-14)
+
+
 def test_aurocs_interval_has_the_width_that_theory_gives():
     familiar, unfamiliar = np.random.default_rng(0).normal(size=(2, 500))
     area = ood.auroc(familiar, unfamiliar)

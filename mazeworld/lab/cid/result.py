@@ -165,12 +165,9 @@ def train_cid(
         >>> print(result)
     """
     universe, seed = load_universe(universe), whole_number(seed, "seed", 0)
-    if whole_number(seeds, "seeds", 1) > MAX_SEEDS:
-        raise ValueError(f"seeds must be at most {MAX_SEEDS:,}, not {seeds:,}")
-    if days is not None and whole_number(days, "days", 1) > MAX_DAYS:
-        raise ValueError(f"days must be at most {MAX_DAYS:,}, not {days:,}")
+    seeds = whole_number(seeds, "seeds", 1, MAX_SEEDS)
     runs = [CidTraining(universe, seed=seed + offset, **settings) for offset in range(seeds)]
-    days = days or runs[0].usual_days
+    days = runs[0].usual_days if days is None else whole_number(days, "days", 1, MAX_DAYS)
     if out is not None:
         prepare_folder(out, _files(runs), overwrite=overwrite)
     progress = progress_callback(progress, "Looking and dreaming")

@@ -65,9 +65,7 @@ class CidTraining:
     ) -> None:
         self.universe = load_universe(universe)
         self.seed, self.exact = whole_number(seed, "seed", 0), exact
-        self.looks = whole_number(looks, "looks", 1)
-        if self.looks > MAX_LOOKS:
-            raise ValueError(f"a day has at most {MAX_LOOKS:,} looks, not {looks:,}")
+        self.looks = whole_number(looks, "looks", 1, MAX_LOOKS)
         usual_hidden, usual_schedule, self.usual_days, usual = _defaults(self.universe.bits, exact)
         self.threshold = positive(usual if threshold is None else threshold, "threshold")
         hidden = usual_hidden if hidden is None else hidden
@@ -75,9 +73,8 @@ class CidTraining:
             raise ValueError(f"hidden must be two sizes, such as (4, 4), not {hidden!r}")
         brain_rng, self._look_rng, self._dream_rng = np.random.default_rng(seed).spawn(3)
         layers = (self.universe.bits, *hidden)
-        self.brain = agents.Cid(
-            layers, temperature, schedule=schedule or usual_schedule, seed=brain_rng
-        )
+        schedule = schedule or usual_schedule
+        self.brain = agents.Cid(layers, temperature, schedule=schedule, seed=brain_rng)
         self._counts = np.zeros(len(self.universe.probabilities))
         self._dreamt: NDArray[np.uint8] | None = None
         self._history: dict[str, list[float]] = {}

@@ -99,10 +99,8 @@ def _roc(axes: Axes, result: Findings) -> None:
 
 
 def _parts(axes: Axes, result: Findings) -> None:
-    ours = [
-        *result.normalized_parts().values(),
-        *(result.estimates[k] for k in ("eci", "eci_star")),
-    ]
+    totals = result.estimates["eci"], result.estimates["eci_star"]
+    ours = [*result.normalized_parts().values(), *totals]
     value, low, high = np.array(ours).T
     places = np.arange(len(ours))
     errors = np.maximum([value - low, high - value], 0)

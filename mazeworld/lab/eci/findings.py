@@ -106,16 +106,15 @@ class Findings:
         """Statistics of SPD's confidence in the set `name`, with the mean's t interval."""
         confidence = self.scores[name]["spd"]
         low, high = stats.ttest_1samp(confidence, 0).confidence_interval()
-        row = {
-            "mean": confidence.mean(),
-            "low": low,
-            "high": high,
-            "std": confidence.std(ddof=1),
-            "median": np.median(confidence),
-            "min": confidence.min(),
-            "max": confidence.max(),
+        return {
+            "mean": float(confidence.mean()),
+            "low": float(low),
+            "high": float(high),
+            "std": float(confidence.std(ddof=1)),
+            "median": float(np.median(confidence)),
+            "min": float(confidence.min()),
+            "max": float(confidence.max()),
         }
-        return {key: float(value) for key, value in row.items()}
 
     def separation(self, name: str) -> dict[str, float]:
         """Welch's test of SPD's confidence in the set `name` against the familiar set."""

@@ -22,7 +22,7 @@ from mazeworld.lab.cid.training import settling_day
         ("grumpy", True, None, 1e-12),
         ("parity", False, 40, 0.05),
         ("parity", True, None, 0.01),
-        ("bars", False, 50, 0.05),
+        pytest.param("bars", False, 50, 0.05, marks=pytest.mark.slow),
         ("bars", True, 40, 0.01),
     ],
 )

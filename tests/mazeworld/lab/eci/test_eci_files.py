@@ -91,6 +91,7 @@ def test_a_missing_file_is_named(cli, folder):
     assert cli("eci", "--data", folder).refused(str(folder / IMAGES), "missing", "--download")
 
 
+@pytest.mark.slow
 def test_the_command_downloads_and_runs(cli, mirror, tmp_path):
     result = cli("eci", "--data", tmp_path / "new", "--download", "--mirror", mirror, "--json").json
     assert (result["data"], result["epochs"]) == ("mnist", 3)
