@@ -46,6 +46,12 @@ def ctrl_c():
 
 
 @pytest.fixture
+def no_run_figure(monkeypatch):
+    """Saving a run writes only its data. The figure would take a second."""
+    monkeypatch.setattr("mazeworld.lab.runs.result.Result._drawings", lambda self: {})
+
+
+@pytest.fixture
 def cli(capsys):
     """Runs the `mazeworld` command in this process."""
 

@@ -1,5 +1,6 @@
 """Ctrl-C is a KeyboardInterrupt wherever it lands, and a kill cleans up first."""
 
+import gc
 import itertools
 import multiprocessing
 import signal
@@ -33,12 +34,12 @@ def wait():
 @pytest.mark.parametrize(
     "job",
     [
-        lambda: lab.run("t", "mapper", 99),
-        lambda: lab.Run("t", "mapper").advance(99),
-        lambda: lab.compare("t", ["mapper", "count"], 99, 2, workers=1),
+        lambda: lab.run("t", "mapper", 99, questions=64),
+        lambda: lab.Run("t", "mapper", questions=64).advance(99),
+        lambda: lab.compare("t", ["mapper", "count"], 99, 2, workers=1, questions=64),
     ],
 )
-def test_ctrl_c_as_a_kernel_returns(job):
+def test_ctrl_c_as_a_kernel_returns(job, request):
     """numba unpickles the type of the array that it returns, which is where a signal is noticed."""
 
     def press_there(frame, event, _):
@@ -48,6 +49,8 @@ def test_ctrl_c_as_a_kernel_returns(job):
 
     unpickle = numba.core.serialize._numba_unpickle.__code__
     lab.run("t", "mapper", 99, questions=9)
+    gc.freeze()  # Or the collection after each interrupt would go through every loaded library.
+    request.addfinalizer(gc.unfreeze)
     for chosen in range(10):  # noqa: B007
         calls = itertools.count()
         sys.setprofile(press_there)

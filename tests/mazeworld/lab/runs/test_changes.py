@@ -78,6 +78,7 @@ def test_the_drop_and_the_recovery(options):
     ("maze", "words"),
     [("^#./...", "bury the agent"), ("..#^", "cut the agent"), ("^/.", "bury the agent")],
 )
+@pytest.mark.usefixtures("no_run_figure")
 def test_a_refused_change_names_the_step_and_the_cell_and_loses_nothing(cli, tmp_path, maze, words):
     arguments = ["--maze=>../...", "--actions=JLL", "--steps=9", "--out", tmp_path]
     assert cli("run", *arguments, f"--change=3:{maze}").refused("step 3", "(0, 1)", words)
@@ -89,10 +90,19 @@ def test_a_refused_change_names_the_step_and_the_cell_and_loses_nothing(cli, tmp
 
 @pytest.mark.parametrize("step", [0, 1, 43])
 @pytest.mark.parametrize("option", ["--every=20", "--exam=walks"])
+@pytest.mark.usefixtures("no_run_figure")
 def test_a_refused_change_keeps_sparse_measurements_too(cli, tmp_path, option, step):
     arguments = ["--maze=square", option, "--questions=64", f"--change={step}:^#/##"]
     assert cli("run", *arguments, "--out", tmp_path).refused("bury the agent")
     assert json.loads((tmp_path / "run.json").read_text())["steps"] == step
+
+
+@pytest.mark.parametrize("step", [0, 1, 43])
+@pytest.mark.parametrize("option", [{"every": 20}, {"exam": "walks"}])
+def test_a_run_that_was_cut_short_has_a_figure(option, step):
+    with pytest.raises(lab.ChangeRefused) as refusal:
+        lab.run("square", changes={step: "^#/##"}, questions=64, **option)
+    assert refusal.value.result.figure().axes[0].lines[0].get_xdata()[-1] == step
 
 
 def test_entering_a_maze_is_measured():
@@ -100,6 +110,7 @@ def test_entering_a_maze_is_measured():
     assert result.probes[110].pm == lab.run(["t", "x"], steps=110).pm[110]
 
 
+@pytest.mark.usefixtures("no_run_figure")
 def test_changes_on_the_command_line(cli, tmp_path):
     arguments = ["run", f"--maze={OPEN}", "--actions=LR", "--steps=40", f"--change=20:{WALLED}"]
     (change,) = cli(*arguments, "--out", tmp_path, "--json").json["changes"]

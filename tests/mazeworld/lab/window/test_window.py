@@ -93,6 +93,7 @@ def test_an_agent_with_a_memory_brings_the_walks_exam_unless_one_was_chosen():
     assert exams == ["table", "walks", "table", "table", "table"]
 
 
+@pytest.mark.usefixtures("no_run_figure")
 def test_a_saved_agent_and_a_users_agent_can_forget(tmp_path):
     saved = lab.run(steps=300).agent
     lab.run(steps=300).save(tmp_path)
