@@ -12,6 +12,8 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO
 
+from .checks import flag
+
 # One folder holds all of a user's unfinished writes, so finding them needs no listing of results.
 _UNFINISHED = ".partial-mazeworld" + ("" if sys.platform == "win32" else f"-{os.getuid()}")
 _LOCK = ".writer"
@@ -28,7 +30,7 @@ def atomic_write(path: str | os.PathLike[str], *, overwrite: bool = False) -> It
         overwrite: Whether to replace an existing file. Otherwise that raises FileExistsError.
     """
     path = Path(path)
-    if path.exists() and not overwrite:
+    if not flag(overwrite, "overwrite") and path.exists():
         raise FileExistsError(f"{path} already exists; choose another name, or ask to overwrite")
     if path.parent.is_file():
         raise NotADirectoryError(errno.ENOTDIR, "this is a file, not a folder", str(path.parent))

@@ -7,7 +7,8 @@ results all read these declarations.
 import inspect
 import math
 import textwrap
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence, Set
+from contextlib import suppress
 from dataclasses import Field, dataclass, field, fields, replace
 from enum import IntEnum
 from typing import Any, TypedDict, TypeVar
@@ -136,7 +137,7 @@ class Conditions:
             raise ValueError(f"time_format must be text such as '%d/%m/%Y', not {self.time_format}")
         for name in ("time", "missing"):
             if (given := getattr(self, name)) is not None:
-                several = given if isinstance(given, list | tuple) else [given]
+                several = given if np.iterable(given) and not isinstance(given, str) else [given]
                 object.__setattr__(self, name, tuple(map(str, several)) or None)
 
     def refuse(self, group: str, purpose: str) -> None:
@@ -150,11 +151,16 @@ def _checked_policy(policy: Any) -> Any:
     """A walk policy, with a list of probabilities as text, which can be hashed and stored."""
     if policy is None or callable(policy):
         return policy
-    try:
-        parts = policy.split(",") if isinstance(policy, str) else policy
-        return ",".join(str(float(part)) for part in parts)
-    except (TypeError, ValueError):
+    if isinstance(policy, str) and policy.isalpha():
         return one_of(policy, "walk_policy", ("uniform", "roam"))
+    with suppress(TypeError, ValueError):
+        parts = policy.split(",") if isinstance(policy, str) else policy
+        if len(parts) and not isinstance(parts, Set | Mapping):
+            return ",".join(str(float(part)) for part in parts)
+    raise ValueError(
+        "walk_policy must be uniform, roam or a probability for each action, such as 0.2,0.2,0.6, "
+        f"not {policy!r}"
+    )
 
 
 OPTIONS: dict[str, Field] = {each.name: each for each in (*fields(Settings), *fields(Conditions))}

@@ -79,6 +79,8 @@ def _read(cell: str, mark: str) -> float | None:
 _EPOCH = date(1970, 1, 1).toordinal()
 _CLOCK = re.compile(r"(?:^|[T ])(?=\d\d?:\d\d)")
 _ZONE_NAME = re.compile(r" (?![AP]M$)[A-Z]{2,5}$")
+_NAMED_CLOCK = re.compile(r"(?<![-+\d])\d\d?:[\d.]+(?: [AP]M)? (?![AP]M$)([A-Z]{2,5})\s*$")
+_WINTER_NAMES = {"BST": "GMT", "IST": "GMT", "WEST": "WET", "CEST": "CET", "EEST": "EET"}
 _PERIOD_END = re.compile(r"(?<=^\d{4}-\d\d-\d\d)/\d{4}-\d\d-\d\d$")
 _SEPARATORS = re.compile(r"[-/.,\s]+")
 _QUARTER = re.compile(r"(\d{4}) ?q([1-4])|q([1-4]) (\d{4})")
@@ -115,6 +117,27 @@ def date_reader(time_format: str) -> DateReader:
         return partial(_timestamp, time_format)
     day_format = _SEPARATORS.sub(" ", time_format).strip()
     return partial(_seconds, cache(partial(_day, day_format)), cache(_time_of_day))
+
+
+def summer_hours(cells: list[str], error: Callable[[int, str], ValueError]) -> list[bool]:
+    """For each time, whether its zone's name puts it an hour ahead of the others, as EDT does.
+
+    Readers drop such names. Most stand for several zones, so only these pairs can be compared.
+    For any other mix, `error` makes the exception from a row and its fault.
+    """
+    names = [found[1] if (found := _NAMED_CLOCK.search(cell)) else "" for cell in cells]
+    winter = {name: _winter_name(name) for name in {*names} - {""}}
+    if len({*winter.values()}) > 1:
+        raise error(
+            max(map(names.index, winter)),
+            f"is among times in the zones {', '.join(sorted(winter))}; write offsets such as +01:00"
+            " in place of the names, or give --time none if the rows are in order, oldest first",
+        )
+    return [len(winter) > 1 and winter.get(name, name) != name for name in names]
+
+
+def _winter_name(zone: str) -> str:
+    return _WINTER_NAMES.get(zone, re.sub("DT$", "ST", zone))
 
 
 def _timestamp(time_format: str, cell: str) -> float:

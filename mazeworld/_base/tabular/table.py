@@ -25,6 +25,7 @@ from .cells import (
     is_number,
     number,
     readings,
+    summer_hours,
 )
 
 _SAMPLE_CELLS = 50
@@ -119,7 +120,8 @@ class Column:
         if (furthest := max(map(len, read.values()))) < len(cells):
             like = f"of the form {time_format}" if time_format else "like the others"
             raise self.error(furthest, f"is not a date {like}")
-        return {form: np.array(times) for form, times in read.items() if len(times) == furthest}
+        ahead = 3600 * np.array(summer_hours(cells, self.error))
+        return {form: times - ahead for form, times in read.items() if len(times) == furthest}
 
     def without(self, missing: Sequence[str]) -> "Column":
         """Return a copy in which the values in `missing` are missing. -999 also matches -999.0."""

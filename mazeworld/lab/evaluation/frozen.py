@@ -10,13 +10,13 @@ from typing import Any, Unpack, cast
 
 import numpy as np
 
-from measures.checks import whole_number, without_tensors
+from measures.checks import flag, whole_number, without_tensors
 
 from ..._base.inputs import protecting_inputs, writing
 from ...mazes.catalog import MazeSource
 from ...mazes.formats import Legend
 from ..exams.adapters import Adapter, Model
-from ..exams.batch_adapter import ArrayAdapter, BatchAdapter
+from ..exams.batch_adapter import ArrayAdapter, BatchAdapter, names_argument
 from ..exams.walk_arrays import WalkArrays, check_size
 from ..exams.walk_sets import ExactWalks, WalkSet
 from ..exams.walks import WalksExam
@@ -123,7 +123,7 @@ class Walks(WalkArrays):
             overwrite: Whether a file that is already there may be replaced.
         """
         names = ["observations", "actions", "rewards", "lengths", "asked"]
-        names += ["states", "forecasts", "beliefs"] * truth
+        names += ["states", "forecasts", "beliefs"] * flag(truth, "truth")
         arrays = {name: getattr(self, name) for name in names}
         arrays |= {"state_names": list(map(str, self.state_names))} if truth else {}
         with writing(Path(path), overwrite=overwrite) as scratch, scratch.open("wb") as file:
@@ -229,6 +229,8 @@ def evaluate(
                 "these walks are drawn already; give the settings to lab.walks instead"
             )
         return _evaluated(named, [maze], settings.recall)
+    if isinstance(maze, WalkArrays):
+        raise ValueError("a part of some walks cannot be scored; draw test walks with lab.walks")
     codings = filter(None, (coding_of(m) for each in named.values() for m in _models_in(each)))
     maze = "t" if maze is env is None else maze
     places = open_places(maze, env, conditions, legend, coding=next(codings, None))
@@ -256,9 +258,11 @@ def adapter_for(source: Any, label: str, walks: WalkSet, exam: WalksExam) -> Ada
         return exam.adapter(SeededAgent(source, walks.spec, walks.place, None, 0, label))
     if not callable(source):
         raise ValueError(
-            f"model {label} is a {type(source).__name__}, and must be a function of observations "
-            "and actions, or an agent. To score an array, use the walks' own method score"
+            "a model must be a function of observations and actions, or an agent, not "
+            f"{type(source).__name__}. To score an array, use the walks' own method score"
         )
+    if names_argument(source, "walks") and names_argument(source, "seed"):
+        raise ValueError(f"{label} is a trainer; give the model that it returns, or use lab.suite")
     return BatchAdapter(_Function(source, label, walks.spec), walks)
 
 
@@ -280,7 +284,7 @@ def _evaluated(
     everyone = [adapter for seeds in adapters.values() for run in seeds for adapter in run.values()]
     taken = any(isinstance(each, BatchAdapter) and each.answers_taken for each in everyone)
     sets = tuple(each._set.subset(taken=taken, where=where) for each in walks)
-    exam = replace(exam, settings=replace(exam.settings, recall=recall))
+    exam = walks_exam(replace(exam.settings, recall=recall), [each._place for each in walks])
     entries = []
     for label, seeds in adapters.items():
         steps, has_seeds = list(seeds[0]), isinstance(named[label], list | tuple)

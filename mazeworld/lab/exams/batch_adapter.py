@@ -6,6 +6,8 @@ from typing import Any, cast
 
 import numpy as np
 
+from measures.checks import Floats
+
 from ..our_agents import agents
 from ..user_code import AgentError, as_agent_error
 from .adapters import Adapter, Model, as_numbers
@@ -17,6 +19,7 @@ _WALKS_IN_A_BATCH, _STEPS_IN_A_BATCH = 64, 1 << 16
 _CHECKED_WALKS = 8
 _ROUNDING, _ROUNDING_IN_16_BITS = 1e-4, 2e-2
 _LEAK_IN_STANDARD_ERRORS = 6
+_LEAK_IN_NATS = 16  # An honest model gets this far ahead with a probability under exp(-16).
 _OFF_BY_ONE = (
     "an off-by-one: the prediction at step t is for observation t + 1, and may use only the "
     "observations up to t"
@@ -36,6 +39,8 @@ class BatchAdapter(Adapter):
 
     def __init__(self, model: Model, walks: WalkSet) -> None:
         super().__init__(model)
+        self._role = "the" if self.label == "model" else "model"
+        self._name = f"{self._role} {self.label}"
         self.answers_taken = self._find_form(walks)
 
     def predict(self, sets: tuple[EvaluationSet, ...]) -> list[np.ndarray]:
@@ -53,8 +58,8 @@ class BatchAdapter(Adapter):
         return self._call(arrays.part(batch))
 
     def _call(self, batch: WalkArrays) -> np.ndarray:
-        more = {"lengths": batch.lengths.copy()} if _names_lengths(self.agent) else {}
-        with as_agent_error(self.label, "model"):
+        more = {"lengths": batch.lengths.copy()} if names_argument(self.agent, "lengths") else {}
+        with as_agent_error(self.label, self._role):
             answers = self.agent(batch.observations.copy(), batch.actions.copy(), **more)
         return self._shaped(answers, *batch.asked.shape)
 
@@ -68,7 +73,7 @@ class BatchAdapter(Adapter):
                     return array.reshape(*form, self._width)
         taken = "; or, with horizon 1, for the actions taken, (walks, steps - 1, sum(sensors)) = "
         raise AgentError(
-            f"model {self.label} gave {found}, and must give (walks, steps, plans, sum(sensors)) = "
+            f"{self._name} gave {found}, and must give (walks, steps, plans, sum(sensors)) = "
             f"{(*forms[0], self._width)}{taken}{(*forms[1], self._width)}"
         )
 
@@ -96,7 +101,7 @@ class BatchAdapter(Adapter):
         except AgentError as error:
             hint = "; apply a softmax to each sensor's values"
             hint = "; these look like logits, so" + hint[1:] if (rows < 0).any() else hint
-            message = str(error).replace("agent", "model", 1)
+            message = str(error).replace("agent", self._role, 1)
             raise AgentError(message + hint * (not np.isnan(rows).any())) from None
 
     def _check_causal(self, batch: WalkArrays, answers: np.ndarray) -> None:
@@ -112,12 +117,12 @@ class BatchAdapter(Adapter):
 
         if changed(batch).any():
             raise AgentError(
-                f"model {self.label} predicts the same walks in two ways. It is probably in train "
+                f"{self._name} predicts the same walks in two ways. It is probably in train "
                 "mode, with dropout: call eval()"
             )
         if changed(batch.part(np.full(len(batch), -1)))[-1].any():
             raise AgentError(
-                f"model {self.label}'s predictions depend on the other walks in the batch. It is "
+                f"{self._name}'s predictions depend on the other walks in the batch. It is "
                 "probably in train mode, with batch norm: call eval(). Or it takes the first axis "
                 "for time: set batch_first=True"
             )
@@ -130,7 +135,7 @@ class BatchAdapter(Adapter):
                 is_far = (early & (np.arange(steps) < cuts[:, None] - 1)).any()
                 cause = "a missing causal mask, or a bidirectional layer" if is_far else _OFF_BY_ONE
                 raise AgentError(
-                    f"model {self.label} sees the future: its predictions change with later steps "
+                    f"{self._name} sees the future: its predictions change with later steps "
                     f"of the walk. The likely cause is {cause}"
                 )
 
@@ -156,11 +161,13 @@ class BatchAdapter(Adapter):
         truth = walks.truth[taken]
         gaps = np.nan_to_num(rows[taken] - truth, posinf=0, neginf=0)
         products = ((outcomes - truth) * gaps).sum(axis=1)
-        means = np.add.reduceat(truth * gaps, np.cumsum([0, *sensors[:-1]]), axis=1)
+        firsts = np.cumsum([0, *sensors[:-1]])
+        means = np.add.reduceat(truth * gaps, firsts, axis=1)
         variance = np.square(products).sum() + (truth * gaps**2).sum() - np.square(means).sum()
-        if products.sum() > _LEAK_IN_STANDARD_ERRORS * np.sqrt(max(variance, 1e-12)):
+        is_correlated = products.sum() > _LEAK_IN_STANDARD_ERRORS * np.sqrt(max(variance, 1e-12))
+        if is_correlated or _log_odds(truth + gaps, truth, outcomes, firsts) > _LEAK_IN_NATS:
             raise AgentError(
-                f"model {self.label} sees the future: it predicts outcomes better than any past "
+                f"{self._name} sees the future: it predicts outcomes better than any past "
                 f"allows. The likely cause is a missing causal mask, or {_OFF_BY_ONE}"
             )
 
@@ -176,6 +183,20 @@ class ArrayAdapter(BatchAdapter):
         return self._array[batch]
 
 
-def _names_lengths(function: Any) -> bool:
-    """Whether it has an argument `lengths`. A torch module has the arguments of its `forward`."""
-    return "lengths" in inspect.signature(getattr(function, "forward", function)).parameters
+def _log_odds(rows: Floats, truth: Floats, outcomes: Floats, firsts: np.ndarray) -> float:
+    """The log of how much likelier `rows` make a sensor's outcomes than the oracle does, at most.
+
+    It needs fewer surprises than a correlation does. `firsts` has each sensor's first column.
+    """
+    rows = rows.clip(1e-12)
+    given, total, exact = (
+        np.add.reduceat(each, firsts, axis=1) for each in (rows * outcomes, rows, truth * outcomes)
+    )
+    return np.log(given / total / exact).sum(axis=0).max()
+
+
+def names_argument(function: Any, name: str) -> bool:
+    """Whether it has an argument of this name. A torch module has those of its `forward`."""
+    with suppress(ValueError):  # Compiled code, such as a traced module, may have no signature.
+        return name in inspect.signature(getattr(function, "forward", function)).parameters
+    return False

@@ -27,6 +27,8 @@ FEWEST_WALKS = 20
 """With fewer walks there is no interval over walks."""
 
 _LEAST_SHARE = 0.005
+_OVERCONFIDENT = 1.5  # The mean recall from which the text says so.
+_NO_SPAN = 0.1
 _NOTHING = 1e-9
 _RESAMPLES, _MOST_RESAMPLED = 1000, 1000
 _POINTS_PER_DOUBLING = 3
@@ -66,8 +68,12 @@ class Forgetting(NamedTuple):
         """How far back the model remembers, as the end of a sentence."""
         steps = counted(round(self.span), "step")
         if not round(self.span):
-            return "remembers nothing of its past"
-        return f"remembers {'at least' if self.span_is_lower_bound else 'about'} {steps} back"
+            return f"remembers {'nothing' if self.span < _NO_SPAN else 'little'} of its past"
+        words = f"remembers {'at least' if self.span_is_lower_bound else 'about'} {steps} back"
+        if (weight := np.average(self.recall, weights=self.share)) < _OVERCONFIDENT:
+            return words
+        excess = f"gives its past {weight:.1f} times the right weight"
+        return f"is overconfident: it {words}, but {excess}"
 
     def gains_in_words(self) -> str:
         """What short perfect memories would get, as a sentence."""

@@ -159,14 +159,14 @@ METRICS: dict[str, Metric] = {
             digits=2, over_places=combining.BY_DIVERSITY,
         ),
         ScoreMetric(
-            "pc", "Þc", "what it knows, as Gamez published it",
+            "pc", "Þc", "what it knows, as published",
             digits=2, over_places=combining.BY_DIVERSITY,
         ),
         ScoreMetric(
             "skill", "skill", "by match; 0 is a uniform guess", over_places=combining.BY_ROOM
         ),
         ScoreMetric(
-            "brier_skill", "Brier skill", "by squared error; 0 is a uniform guess",
+            "brier_skill", "Brier skill", "0 is a uniform guess",
             over_places=combining.POOLED_AGAINST_CHANCE,
         ),
         ScoreMetric(
@@ -182,12 +182,12 @@ METRICS: dict[str, Metric] = {
             over_places=AS_SKILL,
         ),
         CurveMetric(
-            "peak_pf_star", "peak Þf*", "the fastest rise of Þc*, per step",
+            "peak_pf_star", "peak Þf*", "fastest rise of Þc*, per step",
             lambda run: float(np.fmax.reduce(run.pf_star)),
             digits=4, over_places=combining.BY_DIVERSITY,
         ),
         CurveMetric(
-            "peak_pf", "peak Þf", "the fastest rise of Þc, per step",
+            "peak_pf", "peak Þf", "fastest rise of Þc, per step",
             lambda run: float(np.fmax.reduce(run.pf)),
             digits=4, over_places=combining.BY_DIVERSITY,
         ),

@@ -62,7 +62,7 @@ def open_places(
     if column is not None:
         raise ValueError("column is for a series")
     conditions.refuse("series", "a series")
-    places: list[Place] = [maze_place(m, conditions, legend) for m in list_mazes(maze, legend)]
+    places: list[Place] = [_open_maze(m, conditions, legend) for m in list_mazes(maze, legend)]
     places += [_open_env(each, conditions, coding) for each in list_envs(env)]
     if not places:
         raise ValueError("give at least one maze or env")
@@ -83,6 +83,13 @@ def numbered(names: Iterable[str]) -> list[str]:
         options = (f"{name} ({n})" if n > 1 else name for n in count(1))
         distinct[next(option for option in options if option not in distinct)] = None
     return list(distinct)
+
+
+def _open_maze(maze: Any, conditions: Conditions, legend: Legend) -> Place:
+    is_id = isinstance(maze, str) and (maze.startswith(PREFIX) or maze in gymnasium.registry)
+    if isinstance(maze, gymnasium.Env | LabeledWorld) or (is_id and not Path(maze).is_file()):
+        raise ValueError("this world is not a maze; give it as env= (--env on the command line)")
+    return maze_place(maze, conditions, legend)
 
 
 def _open_env(env: Any, conditions: Conditions, coding: Coding | None) -> Place:

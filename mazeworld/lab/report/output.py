@@ -20,6 +20,7 @@ import orjson
 from numpy.typing import ArrayLike
 
 from measures.atomic import scratch_folder
+from measures.checks import flag
 
 from ... import __version__
 from ..._base.inputs import note_output, protecting_inputs, writing
@@ -43,7 +44,7 @@ def prepare_folder(folder: FolderPath, names: Iterable[str], *, overwrite: bool 
     taken = [name for name in names if (folder / name).exists()]
     for name in taken:
         note_output(folder / name)
-    if taken and not overwrite:
+    if not flag(overwrite, "overwrite") and taken:
         raise FileExistsError(f"{folder} already holds results ({taken[0]}); {ADVICE}")
     try:
         folder.mkdir(parents=True, exist_ok=True)

@@ -224,7 +224,7 @@ class Result(Measurements, Report):
     def _notes(self) -> list[str]:
         notes = [self.exam.explanation]
         if self.settings.every != 1:
-            notes[0] += f" It was taken every {self.settings.every:,} steps."
+            notes[0] += f" The agent took this exam every {self.settings.every:,} steps."
         if self.final.pc > 1.001 * self.oracle.pc:
             notes.append(_ABOVE_THE_ORACLE)
         if self.reward[-1]:

@@ -21,7 +21,7 @@ from ..our_agents import agents
 from ..places.live import with_shared_coding
 from ..places.maze import as_maze
 from ..places.opening import Columns, Envs, Mazes, open_places
-from ..places.place import KnownPlace, Place, TabularPlace, as_known
+from ..places.place import ExactPlace, KnownPlace, Place, TabularPlace, as_known
 from ..settings import Options, Settings, Stream, shows_options, split_options
 from ..user_code import AgentError
 from .curves import Curves
@@ -345,5 +345,7 @@ def choose_exam(settings: Settings, places: Sequence[Place], models: Sequence[An
     by_default = "table" if settings.samples or (has_tables and not needs_walks) else "walks"
     asked = by_default if settings.exam is None else settings.exam
     name = one_of(asked, "exam", dict.fromkeys(kind.name for kind in EXAMS))
+    if settings.recall and (name == "table" or not all(isinstance(p, ExactPlace) for p in places)):
+        raise ValueError("recall needs the walks exam, in a world whose rules are known")
     suited = (kind for kind in EXAMS if all(isinstance(p, kind.place_type) for p in places))
     return next(kind for kind in suited if kind.name == name)(settings)

@@ -149,10 +149,20 @@ def build_agent(source: AgentSource, spec: "agents.Spec", rng: Any, rules: Any =
         raise AgentError(f"agent {label} has no {' or '.join(missing)} method")
     # Kernels check no bounds, so an agent that has some must be in the world that it was made for.
     if agents.has_fixed_spec(agent) and getattr(agent, "spec", spec) != spec:
-        raise ValueError(f"agent {label} was made for {agent.spec}, but this is {spec}")
+        raise ValueError(f"agent {label} was made for {_difference(agent.spec, spec)}")
     if agents.has_method(agent, "take_rules"):
         agent.take_rules(rules)
     return agent
+
+
+def _difference(own: "agents.Spec", here: "agents.Spec") -> str:
+    """What an agent was made for that is different here, and the options that settle it."""
+    names = [name for name, value in vars(own).items() if value != getattr(here, name)]
+    made, found = (" and ".join(f"{n}={getattr(spec, n)}" for n in names) for spec in (own, here))
+    if {"sensors", "actions"} & {*names}:
+        return f"a world with {made}, but this one has {found}"
+    flags = " ".join(f"--{name} {getattr(own, name)}" for name in names)
+    return f"{made}, but this exam has {found}; give {made} ({flags} on the command line)"
 
 
 def _construct(
@@ -191,8 +201,8 @@ def _find_in_file(path: Path, name: str | None) -> Any:
         for key, value in vars(module).items()
         if inspect.isclass(value) and agents.has_method(value, "act")
     ]
-    fault = f"has no class {name}" if name else "needs a class after it"
-    raise ValueError(f"{path} {fault}; write {path}:{classes[0] if classes else 'ClassName'}")
+    fault = f"has no class or function {name}" if name else "needs a class or function after it"
+    raise ValueError(f"{path} {fault}; write {path}:{classes[0] if classes else 'NAME'}")
 
 
 def _check_coding(source: AgentSource, place: Place) -> None:

@@ -262,3 +262,21 @@ def test_a_fault_is_named(read, text, columns, words):
 def test_what_is_no_series_is_refused(source):
     with pytest.raises(ValueError, match="series"):
         read_series(source)
+
+
+@pytest.mark.parametrize("zone", ["America/New_York", "Europe/Berlin", "Europe/Dublin"])
+@pytest.mark.parametrize(("first", "every"), [("2021-03-13", "h"), ("2021-10-30", "30min")])
+@pytest.mark.parametrize("form", [None, "%d%b%Y:%H:%M %Z"])
+def test_a_switch_of_zone_names_leaves_no_gap_and_no_repeat(read, zone, first, every, form):
+    times = pd.date_range(first, periods=450, freq=every, tz=zone)
+    frame = pd.DataFrame({"when": times.strftime(form or "%Y-%m-%d %H:%M:%S %Z"), "x": range(450)})
+    assert frame.when.str[-3:].nunique() == 2
+    text = frame.sample(frac=1, random_state=0).to_csv(index=False)
+    assert same(read(text, "x", time=["when"], time_format=form), np.arange(450))
+
+
+def test_zone_names_that_cannot_be_compared_are_refused(read):
+    text = "when,x\n2021-03-01 10:00 EST,5\n2021-03-01 08:00 PST,3\n2021-03-01 12:00 EST,4\n"
+    with pytest.raises(ValueError, match=r"line 3.*zones EST, PST.*--time none"):
+        read(text)
+    assert same(read(text, time=["none"]), [5, 3, 4])

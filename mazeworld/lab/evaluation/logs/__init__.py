@@ -1,6 +1,6 @@
 """Scores predictions that were logged anywhere."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -68,7 +68,8 @@ def score(
     asked = probability_column or []
     if isinstance(asked, Mapping):
         asked = [f"{column}={outcome}" for column, outcome in asked.items()]
-    named = [asked] if isinstance(asked, str) else [str(text) for text in asked]
+    several = isinstance(asked, Iterable) and not isinstance(asked, str)
+    named = [str(text) for text in (asked if several else [asked])]
     options = ColumnOptions(label_column, named, prediction_column, confidence_column)
     is_list = isinstance(predictions, list | tuple) and labels is outcomes is None
     if is_list and predictions and all(isinstance(file, str | PathLike) for file in predictions):

@@ -66,8 +66,10 @@ def choose_columns(
     names = options.label, options.prediction, options.confidence
     label, prediction, confidence = (_find(table, name) if name else None for name in names)
     taken = [column for column in (*named, prediction, confidence) if column]
-    if label in taken or (named and confidence):
-        raise ValueError("a column has one use, and a confidence cannot go with probabilities")
+    if named and confidence:
+        raise ValueError("name the columns of probabilities or that of a confidence, not both")
+    if twice := [c for c in taken if [label, *taken].count(c) > 1]:
+        raise ValueError(f"the column {twice[0].name!r} is named for two uses")
     free = [column for column in table.columns if column.name and column not in taken]
     spare = [column for column in free if column not in reserved]
 

@@ -9,6 +9,8 @@ from typing import Any
 
 import numpy as np
 
+from measures.checks import one_of
+
 from ...comparison.agent_checks import fresh_agent
 from ...comparison.workers import Job, Key, Outcome
 from ...exams.batch_adapter import BatchAdapter
@@ -17,7 +19,7 @@ from ...exams.walk_sets import ExactWalks, age_edges, fixed_walks
 from ...our_agents import agents
 from ...places.suite import TASKS
 from ...randomness import GlobalGenerators
-from ...runs.seeded_agent import AgentSource, SeededAgent, code_of, is_agent, options_of
+from ...runs.seeded_agent import AgentSource, SeededAgent, code_of, file_of, is_agent, options_of
 from ...settings import Settings, Stream
 from ...user_code import AgentError, as_agent_error
 from .. import frozen
@@ -135,8 +137,11 @@ def _check_agent(source: AgentSource, label: str) -> None:
         if one is other:
             raise ValueError(f"{label} gives the same agent for every run; return a new one")
         return
-    if inspect.isfunction(code_of(source)):
-        raise AgentError(f"{errors[0]}. If it is a trainer, name its argument walks")
+    if callable(code := code_of(source)) and not (inspect.isclass(code) or is_agent(code)):
+        advice = "To enter a model, give a function that trains it, and name its argument walks"
+        raise AgentError(f"{errors[0]}. {advice}")
+    if isinstance(source, str) and not file_of(source):
+        one_of(source.partition(":")[0], "agent", [*_NETWORKS, *agents.catalog.BUILT_IN])
     raise errors[0]
 
 

@@ -172,7 +172,8 @@ def test_options_name_the_columns(options):
     [
         (["--label", "lable"], "no column is named 'lable'"),
         (["--probability", "p=2"], "has no column of probabilities"),
-        (["--label", "y", "--probability", "y"], "one use"),
+        (["--label", "y", "--probability", "y"], "'y' is named for two uses"),
+        (["--prediction", "y", "--confidence", "y"], "'y' is named for two uses"),
         (["--confidence", "p"], "--prediction"),
         (["--label", "pet", "--prediction", "said", "--confidence", "p"], "two outcomes, not 3"),
     ],
