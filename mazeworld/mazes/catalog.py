@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 from measures.checks import did_you_mean
 
 from . import formats
+from .cells import CELL_SYMBOLS, EMPTY, HEADING_SYMBOLS
 from .generators import GENERATORS, parse_generator
 from .maze import Maze
 
@@ -55,7 +56,7 @@ def load_maze(source: MazeSource, legend: formats.Legend = None) -> Maze:
         >>> load_maze("XAX/OOB", legend="X=wall,O=empty") == load_maze("#^#/..R")
         True
     """
-    meanings = formats.read_legend(legend)
+    meanings = {} if legend is None else formats.read_legend(legend)
     if isinstance(source, Maze):
         return source
     if isinstance(source, os.PathLike):
@@ -121,7 +122,11 @@ def lists_mazes(source: object, legend: formats.Legend = None) -> bool:
 
 @cache
 def _built_in(name: str) -> Maze:
-    return formats.read_rows(BUILT_IN[name].split("/"), {}, name)
+    """Read without `formats`, so that a run in a built-in maze needs none of the file readers."""
+    rows = BUILT_IN[name].split("/")
+    grid = [[max(CELL_SYMBOLS.find(symbol), EMPTY) for symbol in row] for row in rows]
+    headings = np.array([list(map(HEADING_SYMBOLS.find, row)) for row in rows])
+    return Maze(grid, [(*cell, headings[*cell]) for cell in np.argwhere(headings >= 0)], name)
 
 
 def _is_whole_maze(item: object) -> bool:
