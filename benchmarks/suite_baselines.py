@@ -26,6 +26,8 @@ def store(profile) -> None:
     """Replace one agent's runs in the file, which has a line for each agent."""
     entry = {"seeds": profile.seeds, "versions": versions(*["torch"] * (profile.label in NETWORKS))}
     agents = json.loads(BASELINES_FILE.read_bytes())["agents"]
+    for run in (run for task in profile.runs.values() for stage in task.values() for run in stage):
+        run.pop("seconds", None)  # They depend on the machine, and on what else it is doing.
     agents[profile.label] = entry | {"runs": profile.runs}
     lines = [
         f'"{name}":{json.dumps(agents[name], separators=(",", ":"), allow_nan=False)}'

@@ -1,3 +1,4 @@
+import gc
 import json
 import os
 import signal
@@ -19,6 +20,12 @@ settings.register_profile(
     suppress_health_check=[HealthCheck.too_slow],
 )
 settings.load_profile("quick")
+
+
+def pytest_collection_finish():
+    """The imported modules hold a million objects, which every full collection would visit."""
+    gc.freeze()
+    gc.set_threshold(50_000)
 
 
 class Outcome(NamedTuple):
