@@ -6,7 +6,7 @@ import multiprocessing
 import os
 import sys
 import time
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Callable, Generator, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from contextlib import AbstractContextManager, contextmanager, suppress
@@ -19,12 +19,14 @@ import joblib
 from joblib.externals.loky import ProcessPoolExecutor
 from joblib.parallel import get_active_backend
 
+from ..exams import forget_recent_sets
 from ..interrupts import ctrl_c_hidden_from_new_processes
 from ..user_code import users_modules
 
 # Workers pay only for work that takes much longer than starting them.
 _SECONDS_TO_START_WORKERS, _SECONDS_WORTH_WORKERS = 1.0, 4.0
 _SECONDS_IN_A_BATCH = 0.25
+_SECONDS_OF_A_QUICK_JOB = 3.0
 _BATCHES_PER_WORKER = 4
 _MOST_SAMPLES_OF_AN_AGENT = 6
 _SECONDS_A_WORKER_WAITS = 300
@@ -166,12 +168,19 @@ def _distribute(here: _LocalRunner, opening: AbstractContextManager[_Pool]) -> O
 
 
 def _in_batches(work: Work, keys: list[Key], pool: _Pool) -> Outcomes:
-    """Quick jobs are sent several at a time, once the workers' pace is known."""
-    unsent, in_flight = iter(keys), _BATCHES_PER_WORKER * pool.size
+    """Quick jobs are sent several at a time, once the workers' pace is known.
+
+    Jobs that differ only in their agent then stay together, as they can share their exam.
+    """
+    unsent, in_flight = deque(keys), _BATCHES_PER_WORKER * pool.size
     pending: dict[Future[_Batch], list[Key]] = {}
     size, done, seconds = 1, 0, 1e-9
     while True:
-        while len(pending) < in_flight and (batch := list(islice(unsent, size))):
+        while unsent and len(pending) < (in_flight if done else pool.size):
+            batch = [unsent.popleft() for _ in range(min(size, len(unsent)))]
+            is_quick = seconds < done * _SECONDS_OF_A_QUICK_JOB and len(unsent) > pool.size
+            while is_quick and unsent and unsent[0][1:] == batch[-1][1:]:
+                batch.append(unsent.popleft())
             pending[pool.submit([work.job(key) for key in batch])] = batch
         if not pending:
             return
@@ -239,7 +248,10 @@ def _do(jobs: list[Job]) -> _Batch:
 
 
 def _do_pickled(jobs: bytes) -> _Batch:
-    return _do(cloudpickle.loads(jobs))
+    try:
+        return _do(cloudpickle.loads(jobs))
+    finally:
+        forget_recent_sets()  # Their places were copies, which no later job will have.
 
 
 def _local_workers(asked: int | None) -> int:

@@ -9,7 +9,7 @@ on each one separately:
 """
 
 from collections.abc import Mapping, Sequence
-from itertools import zip_longest
+from itertools import pairwise, starmap, zip_longest
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -124,13 +124,12 @@ def recall_sums(scorer: Scorer) -> Floats:
     """
     found = []
     for index, questions in enumerate(scorer.sets):
-        forecasts = np.concatenate([questions.recent, scorer.last_predictions(index)[None]])
-        forecasts -= forecasts[0].copy()
-        if questions.weights is not None:
-            forecasts *= np.sqrt(questions.weights)[:, None]
-        for walk in np.split(
-            forecasts, np.flatnonzero(np.diff(questions.walk_indices)) + 1, axis=1
-        ):
+        recent, predictions = questions.recent, scorer.last_predictions(index)
+        bounds = np.flatnonzero(np.diff(questions.walk_indices, prepend=-1, append=-1))
+        for own in starmap(slice, pairwise(bounds)):
+            walk = np.concatenate([recent[:, own], predictions[None, own]]) - recent[0, own]
+            if questions.weights is not None:
+                walk *= np.sqrt(questions.weights[own, None])
             rows = walk.reshape(len(walk), -1)
             found.append(rows @ rows[:-1].T / questions.averaged_over)
     return np.array(found)

@@ -58,7 +58,7 @@ class SequenceAdapter(Adapter):
         return self._batch(self.agent.forecast(state, list(self.spec.plans)), "forecast", walks)
 
     def _predict(self, questions: EvaluationSet) -> np.ndarray:
-        batches = _batches_of(questions, self._may_pad)
+        batches = batches_of(questions, self._may_pad)
         try:
             with as_agent_error(self.label):
                 parts = [self._predict_batch(batch) for batch in batches]
@@ -99,7 +99,8 @@ class SequenceAdapter(Adapter):
 
 
 @lru_cache(maxsize=8)
-def _batches_of(questions: EvaluationSet, may_pad: bool) -> list[_Batch]:
+def batches_of(questions: EvaluationSet, may_pad: bool) -> list[_Batch]:
+    """The walks of these `questions` in batches. Without `may_pad`, a batch has one length."""
     histories, plans = questions.histories, len(questions.spec.plans)
     firsts, lasts, walk_of = histories.walks()
     question_of, plan_of = np.divmod(questions.entries, plans)

@@ -49,7 +49,7 @@ class WalksExam(Exam):
     place_type: ClassVar[type[Place]] = ExactPlace
 
     def evaluation_set(self, place: Place, seed: int) -> WalkSet:
-        return _recent_walks(self.cache_key, place, seed)
+        return recent_walks(self.cache_key, place, seed)
 
     def default_every(self, steps: int | None, entries_asked: int) -> int:
         return _EVERY_IN_AN_OPEN_RUN if steps is None else math.ceil(steps / _EXAMS_IN_A_RUN) or 1
@@ -116,7 +116,7 @@ class OutcomesExam(WalksExam):
 
 
 @lru_cache(maxsize=8)
-def _recent_walks(exam: WalksExam, place: Place, seed: int) -> WalkSet:
+def recent_walks(exam: WalksExam, place: Place, seed: int) -> WalkSet:
     """The agents of a comparison take the same exam in turn, so recent walks are kept."""
     questions = place.count_questions(exam.settings)
     check_probabilities(
