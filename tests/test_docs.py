@@ -21,7 +21,6 @@ ARGUMENTS = {
     "language_model.py": ["2"],
     "train_and_evaluate.py": ["2"],
 }
-QUICK = {"own_agent.py", "q_learning.py", "value_iteration.py"}
 NEEDS = {
     "belief_probe.py": ["torch"],
     "eci.md": ["sklearn"],
@@ -107,13 +106,8 @@ def test_links_lead_somewhere(page):
             assert anchor in [re.sub(r"[^\w -]", "", h.lower()).replace(" ", "-") for h in headings]
 
 
-@pytest.mark.parametrize(
-    "script",
-    [
-        pytest.param(path, id=path.name, marks=() if path.name in QUICK else pytest.mark.slow)
-        for path in sorted(ROOT.glob("examples/*.py"))
-    ],
-)
+@pytest.mark.slow
+@pytest.mark.parametrize("script", sorted(ROOT.glob("examples/*.py")), ids=lambda path: path.name)
 def test_examples(script, tmp_path):
     skip_unless_installed(script)
     environment = os.environ | {"OMP_NUM_THREADS": "1", "PYTHONUTF8": "1"}

@@ -109,6 +109,7 @@ def test_a_damaged_file_is_named(tmp_path):
         agents.load(path)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", [plain.Counter, plain.TellingCounter])
 def test_a_users_counter_scores_as_the_built_in_one(kind):
     options = {"actions": "JJLJRJJRRJLJLLJJJR" * 9, "memory": 1, "horizon": 2, "every": 3}

@@ -102,6 +102,7 @@ def test_it_finds_doors_and_their_rhythm(period):
     assert run.score.memory_gain > 0.98
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("period", [33, 50])
 def test_it_finds_the_rhythm_of_slow_doors(period):
     run = lived("perfect:9x9:doors=0.3:seed=905", 5000, door_period=period)

@@ -14,6 +14,7 @@ def test_nothing_heavy_is_loaded_until_it_is_needed():
     assert {"numba", "pygame", "matplotlib", "agents"}.isdisjoint(loaded)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("has_init", [True, False])
 def test_in_a_project_with_its_own_agents_folder(tmp_path, has_init):
     (tmp_path / "agents").mkdir()

@@ -15,6 +15,7 @@ def test_a_cached_kernel_follows_a_change_in_another_file(tmp_path):
         assert python("import caller; print(caller.four())", tmp_path) == [str(2 * value)]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("definition", "use"),
     [("K = {}", "K"), ("import numpy as np\nK = np.array([{}])", "other.K[0]")],
@@ -28,11 +29,13 @@ def test_a_cached_kernel_follows_a_constant_in_another_file(tmp_path, definition
         assert python("import user; print(user.value())", tmp_path) == [str(value)]
 
 
+@pytest.mark.slow
 def test_an_unchanged_kernel_keeps_its_name_in_another_process():
     code = "from agents.trajectory import take_steps; print(take_steps.__qualname__)"
     assert python(code) == python(code)
 
 
+@pytest.mark.slow
 def test_kernels_run_where_no_cache_can_be_written():
     no_cache = "import numba.core.caching as c; c.CacheImpl._locator_classes = []\n"
     code = (

@@ -54,12 +54,13 @@ def test_a_saved_cid_and_a_saved_maze_open_whole(folder):
     assert [list(start) for start in maze.starts] == wanted["starts"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("stored", "is_set_aside"),
     [
         (FIRST / "interrupted", True),
         (SECOND / "interrupted", False),
-        pytest.param(SECOND / "interrupted-walks", True, marks=pytest.mark.slow),
+        (SECOND / "interrupted-walks", True),
     ],
     ids=["1", "2", "2, walks"],
 )

@@ -31,6 +31,7 @@ def wait():
     pytest.fail("Ctrl-C was lost")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "job",
     [
@@ -108,6 +109,7 @@ def started(*arguments):
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["SIGINT", "SIGTERM", "SIGHUP"])
 def test_a_command_that_is_stopped_while_saving_leaves_nothing(name, cli, tmp_path, monkeypatch):
     number = getattr(signal, name)

@@ -78,6 +78,7 @@ def test_json_is_consistent_and_seeds_stand_alone(cli):
     assert low < several["kl"] < high
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("error", "ignore::DeprecationWarning")
 @pytest.mark.parametrize("universe", ["grumpy:0", "maze:t"])
 def test_saved_results(cli, tmp_path, universe):
@@ -125,6 +126,7 @@ def test_bad_options(cli, option, value, words):
     assert cli("cid", option, value).refused(words)
 
 
+@pytest.mark.slow
 def test_a_result_and_a_universe_show_themselves_and_names_stay_text(cli):
     universe = Universe(np.arange(32) / 496, name="<i>mine</i>")
     result = train_cid(universe, days=1, looks=50, hidden=(2, 2))

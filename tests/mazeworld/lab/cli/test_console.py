@@ -80,6 +80,7 @@ def test_users_names_keep_what_the_console_has_and_their_width(monkeypatch):
     assert lines[2:6] == ["maze  Pc", "--------", "cafe   1", "????   2"]
 
 
+@pytest.mark.slow
 @pytest.mark.usefixtures("no_run_figure")
 def test_a_full_disk_is_named_and_leaves_the_old_results(cli, tmp_path, monkeypatch):
     assert cli("run", "--steps=9", "--out", tmp_path).status == 0
@@ -93,6 +94,7 @@ def test_a_full_disk_is_named_and_leaves_the_old_results(cli, tmp_path, monkeypa
     assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("unbuffered", ["", "1"])
 def test_a_closed_pipe_is_quiet_and_loses_nothing(tmp_path, unbuffered):
     no_figure = "from mazeworld import lab; lab.Result._drawings = lambda self: {}"

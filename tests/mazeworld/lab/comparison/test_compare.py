@@ -206,12 +206,13 @@ def test_the_output_and_the_command_that_repeats_it(cli, tmp_path):
     assert cli(*command[1:], "--json").json == printed
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "stop",
     [
         signal.SIGINT,
-        pytest.param(signal.SIGTERM, marks=pytest.mark.slow),
-        pytest.param(getattr(signal, "SIGKILL", 15), marks=pytest.mark.slow),
+        signal.SIGTERM,
+        getattr(signal, "SIGKILL", 15),
     ],
 )
 def test_a_stopped_comparison_resumes_with_the_same_numbers(cli, tmp_path, stop, no_figures):

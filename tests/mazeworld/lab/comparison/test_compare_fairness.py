@@ -131,6 +131,7 @@ def test_a_cache_in_the_class_or_a_generator_without_a_seed_costs_no_rank():
     assert len(lab.compare("t", [Unseeded, wanderer, Caching], 30, 2).ranking) == 3
 
 
+@pytest.mark.slow
 def test_runs_that_turn_out_to_have_shared_a_table_are_not_kept(tmp_path, no_figures):
     shared = {}
 
@@ -218,6 +219,7 @@ class Scripted(plain.Counter):
         return 2 if observation[1] != 1 else 0
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("options", [{}, {"slip": 0.1}, {"exam": "walks", "questions": 32}])
 @pytest.mark.parametrize("lucky", [SeedsNumpy, Scripted])
 def test_two_agents_that_ignore_the_seed_get_no_verdict(lucky, options):

@@ -120,6 +120,7 @@ def test_each_maze_option_is_one_maze_and_the_command_names_it(cli, tmp_path, mo
     assert shlex.join(mazes) in command
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(sys.platform == "win32", reason="Windows has no polite kill")
 def test_a_kill_while_saving_leaves_no_lock(tmp_path):
     script = (

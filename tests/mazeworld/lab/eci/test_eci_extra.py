@@ -22,6 +22,7 @@ def python_without(names, code):
     return subprocess.run(command, capture_output=True, text=True, check=False)
 
 
+@pytest.mark.slow
 def test_the_score_works_and_the_command_says_what_to_install():
     done = python_without(
         ["torch", "sklearn", "pooch"],
@@ -33,6 +34,7 @@ def test_the_score_works_and_the_command_says_what_to_install():
     assert 'pip install ".[eci]"' in done.stderr
 
 
+@pytest.mark.slow
 def test_detectors_on_arrays_need_no_torch():
     pytest.importorskip("sklearn")
     done = python_without(

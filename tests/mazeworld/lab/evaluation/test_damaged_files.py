@@ -12,6 +12,7 @@ from mazeworld.worlds.series import read_series
 DEBRIS = [*',;\t\n":*#.²\0', "", "-1", "nan", "1e308", "9" * 30, "T:", "start:", "uniform", "25:61"]
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("error::RuntimeWarning")
 @pytest.mark.parametrize(
     ("read", "text"),

@@ -149,6 +149,7 @@ def test_an_agent_does_not_take_one_word_for_another():
         lab.Run(series=["fog", "rain"] * 20, agent=trained)
 
 
+@pytest.mark.slow
 def test_a_folder_resumes_only_for_a_series_that_is_read_the_same_way(tmp_path):
     path = FIELD / "series-newest-first-zone.csv"
     options = {"series": path, "agents": ["count"], "seeds": 1, "workers": 1, "out": tmp_path}

@@ -92,6 +92,7 @@ def test_a_result_that_is_saved_later_knows_its_inputs(name, text, job, tmp_path
     assert contents(tmp_path) == before
 
 
+@pytest.mark.slow
 def test_only_the_job_that_read_a_file_is_kept_from_replacing_it():
     first = lab.run("t", steps=9)
     first.save(".")

@@ -31,6 +31,7 @@ def assert_same_curves(one, other):
         np.testing.assert_array_equal(values, getattr(other, name), err_msg=name)
 
 
+@pytest.mark.slow
 @given(plain.mazes(), scripts, depths)
 def test_the_online_value_is_the_value_from_scratch_at_every_step(maze, actions, depth):
     contexts, truth = plain.truth(maze, *depth)
@@ -40,6 +41,7 @@ def test_the_online_value_is_the_value_from_scratch_at_every_step(maze, actions,
     np.testing.assert_allclose(found, wanted, atol=1e-9)
 
 
+@pytest.mark.slow
 @given(
     plain.mazes(),
     depths,

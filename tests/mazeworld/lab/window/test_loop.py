@@ -161,6 +161,7 @@ def test_a_recording_makes_scripted_changes_at_their_steps():
     assert any(2 in readings for readings in seen[2:])
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(sys.platform != "linux", reason="other systems always have a display")
 @pytest.mark.parametrize("command", ["play", "cid --watch"])
 def test_with_no_display_it_says_what_to_use(command):
