@@ -15,6 +15,7 @@ SKY = "#56B4E9"
 YELLOW = "#F0E442"
 WINE = "#882255"
 INDIGO = "#332288"
+OLIVE = "#999933"
 
 INK = "#1F2933"
 MUTED = "#616E7C"
@@ -28,8 +29,8 @@ SERIES = (BLUE, ORANGE, GREEN, RED, PURPLE, SKY, INK, MUTED)
 
 # Agents that share a colour here are seldom compared.
 _OF_BUILT_IN_AGENTS = {
-    "count": BLUE, "curious": ORANGE, "backoff": GREEN, "qlearning": INDIGO, "clones": PURPLE,
-    "mapper": SKY, "reckoner": "#999933", "hmm": INDIGO, "mlp": WINE, "gru": GREEN,
+    "count": BLUE, "curious": ORANGE, "backoff": GREEN, "qlearning": OLIVE, "clones": PURPLE,
+    "mapper": SKY, "reckoner": OLIVE, "hmm": INDIGO, "mlp": WINE, "gru": GREEN,
     "lstm": ORANGE, "transformer": SKY, "noise": WINE, "persistence": "#994F00",
     "uniform": "#9AA5B1", "oracle": INK,
 }  # fmt: skip
