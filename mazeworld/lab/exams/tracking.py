@@ -18,7 +18,7 @@ from .adapters import PredictAdapter, describe_entry
 from .evaluation_set import merged_questions
 from .scoring import Scorer
 
-_PROBABILITIES_IN_A_BLOCK = 1 << 21
+_PROBABILITIES_IN_A_BLOCK = 1 << 19
 # Generous enough for an agent that predicts in float32, in batches of different sizes.
 _UNREPORTED_CHANGE = 1e-3
 
