@@ -32,8 +32,8 @@ def draw_evaluation(result: Any) -> Figure:
             plotting.draw_forgetting(figure.add_subplot(grid[0, 6:]), result.forgetting, styles)
         panels = {
             first.key: (f"{capital(first.title)} by checkpoint", slice(0, 6)),
-            "pc": ("Þc (errors can raise it)", slice(6, 9)),
-            "pf": ("Þf, its slope", slice(9, 12)),
+            "pc": ("Þc, and Þc* (dotted)", slice(6, 9)),
+            "pf": ("Þf and Þf*: the slopes", slice(9, 12)),
         }
         for key, (title, columns) in panels.items() if result.curves else ():
             axes = figure.add_subplot(grid[1, columns], title=title)
@@ -41,6 +41,9 @@ def draw_evaluation(result: Any) -> Figure:
                 ends = ("low", "high") if key == first.key else (key, key)
                 band = [curves[name] for name in (key, *ends)]
                 plotting.draw_band(axes, curves["step"], *band, marker="o", ms=4, **styles[label])
+                if key != first.key:
+                    dotted = styles[label] | {"linestyle": ":"}
+                    axes.plot(curves["step"], curves[f"{key}_star"], **dotted)
             last = max(curves["step"][-1] for curves in result.curves.values())
             plotting.step_axis(axes, last, "training step", ticks=3 if key != first.key else 5)
             if key == first.key:
