@@ -36,7 +36,12 @@ def suite(
     overwrite: options.Overwrite = False,
     json: options.Json = False,
 ) -> None:
-    """Profile a model on seven kinds of memory, beside stored baselines."""
+    """Profile a model on seven kinds of memory, beside stored baselines.
+
+    \b
+    Example:
+      mazeworld suite --agent hmm --task dice --seeds 1
+    """
     announce_compiling()
     from ..evaluation.suite import suite
 

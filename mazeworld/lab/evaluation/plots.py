@@ -42,7 +42,7 @@ def draw_evaluation(result: Any) -> Figure:
                 band = [curves[name] for name in (key, *ends)]
                 plotting.draw_band(axes, curves["step"], *band, marker="o", ms=4, **styles[label])
                 if key != first.key:
-                    dotted = styles[label] | {"linestyle": ":"}
+                    dotted: plotting.Style = styles[label] | {"linestyle": ":"}
                     axes.plot(curves["step"], curves[f"{key}_star"], **dotted)
             last = max(curves["step"][-1] for curves in result.curves.values())
             plotting.step_axis(axes, last, "training step", ticks=3 if key != first.key else 5)
