@@ -89,9 +89,10 @@ class Counts(Predictor):
         return _CountTable._make((*arrays, self._shortest, self.memory, self.prior, self.forget))
 
     def answer(self, questions: Questions) -> Floats:
-        fractions = np.empty((2, len(questions.entries), sum(self.spec.sensors)))
-        _answer(self._table, questions.keys, questions.entries, fractions)
-        return np.divide(*fractions)
+        width = sum(self.spec.sensors)
+        answers, scratch = np.empty((len(questions.entries), width)), np.empty((2, 1, width))
+        _answer(self._table, questions.keys, questions.entries, scratch, answers)
+        return answers
 
     def watch(self, questions: Questions) -> Watch:
         return _GroupWatch(questions, self._shortest)
@@ -185,12 +186,16 @@ def _fractions(
 
 
 @lean_kernel
-def _answer(table: _CountTable, keys: Ints, entries: Ints, fractions: Floats) -> None:
+def _answer(
+    table: _CountTable, keys: Ints, entries: Ints, scratch: Floats, answers: Floats
+) -> None:
     plans = table.counts.shape[1]
     for row in range(len(entries)):
         context, plan = entries[row] // plans, entries[row] % plans
         slot, _ = _best_slot(table, keys[context], plan)
-        _fractions(table.counts, slot, plan, table.sizes, table.prior, fractions, row)
+        _fractions(table.counts, slot, plan, table.sizes, table.prior, scratch, 0)
+        for column in range(answers.shape[1]):
+            answers[row, column] = scratch[0, 0, column] / scratch[1, 0, column]
 
 
 @lean_kernel

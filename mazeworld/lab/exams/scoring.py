@@ -101,7 +101,7 @@ class Scorer:
 
     def combined(self, scores: list[Score]) -> Score:
         """One score from one for each set."""
-        if len(scores) == 1 and not self._log:
+        if len(scores) == 1 and not self._log:  # Skips the checks below, at every single step.
             return scores[0]
         return measures.across_worlds(scores, self._diversity, log=self._log)
 
